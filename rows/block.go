@@ -1,0 +1,68 @@
+package rows
+
+import "github.com/vgauss/vgauss/internal/dense"
+
+// Block is a run of observations. Row n has the latent value f = hₙᵀw + Offset[n], with Extra[n]
+// added to its variance. A nil Y, Offset or Extra means zeros; a nil Weight or Trials means ones.
+type Block struct {
+	X                                Matrix
+	Y, Weight, Offset, Trials, Extra []float64
+}
+
+// Len returns the number of rows.
+func (b *Block) Len() int {
+	n, _ := b.X.Dims()
+	return n
+}
+
+func (b *Block) vectors() [5]*[]float64 {
+	return [...]*[]float64{&b.Y, &b.Weight, &b.Offset, &b.Trials, &b.Extra}
+}
+
+// Slice views rows [from, to).
+func (b *Block) Slice(from, to int) *Block {
+	part := *b
+	part.X = b.X.Slice(from, to)
+	for _, v := range part.vectors() {
+		if *v != nil {
+			*v = (*v)[from:to]
+		}
+	}
+	return &part
+}
+
+// appendRow copies row i of src to the end of b, whose rows are sparse if those of src are.
+func (b *Block) appendRow(src *Block, i int) {
+	_, d := src.X.Dims()
+	if sparse, ok := src.X.(*Sparse); ok {
+		if b.X == nil {
+			b.X = &Sparse{Cols: d, Starts: []int{0}}
+		}
+		h := b.X.(*Sparse)
+		index, values := sparse.Row(i)
+		h.Index, h.Values = append(h.Index, index...), append(h.Values, values...)
+		h.Starts = append(h.Starts, len(h.Index))
+	} else {
+		h, _ := b.X.(Dense)
+		data := append(h.Data, make([]float64, d)...)
+		src.X.AddRow(data[len(data)-d:], i, 1)
+		b.X = Dense{dense.ByRow(h.Rows+1, d, data)}
+	}
+	from := src.vectors()
+	for k, v := range b.vectors() {
+		if *from[k] != nil {
+			*v = append(*v, (*from[k])[i])
+		}
+	}
+}
+
+// Concat copies blocks of the same kind into one.
+func Concat(blocks ...*Block) *Block {
+	all := new(Block)
+	for _, b := range blocks {
+		for i := range b.Len() {
+			all.appendRow(b, i)
+		}
+	}
+	return all
+}
