@@ -82,15 +82,6 @@ func (m Matrix) Row(i int) []float64 {
 // Column returns column j of a column-major matrix.
 func (m Matrix) Column(j int) []float64 { return m.T().Row(j) }
 
-// CopyFrom copies src, which has the same shape and any layout, into m.
-func (m Matrix) CopyFrom(src Matrix) {
-	for i := range m.Rows {
-		for j := range m.Cols {
-			m.Set(i, j, src.At(i, j))
-		}
-	}
-}
-
 // Clone returns a row-major copy.
 func (m Matrix) Clone() Matrix {
 	c := New(m.Rows, m.Cols)

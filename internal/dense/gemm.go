@@ -1,0 +1,45 @@
+package dense
+
+// Gemm sets c = alpha·a·b + beta·c. Here and below, c is not read when beta is 0, and overlaps no input.
+func (o Ops) Gemm(alpha float64, a, b Matrix, beta float64, c Matrix) {
+	o.multiply(&product{alpha: alpha, a: a, b: b, beta: beta, c: c})
+}
+
+// GemmLower is Gemm for the lower triangle of a square c. The rest of c keeps its values.
+func (o Ops) GemmLower(alpha float64, a, b Matrix, beta float64, c Matrix) {
+	c.mustBe(c.Rows, c.Rows)
+	o.multiply(&product{alpha: alpha, a: a, b: b, beta: beta, c: c, cShape: lower})
+}
+
+// Syrk sets the lower triangle of c to that of alpha·a·aᵀ + beta·c.
+func (o Ops) Syrk(alpha float64, a Matrix, beta float64, c Matrix) {
+	o.SyrkWeighted(alpha, a, nil, beta, c)
+}
+
+// SyrkWeighted sets the lower triangle of c to that of alpha·a·diag(weight)·aᵀ + beta·c.
+// Weights may be negative; nil means ones.
+func (o Ops) SyrkWeighted(alpha float64, a Matrix, weight []float64, beta float64, c Matrix) {
+	o.multiply(&product{alpha: alpha, a: a, weight: weight, b: a.T(), beta: beta, c: c, cShape: lower})
+}
+
+// GemmLeft sets c = alpha·t·b + beta·c, at half the cost of Gemm.
+func (o Ops) GemmLeft(alpha float64, t Triangle, b Matrix, beta float64, c Matrix) {
+	t.mustBe(b.Rows, b.Rows)
+	o.multiply(&product{alpha: alpha, a: t.Matrix, aShape: t.shape, b: b, beta: beta, c: c})
+}
+
+// GemmRight sets c = alpha·a·t + beta·c, at half the cost of Gemm.
+func (o Ops) GemmRight(alpha float64, a Matrix, t Triangle, beta float64, c Matrix) {
+	o.GemmLeft(alpha, t.T(), a.T(), beta, c.T())
+}
+
+// SquaredRowNorms sets dst[i] to the squared length of row i of a·t, which it never stores.
+func (o Ops) SquaredRowNorms(dst []float64, a Matrix, t Triangle) {
+	t.mustBe(a.Cols, a.Cols)
+	clear(dst)
+	if t.Rows > 0 {
+		t = t.T()
+		sums := Matrix{Rows: t.Rows, Cols: len(dst), ColStep: 1, Data: dst}
+		o.multiply(&product{a: t.Matrix, aShape: t.shape, b: a.T(), c: sums, squares: true})
+	}
+}
