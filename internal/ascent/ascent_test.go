@@ -16,8 +16,9 @@ func rosenbrock(x, gradient []float64) (float64, error) {
 }
 
 func TestMaximize(t *testing.T) {
+	calls := 0
 	rejecting := func(x, gradient []float64) (float64, error) {
-		if x[1] > 1.05 {
+		if calls++; calls%7 == 2 {
 			return math.NaN(), nil
 		}
 		return rosenbrock(x, gradient)
