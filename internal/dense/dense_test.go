@@ -5,9 +5,24 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/vgauss/vgauss/internal/simd"
 )
 
-func TestGemm(t *testing.T) {
+// TestAgainstGonum runs every check on every set of kernels.
+func TestAgainstGonum(t *testing.T) {
+	simd.EachImplementation(func(name string) {
+		t.Run(name+"/Gemm", testGemm)
+		t.Run(name+"/LowerProducts", testLowerProducts)
+		t.Run(name+"/TriangularProducts", testTriangularProducts)
+		t.Run(name+"/CholeskyAndInverses", testCholeskyAndInverses)
+		t.Run(name+"/CholeskyRefuses", testCholeskyRefuses)
+		t.Run(name+"/VectorOperations", testVectorOperations)
+		t.Run(name+"/ElementOperations", testElementOperations)
+	})
+}
+
+func testGemm(t *testing.T) {
 	d := newDraws()
 	for range 200 {
 		m, n, k, alpha, beta := d.order(), d.order(), d.order(), d.factor()+2, d.factor()
@@ -17,7 +32,7 @@ func TestGemm(t *testing.T) {
 	}
 }
 
-func TestLowerProducts(t *testing.T) {
+func testLowerProducts(t *testing.T) {
 	d := newDraws()
 	for range 60 {
 		n, k, alpha, beta := d.order(), d.order(), d.factor()+2, d.factor()
@@ -30,7 +45,7 @@ func TestLowerProducts(t *testing.T) {
 	}
 }
 
-func TestTriangularProducts(t *testing.T) {
+func testTriangularProducts(t *testing.T) {
 	d := newDraws()
 	for range 80 {
 		n, m, alpha, beta := d.order(), d.order(), d.factor()+2, d.factor()
@@ -50,7 +65,7 @@ func TestTriangularProducts(t *testing.T) {
 	}
 }
 
-func TestCholeskyAndInverses(t *testing.T) {
+func testCholeskyAndInverses(t *testing.T) {
 	d := newDraws()
 	for _, n := range append(orders, orders...) {
 		a, l := d.triangle(n)
@@ -75,7 +90,7 @@ func TestCholeskyAndInverses(t *testing.T) {
 	}
 }
 
-func TestCholeskyRefuses(t *testing.T) {
+func testCholeskyRefuses(t *testing.T) {
 	for _, n := range []int{1, 5, 24, 70} {
 		for _, bad := range []float64{-2, math.NaN(), math.Inf(1), math.Inf(-1)} {
 			for _, at := range [][2]int{{0, 0}, {n - 1, 0}, {n - 1, n - 1}, {n / 2, n / 3}} {
@@ -92,7 +107,7 @@ func TestCholeskyRefuses(t *testing.T) {
 	}
 }
 
-func TestVectorOperations(t *testing.T) {
+func testVectorOperations(t *testing.T) {
 	d := newDraws()
 	for range 150 {
 		m, n, alpha, beta := d.order(), d.order(), d.factor()+2, d.factor()
@@ -117,7 +132,7 @@ func TestVectorOperations(t *testing.T) {
 	}
 }
 
-func TestElementOperations(t *testing.T) {
+func testElementOperations(t *testing.T) {
 	d := newDraws()
 	for range 60 {
 		m, n := d.order(), d.order()

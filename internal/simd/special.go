@@ -16,7 +16,11 @@ func expAffineGo(dst []float64, a float64, x []float64, b float64) {
 
 func logGo(dst, x []float64) {
 	for i := range dst {
-		dst[i] = math.Log(x[i])
+		if v := x[i]; v < 0x1p-1022 { // math.Log mistakes subnormals on amd64
+			dst[i] = math.Log(v*0x1p54) - 54*math.Ln2
+		} else {
+			dst[i] = math.Log(v)
+		}
 	}
 }
 
@@ -45,8 +49,11 @@ func normalCDFGo(dst, x []float64) {
 }
 
 func flushedExp(x float64) float64 {
-	if x < -708 {
+	switch {
+	case x < -708:
 		return 0
+	case x > 709: // math.Exp overflows early on amd64
+		return math.Exp(x-1) * math.E
 	}
 	return math.Exp(x)
 }
@@ -54,7 +61,7 @@ func flushedExp(x float64) float64 {
 // scaledErfc returns exp(x²)·erfc x, by Laplace's continued fraction where erfc would underflow.
 func scaledErfc(x float64) float64 {
 	if x < 25 {
-		square := x * x
+		square := float64(x * x)
 		if square > 710 {
 			return math.Inf(1)
 		}

@@ -1,0 +1,17 @@
+//go:build !purego
+
+package simd
+
+import "golang.org/x/sys/cpu"
+
+// supported lists the implementations that this processor runs, best first.
+// GODEBUG=cpu.avx512f=off or cpu.avx2=off shortens it.
+func supported() []implementation {
+	switch x86 := &cpu.X86; {
+	case !x86.HasAVX2 || !x86.HasFMA:
+		return []implementation{plain}
+	case x86.HasAVX512F && x86.HasAVX512DQ && x86.HasAVX512VL && x86.HasBMI2:
+		return []implementation{avx512, avx2, plain}
+	}
+	return []implementation{avx2, plain}
+}
