@@ -1,0 +1,110 @@
+package covar
+
+import (
+	"encoding/gob"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/modelfile"
+	"github.com/vgauss/vgauss/rows"
+)
+
+func init() { gob.Register(&Cholesky{}) }
+
+// Full is the form that holds every covariance. It needs a [Dense] precision.
+type Full struct{}
+
+func (Full) String() string { return "full" }
+
+// Best implements [Form]: S = A⁻¹.
+func (Full) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
+	if s, ok := Invert(ops, a.(Dense).Clone()); ok {
+		return s, true
+	}
+	return nil, false
+}
+
+// Cholesky is a full covariance S = WᵀW, where the lower triangle W is the inverse of the
+// precision's Cholesky factor.
+type Cholesky struct {
+	Root dense.Matrix // W, row-major
+
+	once     sync.Once
+	explicit dense.Matrix
+}
+
+// Invert returns the inverse of the precision in the lower triangle of a, and keeps a's memory.
+func Invert(ops dense.Ops, a dense.Matrix) (s *Cholesky, ok bool) {
+	if !ops.Cholesky(a) {
+		return nil, false
+	}
+	ops.InvertLower(a)
+	a.ZeroUpper()
+	return &Cholesky{Root: a}, true
+}
+
+// Dim implements [Covariance].
+func (s *Cholesky) Dim() int { return s.Root.Rows }
+
+// LogDet implements [Covariance].
+func (s *Cholesky) LogDet() float64 { return dense.CholeskyLogDet(s.Root) }
+
+// Diagonal implements [Covariance].
+func (s *Cholesky) Diagonal(dst []float64) {
+	clear(dst)
+	for i := range dst {
+		row := s.Root.Row(i)
+		simd.AddMul(dst[:i+1], row, row)
+	}
+}
+
+// Matrix returns S itself, which the caller must not change.
+func (s *Cholesky) Matrix() dense.Matrix {
+	s.once.Do(func() {
+		s.explicit = s.Root.Clone()
+		dense.Serial.GramLower(s.explicit)
+		s.explicit.MirrorLower()
+	})
+	return s.explicit
+}
+
+// Variances implements [Covariance].
+func (s *Cholesky) Variances(dst []float64, h rows.Matrix, _ *rows.Scratch) {
+	if sparse, ok := h.(*rows.Sparse); ok {
+		sparse.Quadratic(dst, s.Matrix())
+		atLeastZero(dst)
+		return
+	}
+	dense.Serial.SquaredRowNorms(dst, rows.AsDense(h), dense.Lower(s.Root).T())
+}
+
+// Mul implements [Covariance].
+func (s *Cholesky) Mul(dst, v []float64) {
+	copy(dst, v)
+	dense.Serial.MulVec(dense.Lower(s.Root), dst)
+	dense.Serial.MulVec(dense.Lower(s.Root).T(), dst)
+}
+
+// Draw implements [Covariance].
+func (s *Cholesky) Draw(dst []float64, random *rand.Rand) {
+	fillNormal(dst, random)
+	dense.Serial.MulVec(dense.Lower(s.Root).T(), dst)
+}
+
+// Store implements [Covariance].
+func (s *Cholesky) Store(b *modelfile.Bundle) {
+	b.PutValue("form", "full")
+	b.PutMatrix("root", s.Root)
+}
+
+func restoreCholesky(b *modelfile.Bundle, d int) Covariance {
+	return &Cholesky{Root: b.Matrix("root", d, d)}
+}
+
+func fillNormal(dst []float64, random *rand.Rand) {
+	for i := range dst {
+		dst[i] = random.NormFloat64()
+	}
+}
