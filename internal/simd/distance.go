@@ -8,7 +8,7 @@ func SquaredDistances(dst, x, points []float64, step int) {
 		return
 	}
 	_ = points[(len(x)-1)*step+len(dst)-1]
-	squaredDistancesGo(dst, x, points, step)
+	squaredDistances(dst, x, points, step)
 }
 
 // DifferenceMoments sets first[k] = Σⱼ w[j]·δ and second[k] = Σⱼ w[j]·δ², where
@@ -21,7 +21,7 @@ func DifferenceMoments(first, second, w, x, points []float64, step int) {
 		return
 	}
 	_ = points[(len(x)-1)*step+len(w)-1]
-	differenceMomentsGo(first, second, w, x, points, step)
+	differenceMoments(first, second, w, x, points, step)
 }
 
 func squaredDistancesGo(dst, x, points []float64, step int) {
