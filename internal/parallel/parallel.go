@@ -42,10 +42,11 @@ func For(threads, n int, task func(worker, i int)) {
 	t := &team{n: int64(n), task: task}
 	t.pending.Add(n)
 	for worker := 1; worker < threads; worker++ {
-		go t.work(worker)
+		recruit(t, worker)
 	}
 	t.work(0)
 	// Waiting for tasks, not goroutines, lets a short loop end before a late helper wakes.
+	spinUntil(func() bool { return t.finished.Load() == t.n })
 	t.pending.Wait()
 	if cause := t.panicked.Load(); cause != nil {
 		panic(*cause)
@@ -56,6 +57,7 @@ type team struct {
 	n        int64
 	task     func(worker, i int)
 	next     atomic.Int64
+	finished atomic.Int64
 	pending  sync.WaitGroup
 	panicked atomic.Pointer[any]
 }
@@ -67,6 +69,7 @@ func (t *team) work(worker int) {
 }
 
 func (t *team) run(worker, i int) {
+	defer t.finished.Add(1)
 	defer t.pending.Done()
 	defer func() {
 		if cause := recover(); cause != nil {
