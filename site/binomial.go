@@ -1,0 +1,55 @@
+package site
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// binaryLink is a binomial likelihood's link, symmetric about f = 0.
+type binaryLink interface {
+	chance(f float64) float64
+	inverse(chance float64) float64
+	// meanChance is E chance(f) under N(m, v), with a small relative error.
+	meanChance(m, v float64) float64
+}
+
+func binomialMoments(l binaryLink, trials, m, v float64) (mean, variance float64) {
+	p, q := l.meanChance(m, v), l.meanChance(-m, v)
+	variance = trials * p * q
+	if trials > 1 {
+		rarer := min(p, q)
+		variance += trials * (trials - 1) * average(func(f float64) float64 {
+			d := l.chance(f) - rarer
+			return d * d
+		}, -math.Abs(m), v, feature{0, 1})
+	}
+	return trials * p, variance
+}
+
+func binomialCDF(l binaryLink, y, trials, m, v float64) float64 {
+	y = math.Floor(y)
+	switch {
+	case y < 0:
+		return 0
+	case y >= trials:
+		return 1
+	case trials == 1:
+		return l.meanChance(-m, v)
+	}
+	// At most y successes means that the (y+1)th smallest uniform is above the chance.
+	a, b := y+1, trials-y
+	p := a / (a + b)
+	sd := math.Sqrt(p * (1 - p) / (a + b + 1))
+	bend := feature{l.inverse(p), (l.inverse(p+sd/2) - l.inverse(p-sd/2))}
+	return average(func(f float64) float64 { return mathext.RegIncBeta(b, a, l.chance(-f)) }, m, v, bend)
+}
+
+func drawBinomial(rng *rand.Rand, trials, chance float64) float64 {
+	if trials == 0 || chance == 0 || chance == 1 {
+		return trials * chance
+	}
+	return distuv.Binomial{N: trials, P: chance, Src: rng}.Rand()
+}

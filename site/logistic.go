@@ -1,0 +1,92 @@
+package site
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+// Logistic is the binomial likelihood with chance of success 1/(1 + e^−f).
+func Logistic() Site { return logisticFamily.fixed() }
+
+var logisticFamily = &family{
+	name:    "logistic",
+	traits:  Traits{Link: LogitLink, Target: Binary, Classes: 2, LogConcave: true},
+	density: func([]Parameter) density { return logistic{} },
+	start:   func(s summary, _ []Parameter) float64 { return logit(s.successRate()) - s.meanOffset() },
+}
+
+// logistic keeps the saturated model's f as an observation's centre, and its log
+// probability as the constant.
+type logistic struct{}
+
+func (logistic) observe(y, trials float64) observation {
+	o := observation{y: y, trials: trials, width: 2.5}
+	if y > 0 && y < trials {
+		o.centre, o.constant = math.Log(y/(trials-y)), logSaturatedBinomial(y, trials-y)
+	}
+	return o
+}
+
+func (logistic) log(o observation, f float64) float64 {
+	return o.constant - binomialDeviance(o.y, o.trials-o.y, o.centre, f)
+}
+
+// binomialDeviance is how far a·log σ(f) + b·log σ(−f) lies below its supremum,
+// which for a, b > 0 is at best = log(a/b).
+func binomialDeviance(a, b, best, f float64) float64 {
+	switch {
+	case a == 0:
+		return b * softplus(f)
+	case b == 0:
+		return a * softplus(-f)
+	}
+	delta := f - best
+	if a > b {
+		a, b, delta = b, a, -delta
+	}
+	p := a / (a + b)
+	if delta > 500 {
+		return (a+b)*math.Log(p) + b*delta
+	}
+	return (a+b)*math.Log1p(p*math.Expm1(delta)) - a*delta
+}
+
+func (l logistic) derivatives(o observation, f float64) expectation {
+	slope, curvature := binomialDerivatives(o.y, o.trials-o.y, f)
+	return expectation{l.log(o, f), slope, curvature}
+}
+
+func binomialDerivatives(a, b, f float64) (slope, curvature float64) {
+	u := math.Exp(-math.Abs(f))
+	p, q := 1/(1+u), u/(1+u)
+	if f < 0 {
+		p, q = q, p
+	}
+	return a*q - b*p, (a + b) * p * q
+}
+
+// localBound is Jaakkola and Jordan's bound, tight at f = ±ξ with ξ² = E f².
+func (l logistic) localBound(o observation, m, v float64) expectation {
+	xi, curvature := math.Sqrt(m*m+v), 0.25
+	if xi > 1e-8 {
+		curvature = math.Tanh(xi/2) / (2 * xi)
+	}
+	tight, pull := math.Copysign(xi, m), o.y-o.trials/2
+	return expectation{l.log(o, tight) + pull*(m-tight), pull - o.trials*curvature*m, o.trials * curvature}
+}
+
+func (logistic) chance(f float64) float64 { return sigmoid(f) }
+
+func (logistic) meanChance(m, v float64) float64 { return average(sigmoid, m, v, feature{0, 2.5}) }
+
+func (l logistic) moments(trials, m, v float64) (mean, variance float64) {
+	return binomialMoments(l, trials, m, v)
+}
+
+func (l logistic) cdf(y, trials, m, v float64) float64 { return binomialCDF(l, y, trials, m, v) }
+
+func (logistic) draw(rng *rand.Rand, trials, f float64) float64 {
+	return drawBinomial(rng, trials, sigmoid(f))
+}
+
+func (logistic) inverse(p float64) float64 { return logit(p) }

@@ -1,0 +1,72 @@
+package site
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+)
+
+const (
+	logRoot2Pi = 0.91893853320467274178
+	invRoot2Pi = 1 / (math.Sqrt2 * math.SqrtPi)
+)
+
+func normalPDF(z float64) float64 { return invRoot2Pi * math.Exp(-z*z/2) }
+
+func normalCDF(z float64) float64 { return 0.5 * math.Erfc(-z/math.Sqrt2) }
+
+func normalQuantile(p float64) float64 { return mathext.NormalQuantile(p) }
+
+// logNormalCDF gives log Φ(z), its derivative r = ϕ/Φ, and −r′ = r(r + z).
+func logNormalCDF(z float64) expectation {
+	if z < -6 {
+		// Laplace's continued fraction gives r + z itself, with no cancellation.
+		excess := 0.0
+		for k := 5 + math.Floor(-120/z); k > 0; k-- {
+			excess = k / (excess - z)
+		}
+		r := excess - z
+		return expectation{-z*z/2 - logRoot2Pi - math.Log(r), r, r * excess}
+	}
+	tail := normalCDF(-math.Abs(z))
+	if z < 0 {
+		r := normalPDF(z) / tail
+		return expectation{math.Log(tail), r, r * (r + z)}
+	}
+	r := normalPDF(z) / (1 - tail)
+	return expectation{math.Log1p(-tail), r, r * (r + z)}
+}
+
+func sigmoid(f float64) float64 { return 1 / (1 + math.Exp(-f)) }
+
+func logit(p float64) float64 { return math.Log(p / (1 - p)) }
+
+// softplus is log(1 + e^f).
+func softplus(f float64) float64 { return max(f, 0) + math.Log1p(math.Exp(-math.Abs(f))) }
+
+func logAddExp(a, b float64) float64 {
+	if math.IsInf(a, -1) {
+		return b
+	}
+	return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b)))
+}
+
+// stirlingError is log Γ(x+1) − (x log x − x + ½ log 2πx). Writing densities
+// with it cancels their large terms exactly.
+func stirlingError(x float64) float64 {
+	if x < 10 {
+		lg, _ := math.Lgamma(x + 1)
+		return lg - (x+0.5)*math.Log(x) + x - logRoot2Pi
+	}
+	u := 1 / (x * x)
+	return (1.0/12 - u*(1.0/360-u*(1.0/1260-u*(1.0/1680-u*(1.0/1188-u*691/360360))))) / x
+}
+
+// logSaturatedBinomial is the log probability of a successes and b failures when
+// the chance of success is a/(a+b). Neither need be whole.
+func logSaturatedBinomial(a, b float64) float64 {
+	if a == 0 || b == 0 {
+		return 0
+	}
+	return stirlingError(a+b) - stirlingError(a) - stirlingError(b) + 0.5*math.Log(1/a+1/b) - logRoot2Pi
+}
