@@ -36,7 +36,7 @@ func (o Ops) cancelled() bool {
 }
 
 // threadWork is the number of multiply-adds that pays for waking a thread. Tests lower it.
-var threadWork = 1 << 20
+var threadWork = 1 << 18
 
 // workers returns how many threads a job of so many multiply-adds deserves.
 func (o Ops) workers(work int) int { return max(1, min(o.threads, work/threadWork)) }
