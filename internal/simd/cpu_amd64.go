@@ -15,3 +15,9 @@ func supported() []implementation {
 	}
 	return []implementation{avx2, plain}
 }
+
+// slowSubnormals has deep tiles treat subnormal numbers as zero. The factors of a kernel matrix are full of them, and
+// each costs an Intel processor over a hundred cycles; AMD's lose more by switching modes than they gain.
+var slowSubnormals = isIntel()
+
+func isIntel() bool

@@ -7,13 +7,13 @@ package simd
 // Exp sets dst = eˣ, or 0 where x < −708, so that no result is subnormal.
 func Exp(dst, x []float64) {
 	_ = x[:len(dst):len(x)]
-	expGo(dst, x)
+	expPortable(dst, x)
 }
 
 // ExpAffine is Exp of a·x + b.
 func ExpAffine(dst []float64, a float64, x []float64, b float64) {
 	_ = x[:len(dst):len(x)]
-	expAffineGo(dst, a, x, b)
+	expAffinePortable(dst, a, x, b)
 }
 
 // Log sets dst = log x.

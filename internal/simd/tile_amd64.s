@@ -7,7 +7,7 @@
 
 // func multiplyTileAVX512(t *byte, squares bool)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·multiplyTileAVX512(SB), NOSPLIT, $0-9
+TEXT ·multiplyTileAVX512(SB), NOSPLIT, $8-9
 	MOVQ t+0(FP), AX
 	CMPQ Tile_Depth+0(AX), $+48
 	JLT  l1
@@ -28,8 +28,16 @@ l2:
 	JGE        l2
 
 l3:
-	ADDQ $+1, BX
+	ADDQ     $+1, BX
+	CMPB     ·slowSubnormals+0(SB), $0x00
+	JEQ      l4
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
 
+l4:
 l1:
 	MOVQ   Tile_ARowStep+0(AX), CX
 	SHLQ   $0x03, CX
@@ -40,7 +48,7 @@ l1:
 	SHLQ   $0x03, SI
 	MOVQ   Tile_Cols+0(AX), DI
 	CMPQ   DI, $+24
-	JEQ    l5
+	JEQ    l6
 	LEAQ   -1(DI), R8
 	ANDQ   $+7, R8
 	INCQ   R8
@@ -48,14 +56,14 @@ l1:
 	BZHIQ  R8, R9, R9
 	KMOVW  R9, K1
 	CMPQ   DI, $+16
-	JLE    l7
+	JLE    l8
 	MOVQ   Tile_Rows+0(AX), DI
 	CMPQ   DI, $+4
-	JLE    l9
+	JLE    l10
 	CMPQ   DI, $+6
-	JLE    l11
+	JLE    l12
 	CMPQ   DI, $+7
-	JLE    l13
+	JLE    l14
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -86,9 +94,9 @@ l1:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l15
+	JLT    l16
 
-l14:
+l15:
 	VMOVUPD      (R9), Z24
 	VMOVUPD      64(R9), Z25
 	VMOVUPD.Z    128(R9), K1, Z26
@@ -128,19 +136,19 @@ l14:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l14
+	JGE          l15
 
-l15:
+l16:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l17
+	JNE          l18
 	VBROADCASTSD Tile_Alpha+0(AX), Z24
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l19
+	JEQ          l20
 	VBROADCASTSD Tile_Beta+0(AX), Z25
 	VMULPD       Z24, Z0, Z0
 	VMOVUPD      (CX), Z26
@@ -246,9 +254,9 @@ l15:
 	VMOVUPD      Z22, 64(CX)
 	VMOVUPD      Z23, K1, 128(CX)
 	ADDQ         DX, CX
-	JMP          l18
+	JMP          l19
 
-l19:
+l20:
 	VMULPD  Z24, Z0, Z0
 	VMULPD  Z24, Z1, Z1
 	VMULPD  Z24, Z2, Z2
@@ -306,11 +314,11 @@ l19:
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 
-l18:
-	JMP l16
+l19:
+	JMP l17
 
-l17:
-	MOVQ        Tile_C+0(AX), AX
+l18:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
@@ -319,9 +327,9 @@ l17:
 	VFMADD231PD Z15, Z15, Z0
 	VFMADD231PD Z18, Z18, Z0
 	VFMADD231PD Z21, Z21, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
@@ -330,9 +338,9 @@ l17:
 	VFMADD231PD Z16, Z16, Z0
 	VFMADD231PD Z19, Z19, Z0
 	VFMADD231PD Z22, Z22, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
@@ -341,14 +349,14 @@ l17:
 	VFMADD231PD Z17, Z17, Z0
 	VFMADD231PD Z20, Z20, Z0
 	VFMADD231PD Z23, Z23, Z0
-	VMOVUPD.Z   128(AX), K1, Z1
+	VMOVUPD.Z   128(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 128(AX)
+	VMOVUPD     Z0, K1, 128(CX)
 
-l16:
-	JMP l12
+l17:
+	JMP l13
 
-l13:
+l14:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -376,9 +384,9 @@ l13:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l21
+	JLT    l22
 
-l20:
+l21:
 	VMOVUPD      (R9), Z21
 	VMOVUPD      64(R9), Z22
 	VMOVUPD.Z    128(R9), K1, Z23
@@ -414,19 +422,19 @@ l20:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l20
+	JGE          l21
 
-l21:
+l22:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l23
+	JNE          l24
 	VBROADCASTSD Tile_Alpha+0(AX), Z21
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l25
+	JEQ          l26
 	VBROADCASTSD Tile_Beta+0(AX), Z22
 	VMULPD       Z21, Z0, Z0
 	VMOVUPD      (CX), Z23
@@ -519,9 +527,9 @@ l21:
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
-	JMP          l24
+	JMP          l25
 
-l25:
+l26:
 	VMULPD  Z21, Z0, Z0
 	VMULPD  Z21, Z1, Z1
 	VMULPD  Z21, Z2, Z2
@@ -572,11 +580,11 @@ l25:
 	VMOVUPD Z20, K1, 128(CX)
 	ADDQ    DX, CX
 
-l24:
-	JMP l22
+l25:
+	JMP l23
 
-l23:
-	MOVQ        Tile_C+0(AX), AX
+l24:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
@@ -584,9 +592,9 @@ l23:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z15, Z15, Z0
 	VFMADD231PD Z18, Z18, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
@@ -594,9 +602,9 @@ l23:
 	VFMADD231PD Z13, Z13, Z0
 	VFMADD231PD Z16, Z16, Z0
 	VFMADD231PD Z19, Z19, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
@@ -604,17 +612,17 @@ l23:
 	VFMADD231PD Z14, Z14, Z0
 	VFMADD231PD Z17, Z17, Z0
 	VFMADD231PD Z20, Z20, Z0
-	VMOVUPD.Z   128(AX), K1, Z1
+	VMOVUPD.Z   128(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 128(AX)
+	VMOVUPD     Z0, K1, 128(CX)
 
-l22:
+l23:
+l13:
+	JMP l11
+
 l12:
-	JMP l10
-
-l11:
 	CMPQ   DI, $+5
-	JLE    l27
+	JLE    l28
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -639,9 +647,9 @@ l11:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l29
+	JLT    l30
 
-l28:
+l29:
 	VMOVUPD      (R9), Z18
 	VMOVUPD      64(R9), Z19
 	VMOVUPD.Z    128(R9), K1, Z20
@@ -673,19 +681,19 @@ l28:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l28
+	JGE          l29
 
-l29:
+l30:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l31
+	JNE          l32
 	VBROADCASTSD Tile_Alpha+0(AX), Z18
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l33
+	JEQ          l34
 	VBROADCASTSD Tile_Beta+0(AX), Z19
 	VMULPD       Z18, Z0, Z0
 	VMOVUPD      (CX), Z20
@@ -765,9 +773,9 @@ l29:
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
-	JMP          l32
+	JMP          l33
 
-l33:
+l34:
 	VMULPD  Z18, Z0, Z0
 	VMULPD  Z18, Z1, Z1
 	VMULPD  Z18, Z2, Z2
@@ -811,43 +819,43 @@ l33:
 	VMOVUPD Z17, K1, 128(CX)
 	ADDQ    DX, CX
 
-l32:
-	JMP l30
+l33:
+	JMP l31
 
-l31:
-	MOVQ        Tile_C+0(AX), AX
+l32:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
 	VFMADD231PD Z9, Z9, Z0
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z15, Z15, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
 	VFMADD231PD Z10, Z10, Z0
 	VFMADD231PD Z13, Z13, Z0
 	VFMADD231PD Z16, Z16, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
 	VFMADD231PD Z11, Z11, Z0
 	VFMADD231PD Z14, Z14, Z0
 	VFMADD231PD Z17, Z17, Z0
-	VMOVUPD.Z   128(AX), K1, Z1
+	VMOVUPD.Z   128(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 128(AX)
+	VMOVUPD     Z0, K1, 128(CX)
 
-l30:
-	JMP l26
+l31:
+	JMP l27
 
-l27:
+l28:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -869,9 +877,9 @@ l27:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l35
+	JLT    l36
 
-l34:
+l35:
 	VMOVUPD      (R9), Z15
 	VMOVUPD      64(R9), Z16
 	VMOVUPD.Z    128(R9), K1, Z17
@@ -899,19 +907,19 @@ l34:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l34
+	JGE          l35
 
-l35:
+l36:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l37
+	JNE          l38
 	VBROADCASTSD Tile_Alpha+0(AX), Z15
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l39
+	JEQ          l40
 	VBROADCASTSD Tile_Beta+0(AX), Z16
 	VMULPD       Z15, Z0, Z0
 	VMOVUPD      (CX), Z17
@@ -978,9 +986,9 @@ l35:
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
-	JMP          l38
+	JMP          l39
 
-l39:
+l40:
 	VMULPD  Z15, Z0, Z0
 	VMULPD  Z15, Z1, Z1
 	VMULPD  Z15, Z2, Z2
@@ -1017,46 +1025,46 @@ l39:
 	VMOVUPD Z14, K1, 128(CX)
 	ADDQ    DX, CX
 
-l38:
-	JMP l36
+l39:
+	JMP l37
 
-l37:
-	MOVQ        Tile_C+0(AX), AX
+l38:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
 	VFMADD231PD Z9, Z9, Z0
 	VFMADD231PD Z12, Z12, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
 	VFMADD231PD Z10, Z10, Z0
 	VFMADD231PD Z13, Z13, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
 	VFMADD231PD Z11, Z11, Z0
 	VFMADD231PD Z14, Z14, Z0
-	VMOVUPD.Z   128(AX), K1, Z1
+	VMOVUPD.Z   128(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 128(AX)
+	VMOVUPD     Z0, K1, 128(CX)
 
-l36:
-l26:
+l37:
+l27:
+l11:
+	JMP l9
+
 l10:
-	JMP l8
-
-l9:
 	CMPQ   DI, $+2
-	JLE    l41
+	JLE    l42
 	CMPQ   DI, $+3
-	JLE    l43
+	JLE    l44
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1073,9 +1081,9 @@ l9:
 	MOVQ   Tile_B+0(AX), R8
 	MOVQ   Tile_Depth+0(AX), R9
 	SUBQ   $+1, R9
-	JLT    l45
+	JLT    l46
 
-l44:
+l45:
 	VMOVUPD      (R8), Z12
 	VMOVUPD      64(R8), Z13
 	VMOVUPD.Z    128(R8), K1, Z14
@@ -1098,19 +1106,19 @@ l44:
 	ADDQ         BX, DI
 	ADDQ         SI, R8
 	SUBQ         $+1, R9
-	JGE          l44
+	JGE          l45
 
-l45:
+l46:
 	ADDQ         $+1, R9
 	CMPB         squares+8(FP), $0x00
-	JNE          l47
+	JNE          l48
 	VBROADCASTSD Tile_Alpha+0(AX), Z12
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l49
+	JEQ          l50
 	VBROADCASTSD Tile_Beta+0(AX), Z13
 	VMULPD       Z12, Z0, Z0
 	VMOVUPD      (CX), Z14
@@ -1164,9 +1172,9 @@ l45:
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
-	JMP          l48
+	JMP          l49
 
-l49:
+l50:
 	VMULPD  Z12, Z0, Z0
 	VMULPD  Z12, Z1, Z1
 	VMULPD  Z12, Z2, Z2
@@ -1196,37 +1204,37 @@ l49:
 	VMOVUPD Z11, K1, 128(CX)
 	ADDQ    DX, CX
 
-l48:
-	JMP l46
+l49:
+	JMP l47
 
-l47:
-	MOVQ        Tile_C+0(AX), AX
+l48:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
 	VFMADD231PD Z9, Z9, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
 	VFMADD231PD Z10, Z10, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
 	VFMADD231PD Z11, Z11, Z0
-	VMOVUPD.Z   128(AX), K1, Z1
+	VMOVUPD.Z   128(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 128(AX)
+	VMOVUPD     Z0, K1, 128(CX)
 
-l46:
-	JMP l42
+l47:
+	JMP l43
 
-l43:
+l44:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1240,9 +1248,9 @@ l43:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l51
+	JLT    l52
 
-l50:
+l51:
 	VMOVUPD      (DI), Z9
 	VMOVUPD      64(DI), Z10
 	VMOVUPD.Z    128(DI), K1, Z11
@@ -1261,19 +1269,19 @@ l50:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l50
+	JGE          l51
 
-l51:
+l52:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l53
+	JNE          l54
 	VBROADCASTSD Tile_Alpha+0(AX), Z9
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l55
+	JEQ          l56
 	VBROADCASTSD Tile_Beta+0(AX), Z10
 	VMULPD       Z9, Z0, Z0
 	VMOVUPD      (CX), Z11
@@ -1314,9 +1322,9 @@ l51:
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
-	JMP          l54
+	JMP          l55
 
-l55:
+l56:
 	VMULPD  Z9, Z0, Z0
 	VMULPD  Z9, Z1, Z1
 	VMULPD  Z9, Z2, Z2
@@ -1339,37 +1347,37 @@ l55:
 	VMOVUPD Z8, K1, 128(CX)
 	ADDQ    DX, CX
 
-l54:
-	JMP l52
+l55:
+	JMP l53
 
-l53:
-	MOVQ        Tile_C+0(AX), AX
+l54:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
-	VMOVUPD.Z   128(AX), K1, Z1
+	VMOVUPD.Z   128(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 128(AX)
+	VMOVUPD     Z0, K1, 128(CX)
 
-l52:
+l53:
+l43:
+	JMP l41
+
 l42:
-	JMP l40
-
-l41:
 	CMPQ   DI, $+1
-	JLE    l57
+	JLE    l58
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1380,9 +1388,9 @@ l41:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l59
+	JLT    l60
 
-l58:
+l59:
 	VMOVUPD      (DI), Z6
 	VMOVUPD      64(DI), Z7
 	VMOVUPD.Z    128(DI), K1, Z8
@@ -1397,19 +1405,19 @@ l58:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l58
+	JGE          l59
 
-l59:
+l60:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l61
+	JNE          l62
 	VBROADCASTSD Tile_Alpha+0(AX), Z6
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l63
+	JEQ          l64
 	VBROADCASTSD Tile_Beta+0(AX), Z7
 	VMULPD       Z6, Z0, Z0
 	VMOVUPD      (CX), Z8
@@ -1437,9 +1445,9 @@ l59:
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
-	JMP          l62
+	JMP          l63
 
-l63:
+l64:
 	VMULPD  Z6, Z0, Z0
 	VMULPD  Z6, Z1, Z1
 	VMULPD  Z6, Z2, Z2
@@ -1455,31 +1463,31 @@ l63:
 	VMOVUPD Z5, K1, 128(CX)
 	ADDQ    DX, CX
 
-l62:
-	JMP l60
+l63:
+	JMP l61
 
-l61:
-	MOVQ        Tile_C+0(AX), AX
+l62:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
-	VMOVUPD.Z   128(AX), K1, Z1
+	VMOVUPD.Z   128(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 128(AX)
+	VMOVUPD     Z0, K1, 128(CX)
 
-l60:
-	JMP l56
+l61:
+	JMP l57
 
-l57:
+l58:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1487,9 +1495,9 @@ l57:
 	MOVQ   Tile_B+0(AX), DX
 	MOVQ   Tile_Depth+0(AX), DI
 	SUBQ   $+1, DI
-	JLT    l65
+	JLT    l66
 
-l64:
+l65:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD.Z    128(DX), K1, Z5
@@ -1500,19 +1508,19 @@ l64:
 	ADDQ         BX, CX
 	ADDQ         SI, DX
 	SUBQ         $+1, DI
-	JGE          l64
+	JGE          l65
 
-l65:
+l66:
 	ADDQ         $+1, DI
 	CMPB         squares+8(FP), $0x00
-	JNE          l67
+	JNE          l68
 	VBROADCASTSD Tile_Alpha+0(AX), Z3
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l69
+	JEQ          l70
 	VBROADCASTSD Tile_Beta+0(AX), Z4
 	VMULPD       Z3, Z0, Z0
 	VMOVUPD      (CX), Z5
@@ -1527,9 +1535,9 @@ l65:
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
-	JMP          l68
+	JMP          l69
 
-l69:
+l70:
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z3, Z1, Z1
 	VMULPD  Z3, Z2, Z2
@@ -1538,40 +1546,40 @@ l69:
 	VMOVUPD Z2, K1, 128(CX)
 	ADDQ    DX, CX
 
+l69:
+	JMP l67
+
 l68:
-	JMP l66
+	MOVQ      Tile_C+0(AX), CX
+	VMULPD    Z0, Z0, Z0
+	VMOVUPD   (CX), Z3
+	VADDPD    Z3, Z0, Z0
+	VMOVUPD   Z0, (CX)
+	VMULPD    Z1, Z1, Z0
+	VMOVUPD   64(CX), Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, 64(CX)
+	VMULPD    Z2, Z2, Z0
+	VMOVUPD.Z 128(CX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, 128(CX)
 
 l67:
-	MOVQ      Tile_C+0(AX), AX
-	VMULPD    Z0, Z0, Z0
-	VMOVUPD   (AX), Z3
-	VADDPD    Z3, Z0, Z0
-	VMOVUPD   Z0, (AX)
-	VMULPD    Z1, Z1, Z0
-	VMOVUPD   64(AX), Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, 64(AX)
-	VMULPD    Z2, Z2, Z0
-	VMOVUPD.Z 128(AX), K1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, 128(AX)
+l57:
+l41:
+l9:
+	JMP l7
 
-l66:
-l56:
-l40:
 l8:
-	JMP l6
-
-l7:
 	CMPQ   DI, $+8
-	JLE    l71
+	JLE    l72
 	MOVQ   Tile_Rows+0(AX), DI
 	CMPQ   DI, $+4
-	JLE    l73
+	JLE    l74
 	CMPQ   DI, $+6
-	JLE    l75
+	JLE    l76
 	CMPQ   DI, $+7
-	JLE    l77
+	JLE    l78
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1594,9 +1602,9 @@ l7:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l79
+	JLT    l80
 
-l78:
+l79:
 	VMOVUPD      (R9), Z16
 	VMOVUPD.Z    64(R9), K1, Z17
 	VBROADCASTSD (R8), Z18
@@ -1627,19 +1635,19 @@ l78:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l78
+	JGE          l79
 
-l79:
+l80:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l81
+	JNE          l82
 	VBROADCASTSD Tile_Alpha+0(AX), Z16
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l83
+	JEQ          l84
 	VBROADCASTSD Tile_Beta+0(AX), Z17
 	VMULPD       Z16, Z0, Z0
 	VMOVUPD      (CX), Z18
@@ -1713,9 +1721,9 @@ l79:
 	VMOVUPD      Z14, (CX)
 	VMOVUPD      Z15, K1, 64(CX)
 	ADDQ         DX, CX
-	JMP          l82
+	JMP          l83
 
-l83:
+l84:
 	VMULPD  Z16, Z0, Z0
 	VMULPD  Z16, Z1, Z1
 	VMOVUPD Z0, (CX)
@@ -1757,11 +1765,11 @@ l83:
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 
-l82:
-	JMP l80
+l83:
+	JMP l81
 
-l81:
-	MOVQ        Tile_C+0(AX), AX
+l82:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z2, Z2, Z0
 	VFMADD231PD Z4, Z4, Z0
@@ -1770,9 +1778,9 @@ l81:
 	VFMADD231PD Z10, Z10, Z0
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z14, Z14, Z0
-	VMOVUPD     (AX), Z2
+	VMOVUPD     (CX), Z2
 	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z5, Z5, Z0
@@ -1781,14 +1789,14 @@ l81:
 	VFMADD231PD Z11, Z11, Z0
 	VFMADD231PD Z13, Z13, Z0
 	VFMADD231PD Z15, Z15, Z0
-	VMOVUPD.Z   64(AX), K1, Z1
+	VMOVUPD.Z   64(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 64(AX)
+	VMOVUPD     Z0, K1, 64(CX)
 
-l80:
-	JMP l76
+l81:
+	JMP l77
 
-l77:
+l78:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -1809,9 +1817,9 @@ l77:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l85
+	JLT    l86
 
-l84:
+l85:
 	VMOVUPD      (R9), Z14
 	VMOVUPD.Z    64(R9), K1, Z15
 	VBROADCASTSD (R8), Z16
@@ -1839,19 +1847,19 @@ l84:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l84
+	JGE          l85
 
-l85:
+l86:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l87
+	JNE          l88
 	VBROADCASTSD Tile_Alpha+0(AX), Z14
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l89
+	JEQ          l90
 	VBROADCASTSD Tile_Beta+0(AX), Z15
 	VMULPD       Z14, Z0, Z0
 	VMOVUPD      (CX), Z16
@@ -1916,9 +1924,9 @@ l85:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
-	JMP          l88
+	JMP          l89
 
-l89:
+l90:
 	VMULPD  Z14, Z0, Z0
 	VMULPD  Z14, Z1, Z1
 	VMOVUPD Z0, (CX)
@@ -1955,11 +1963,11 @@ l89:
 	VMOVUPD Z13, K1, 64(CX)
 	ADDQ    DX, CX
 
-l88:
-	JMP l86
+l89:
+	JMP l87
 
-l87:
-	MOVQ        Tile_C+0(AX), AX
+l88:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z2, Z2, Z0
 	VFMADD231PD Z4, Z4, Z0
@@ -1967,9 +1975,9 @@ l87:
 	VFMADD231PD Z8, Z8, Z0
 	VFMADD231PD Z10, Z10, Z0
 	VFMADD231PD Z12, Z12, Z0
-	VMOVUPD     (AX), Z2
+	VMOVUPD     (CX), Z2
 	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z5, Z5, Z0
@@ -1977,17 +1985,17 @@ l87:
 	VFMADD231PD Z9, Z9, Z0
 	VFMADD231PD Z11, Z11, Z0
 	VFMADD231PD Z13, Z13, Z0
-	VMOVUPD.Z   64(AX), K1, Z1
+	VMOVUPD.Z   64(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 64(AX)
+	VMOVUPD     Z0, K1, 64(CX)
 
-l86:
+l87:
+l77:
+	JMP l75
+
 l76:
-	JMP l74
-
-l75:
 	CMPQ   DI, $+5
-	JLE    l91
+	JLE    l92
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2006,9 +2014,9 @@ l75:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l93
+	JLT    l94
 
-l92:
+l93:
 	VMOVUPD      (R9), Z12
 	VMOVUPD.Z    64(R9), K1, Z13
 	VBROADCASTSD (R8), Z14
@@ -2033,19 +2041,19 @@ l92:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l92
+	JGE          l93
 
-l93:
+l94:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l95
+	JNE          l96
 	VBROADCASTSD Tile_Alpha+0(AX), Z12
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l97
+	JEQ          l98
 	VBROADCASTSD Tile_Beta+0(AX), Z13
 	VMULPD       Z12, Z0, Z0
 	VMOVUPD      (CX), Z14
@@ -2101,9 +2109,9 @@ l93:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
-	JMP          l96
+	JMP          l97
 
-l97:
+l98:
 	VMULPD  Z12, Z0, Z0
 	VMULPD  Z12, Z1, Z1
 	VMOVUPD Z0, (CX)
@@ -2135,34 +2143,34 @@ l97:
 	VMOVUPD Z11, K1, 64(CX)
 	ADDQ    DX, CX
 
-l96:
-	JMP l94
+l97:
+	JMP l95
 
-l95:
-	MOVQ        Tile_C+0(AX), AX
+l96:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z2, Z2, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z6, Z6, Z0
 	VFMADD231PD Z8, Z8, Z0
 	VFMADD231PD Z10, Z10, Z0
-	VMOVUPD     (AX), Z2
+	VMOVUPD     (CX), Z2
 	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z7, Z7, Z0
 	VFMADD231PD Z9, Z9, Z0
 	VFMADD231PD Z11, Z11, Z0
-	VMOVUPD.Z   64(AX), K1, Z1
+	VMOVUPD.Z   64(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 64(AX)
+	VMOVUPD     Z0, K1, 64(CX)
 
-l94:
-	JMP l90
+l95:
+	JMP l91
 
-l91:
+l92:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2179,9 +2187,9 @@ l91:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l99
+	JLT    l100
 
-l98:
+l99:
 	VMOVUPD      (R9), Z10
 	VMOVUPD.Z    64(R9), K1, Z11
 	VBROADCASTSD (R8), Z12
@@ -2203,19 +2211,19 @@ l98:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l98
+	JGE          l99
 
-l99:
+l100:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l101
+	JNE          l102
 	VBROADCASTSD Tile_Alpha+0(AX), Z10
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l103
+	JEQ          l104
 	VBROADCASTSD Tile_Beta+0(AX), Z11
 	VMULPD       Z10, Z0, Z0
 	VMOVUPD      (CX), Z12
@@ -2262,9 +2270,9 @@ l99:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
-	JMP          l102
+	JMP          l103
 
-l103:
+l104:
 	VMULPD  Z10, Z0, Z0
 	VMULPD  Z10, Z1, Z1
 	VMOVUPD Z0, (CX)
@@ -2291,38 +2299,38 @@ l103:
 	VMOVUPD Z9, K1, 64(CX)
 	ADDQ    DX, CX
 
-l102:
-	JMP l100
+l103:
+	JMP l101
 
-l101:
-	MOVQ        Tile_C+0(AX), AX
+l102:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z2, Z2, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z6, Z6, Z0
 	VFMADD231PD Z8, Z8, Z0
-	VMOVUPD     (AX), Z2
+	VMOVUPD     (CX), Z2
 	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z7, Z7, Z0
 	VFMADD231PD Z9, Z9, Z0
-	VMOVUPD.Z   64(AX), K1, Z1
+	VMOVUPD.Z   64(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 64(AX)
+	VMOVUPD     Z0, K1, 64(CX)
 
-l100:
-l90:
+l101:
+l91:
+l75:
+	JMP l73
+
 l74:
-	JMP l72
-
-l73:
 	CMPQ   DI, $+2
-	JLE    l105
+	JLE    l106
 	CMPQ   DI, $+3
-	JLE    l107
+	JLE    l108
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2335,9 +2343,9 @@ l73:
 	MOVQ   Tile_B+0(AX), R8
 	MOVQ   Tile_Depth+0(AX), R9
 	SUBQ   $+1, R9
-	JLT    l109
+	JLT    l110
 
-l108:
+l109:
 	VMOVUPD      (R8), Z8
 	VMOVUPD.Z    64(R8), K1, Z9
 	VBROADCASTSD (DI), Z10
@@ -2355,19 +2363,19 @@ l108:
 	ADDQ         BX, DI
 	ADDQ         SI, R8
 	SUBQ         $+1, R9
-	JGE          l108
+	JGE          l109
 
-l109:
+l110:
 	ADDQ         $+1, R9
 	CMPB         squares+8(FP), $0x00
-	JNE          l111
+	JNE          l112
 	VBROADCASTSD Tile_Alpha+0(AX), Z8
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l113
+	JEQ          l114
 	VBROADCASTSD Tile_Beta+0(AX), Z9
 	VMULPD       Z8, Z0, Z0
 	VMOVUPD      (CX), Z10
@@ -2405,9 +2413,9 @@ l109:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
-	JMP          l112
+	JMP          l113
 
-l113:
+l114:
 	VMULPD  Z8, Z0, Z0
 	VMULPD  Z8, Z1, Z1
 	VMOVUPD Z0, (CX)
@@ -2429,30 +2437,30 @@ l113:
 	VMOVUPD Z7, K1, 64(CX)
 	ADDQ    DX, CX
 
-l112:
-	JMP l110
+l113:
+	JMP l111
 
-l111:
-	MOVQ        Tile_C+0(AX), AX
+l112:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z2, Z2, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z6, Z6, Z0
-	VMOVUPD     (AX), Z2
+	VMOVUPD     (CX), Z2
 	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z7, Z7, Z0
-	VMOVUPD.Z   64(AX), K1, Z1
+	VMOVUPD.Z   64(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 64(AX)
+	VMOVUPD     Z0, K1, 64(CX)
 
-l110:
-	JMP l106
+l111:
+	JMP l107
 
-l107:
+l108:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2463,9 +2471,9 @@ l107:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l115
+	JLT    l116
 
-l114:
+l115:
 	VMOVUPD      (DI), Z6
 	VMOVUPD.Z    64(DI), K1, Z7
 	VBROADCASTSD (DX), Z8
@@ -2480,19 +2488,19 @@ l114:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l114
+	JGE          l115
 
-l115:
+l116:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l117
+	JNE          l118
 	VBROADCASTSD Tile_Alpha+0(AX), Z6
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l119
+	JEQ          l120
 	VBROADCASTSD Tile_Beta+0(AX), Z7
 	VMULPD       Z6, Z0, Z0
 	VMOVUPD      (CX), Z8
@@ -2521,9 +2529,9 @@ l115:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
-	JMP          l118
+	JMP          l119
 
-l119:
+l120:
 	VMULPD  Z6, Z0, Z0
 	VMULPD  Z6, Z1, Z1
 	VMOVUPD Z0, (CX)
@@ -2540,31 +2548,31 @@ l119:
 	VMOVUPD Z5, K1, 64(CX)
 	ADDQ    DX, CX
 
-l118:
-	JMP l116
+l119:
+	JMP l117
 
-l117:
-	MOVQ        Tile_C+0(AX), AX
+l118:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z2, Z2, Z0
 	VFMADD231PD Z4, Z4, Z0
-	VMOVUPD     (AX), Z2
+	VMOVUPD     (CX), Z2
 	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z5, Z5, Z0
-	VMOVUPD.Z   64(AX), K1, Z1
+	VMOVUPD.Z   64(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 64(AX)
+	VMOVUPD     Z0, K1, 64(CX)
 
-l116:
+l117:
+l107:
+	JMP l105
+
 l106:
-	JMP l104
-
-l105:
 	CMPQ   DI, $+1
-	JLE    l121
+	JLE    l122
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2573,9 +2581,9 @@ l105:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l123
+	JLT    l124
 
-l122:
+l123:
 	VMOVUPD      (DI), Z4
 	VMOVUPD.Z    64(DI), K1, Z5
 	VBROADCASTSD (DX), Z6
@@ -2587,19 +2595,19 @@ l122:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l122
+	JGE          l123
 
-l123:
+l124:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l125
+	JNE          l126
 	VBROADCASTSD Tile_Alpha+0(AX), Z4
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l127
+	JEQ          l128
 	VBROADCASTSD Tile_Beta+0(AX), Z5
 	VMULPD       Z4, Z0, Z0
 	VMOVUPD      (CX), Z6
@@ -2619,9 +2627,9 @@ l123:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
-	JMP          l126
+	JMP          l127
 
-l127:
+l128:
 	VMULPD  Z4, Z0, Z0
 	VMULPD  Z4, Z1, Z1
 	VMOVUPD Z0, (CX)
@@ -2633,35 +2641,35 @@ l127:
 	VMOVUPD Z3, K1, 64(CX)
 	ADDQ    DX, CX
 
-l126:
-	JMP l124
+l127:
+	JMP l125
 
-l125:
-	MOVQ        Tile_C+0(AX), AX
+l126:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z2, Z2, Z0
-	VMOVUPD     (AX), Z2
+	VMOVUPD     (CX), Z2
 	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z3, Z3, Z0
-	VMOVUPD.Z   64(AX), K1, Z1
+	VMOVUPD.Z   64(CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, 64(AX)
+	VMOVUPD     Z0, K1, 64(CX)
 
-l124:
-	JMP l120
+l125:
+	JMP l121
 
-l121:
+l122:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	MOVQ   Tile_A+0(AX), CX
 	MOVQ   Tile_B+0(AX), DX
 	MOVQ   Tile_Depth+0(AX), DI
 	SUBQ   $+1, DI
-	JLT    l129
+	JLT    l130
 
-l128:
+l129:
 	VMOVUPD      (DX), Z2
 	VMOVUPD.Z    64(DX), K1, Z3
 	VBROADCASTSD (CX), Z4
@@ -2670,19 +2678,19 @@ l128:
 	ADDQ         BX, CX
 	ADDQ         SI, DX
 	SUBQ         $+1, DI
-	JGE          l128
+	JGE          l129
 
-l129:
+l130:
 	ADDQ         $+1, DI
 	CMPB         squares+8(FP), $0x00
-	JNE          l131
+	JNE          l132
 	VBROADCASTSD Tile_Alpha+0(AX), Z2
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l133
+	JEQ          l134
 	VBROADCASTSD Tile_Beta+0(AX), Z3
 	VMULPD       Z2, Z0, Z0
 	VMOVUPD      (CX), Z4
@@ -2693,43 +2701,43 @@ l129:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
-	JMP          l132
+	JMP          l133
 
-l133:
+l134:
 	VMULPD  Z2, Z0, Z0
 	VMULPD  Z2, Z1, Z1
 	VMOVUPD Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
 	ADDQ    DX, CX
 
+l133:
+	JMP l131
+
 l132:
-	JMP l130
+	MOVQ      Tile_C+0(AX), CX
+	VMULPD    Z0, Z0, Z0
+	VMOVUPD   (CX), Z2
+	VADDPD    Z2, Z0, Z0
+	VMOVUPD   Z0, (CX)
+	VMULPD    Z1, Z1, Z0
+	VMOVUPD.Z 64(CX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, 64(CX)
 
 l131:
-	MOVQ      Tile_C+0(AX), AX
-	VMULPD    Z0, Z0, Z0
-	VMOVUPD   (AX), Z2
-	VADDPD    Z2, Z0, Z0
-	VMOVUPD   Z0, (AX)
-	VMULPD    Z1, Z1, Z0
-	VMOVUPD.Z 64(AX), K1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, 64(AX)
+l121:
+l105:
+l73:
+	JMP l71
 
-l130:
-l120:
-l104:
 l72:
-	JMP l70
-
-l71:
 	MOVQ   Tile_Rows+0(AX), DI
 	CMPQ   DI, $+4
-	JLE    l135
+	JLE    l136
 	CMPQ   DI, $+6
-	JLE    l137
+	JLE    l138
 	CMPQ   DI, $+7
-	JLE    l139
+	JLE    l140
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2744,9 +2752,9 @@ l71:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l141
+	JLT    l142
 
-l140:
+l141:
 	VMOVUPD.Z    (R9), K1, Z8
 	VBROADCASTSD (R8), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -2768,19 +2776,19 @@ l140:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l140
+	JGE          l141
 
-l141:
+l142:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l143
+	JNE          l144
 	VBROADCASTSD Tile_Alpha+0(AX), Z8
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l145
+	JEQ          l146
 	VBROADCASTSD Tile_Beta+0(AX), Z9
 	VMULPD       Z8, Z0, Z0
 	VMOVUPD.Z    (CX), K1, Z10
@@ -2822,9 +2830,9 @@ l141:
 	VFMADD231PD  Z0, Z9, Z7
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
-	JMP          l144
+	JMP          l145
 
-l145:
+l146:
 	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
@@ -2850,11 +2858,11 @@ l145:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 
-l144:
-	JMP l142
+l145:
+	JMP l143
 
-l143:
-	MOVQ        Tile_C+0(AX), AX
+l144:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z1, Z1, Z0
 	VFMADD231PD Z2, Z2, Z0
@@ -2863,14 +2871,14 @@ l143:
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z6, Z6, Z0
 	VFMADD231PD Z7, Z7, Z0
-	VMOVUPD.Z   (AX), K1, Z1
+	VMOVUPD.Z   (CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, (AX)
+	VMOVUPD     Z0, K1, (CX)
 
-l142:
-	JMP l138
+l143:
+	JMP l139
 
-l139:
+l140:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -2884,9 +2892,9 @@ l139:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l147
+	JLT    l148
 
-l146:
+l147:
 	VMOVUPD.Z    (R9), K1, Z7
 	VBROADCASTSD (R8), Z8
 	VFMADD231PD  Z7, Z8, Z0
@@ -2906,19 +2914,19 @@ l146:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l146
+	JGE          l147
 
-l147:
+l148:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l149
+	JNE          l150
 	VBROADCASTSD Tile_Alpha+0(AX), Z7
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l151
+	JEQ          l152
 	VBROADCASTSD Tile_Beta+0(AX), Z8
 	VMULPD       Z7, Z0, Z0
 	VMOVUPD.Z    (CX), K1, Z9
@@ -2955,9 +2963,9 @@ l147:
 	VFMADD231PD  Z0, Z8, Z6
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
-	JMP          l150
+	JMP          l151
 
-l151:
+l152:
 	VMULPD  Z7, Z0, Z0
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
@@ -2980,11 +2988,11 @@ l151:
 	VMOVUPD Z6, K1, (CX)
 	ADDQ    DX, CX
 
-l150:
-	JMP l148
+l151:
+	JMP l149
 
-l149:
-	MOVQ        Tile_C+0(AX), AX
+l150:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z1, Z1, Z0
 	VFMADD231PD Z2, Z2, Z0
@@ -2992,17 +3000,17 @@ l149:
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z6, Z6, Z0
-	VMOVUPD.Z   (AX), K1, Z1
+	VMOVUPD.Z   (CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, (AX)
+	VMOVUPD     Z0, K1, (CX)
 
-l148:
+l149:
+l139:
+	JMP l137
+
 l138:
-	JMP l136
-
-l137:
 	CMPQ   DI, $+5
-	JLE    l153
+	JLE    l154
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3015,9 +3023,9 @@ l137:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l155
+	JLT    l156
 
-l154:
+l155:
 	VMOVUPD.Z    (R9), K1, Z6
 	VBROADCASTSD (R8), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -3035,19 +3043,19 @@ l154:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l154
+	JGE          l155
 
-l155:
+l156:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l157
+	JNE          l158
 	VBROADCASTSD Tile_Alpha+0(AX), Z6
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l159
+	JEQ          l160
 	VBROADCASTSD Tile_Beta+0(AX), Z7
 	VMULPD       Z6, Z0, Z0
 	VMOVUPD.Z    (CX), K1, Z8
@@ -3079,9 +3087,9 @@ l155:
 	VFMADD231PD  Z0, Z7, Z5
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
-	JMP          l158
+	JMP          l159
 
-l159:
+l160:
 	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
@@ -3101,25 +3109,25 @@ l159:
 	VMOVUPD Z5, K1, (CX)
 	ADDQ    DX, CX
 
-l158:
-	JMP l156
+l159:
+	JMP l157
 
-l157:
-	MOVQ        Tile_C+0(AX), AX
+l158:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z1, Z1, Z0
 	VFMADD231PD Z2, Z2, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z5, Z5, Z0
-	VMOVUPD.Z   (AX), K1, Z1
+	VMOVUPD.Z   (CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, (AX)
+	VMOVUPD     Z0, K1, (CX)
 
-l156:
-	JMP l152
+l157:
+	JMP l153
 
-l153:
+l154:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3131,9 +3139,9 @@ l153:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l161
+	JLT    l162
 
-l160:
+l161:
 	VMOVUPD.Z    (R9), K1, Z5
 	VBROADCASTSD (R8), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -3149,19 +3157,19 @@ l160:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l160
+	JGE          l161
 
-l161:
+l162:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l163
+	JNE          l164
 	VBROADCASTSD Tile_Alpha+0(AX), Z5
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l165
+	JEQ          l166
 	VBROADCASTSD Tile_Beta+0(AX), Z6
 	VMULPD       Z5, Z0, Z0
 	VMOVUPD.Z    (CX), K1, Z7
@@ -3188,9 +3196,9 @@ l161:
 	VFMADD231PD  Z0, Z6, Z4
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
-	JMP          l164
+	JMP          l165
 
-l165:
+l166:
 	VMULPD  Z5, Z0, Z0
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
@@ -3207,30 +3215,30 @@ l165:
 	VMOVUPD Z4, K1, (CX)
 	ADDQ    DX, CX
 
-l164:
-	JMP l162
+l165:
+	JMP l163
 
-l163:
-	MOVQ        Tile_C+0(AX), AX
+l164:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z1, Z1, Z0
 	VFMADD231PD Z2, Z2, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z4, Z4, Z0
-	VMOVUPD.Z   (AX), K1, Z1
+	VMOVUPD.Z   (CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, (AX)
+	VMOVUPD     Z0, K1, (CX)
 
-l162:
-l152:
+l163:
+l153:
+l137:
+	JMP l135
+
 l136:
-	JMP l134
-
-l135:
 	CMPQ   DI, $+2
-	JLE    l167
+	JLE    l168
 	CMPQ   DI, $+3
-	JLE    l169
+	JLE    l170
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3239,9 +3247,9 @@ l135:
 	MOVQ   Tile_B+0(AX), R8
 	MOVQ   Tile_Depth+0(AX), R9
 	SUBQ   $+1, R9
-	JLT    l171
+	JLT    l172
 
-l170:
+l171:
 	VMOVUPD.Z    (R8), K1, Z4
 	VBROADCASTSD (DI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -3254,19 +3262,19 @@ l170:
 	ADDQ         BX, DI
 	ADDQ         SI, R8
 	SUBQ         $+1, R9
-	JGE          l170
+	JGE          l171
 
-l171:
+l172:
 	ADDQ         $+1, R9
 	CMPB         squares+8(FP), $0x00
-	JNE          l173
+	JNE          l174
 	VBROADCASTSD Tile_Alpha+0(AX), Z4
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l175
+	JEQ          l176
 	VBROADCASTSD Tile_Beta+0(AX), Z5
 	VMULPD       Z4, Z0, Z0
 	VMOVUPD.Z    (CX), K1, Z6
@@ -3288,9 +3296,9 @@ l171:
 	VFMADD231PD  Z0, Z5, Z3
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
-	JMP          l174
+	JMP          l175
 
-l175:
+l176:
 	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
@@ -3304,23 +3312,23 @@ l175:
 	VMOVUPD Z3, K1, (CX)
 	ADDQ    DX, CX
 
-l174:
-	JMP l172
+l175:
+	JMP l173
 
-l173:
-	MOVQ        Tile_C+0(AX), AX
+l174:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z1, Z1, Z0
 	VFMADD231PD Z2, Z2, Z0
 	VFMADD231PD Z3, Z3, Z0
-	VMOVUPD.Z   (AX), K1, Z1
+	VMOVUPD.Z   (CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, (AX)
+	VMOVUPD     Z0, K1, (CX)
 
-l172:
-	JMP l168
+l173:
+	JMP l169
 
-l169:
+l170:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3328,9 +3336,9 @@ l169:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l177
+	JLT    l178
 
-l176:
+l177:
 	VMOVUPD.Z    (DI), K1, Z3
 	VBROADCASTSD (DX), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -3341,19 +3349,19 @@ l176:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l176
+	JGE          l177
 
-l177:
+l178:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l179
+	JNE          l180
 	VBROADCASTSD Tile_Alpha+0(AX), Z3
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l181
+	JEQ          l182
 	VBROADCASTSD Tile_Beta+0(AX), Z4
 	VMULPD       Z3, Z0, Z0
 	VMOVUPD.Z    (CX), K1, Z5
@@ -3370,9 +3378,9 @@ l177:
 	VFMADD231PD  Z0, Z4, Z2
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
-	JMP          l180
+	JMP          l181
 
-l181:
+l182:
 	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
@@ -3383,34 +3391,34 @@ l181:
 	VMOVUPD Z2, K1, (CX)
 	ADDQ    DX, CX
 
-l180:
-	JMP l178
+l181:
+	JMP l179
 
-l179:
-	MOVQ        Tile_C+0(AX), AX
+l180:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z1, Z1, Z0
 	VFMADD231PD Z2, Z2, Z0
-	VMOVUPD.Z   (AX), K1, Z1
+	VMOVUPD.Z   (CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, (AX)
+	VMOVUPD     Z0, K1, (CX)
 
-l178:
+l179:
+l169:
+	JMP l167
+
 l168:
-	JMP l166
-
-l167:
 	CMPQ   DI, $+1
-	JLE    l183
+	JLE    l184
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	MOVQ   Tile_A+0(AX), DX
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l185
+	JLT    l186
 
-l184:
+l185:
 	VMOVUPD.Z    (DI), K1, Z2
 	VBROADCASTSD (DX), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -3419,19 +3427,19 @@ l184:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l184
+	JGE          l185
 
-l185:
+l186:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l187
+	JNE          l188
 	VBROADCASTSD Tile_Alpha+0(AX), Z2
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l189
+	JEQ          l190
 	VBROADCASTSD Tile_Beta+0(AX), Z3
 	VMULPD       Z2, Z0, Z0
 	VMOVUPD.Z    (CX), K1, Z4
@@ -3443,9 +3451,9 @@ l185:
 	VFMADD231PD  Z0, Z3, Z1
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
-	JMP          l188
+	JMP          l189
 
-l189:
+l190:
 	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
@@ -3453,87 +3461,87 @@ l189:
 	VMOVUPD Z1, K1, (CX)
 	ADDQ    DX, CX
 
-l188:
-	JMP l186
+l189:
+	JMP l187
 
-l187:
-	MOVQ        Tile_C+0(AX), AX
+l188:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z1, Z1, Z0
-	VMOVUPD.Z   (AX), K1, Z1
+	VMOVUPD.Z   (CX), K1, Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, K1, (AX)
+	VMOVUPD     Z0, K1, (CX)
 
-l186:
-	JMP l182
+l187:
+	JMP l183
 
-l183:
+l184:
 	VXORPD X0, X0, X0
 	MOVQ   Tile_A+0(AX), CX
 	MOVQ   Tile_B+0(AX), DX
 	MOVQ   Tile_Depth+0(AX), DI
 	SUBQ   $+1, DI
-	JLT    l191
+	JLT    l192
 
-l190:
+l191:
 	VMOVUPD.Z    (DX), K1, Z1
 	VBROADCASTSD (CX), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         BX, CX
 	ADDQ         SI, DX
 	SUBQ         $+1, DI
-	JGE          l190
+	JGE          l191
 
-l191:
+l192:
 	ADDQ         $+1, DI
 	CMPB         squares+8(FP), $0x00
-	JNE          l193
+	JNE          l194
 	VBROADCASTSD Tile_Alpha+0(AX), Z1
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l195
+	JEQ          l196
 	VBROADCASTSD Tile_Beta+0(AX), Z2
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
-	JMP          l194
+	JMP          l195
 
-l195:
+l196:
 	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
 
+l195:
+	JMP l193
+
 l194:
-	JMP l192
+	MOVQ      Tile_C+0(AX), CX
+	VMULPD    Z0, Z0, Z0
+	VMOVUPD.Z (CX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (CX)
 
 l193:
-	MOVQ      Tile_C+0(AX), AX
-	VMULPD    Z0, Z0, Z0
-	VMOVUPD.Z (AX), K1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (AX)
+l183:
+l167:
+l135:
+l71:
+l7:
+	JMP l5
 
-l192:
-l182:
-l166:
-l134:
-l70:
 l6:
-	JMP l4
-
-l5:
 	MOVQ   Tile_Rows+0(AX), DI
 	CMPQ   DI, $+4
-	JLE    l197
+	JLE    l198
 	CMPQ   DI, $+6
-	JLE    l199
+	JLE    l200
 	CMPQ   DI, $+7
-	JLE    l201
+	JLE    l202
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3564,9 +3572,9 @@ l5:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l203
+	JLT    l204
 
-l202:
+l203:
 	VMOVUPD      (R9), Z24
 	VMOVUPD      64(R9), Z25
 	VMOVUPD      128(R9), Z26
@@ -3606,19 +3614,19 @@ l202:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l202
+	JGE          l203
 
-l203:
+l204:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l205
+	JNE          l206
 	VBROADCASTSD Tile_Alpha+0(AX), Z24
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l207
+	JEQ          l208
 	VBROADCASTSD Tile_Beta+0(AX), Z25
 	VMULPD       Z24, Z0, Z0
 	VMOVUPD      (CX), Z26
@@ -3724,9 +3732,9 @@ l203:
 	VMOVUPD      Z22, 64(CX)
 	VMOVUPD      Z23, 128(CX)
 	ADDQ         DX, CX
-	JMP          l206
+	JMP          l207
 
-l207:
+l208:
 	VMULPD  Z24, Z0, Z0
 	VMULPD  Z24, Z1, Z1
 	VMULPD  Z24, Z2, Z2
@@ -3784,11 +3792,11 @@ l207:
 	VMOVUPD Z23, 128(CX)
 	ADDQ    DX, CX
 
-l206:
-	JMP l204
+l207:
+	JMP l205
 
-l205:
-	MOVQ        Tile_C+0(AX), AX
+l206:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
@@ -3797,9 +3805,9 @@ l205:
 	VFMADD231PD Z15, Z15, Z0
 	VFMADD231PD Z18, Z18, Z0
 	VFMADD231PD Z21, Z21, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
@@ -3808,9 +3816,9 @@ l205:
 	VFMADD231PD Z16, Z16, Z0
 	VFMADD231PD Z19, Z19, Z0
 	VFMADD231PD Z22, Z22, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
@@ -3819,14 +3827,14 @@ l205:
 	VFMADD231PD Z17, Z17, Z0
 	VFMADD231PD Z20, Z20, Z0
 	VFMADD231PD Z23, Z23, Z0
-	VMOVUPD     128(AX), Z1
+	VMOVUPD     128(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 128(AX)
+	VMOVUPD     Z0, 128(CX)
 
-l204:
-	JMP l200
+l205:
+	JMP l201
 
-l201:
+l202:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -3854,9 +3862,9 @@ l201:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l209
+	JLT    l210
 
-l208:
+l209:
 	VMOVUPD      (R9), Z21
 	VMOVUPD      64(R9), Z22
 	VMOVUPD      128(R9), Z23
@@ -3892,19 +3900,19 @@ l208:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l208
+	JGE          l209
 
-l209:
+l210:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l211
+	JNE          l212
 	VBROADCASTSD Tile_Alpha+0(AX), Z21
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l213
+	JEQ          l214
 	VBROADCASTSD Tile_Beta+0(AX), Z22
 	VMULPD       Z21, Z0, Z0
 	VMOVUPD      (CX), Z23
@@ -3997,9 +4005,9 @@ l209:
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, 128(CX)
 	ADDQ         DX, CX
-	JMP          l212
+	JMP          l213
 
-l213:
+l214:
 	VMULPD  Z21, Z0, Z0
 	VMULPD  Z21, Z1, Z1
 	VMULPD  Z21, Z2, Z2
@@ -4050,11 +4058,11 @@ l213:
 	VMOVUPD Z20, 128(CX)
 	ADDQ    DX, CX
 
-l212:
-	JMP l210
+l213:
+	JMP l211
 
-l211:
-	MOVQ        Tile_C+0(AX), AX
+l212:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
@@ -4062,9 +4070,9 @@ l211:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z15, Z15, Z0
 	VFMADD231PD Z18, Z18, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
@@ -4072,9 +4080,9 @@ l211:
 	VFMADD231PD Z13, Z13, Z0
 	VFMADD231PD Z16, Z16, Z0
 	VFMADD231PD Z19, Z19, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
@@ -4082,17 +4090,17 @@ l211:
 	VFMADD231PD Z14, Z14, Z0
 	VFMADD231PD Z17, Z17, Z0
 	VFMADD231PD Z20, Z20, Z0
-	VMOVUPD     128(AX), Z1
+	VMOVUPD     128(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 128(AX)
+	VMOVUPD     Z0, 128(CX)
 
-l210:
+l211:
+l201:
+	JMP l199
+
 l200:
-	JMP l198
-
-l199:
 	CMPQ   DI, $+5
-	JLE    l215
+	JLE    l216
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -4117,9 +4125,9 @@ l199:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l217
+	JLT    l218
 
-l216:
+l217:
 	VMOVUPD      (R9), Z18
 	VMOVUPD      64(R9), Z19
 	VMOVUPD      128(R9), Z20
@@ -4151,19 +4159,19 @@ l216:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l216
+	JGE          l217
 
-l217:
+l218:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l219
+	JNE          l220
 	VBROADCASTSD Tile_Alpha+0(AX), Z18
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l221
+	JEQ          l222
 	VBROADCASTSD Tile_Beta+0(AX), Z19
 	VMULPD       Z18, Z0, Z0
 	VMOVUPD      (CX), Z20
@@ -4243,9 +4251,9 @@ l217:
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, 128(CX)
 	ADDQ         DX, CX
-	JMP          l220
+	JMP          l221
 
-l221:
+l222:
 	VMULPD  Z18, Z0, Z0
 	VMULPD  Z18, Z1, Z1
 	VMULPD  Z18, Z2, Z2
@@ -4289,43 +4297,43 @@ l221:
 	VMOVUPD Z17, 128(CX)
 	ADDQ    DX, CX
 
-l220:
-	JMP l218
+l221:
+	JMP l219
 
-l219:
-	MOVQ        Tile_C+0(AX), AX
+l220:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
 	VFMADD231PD Z9, Z9, Z0
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z15, Z15, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
 	VFMADD231PD Z10, Z10, Z0
 	VFMADD231PD Z13, Z13, Z0
 	VFMADD231PD Z16, Z16, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
 	VFMADD231PD Z11, Z11, Z0
 	VFMADD231PD Z14, Z14, Z0
 	VFMADD231PD Z17, Z17, Z0
-	VMOVUPD     128(AX), Z1
+	VMOVUPD     128(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 128(AX)
+	VMOVUPD     Z0, 128(CX)
 
-l218:
-	JMP l214
+l219:
+	JMP l215
 
-l215:
+l216:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -4347,9 +4355,9 @@ l215:
 	MOVQ   Tile_B+0(AX), R9
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l223
+	JLT    l224
 
-l222:
+l223:
 	VMOVUPD      (R9), Z15
 	VMOVUPD      64(R9), Z16
 	VMOVUPD      128(R9), Z17
@@ -4377,19 +4385,19 @@ l222:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	SUBQ         $+1, R10
-	JGE          l222
+	JGE          l223
 
-l223:
+l224:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l225
+	JNE          l226
 	VBROADCASTSD Tile_Alpha+0(AX), Z15
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l227
+	JEQ          l228
 	VBROADCASTSD Tile_Beta+0(AX), Z16
 	VMULPD       Z15, Z0, Z0
 	VMOVUPD      (CX), Z17
@@ -4456,9 +4464,9 @@ l223:
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, 128(CX)
 	ADDQ         DX, CX
-	JMP          l226
+	JMP          l227
 
-l227:
+l228:
 	VMULPD  Z15, Z0, Z0
 	VMULPD  Z15, Z1, Z1
 	VMULPD  Z15, Z2, Z2
@@ -4495,46 +4503,46 @@ l227:
 	VMOVUPD Z14, 128(CX)
 	ADDQ    DX, CX
 
-l226:
-	JMP l224
+l227:
+	JMP l225
 
-l225:
-	MOVQ        Tile_C+0(AX), AX
+l226:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
 	VFMADD231PD Z9, Z9, Z0
 	VFMADD231PD Z12, Z12, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
 	VFMADD231PD Z10, Z10, Z0
 	VFMADD231PD Z13, Z13, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
 	VFMADD231PD Z11, Z11, Z0
 	VFMADD231PD Z14, Z14, Z0
-	VMOVUPD     128(AX), Z1
+	VMOVUPD     128(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 128(AX)
+	VMOVUPD     Z0, 128(CX)
 
-l224:
-l214:
+l225:
+l215:
+l199:
+	JMP l197
+
 l198:
-	JMP l196
-
-l197:
 	CMPQ   DI, $+2
-	JLE    l229
+	JLE    l230
 	CMPQ   DI, $+3
-	JLE    l231
+	JLE    l232
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -4551,9 +4559,9 @@ l197:
 	MOVQ   Tile_B+0(AX), R8
 	MOVQ   Tile_Depth+0(AX), R9
 	SUBQ   $+1, R9
-	JLT    l233
+	JLT    l234
 
-l232:
+l233:
 	VMOVUPD      (R8), Z12
 	VMOVUPD      64(R8), Z13
 	VMOVUPD      128(R8), Z14
@@ -4576,19 +4584,19 @@ l232:
 	ADDQ         BX, DI
 	ADDQ         SI, R8
 	SUBQ         $+1, R9
-	JGE          l232
+	JGE          l233
 
-l233:
+l234:
 	ADDQ         $+1, R9
 	CMPB         squares+8(FP), $0x00
-	JNE          l235
+	JNE          l236
 	VBROADCASTSD Tile_Alpha+0(AX), Z12
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l237
+	JEQ          l238
 	VBROADCASTSD Tile_Beta+0(AX), Z13
 	VMULPD       Z12, Z0, Z0
 	VMOVUPD      (CX), Z14
@@ -4642,9 +4650,9 @@ l233:
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, 128(CX)
 	ADDQ         DX, CX
-	JMP          l236
+	JMP          l237
 
-l237:
+l238:
 	VMULPD  Z12, Z0, Z0
 	VMULPD  Z12, Z1, Z1
 	VMULPD  Z12, Z2, Z2
@@ -4674,37 +4682,37 @@ l237:
 	VMOVUPD Z11, 128(CX)
 	ADDQ    DX, CX
 
-l236:
-	JMP l234
+l237:
+	JMP l235
 
-l235:
-	MOVQ        Tile_C+0(AX), AX
+l236:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
 	VFMADD231PD Z9, Z9, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
 	VFMADD231PD Z10, Z10, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
 	VFMADD231PD Z11, Z11, Z0
-	VMOVUPD     128(AX), Z1
+	VMOVUPD     128(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 128(AX)
+	VMOVUPD     Z0, 128(CX)
 
-l234:
-	JMP l230
+l235:
+	JMP l231
 
-l231:
+l232:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -4718,9 +4726,9 @@ l231:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l239
+	JLT    l240
 
-l238:
+l239:
 	VMOVUPD      (DI), Z9
 	VMOVUPD      64(DI), Z10
 	VMOVUPD      128(DI), Z11
@@ -4739,19 +4747,19 @@ l238:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l238
+	JGE          l239
 
-l239:
+l240:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l241
+	JNE          l242
 	VBROADCASTSD Tile_Alpha+0(AX), Z9
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l243
+	JEQ          l244
 	VBROADCASTSD Tile_Beta+0(AX), Z10
 	VMULPD       Z9, Z0, Z0
 	VMOVUPD      (CX), Z11
@@ -4792,9 +4800,9 @@ l239:
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, 128(CX)
 	ADDQ         DX, CX
-	JMP          l242
+	JMP          l243
 
-l243:
+l244:
 	VMULPD  Z9, Z0, Z0
 	VMULPD  Z9, Z1, Z1
 	VMULPD  Z9, Z2, Z2
@@ -4817,37 +4825,37 @@ l243:
 	VMOVUPD Z8, 128(CX)
 	ADDQ    DX, CX
 
-l242:
-	JMP l240
+l243:
+	JMP l241
 
-l241:
-	MOVQ        Tile_C+0(AX), AX
+l242:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
 	VFMADD231PD Z6, Z6, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z7, Z7, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
 	VFMADD231PD Z8, Z8, Z0
-	VMOVUPD     128(AX), Z1
+	VMOVUPD     128(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 128(AX)
+	VMOVUPD     Z0, 128(CX)
 
-l240:
+l241:
+l231:
+	JMP l229
+
 l230:
-	JMP l228
-
-l229:
 	CMPQ   DI, $+1
-	JLE    l245
+	JLE    l246
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -4858,9 +4866,9 @@ l229:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l247
+	JLT    l248
 
-l246:
+l247:
 	VMOVUPD      (DI), Z6
 	VMOVUPD      64(DI), Z7
 	VMOVUPD      128(DI), Z8
@@ -4875,19 +4883,19 @@ l246:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l246
+	JGE          l247
 
-l247:
+l248:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l249
+	JNE          l250
 	VBROADCASTSD Tile_Alpha+0(AX), Z6
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l251
+	JEQ          l252
 	VBROADCASTSD Tile_Beta+0(AX), Z7
 	VMULPD       Z6, Z0, Z0
 	VMOVUPD      (CX), Z8
@@ -4915,9 +4923,9 @@ l247:
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, 128(CX)
 	ADDQ         DX, CX
-	JMP          l250
+	JMP          l251
 
-l251:
+l252:
 	VMULPD  Z6, Z0, Z0
 	VMULPD  Z6, Z1, Z1
 	VMULPD  Z6, Z2, Z2
@@ -4933,31 +4941,31 @@ l251:
 	VMOVUPD Z5, 128(CX)
 	ADDQ    DX, CX
 
-l250:
-	JMP l248
+l251:
+	JMP l249
 
-l249:
-	MOVQ        Tile_C+0(AX), AX
+l250:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Z0, Z0, Z0
 	VFMADD231PD Z3, Z3, Z0
-	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z3
 	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z0, (CX)
 	VMULPD      Z1, Z1, Z0
 	VFMADD231PD Z4, Z4, Z0
-	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z0, 64(CX)
 	VMULPD      Z2, Z2, Z0
 	VFMADD231PD Z5, Z5, Z0
-	VMOVUPD     128(AX), Z1
+	VMOVUPD     128(CX), Z1
 	VADDPD      Z1, Z0, Z0
-	VMOVUPD     Z0, 128(AX)
+	VMOVUPD     Z0, 128(CX)
 
-l248:
-	JMP l244
+l249:
+	JMP l245
 
-l245:
+l246:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -4965,9 +4973,9 @@ l245:
 	MOVQ   Tile_B+0(AX), DX
 	MOVQ   Tile_Depth+0(AX), DI
 	SUBQ   $+1, DI
-	JLT    l253
+	JLT    l254
 
-l252:
+l253:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -4978,19 +4986,19 @@ l252:
 	ADDQ         BX, CX
 	ADDQ         SI, DX
 	SUBQ         $+1, DI
-	JGE          l252
+	JGE          l253
 
-l253:
+l254:
 	ADDQ         $+1, DI
 	CMPB         squares+8(FP), $0x00
-	JNE          l255
+	JNE          l256
 	VBROADCASTSD Tile_Alpha+0(AX), Z3
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l257
+	JEQ          l258
 	VBROADCASTSD Tile_Beta+0(AX), Z4
 	VMULPD       Z3, Z0, Z0
 	VMOVUPD      (CX), Z5
@@ -5005,9 +5013,9 @@ l253:
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, 128(CX)
 	ADDQ         DX, CX
-	JMP          l256
+	JMP          l257
 
-l257:
+l258:
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z3, Z1, Z1
 	VMULPD  Z3, Z2, Z2
@@ -5016,35 +5024,43 @@ l257:
 	VMOVUPD Z2, 128(CX)
 	ADDQ    DX, CX
 
+l257:
+	JMP l255
+
 l256:
-	JMP l254
+	MOVQ    Tile_C+0(AX), CX
+	VMULPD  Z0, Z0, Z0
+	VMOVUPD (CX), Z3
+	VADDPD  Z3, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPD  Z1, Z1, Z0
+	VMOVUPD 64(CX), Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPD Z0, 64(CX)
+	VMULPD  Z2, Z2, Z0
+	VMOVUPD 128(CX), Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPD Z0, 128(CX)
 
 l255:
-	MOVQ    Tile_C+0(AX), AX
-	VMULPD  Z0, Z0, Z0
-	VMOVUPD (AX), Z3
-	VADDPD  Z3, Z0, Z0
-	VMOVUPD Z0, (AX)
-	VMULPD  Z1, Z1, Z0
-	VMOVUPD 64(AX), Z1
-	VADDPD  Z1, Z0, Z0
-	VMOVUPD Z0, 64(AX)
-	VMULPD  Z2, Z2, Z0
-	VMOVUPD 128(AX), Z1
-	VADDPD  Z1, Z0, Z0
-	VMOVUPD Z0, 128(AX)
+l245:
+l229:
+l197:
+l5:
+	CMPB     ·slowSubnormals+0(SB), $0x00
+	JEQ      l259
+	CMPQ     Tile_Depth+0(AX), $+48
+	JLT      l260
+	VLDMXCSR (SP)
 
-l254:
-l244:
-l228:
-l196:
-l4:
+l260:
+l259:
 	VZEROUPPER
 	RET
 
 // func multiplyTileAVX2(t *byte, squares bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·multiplyTileAVX2(SB), NOSPLIT, $0-9
+TEXT ·multiplyTileAVX2(SB), NOSPLIT, $8-9
 	MOVQ t+0(FP), AX
 	CMPQ Tile_Depth+0(AX), $+48
 	JLT  l1
@@ -5064,8 +5080,16 @@ l2:
 	JGE        l2
 
 l3:
-	ADDQ $+1, BX
+	ADDQ     $+1, BX
+	CMPB     ·slowSubnormals+0(SB), $0x00
+	JEQ      l4
+	VSTMXCSR (SP)
+	MOVL     (SP), CX
+	ORL      $0x00008040, CX
+	MOVL     CX, 4(SP)
+	VLDMXCSR 4(SP)
 
+l4:
 l1:
 	MOVQ   Tile_ARowStep+0(AX), CX
 	SHLQ   $0x03, CX
@@ -5076,7 +5100,7 @@ l1:
 	SHLQ   $0x03, SI
 	MOVQ   Tile_Cols+0(AX), DI
 	CMPQ   DI, $+12
-	JEQ    l5
+	JEQ    l6
 	LEAQ   -1(DI), R8
 	ANDQ   $+3, R8
 	INCQ   R8
@@ -5084,12 +5108,12 @@ l1:
 	SHLQ   $0x03, R8
 	SUBQ   R8, R9
 	CMPQ   DI, $+8
-	JLE    l7
+	JLE    l8
 	MOVQ   Tile_Rows+0(AX), DI
 	CMPQ   DI, $+2
-	JLE    l9
+	JLE    l10
 	CMPQ   DI, $+3
-	JLE    l11
+	JLE    l12
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -5106,9 +5130,9 @@ l1:
 	MOVQ   Tile_B+0(AX), R8
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l13
+	JLT    l14
 
-l12:
+l13:
 	VMOVUPD      (R8), Y12
 	VMOVUPD      32(R8), Y13
 	VMOVUPD      (R9), Y14
@@ -5132,19 +5156,19 @@ l12:
 	ADDQ         BX, DI
 	ADDQ         SI, R8
 	SUBQ         $+1, R10
-	JGE          l12
+	JGE          l13
 
-l13:
+l14:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l15
+	JNE          l16
 	VBROADCASTSD Tile_Alpha+0(AX), Y12
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l17
+	JEQ          l18
 	VBROADCASTSD Tile_Beta+0(AX), Y13
 	VMULPD       Y12, Y0, Y0
 	VMOVUPD      (CX), Y14
@@ -5206,9 +5230,9 @@ l13:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y11, Y0, 64(CX)
 	ADDQ         DX, CX
-	JMP          l16
+	JMP          l17
 
-l17:
+l18:
 	VMULPD     Y12, Y0, Y0
 	VMULPD     Y12, Y1, Y1
 	VMULPD     Y12, Y2, Y2
@@ -5242,39 +5266,39 @@ l17:
 	VMASKMOVPD Y11, Y0, 64(CX)
 	ADDQ       DX, CX
 
-l16:
-	JMP l14
+l17:
+	JMP l15
 
-l15:
-	MOVQ        Tile_C+0(AX), AX
+l16:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y3, Y3, Y0
 	VFMADD231PD Y6, Y6, Y0
 	VFMADD231PD Y9, Y9, Y0
-	VMOVUPD     (AX), Y3
+	VMOVUPD     (CX), Y3
 	VADDPD      Y3, Y0, Y0
-	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y0, (CX)
 	VMULPD      Y1, Y1, Y0
 	VFMADD231PD Y4, Y4, Y0
 	VFMADD231PD Y7, Y7, Y0
 	VFMADD231PD Y10, Y10, Y0
-	VMOVUPD     32(AX), Y1
+	VMOVUPD     32(CX), Y1
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y0, 32(CX)
 	VMULPD      Y2, Y2, Y0
 	VFMADD231PD Y5, Y5, Y0
 	VFMADD231PD Y8, Y8, Y0
 	VFMADD231PD Y11, Y11, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  64(AX), Y1, Y1
+	VMASKMOVPD  64(CX), Y1, Y1
 	VADDPD      Y1, Y0, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  Y0, Y1, 64(AX)
+	VMASKMOVPD  Y0, Y1, 64(CX)
 
-l14:
-	JMP l10
+l15:
+	JMP l11
 
-l11:
+l12:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -5288,9 +5312,9 @@ l11:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l19
+	JLT    l20
 
-l18:
+l19:
 	VMOVUPD      (DI), Y9
 	VMOVUPD      32(DI), Y10
 	VMOVUPD      (R9), Y11
@@ -5310,19 +5334,19 @@ l18:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l18
+	JGE          l19
 
-l19:
+l20:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l21
+	JNE          l22
 	VBROADCASTSD Tile_Alpha+0(AX), Y9
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l23
+	JEQ          l24
 	VBROADCASTSD Tile_Beta+0(AX), Y10
 	VMULPD       Y9, Y0, Y0
 	VMOVUPD      (CX), Y11
@@ -5369,9 +5393,9 @@ l19:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y8, Y0, 64(CX)
 	ADDQ         DX, CX
-	JMP          l22
+	JMP          l23
 
-l23:
+l24:
 	VMULPD     Y9, Y0, Y0
 	VMULPD     Y9, Y1, Y1
 	VMULPD     Y9, Y2, Y2
@@ -5397,39 +5421,39 @@ l23:
 	VMASKMOVPD Y8, Y0, 64(CX)
 	ADDQ       DX, CX
 
-l22:
-	JMP l20
+l23:
+	JMP l21
 
-l21:
-	MOVQ        Tile_C+0(AX), AX
+l22:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y3, Y3, Y0
 	VFMADD231PD Y6, Y6, Y0
-	VMOVUPD     (AX), Y3
+	VMOVUPD     (CX), Y3
 	VADDPD      Y3, Y0, Y0
-	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y0, (CX)
 	VMULPD      Y1, Y1, Y0
 	VFMADD231PD Y4, Y4, Y0
 	VFMADD231PD Y7, Y7, Y0
-	VMOVUPD     32(AX), Y1
+	VMOVUPD     32(CX), Y1
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y0, 32(CX)
 	VMULPD      Y2, Y2, Y0
 	VFMADD231PD Y5, Y5, Y0
 	VFMADD231PD Y8, Y8, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  64(AX), Y1, Y1
+	VMASKMOVPD  64(CX), Y1, Y1
 	VADDPD      Y1, Y0, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  Y0, Y1, 64(AX)
+	VMASKMOVPD  Y0, Y1, 64(CX)
 
-l20:
+l21:
+l11:
+	JMP l9
+
 l10:
-	JMP l8
-
-l9:
 	CMPQ   DI, $+1
-	JLE    l25
+	JLE    l26
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -5440,9 +5464,9 @@ l9:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l27
+	JLT    l28
 
-l26:
+l27:
 	VMOVUPD      (DI), Y6
 	VMOVUPD      32(DI), Y7
 	VMOVUPD      (R9), Y8
@@ -5458,19 +5482,19 @@ l26:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l26
+	JGE          l27
 
-l27:
+l28:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l29
+	JNE          l30
 	VBROADCASTSD Tile_Alpha+0(AX), Y6
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l31
+	JEQ          l32
 	VBROADCASTSD Tile_Beta+0(AX), Y7
 	VMULPD       Y6, Y0, Y0
 	VMOVUPD      (CX), Y8
@@ -5502,9 +5526,9 @@ l27:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y5, Y0, 64(CX)
 	ADDQ         DX, CX
-	JMP          l30
+	JMP          l31
 
-l31:
+l32:
 	VMULPD     Y6, Y0, Y0
 	VMULPD     Y6, Y1, Y1
 	VMULPD     Y6, Y2, Y2
@@ -5522,33 +5546,33 @@ l31:
 	VMASKMOVPD Y5, Y0, 64(CX)
 	ADDQ       DX, CX
 
-l30:
-	JMP l28
+l31:
+	JMP l29
 
-l29:
-	MOVQ        Tile_C+0(AX), AX
+l30:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y3, Y3, Y0
-	VMOVUPD     (AX), Y3
+	VMOVUPD     (CX), Y3
 	VADDPD      Y3, Y0, Y0
-	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y0, (CX)
 	VMULPD      Y1, Y1, Y0
 	VFMADD231PD Y4, Y4, Y0
-	VMOVUPD     32(AX), Y1
+	VMOVUPD     32(CX), Y1
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y0, 32(CX)
 	VMULPD      Y2, Y2, Y0
 	VFMADD231PD Y5, Y5, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  64(AX), Y1, Y1
+	VMASKMOVPD  64(CX), Y1, Y1
 	VADDPD      Y1, Y0, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  Y0, Y1, 64(AX)
+	VMASKMOVPD  Y0, Y1, 64(CX)
 
-l28:
-	JMP l24
+l29:
+	JMP l25
 
-l25:
+l26:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -5556,9 +5580,9 @@ l25:
 	MOVQ   Tile_B+0(AX), DX
 	MOVQ   Tile_Depth+0(AX), DI
 	SUBQ   $+1, DI
-	JLT    l33
+	JLT    l34
 
-l32:
+l33:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      32(DX), Y4
 	VMOVUPD      (R9), Y5
@@ -5570,19 +5594,19 @@ l32:
 	ADDQ         BX, CX
 	ADDQ         SI, DX
 	SUBQ         $+1, DI
-	JGE          l32
+	JGE          l33
 
-l33:
+l34:
 	ADDQ         $+1, DI
 	CMPB         squares+8(FP), $0x00
-	JNE          l35
+	JNE          l36
 	VBROADCASTSD Tile_Alpha+0(AX), Y3
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l37
+	JEQ          l38
 	VBROADCASTSD Tile_Beta+0(AX), Y4
 	VMULPD       Y3, Y0, Y0
 	VMOVUPD      (CX), Y5
@@ -5599,9 +5623,9 @@ l33:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y2, Y0, 64(CX)
 	ADDQ         DX, CX
-	JMP          l36
+	JMP          l37
 
-l37:
+l38:
 	VMULPD     Y3, Y0, Y0
 	VMULPD     Y3, Y1, Y1
 	VMULPD     Y3, Y2, Y2
@@ -5611,39 +5635,39 @@ l37:
 	VMASKMOVPD Y2, Y0, 64(CX)
 	ADDQ       DX, CX
 
-l36:
-	JMP l34
+l37:
+	JMP l35
 
-l35:
-	MOVQ       Tile_C+0(AX), AX
+l36:
+	MOVQ       Tile_C+0(AX), CX
 	VMULPD     Y0, Y0, Y0
-	VMOVUPD    (AX), Y3
+	VMOVUPD    (CX), Y3
 	VADDPD     Y3, Y0, Y0
-	VMOVUPD    Y0, (AX)
+	VMOVUPD    Y0, (CX)
 	VMULPD     Y1, Y1, Y0
-	VMOVUPD    32(AX), Y1
+	VMOVUPD    32(CX), Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVUPD    Y0, 32(AX)
+	VMOVUPD    Y0, 32(CX)
 	VMULPD     Y2, Y2, Y0
 	VMOVUPD    (R9), Y1
-	VMASKMOVPD 64(AX), Y1, Y1
+	VMASKMOVPD 64(CX), Y1, Y1
 	VADDPD     Y1, Y0, Y0
 	VMOVUPD    (R9), Y1
-	VMASKMOVPD Y0, Y1, 64(AX)
+	VMASKMOVPD Y0, Y1, 64(CX)
 
-l34:
-l24:
+l35:
+l25:
+l9:
+	JMP l7
+
 l8:
-	JMP l6
-
-l7:
 	CMPQ   DI, $+4
-	JLE    l39
+	JLE    l40
 	MOVQ   Tile_Rows+0(AX), DI
 	CMPQ   DI, $+2
-	JLE    l41
+	JLE    l42
 	CMPQ   DI, $+3
-	JLE    l43
+	JLE    l44
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -5656,9 +5680,9 @@ l7:
 	MOVQ   Tile_B+0(AX), R8
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l45
+	JLT    l46
 
-l44:
+l45:
 	VMOVUPD      (R8), Y8
 	VMOVUPD      (R9), Y9
 	VMASKMOVPD   32(R8), Y9, Y9
@@ -5677,19 +5701,19 @@ l44:
 	ADDQ         BX, DI
 	ADDQ         SI, R8
 	SUBQ         $+1, R10
-	JGE          l44
+	JGE          l45
 
-l45:
+l46:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l47
+	JNE          l48
 	VBROADCASTSD Tile_Alpha+0(AX), Y8
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l49
+	JEQ          l50
 	VBROADCASTSD Tile_Beta+0(AX), Y9
 	VMULPD       Y8, Y0, Y0
 	VMOVUPD      (CX), Y10
@@ -5735,9 +5759,9 @@ l45:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y7, Y0, 32(CX)
 	ADDQ         DX, CX
-	JMP          l48
+	JMP          l49
 
-l49:
+l50:
 	VMULPD     Y8, Y0, Y0
 	VMULPD     Y8, Y1, Y1
 	VMOVUPD    Y0, (CX)
@@ -5763,32 +5787,32 @@ l49:
 	VMASKMOVPD Y7, Y0, 32(CX)
 	ADDQ       DX, CX
 
-l48:
-	JMP l46
+l49:
+	JMP l47
 
-l47:
-	MOVQ        Tile_C+0(AX), AX
+l48:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y2, Y2, Y0
 	VFMADD231PD Y4, Y4, Y0
 	VFMADD231PD Y6, Y6, Y0
-	VMOVUPD     (AX), Y2
+	VMOVUPD     (CX), Y2
 	VADDPD      Y2, Y0, Y0
-	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y0, (CX)
 	VMULPD      Y1, Y1, Y0
 	VFMADD231PD Y3, Y3, Y0
 	VFMADD231PD Y5, Y5, Y0
 	VFMADD231PD Y7, Y7, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  32(AX), Y1, Y1
+	VMASKMOVPD  32(CX), Y1, Y1
 	VADDPD      Y1, Y0, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  Y0, Y1, 32(AX)
+	VMASKMOVPD  Y0, Y1, 32(CX)
 
-l46:
-	JMP l42
+l47:
+	JMP l43
 
-l43:
+l44:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -5799,9 +5823,9 @@ l43:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l51
+	JLT    l52
 
-l50:
+l51:
 	VMOVUPD      (DI), Y6
 	VMOVUPD      (R9), Y7
 	VMASKMOVPD   32(DI), Y7, Y7
@@ -5817,19 +5841,19 @@ l50:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l50
+	JGE          l51
 
-l51:
+l52:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l53
+	JNE          l54
 	VBROADCASTSD Tile_Alpha+0(AX), Y6
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l55
+	JEQ          l56
 	VBROADCASTSD Tile_Beta+0(AX), Y7
 	VMULPD       Y6, Y0, Y0
 	VMOVUPD      (CX), Y8
@@ -5864,9 +5888,9 @@ l51:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y5, Y0, 32(CX)
 	ADDQ         DX, CX
-	JMP          l54
+	JMP          l55
 
-l55:
+l56:
 	VMULPD     Y6, Y0, Y0
 	VMULPD     Y6, Y1, Y1
 	VMOVUPD    Y0, (CX)
@@ -5886,33 +5910,33 @@ l55:
 	VMASKMOVPD Y5, Y0, 32(CX)
 	ADDQ       DX, CX
 
-l54:
-	JMP l52
+l55:
+	JMP l53
 
-l53:
-	MOVQ        Tile_C+0(AX), AX
+l54:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y2, Y2, Y0
 	VFMADD231PD Y4, Y4, Y0
-	VMOVUPD     (AX), Y2
+	VMOVUPD     (CX), Y2
 	VADDPD      Y2, Y0, Y0
-	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y0, (CX)
 	VMULPD      Y1, Y1, Y0
 	VFMADD231PD Y3, Y3, Y0
 	VFMADD231PD Y5, Y5, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  32(AX), Y1, Y1
+	VMASKMOVPD  32(CX), Y1, Y1
 	VADDPD      Y1, Y0, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  Y0, Y1, 32(AX)
+	VMASKMOVPD  Y0, Y1, 32(CX)
 
-l52:
+l53:
+l43:
+	JMP l41
+
 l42:
-	JMP l40
-
-l41:
 	CMPQ   DI, $+1
-	JLE    l57
+	JLE    l58
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -5921,9 +5945,9 @@ l41:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l59
+	JLT    l60
 
-l58:
+l59:
 	VMOVUPD      (DI), Y4
 	VMOVUPD      (R9), Y5
 	VMASKMOVPD   32(DI), Y5, Y5
@@ -5936,19 +5960,19 @@ l58:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l58
+	JGE          l59
 
-l59:
+l60:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l61
+	JNE          l62
 	VBROADCASTSD Tile_Alpha+0(AX), Y4
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l63
+	JEQ          l64
 	VBROADCASTSD Tile_Beta+0(AX), Y5
 	VMULPD       Y4, Y0, Y0
 	VMOVUPD      (CX), Y6
@@ -5972,9 +5996,9 @@ l59:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y3, Y0, 32(CX)
 	ADDQ         DX, CX
-	JMP          l62
+	JMP          l63
 
-l63:
+l64:
 	VMULPD     Y4, Y0, Y0
 	VMULPD     Y4, Y1, Y1
 	VMOVUPD    Y0, (CX)
@@ -5988,37 +6012,37 @@ l63:
 	VMASKMOVPD Y3, Y0, 32(CX)
 	ADDQ       DX, CX
 
-l62:
-	JMP l60
+l63:
+	JMP l61
 
-l61:
-	MOVQ        Tile_C+0(AX), AX
+l62:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y2, Y2, Y0
-	VMOVUPD     (AX), Y2
+	VMOVUPD     (CX), Y2
 	VADDPD      Y2, Y0, Y0
-	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y0, (CX)
 	VMULPD      Y1, Y1, Y0
 	VFMADD231PD Y3, Y3, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  32(AX), Y1, Y1
+	VMASKMOVPD  32(CX), Y1, Y1
 	VADDPD      Y1, Y0, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  Y0, Y1, 32(AX)
+	VMASKMOVPD  Y0, Y1, 32(CX)
 
-l60:
-	JMP l56
+l61:
+	JMP l57
 
-l57:
+l58:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	MOVQ   Tile_A+0(AX), CX
 	MOVQ   Tile_B+0(AX), DX
 	MOVQ   Tile_Depth+0(AX), DI
 	SUBQ   $+1, DI
-	JLT    l65
+	JLT    l66
 
-l64:
+l65:
 	VMOVUPD      (DX), Y2
 	VMOVUPD      (R9), Y3
 	VMASKMOVPD   32(DX), Y3, Y3
@@ -6028,19 +6052,19 @@ l64:
 	ADDQ         BX, CX
 	ADDQ         SI, DX
 	SUBQ         $+1, DI
-	JGE          l64
+	JGE          l65
 
-l65:
+l66:
 	ADDQ         $+1, DI
 	CMPB         squares+8(FP), $0x00
-	JNE          l67
+	JNE          l68
 	VBROADCASTSD Tile_Alpha+0(AX), Y2
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l69
+	JEQ          l70
 	VBROADCASTSD Tile_Beta+0(AX), Y3
 	VMULPD       Y2, Y0, Y0
 	VMOVUPD      (CX), Y4
@@ -6053,9 +6077,9 @@ l65:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y1, Y0, 32(CX)
 	ADDQ         DX, CX
-	JMP          l68
+	JMP          l69
 
-l69:
+l70:
 	VMULPD     Y2, Y0, Y0
 	VMULPD     Y2, Y1, Y1
 	VMOVUPD    Y0, (CX)
@@ -6063,33 +6087,33 @@ l69:
 	VMASKMOVPD Y1, Y0, 32(CX)
 	ADDQ       DX, CX
 
-l68:
-	JMP l66
+l69:
+	JMP l67
 
-l67:
-	MOVQ       Tile_C+0(AX), AX
+l68:
+	MOVQ       Tile_C+0(AX), CX
 	VMULPD     Y0, Y0, Y0
-	VMOVUPD    (AX), Y2
+	VMOVUPD    (CX), Y2
 	VADDPD     Y2, Y0, Y0
-	VMOVUPD    Y0, (AX)
+	VMOVUPD    Y0, (CX)
 	VMULPD     Y1, Y1, Y0
 	VMOVUPD    (R9), Y1
-	VMASKMOVPD 32(AX), Y1, Y1
+	VMASKMOVPD 32(CX), Y1, Y1
 	VADDPD     Y1, Y0, Y0
 	VMOVUPD    (R9), Y1
-	VMASKMOVPD Y0, Y1, 32(AX)
+	VMASKMOVPD Y0, Y1, 32(CX)
 
-l66:
-l56:
+l67:
+l57:
+l41:
+	JMP l39
+
 l40:
-	JMP l38
-
-l39:
 	MOVQ   Tile_Rows+0(AX), DI
 	CMPQ   DI, $+2
-	JLE    l71
+	JLE    l72
 	CMPQ   DI, $+3
-	JLE    l73
+	JLE    l74
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6098,9 +6122,9 @@ l39:
 	MOVQ   Tile_B+0(AX), R8
 	MOVQ   Tile_Depth+0(AX), R10
 	SUBQ   $+1, R10
-	JLT    l75
+	JLT    l76
 
-l74:
+l75:
 	VMOVUPD      (R9), Y4
 	VMASKMOVPD   (R8), Y4, Y4
 	VBROADCASTSD (DI), Y5
@@ -6114,19 +6138,19 @@ l74:
 	ADDQ         BX, DI
 	ADDQ         SI, R8
 	SUBQ         $+1, R10
-	JGE          l74
+	JGE          l75
 
-l75:
+l76:
 	ADDQ         $+1, R10
 	CMPB         squares+8(FP), $0x00
-	JNE          l77
+	JNE          l78
 	VBROADCASTSD Tile_Alpha+0(AX), Y4
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l79
+	JEQ          l80
 	VBROADCASTSD Tile_Beta+0(AX), Y5
 	VMULPD       Y4, Y0, Y0
 	VMOVUPD      (R9), Y6
@@ -6156,9 +6180,9 @@ l75:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y3, Y0, (CX)
 	ADDQ         DX, CX
-	JMP          l78
+	JMP          l79
 
-l79:
+l80:
 	VMULPD     Y4, Y0, Y0
 	VMOVUPD    (R9), Y5
 	VMASKMOVPD Y0, Y5, (CX)
@@ -6176,25 +6200,25 @@ l79:
 	VMASKMOVPD Y3, Y0, (CX)
 	ADDQ       DX, CX
 
-l78:
-	JMP l76
+l79:
+	JMP l77
 
-l77:
-	MOVQ        Tile_C+0(AX), AX
+l78:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y1, Y1, Y0
 	VFMADD231PD Y2, Y2, Y0
 	VFMADD231PD Y3, Y3, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  (AX), Y1, Y1
+	VMASKMOVPD  (CX), Y1, Y1
 	VADDPD      Y1, Y0, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  Y0, Y1, (AX)
+	VMASKMOVPD  Y0, Y1, (CX)
 
-l76:
-	JMP l72
+l77:
+	JMP l73
 
-l73:
+l74:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6202,9 +6226,9 @@ l73:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l81
+	JLT    l82
 
-l80:
+l81:
 	VMOVUPD      (R9), Y3
 	VMASKMOVPD   (DI), Y3, Y3
 	VBROADCASTSD (DX), Y4
@@ -6216,19 +6240,19 @@ l80:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l80
+	JGE          l81
 
-l81:
+l82:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l83
+	JNE          l84
 	VBROADCASTSD Tile_Alpha+0(AX), Y3
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l85
+	JEQ          l86
 	VBROADCASTSD Tile_Beta+0(AX), Y4
 	VMULPD       Y3, Y0, Y0
 	VMOVUPD      (R9), Y5
@@ -6251,9 +6275,9 @@ l81:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y2, Y0, (CX)
 	ADDQ         DX, CX
-	JMP          l84
+	JMP          l85
 
-l85:
+l86:
 	VMULPD     Y3, Y0, Y0
 	VMOVUPD    (R9), Y4
 	VMASKMOVPD Y0, Y4, (CX)
@@ -6267,36 +6291,36 @@ l85:
 	VMASKMOVPD Y2, Y0, (CX)
 	ADDQ       DX, CX
 
-l84:
-	JMP l82
+l85:
+	JMP l83
 
-l83:
-	MOVQ        Tile_C+0(AX), AX
+l84:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y1, Y1, Y0
 	VFMADD231PD Y2, Y2, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  (AX), Y1, Y1
+	VMASKMOVPD  (CX), Y1, Y1
 	VADDPD      Y1, Y0, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  Y0, Y1, (AX)
+	VMASKMOVPD  Y0, Y1, (CX)
 
-l82:
+l83:
+l73:
+	JMP l71
+
 l72:
-	JMP l70
-
-l71:
 	CMPQ   DI, $+1
-	JLE    l87
+	JLE    l88
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	MOVQ   Tile_A+0(AX), DX
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l89
+	JLT    l90
 
-l88:
+l89:
 	VMOVUPD      (R9), Y2
 	VMASKMOVPD   (DI), Y2, Y2
 	VBROADCASTSD (DX), Y3
@@ -6306,19 +6330,19 @@ l88:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l88
+	JGE          l89
 
-l89:
+l90:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l91
+	JNE          l92
 	VBROADCASTSD Tile_Alpha+0(AX), Y2
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l93
+	JEQ          l94
 	VBROADCASTSD Tile_Beta+0(AX), Y3
 	VMULPD       Y2, Y0, Y0
 	VMOVUPD      (R9), Y4
@@ -6334,9 +6358,9 @@ l89:
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   Y1, Y0, (CX)
 	ADDQ         DX, CX
-	JMP          l92
+	JMP          l93
 
-l93:
+l94:
 	VMULPD     Y2, Y0, Y0
 	VMOVUPD    (R9), Y3
 	VMASKMOVPD Y0, Y3, (CX)
@@ -6346,31 +6370,31 @@ l93:
 	VMASKMOVPD Y1, Y0, (CX)
 	ADDQ       DX, CX
 
-l92:
-	JMP l90
+l93:
+	JMP l91
 
-l91:
-	MOVQ        Tile_C+0(AX), AX
+l92:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y1, Y1, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  (AX), Y1, Y1
+	VMASKMOVPD  (CX), Y1, Y1
 	VADDPD      Y1, Y0, Y0
 	VMOVUPD     (R9), Y1
-	VMASKMOVPD  Y0, Y1, (AX)
+	VMASKMOVPD  Y0, Y1, (CX)
 
-l90:
-	JMP l86
+l91:
+	JMP l87
 
-l87:
+l88:
 	VXORPD X0, X0, X0
 	MOVQ   Tile_A+0(AX), CX
 	MOVQ   Tile_B+0(AX), DX
 	MOVQ   Tile_Depth+0(AX), DI
 	SUBQ   $+1, DI
-	JLT    l95
+	JLT    l96
 
-l94:
+l95:
 	VMOVUPD      (R9), Y1
 	VMASKMOVPD   (DX), Y1, Y1
 	VBROADCASTSD (CX), Y2
@@ -6378,19 +6402,19 @@ l94:
 	ADDQ         BX, CX
 	ADDQ         SI, DX
 	SUBQ         $+1, DI
-	JGE          l94
+	JGE          l95
 
-l95:
+l96:
 	ADDQ         $+1, DI
 	CMPB         squares+8(FP), $0x00
-	JNE          l97
+	JNE          l98
 	VBROADCASTSD Tile_Alpha+0(AX), Y1
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l99
+	JEQ          l100
 	VBROADCASTSD Tile_Beta+0(AX), Y2
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      (R9), Y1
@@ -6399,39 +6423,39 @@ l95:
 	VMOVUPD      (R9), Y1
 	VMASKMOVPD   Y0, Y1, (CX)
 	ADDQ         DX, CX
-	JMP          l98
+	JMP          l99
 
-l99:
+l100:
 	VMULPD     Y1, Y0, Y0
 	VMOVUPD    (R9), Y1
 	VMASKMOVPD Y0, Y1, (CX)
 	ADDQ       DX, CX
 
-l98:
-	JMP l96
+l99:
+	JMP l97
 
-l97:
-	MOVQ       Tile_C+0(AX), AX
+l98:
+	MOVQ       Tile_C+0(AX), CX
 	VMULPD     Y0, Y0, Y0
 	VMOVUPD    (R9), Y1
-	VMASKMOVPD (AX), Y1, Y1
+	VMASKMOVPD (CX), Y1, Y1
 	VADDPD     Y1, Y0, Y0
 	VMOVUPD    (R9), Y1
-	VMASKMOVPD Y0, Y1, (AX)
+	VMASKMOVPD Y0, Y1, (CX)
 
-l96:
-l86:
-l70:
-l38:
+l97:
+l87:
+l71:
+l39:
+l7:
+	JMP l5
+
 l6:
-	JMP l4
-
-l5:
 	MOVQ   Tile_Rows+0(AX), DI
 	CMPQ   DI, $+2
-	JLE    l101
+	JLE    l102
 	CMPQ   DI, $+3
-	JLE    l103
+	JLE    l104
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6448,9 +6472,9 @@ l5:
 	MOVQ   Tile_B+0(AX), R8
 	MOVQ   Tile_Depth+0(AX), R9
 	SUBQ   $+1, R9
-	JLT    l105
+	JLT    l106
 
-l104:
+l105:
 	VMOVUPD      (R8), Y12
 	VMOVUPD      32(R8), Y13
 	VMOVUPD      64(R8), Y14
@@ -6473,19 +6497,19 @@ l104:
 	ADDQ         BX, DI
 	ADDQ         SI, R8
 	SUBQ         $+1, R9
-	JGE          l104
+	JGE          l105
 
-l105:
+l106:
 	ADDQ         $+1, R9
 	CMPB         squares+8(FP), $0x00
-	JNE          l107
+	JNE          l108
 	VBROADCASTSD Tile_Alpha+0(AX), Y12
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l109
+	JEQ          l110
 	VBROADCASTSD Tile_Beta+0(AX), Y13
 	VMULPD       Y12, Y0, Y0
 	VMOVUPD      (CX), Y14
@@ -6539,9 +6563,9 @@ l105:
 	VMOVUPD      Y10, 32(CX)
 	VMOVUPD      Y11, 64(CX)
 	ADDQ         DX, CX
-	JMP          l108
+	JMP          l109
 
-l109:
+l110:
 	VMULPD  Y12, Y0, Y0
 	VMULPD  Y12, Y1, Y1
 	VMULPD  Y12, Y2, Y2
@@ -6571,37 +6595,37 @@ l109:
 	VMOVUPD Y11, 64(CX)
 	ADDQ    DX, CX
 
-l108:
-	JMP l106
+l109:
+	JMP l107
 
-l107:
-	MOVQ        Tile_C+0(AX), AX
+l108:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y3, Y3, Y0
 	VFMADD231PD Y6, Y6, Y0
 	VFMADD231PD Y9, Y9, Y0
-	VMOVUPD     (AX), Y3
+	VMOVUPD     (CX), Y3
 	VADDPD      Y3, Y0, Y0
-	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y0, (CX)
 	VMULPD      Y1, Y1, Y0
 	VFMADD231PD Y4, Y4, Y0
 	VFMADD231PD Y7, Y7, Y0
 	VFMADD231PD Y10, Y10, Y0
-	VMOVUPD     32(AX), Y1
+	VMOVUPD     32(CX), Y1
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y0, 32(CX)
 	VMULPD      Y2, Y2, Y0
 	VFMADD231PD Y5, Y5, Y0
 	VFMADD231PD Y8, Y8, Y0
 	VFMADD231PD Y11, Y11, Y0
-	VMOVUPD     64(AX), Y1
+	VMOVUPD     64(CX), Y1
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, 64(AX)
+	VMOVUPD     Y0, 64(CX)
 
-l106:
-	JMP l102
+l107:
+	JMP l103
 
-l103:
+l104:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6615,9 +6639,9 @@ l103:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l111
+	JLT    l112
 
-l110:
+l111:
 	VMOVUPD      (DI), Y9
 	VMOVUPD      32(DI), Y10
 	VMOVUPD      64(DI), Y11
@@ -6636,19 +6660,19 @@ l110:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l110
+	JGE          l111
 
-l111:
+l112:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l113
+	JNE          l114
 	VBROADCASTSD Tile_Alpha+0(AX), Y9
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l115
+	JEQ          l116
 	VBROADCASTSD Tile_Beta+0(AX), Y10
 	VMULPD       Y9, Y0, Y0
 	VMOVUPD      (CX), Y11
@@ -6689,9 +6713,9 @@ l111:
 	VMOVUPD      Y7, 32(CX)
 	VMOVUPD      Y8, 64(CX)
 	ADDQ         DX, CX
-	JMP          l114
+	JMP          l115
 
-l115:
+l116:
 	VMULPD  Y9, Y0, Y0
 	VMULPD  Y9, Y1, Y1
 	VMULPD  Y9, Y2, Y2
@@ -6714,37 +6738,37 @@ l115:
 	VMOVUPD Y8, 64(CX)
 	ADDQ    DX, CX
 
-l114:
-	JMP l112
+l115:
+	JMP l113
 
-l113:
-	MOVQ        Tile_C+0(AX), AX
+l114:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y3, Y3, Y0
 	VFMADD231PD Y6, Y6, Y0
-	VMOVUPD     (AX), Y3
+	VMOVUPD     (CX), Y3
 	VADDPD      Y3, Y0, Y0
-	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y0, (CX)
 	VMULPD      Y1, Y1, Y0
 	VFMADD231PD Y4, Y4, Y0
 	VFMADD231PD Y7, Y7, Y0
-	VMOVUPD     32(AX), Y1
+	VMOVUPD     32(CX), Y1
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y0, 32(CX)
 	VMULPD      Y2, Y2, Y0
 	VFMADD231PD Y5, Y5, Y0
 	VFMADD231PD Y8, Y8, Y0
-	VMOVUPD     64(AX), Y1
+	VMOVUPD     64(CX), Y1
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, 64(AX)
+	VMOVUPD     Y0, 64(CX)
 
-l112:
+l113:
+l103:
+	JMP l101
+
 l102:
-	JMP l100
-
-l101:
 	CMPQ   DI, $+1
-	JLE    l117
+	JLE    l118
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6755,9 +6779,9 @@ l101:
 	MOVQ   Tile_B+0(AX), DI
 	MOVQ   Tile_Depth+0(AX), R8
 	SUBQ   $+1, R8
-	JLT    l119
+	JLT    l120
 
-l118:
+l119:
 	VMOVUPD      (DI), Y6
 	VMOVUPD      32(DI), Y7
 	VMOVUPD      64(DI), Y8
@@ -6772,19 +6796,19 @@ l118:
 	ADDQ         BX, DX
 	ADDQ         SI, DI
 	SUBQ         $+1, R8
-	JGE          l118
+	JGE          l119
 
-l119:
+l120:
 	ADDQ         $+1, R8
 	CMPB         squares+8(FP), $0x00
-	JNE          l121
+	JNE          l122
 	VBROADCASTSD Tile_Alpha+0(AX), Y6
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l123
+	JEQ          l124
 	VBROADCASTSD Tile_Beta+0(AX), Y7
 	VMULPD       Y6, Y0, Y0
 	VMOVUPD      (CX), Y8
@@ -6812,9 +6836,9 @@ l119:
 	VMOVUPD      Y4, 32(CX)
 	VMOVUPD      Y5, 64(CX)
 	ADDQ         DX, CX
-	JMP          l122
+	JMP          l123
 
-l123:
+l124:
 	VMULPD  Y6, Y0, Y0
 	VMULPD  Y6, Y1, Y1
 	VMULPD  Y6, Y2, Y2
@@ -6830,31 +6854,31 @@ l123:
 	VMOVUPD Y5, 64(CX)
 	ADDQ    DX, CX
 
-l122:
-	JMP l120
+l123:
+	JMP l121
 
-l121:
-	MOVQ        Tile_C+0(AX), AX
+l122:
+	MOVQ        Tile_C+0(AX), CX
 	VMULPD      Y0, Y0, Y0
 	VFMADD231PD Y3, Y3, Y0
-	VMOVUPD     (AX), Y3
+	VMOVUPD     (CX), Y3
 	VADDPD      Y3, Y0, Y0
-	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y0, (CX)
 	VMULPD      Y1, Y1, Y0
 	VFMADD231PD Y4, Y4, Y0
-	VMOVUPD     32(AX), Y1
+	VMOVUPD     32(CX), Y1
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y0, 32(CX)
 	VMULPD      Y2, Y2, Y0
 	VFMADD231PD Y5, Y5, Y0
-	VMOVUPD     64(AX), Y1
+	VMOVUPD     64(CX), Y1
 	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, 64(AX)
+	VMOVUPD     Y0, 64(CX)
 
-l120:
-	JMP l116
+l121:
+	JMP l117
 
-l117:
+l118:
 	VXORPD X0, X0, X0
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
@@ -6862,9 +6886,9 @@ l117:
 	MOVQ   Tile_B+0(AX), DX
 	MOVQ   Tile_Depth+0(AX), DI
 	SUBQ   $+1, DI
-	JLT    l125
+	JLT    l126
 
-l124:
+l125:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      32(DX), Y4
 	VMOVUPD      64(DX), Y5
@@ -6875,19 +6899,19 @@ l124:
 	ADDQ         BX, CX
 	ADDQ         SI, DX
 	SUBQ         $+1, DI
-	JGE          l124
+	JGE          l125
 
-l125:
+l126:
 	ADDQ         $+1, DI
 	CMPB         squares+8(FP), $0x00
-	JNE          l127
+	JNE          l128
 	VBROADCASTSD Tile_Alpha+0(AX), Y3
 	MOVQ         Tile_C+0(AX), CX
 	MOVQ         Tile_CStep+0(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         Tile_Beta+0(AX), BX
 	SHLQ         $0x01, BX
-	JEQ          l129
+	JEQ          l130
 	VBROADCASTSD Tile_Beta+0(AX), Y4
 	VMULPD       Y3, Y0, Y0
 	VMOVUPD      (CX), Y5
@@ -6902,9 +6926,9 @@ l125:
 	VMOVUPD      Y1, 32(CX)
 	VMOVUPD      Y2, 64(CX)
 	ADDQ         DX, CX
-	JMP          l128
+	JMP          l129
 
-l129:
+l130:
 	VMULPD  Y3, Y0, Y0
 	VMULPD  Y3, Y1, Y1
 	VMULPD  Y3, Y2, Y2
@@ -6913,28 +6937,36 @@ l129:
 	VMOVUPD Y2, 64(CX)
 	ADDQ    DX, CX
 
+l129:
+	JMP l127
+
 l128:
-	JMP l126
+	MOVQ    Tile_C+0(AX), CX
+	VMULPD  Y0, Y0, Y0
+	VMOVUPD (CX), Y3
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPD  Y1, Y1, Y0
+	VMOVUPD 32(CX), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, 32(CX)
+	VMULPD  Y2, Y2, Y0
+	VMOVUPD 64(CX), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, 64(CX)
 
 l127:
-	MOVQ    Tile_C+0(AX), AX
-	VMULPD  Y0, Y0, Y0
-	VMOVUPD (AX), Y3
-	VADDPD  Y3, Y0, Y0
-	VMOVUPD Y0, (AX)
-	VMULPD  Y1, Y1, Y0
-	VMOVUPD 32(AX), Y1
-	VADDPD  Y1, Y0, Y0
-	VMOVUPD Y0, 32(AX)
-	VMULPD  Y2, Y2, Y0
-	VMOVUPD 64(AX), Y1
-	VADDPD  Y1, Y0, Y0
-	VMOVUPD Y0, 64(AX)
+l117:
+l101:
+l5:
+	CMPB     ·slowSubnormals+0(SB), $0x00
+	JEQ      l131
+	CMPQ     Tile_Depth+0(AX), $+48
+	JLT      l132
+	VLDMXCSR (SP)
 
-l126:
-l116:
-l100:
-l4:
+l132:
+l131:
 	VZEROUPPER
 	RET
 

@@ -5,7 +5,7 @@
 package simd
 
 func multiplyTile(t *Tile, squares bool) {
-	multiplyTileGo(t, squares)
+	multiplyTilePortable(t, squares)
 }
 
 func substituteTile(t *Tile, upper bool) {

@@ -59,6 +59,7 @@ func main() {
 		write(name+"_amd64.go", "!purego", must(format.Source([]byte("package simd\n"+amd64Go.String()))))
 		write(name+"_other.go", "!amd64 || purego", must(format.Source([]byte("package simd\n"+othersGo.String()))))
 	}
+	write("neon_arm64.s", "!purego", neonAssembly())
 }
 
 func assemble() []byte {
@@ -132,9 +133,6 @@ func (s signature) call(suffix string) string {
 
 // routine emits body once for each width, and a Go function that calls the right one or the twin. It checks no bounds.
 func routine(declaration string, body func()) { emit(parse(declaration), "", "", body) }
-
-// withNEON lists the kernels that have hand-picked code on arm64, reached through the suffix Portable.
-var withNEON = map[string]bool{}
 
 func emit(s signature, doc, checks string, body func()) {
 	head := fmt.Sprintf("\n%sfunc %s%s {\n%s", doc, s.name, s.rest, checks)

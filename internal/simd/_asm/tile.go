@@ -61,7 +61,11 @@ func byCount(n integer, unit, lo, hi int, body func(count int)) {
 
 func multiplyTile() {
 	t := number("t")
-	prefetchResult(t)
+	control := asm.AllocLocal(8)
+	whenDeep(t, func() {
+		prefetchResult(t)
+		whenSubnormalsAreSlow(func() { flushSubnormals(control) })
+	})
 	aRows, aCol, bStep := newStride(step(t, "ARowStep")), step(t, "AColStep"), step(t, "BStep")
 	byWidth(t, func(r row) {
 		byCount(move(field(t, "Rows")), 1, 1, lanes, func(rows int) {
@@ -87,21 +91,40 @@ func multiplyTile() {
 			either(asm.JNE, func() { addSquares(t, r, sums) }, func() { storeProduct(t, r, sums) })
 		})
 	})
+	whenSubnormalsAreSlow(func() { whenDeep(t, func() { asm.VLDMXCSR(control) }) })
 }
 
-// prefetchResult fetches C while a deep product is computed.
-func prefetchResult(t integer) {
+// whenDeep runs body if the product is long enough to hide its cost.
+func whenDeep(t integer, body func()) {
 	asm.CMPQ(field(t, "Depth"), imm(48))
-	unless(asm.JLT, func() {
-		c, cStep := move(field(t, "C")), step(t, "CStep")
-		repeat(move(field(t, "Rows")), 1, func() {
-			const rowBytes = 8 * tileVectors
-			for offset := 0; offset < rowBytes*lanes; offset += 64 {
-				asm.PREFETCHT0(at(c).Offset(offset))
-			}
-			asm.PREFETCHT0(at(c).Offset(rowBytes*lanes - 1))
-			asm.ADDQ(cStep, c)
-		})
+	unless(asm.JLT, body)
+}
+
+func whenSubnormalsAreSlow(body func()) {
+	asm.CMPB(operand.NewDataAddr(operand.Symbol{Name: "·slowSubnormals"}, 0), operand.U8(0))
+	unless(asm.JEQ, body)
+}
+
+// flushSubnormals saves the control register and has subnormal numbers count as zero.
+func flushSubnormals(saved operand.Mem) {
+	const flushResults, flushInputs = 1 << 15, 1 << 6
+	changed := asm.GP32()
+	asm.VSTMXCSR(saved)
+	asm.MOVL(saved, changed)
+	asm.ORL(operand.U32(flushResults|flushInputs), changed)
+	asm.MOVL(changed, saved.Offset(4))
+	asm.VLDMXCSR(saved.Offset(4))
+}
+
+func prefetchResult(t integer) {
+	const rowBytes = 8 * tileVectors
+	c, cStep := move(field(t, "C")), step(t, "CStep")
+	repeat(move(field(t, "Rows")), 1, func() {
+		for offset := 0; offset < rowBytes*lanes; offset += 64 {
+			asm.PREFETCHT0(at(c).Offset(offset))
+		}
+		asm.PREFETCHT0(at(c).Offset(rowBytes*lanes - 1))
+		asm.ADDQ(cStep, c)
 	})
 }
 
