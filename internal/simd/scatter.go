@@ -2,7 +2,7 @@ package simd
 
 // Scatter is the product of a small sparse matrix, given as a list of entries, with a panel.
 //
-// For speed its methods check no bounds: the caller makes sure that every row named lies within Dst and Src.
+// For speed its methods do not check the entries: the caller makes sure that every row named lies within Dst and Src.
 type Scatter struct {
 	To, From         []uint16
 	Values           []float64
@@ -12,30 +12,32 @@ type Scatter struct {
 }
 
 // AddRows adds Values[k] times row From[k] of Src to row To[k] of Dst, for each k in turn. Rows have Width numbers.
-func (s *Scatter) AddRows() { scatterRowsGo(s) }
+func (s *Scatter) AddRows() {
+	scatterRows(s.Dst, s.DstStep, s.Src, s.SrcStep, s.Width, s.To[:len(s.Values)], s.From[:len(s.Values)], s.Values)
+}
 
 // Add is AddRows for vectors: Dst[To[k]] += Values[k]·Src[From[k]].
-func (s *Scatter) Add() { scatterGo(s) }
+func (s *Scatter) Add() { scatter(s.Dst, s.Src, s.To[:len(s.Values)], s.From[:len(s.Values)], s.Values) }
 
 // AddSquares is Add with every value squared.
-func (s *Scatter) AddSquares() { scatterSquaresGo(s) }
+func (s *Scatter) AddSquares() {
+	scatterSquares(s.Dst, s.Src, s.To[:len(s.Values)], s.From[:len(s.Values)], s.Values)
+}
 
-func scatterRowsGo(s *Scatter) {
-	for k, v := range s.Values {
-		axpyGo(s.Dst[int(s.To[k])*s.DstStep:][:s.Width], v, s.Src[int(s.From[k])*s.SrcStep:])
+func scatterRowsGo(dst []float64, dstStep int, src []float64, srcStep, width int, to, from []uint16, values []float64) {
+	for k, v := range values {
+		axpyGo(dst[int(to[k])*dstStep:][:width], v, src[int(from[k])*srcStep:])
 	}
 }
 
-func scatterGo(s *Scatter) {
-	to, from, dst, src := s.To[:len(s.Values)], s.From[:len(s.Values)], s.Dst, s.Src
-	for k, v := range s.Values {
+func scatterGo(dst, src []float64, to, from []uint16, values []float64) {
+	for k, v := range values {
 		dst[to[k]] += v * src[from[k]]
 	}
 }
 
-func scatterSquaresGo(s *Scatter) {
-	to, from, dst, src := s.To[:len(s.Values)], s.From[:len(s.Values)], s.Dst, s.Src
-	for k, v := range s.Values {
+func scatterSquaresGo(dst, src []float64, to, from []uint16, values []float64) {
+	for k, v := range values {
 		dst[to[k]] += v * v * src[from[k]]
 	}
 }
