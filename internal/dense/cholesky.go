@@ -1,13 +1,30 @@
 package dense
 
-import "math"
+import (
+	"math"
+
+	"github.com/vgauss/vgauss/internal/simd"
+)
+
+// choleskyLeaf is the largest matrix factored without recursion.
+const choleskyLeaf = 6 * grain
 
 // Cholesky replaces the lower triangle of a symmetric matrix with L, where a = L·Lᵀ; the upper keeps its values.
 // It reports false, leaving rubbish, if a is not finite and positive definite or o is cancelled.
 func (o Ops) Cholesky(a Matrix) (ok bool) {
-	a.mustBe(a.Rows, a.Rows)
-	if a.Rows <= grain {
-		return choleskyLeaf(a)
+	n := a.Rows
+	a.mustBe(n, n)
+	switch {
+	case n <= simd.MaxTileRows:
+		return factorScalars(a.Data, n, a.RowStep, a.ColStep)
+	case n <= choleskyLeaf:
+		var space workspace
+		u := Matrix{Rows: n, Cols: n, RowStep: oddLines(n), ColStep: 1, Data: space.b.take(&bPool, n*oddLines(n))}
+		copyScaled(u, a.T(), nil)
+		ok = factorTiles(u)
+		copyScaled(a.T(), u, nil)
+		space.release()
+		return ok
 	}
 	first, link, second, _, _ := Lower(a).halves()
 	if !o.Cholesky(first.Matrix) {
@@ -18,29 +35,52 @@ func (o Ops) Cholesky(a Matrix) (ok bool) {
 	return !o.cancelled() && o.Cholesky(second.Matrix)
 }
 
-func choleskyLeaf(a Matrix) bool {
-	n := a.Rows
-	var l [grain][grain]float64
-	for j := range n {
-		pivot := a.Data[j*(a.RowStep+a.ColStep)]
-		row := l[j][:j]
-		for _, v := range row {
-			pivot -= v * v
+// factorTiles turns the upper triangle of a row-major u into Lᵀ, a tile's height of rows at a time.
+func factorTiles(u Matrix) bool {
+	height, width := simd.TileSize()
+	n, step := u.Rows, u.RowStep
+	tile := simd.Tile{ARowStep: 1, AColStep: step, BStep: step, CStep: step, Alpha: -1, Beta: 1, Next: u.Data}
+	for i := 0; i < n; i += height {
+		rows := u.Data[i*step:]
+		tile.Rows, tile.Depth, tile.A = min(height, n-i), i, u.Data[i:]
+		for j := i; j < n && i > 0; j += width {
+			tile.Cols, tile.B, tile.C = min(width, n-j), u.Data[j:], rows[j:]
+			if j == i {
+				multiplyAcrossDiagonal(&tile, 0, upper)
+			} else {
+				tile.Multiply()
+			}
 		}
+		tile.A = rows[i:]
+		if !factorScalars(tile.A, tile.Rows, 1, step) {
+			return false
+		}
+		for j := i + height; j < n; j += width {
+			tile.Cols, tile.C = min(width, n-j), rows[j:]
+			tile.Substitute(false)
+		}
+	}
+	return true
+}
+
+// factorScalars is Cholesky on a matrix of order n, too small for vectors.
+func factorScalars(a []float64, n, rowStep, colStep int) bool {
+	for j := range n {
+		corner := a[j*(rowStep+colStep):]
+		pivot := corner[0]
 		if !(pivot > 0 && pivot <= math.MaxFloat64) {
 			return false
 		}
 		root := math.Sqrt(pivot)
-		a.Data[j*(a.RowStep+a.ColStep)] = root
+		corner[0] = root
 		inverse := 1 / root
-		for i := j + 1; i < n; i++ {
-			at := &a.Data[i*a.RowStep+j*a.ColStep]
-			sum, other := *at, l[i][:j]
-			for k, v := range row {
-				sum -= v * other[k]
+		for i := 1; i < n-j; i++ {
+			row := corner[i*rowStep:]
+			factor := row[0] * inverse
+			row[0] = factor
+			for k := 1; k <= i; k++ {
+				row[k*colStep] -= factor * corner[k*rowStep]
 			}
-			sum *= inverse
-			l[i][j], *at = sum, sum
 		}
 	}
 	return true

@@ -1,8 +1,23 @@
 package dense
 
+import "github.com/vgauss/vgauss/internal/simd"
+
 // Gemm sets c = alpha·a·b + beta·c. Here and below, c is not read when beta is 0, and overlaps no input.
 func (o Ops) Gemm(alpha float64, a, b Matrix, beta float64, c Matrix) {
-	o.multiply(&product{alpha: alpha, a: a, b: b, beta: beta, c: c})
+	height, width := simd.TileSize()
+	if c.Rows > height || c.Cols > width || a.Cols > maxDepth || b.ColStep != 1 || c.ColStep != 1 || c.empty() {
+		o.multiply(&product{alpha: alpha, a: a, b: b, beta: beta, c: c})
+		return
+	}
+	// A single tile needs no planning.
+	a.mustBe(c.Rows, b.Rows)
+	b.mustBe(a.Cols, c.Cols)
+	c.mustBe(a.Rows, b.Cols)
+	tile := simd.Tile{
+		Rows: c.Rows, Cols: c.Cols, Depth: a.Cols, A: a.Data, B: b.Data, C: c.Data, Next: a.Data,
+		ARowStep: a.RowStep, AColStep: a.ColStep, BStep: b.RowStep, CStep: c.RowStep, Alpha: alpha, Beta: beta,
+	}
+	tile.Multiply()
 }
 
 // GemmLower is Gemm for the lower triangle of a square c. The rest of c keeps its values.

@@ -160,6 +160,7 @@ func (p *product) multiplyChunk(a Matrix, b *panels, chunk, terms span) {
 		wanted := p.cShape.cols(rows, b.cols)
 		needed := p.aShape.cols(rows, span{0, p.a.Cols})
 		tile.Rows = rows.len()
+		ahead := height * a.RowStep
 		for j, panel := b.cols.lo, 0; j < wanted.hi; j, panel = j+width, panel+b.panelStep {
 			cols := span{j, j + width}.within(wanted)
 			all := p.bShape.rows(cols, needed)
@@ -172,6 +173,10 @@ func (p *product) multiplyChunk(a Matrix, b *panels, chunk, terms span) {
 				tile.Beta = p.beta
 			}
 			tile.A = a.Data[(i-chunk.lo)*a.RowStep+(inner.lo-terms.lo)*a.ColStep:]
+			// The tiles of these rows fetch the next rows of a, one each.
+			if tile.Next = tile.A; ahead < len(tile.A) {
+				tile.Next, ahead = tile.A[ahead:], ahead+a.RowStep
+			}
 			tile.B = b.data[panel+(inner.lo-b.firstRow)*b.rowStep+cols.lo-j:]
 			tile.C = p.c.Data[i*p.c.RowStep+cols.lo:]
 			switch {

@@ -104,6 +104,7 @@ func substitute(alpha float64, t Triangle, panel Matrix) {
 		tile.C = panel.Data[row*step:]
 		if done > 0 {
 			tile.A, tile.B = t.Data[row*t.RowStep+solved*t.ColStep:], panel.Data[solved*step:]
+			tile.Next = tile.A
 			tile.Multiply()
 		} else if alpha != 1 {
 			simd.Scale(tile.C[:tile.Rows*step], alpha, tile.C)

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func copyRowsAVX512(dst []float64, dstStep int, src []float64, srcStep int, rows int, cols int, scale []float64)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-104
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  dstStep+24(FP), CX
@@ -24,74 +24,127 @@ TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-104
 	MOVQ  scale_base+80(FP), R8
 	TESTQ R8, R8
 	JEQ   l2
+	CMPQ  DI, $+24
+	JNE   l3
 	SUBQ  $+1, SI
-	JLT   l4
+	JLT   l5
+
+l4:
+	VMOVUPD      (DX), Z0
+	VMOVUPD      64(DX), Z1
+	VMOVUPD      128(DX), Z2
+	PREFETCHT1   248(DX)
+	PREFETCHT1   312(DX)
+	PREFETCHT1   376(DX)
+	VBROADCASTSD (R8), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z2, Z2
+	ADDQ         $+8, R8
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	SUBQ         $+1, SI
+	JGE          l4
+
+l5:
+	ADDQ $+1, SI
 
 l3:
+	SUBQ $+1, SI
+	JLT  l7
+
+l6:
 	VBROADCASTSD (R8), Z0
 	ADDQ         $+8, R8
 	MOVQ         $+0, R9
 	MOVQ         DI, R10
 	SUBQ         $+8, R10
-	JLT          l6
+	JLT          l9
 
-l5:
+l8:
 	VMOVUPD (DX)(R9*1), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(R9*1)
 	ADDQ    $+64, R9
 	SUBQ    $+8, R10
-	JGE     l5
+	JGE     l8
 
-l6:
+l9:
 	ADDQ      $+8, R10
-	JEQ       l7
+	JEQ       l10
 	VMOVUPD.Z (DX)(R9*1), K1, Z1
 	VMULPD    Z0, Z1, Z0
 	VMOVUPD   Z0, K1, (AX)(R9*1)
 	ADDQ      $+64, R9
 
-l7:
+l10:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $+1, SI
-	JGE  l3
+	JGE  l6
 
-l4:
+l7:
 	ADDQ $+1, SI
 	JMP  l1
 
 l2:
+	CMPQ DI, $+24
+	JNE  l11
 	SUBQ $+1, SI
-	JLT  l9
+	JLT  l13
 
-l8:
+l12:
+	VMOVUPD    (DX), Z0
+	VMOVUPD    64(DX), Z1
+	VMOVUPD    128(DX), Z2
+	PREFETCHT1 248(DX)
+	PREFETCHT1 312(DX)
+	PREFETCHT1 376(DX)
+	VMOVUPD    Z0, (AX)
+	VMOVUPD    Z1, 64(AX)
+	VMOVUPD    Z2, 128(AX)
+	ADDQ       CX, AX
+	ADDQ       BX, DX
+	SUBQ       $+1, SI
+	JGE        l12
+
+l13:
+	ADDQ $+1, SI
+
+l11:
+	SUBQ $+1, SI
+	JLT  l15
+
+l14:
 	MOVQ $+0, R8
 	MOVQ DI, R9
 	SUBQ $+8, R9
-	JLT  l11
+	JLT  l17
 
-l10:
+l16:
 	VMOVUPD (DX)(R8*1), Z0
 	VMOVUPD Z0, (AX)(R8*1)
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
-	JGE     l10
+	JGE     l16
 
-l11:
+l17:
 	ADDQ      $+8, R9
-	JEQ       l12
+	JEQ       l18
 	VMOVUPD.Z (DX)(R8*1), K1, Z0
 	VMOVUPD   Z0, K1, (AX)(R8*1)
 	ADDQ      $+64, R8
 
-l12:
+l18:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $+1, SI
-	JGE  l8
+	JGE  l14
 
-l9:
+l15:
 	ADDQ $+1, SI
 
 l1:
@@ -99,7 +152,7 @@ l1:
 	RET
 
 // func copyRowsAVX2(dst []float64, dstStep int, src []float64, srcStep int, rows int, cols int, scale []float64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-104
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  dstStep+24(FP), CX
@@ -117,28 +170,56 @@ TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-104
 	MOVQ  scale_base+80(FP), R8
 	TESTQ R8, R8
 	JEQ   l2
+	CMPQ  DI, $+12
+	JNE   l3
 	SUBQ  $+1, SI
-	JLT   l4
+	JLT   l5
+
+l4:
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VMOVUPD      64(DX), Y2
+	PREFETCHT1   152(DX)
+	PREFETCHT1   216(DX)
+	VBROADCASTSD (R8), Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	ADDQ         $+8, R8
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	SUBQ         $+1, SI
+	JGE          l4
+
+l5:
+	ADDQ $+1, SI
 
 l3:
+	SUBQ $+1, SI
+	JLT  l7
+
+l6:
 	VBROADCASTSD (R8), Y0
 	ADDQ         $+8, R8
 	MOVQ         $+0, R10
 	MOVQ         DI, R11
 	SUBQ         $+4, R11
-	JLT          l6
+	JLT          l9
 
-l5:
+l8:
 	VMOVUPD (DX)(R10*1), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)(R10*1)
 	ADDQ    $+32, R10
 	SUBQ    $+4, R11
-	JGE     l5
+	JGE     l8
 
-l6:
+l9:
 	ADDQ       $+4, R11
-	JEQ        l7
+	JEQ        l10
 	VMOVUPD    (R9), Y1
 	VMASKMOVPD (DX)(R10*1), Y1, Y1
 	VMULPD     Y0, Y1, Y0
@@ -146,49 +227,72 @@ l6:
 	VMASKMOVPD Y0, Y1, (AX)(R10*1)
 	ADDQ       $+32, R10
 
-l7:
+l10:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $+1, SI
-	JGE  l3
+	JGE  l6
 
-l4:
+l7:
 	ADDQ $+1, SI
 	JMP  l1
 
 l2:
+	CMPQ DI, $+12
+	JNE  l11
 	SUBQ $+1, SI
-	JLT  l9
+	JLT  l13
 
-l8:
+l12:
+	VMOVUPD    (DX), Y0
+	VMOVUPD    32(DX), Y1
+	VMOVUPD    64(DX), Y2
+	PREFETCHT1 152(DX)
+	PREFETCHT1 216(DX)
+	VMOVUPD    Y0, (AX)
+	VMOVUPD    Y1, 32(AX)
+	VMOVUPD    Y2, 64(AX)
+	ADDQ       CX, AX
+	ADDQ       BX, DX
+	SUBQ       $+1, SI
+	JGE        l12
+
+l13:
+	ADDQ $+1, SI
+
+l11:
+	SUBQ $+1, SI
+	JLT  l15
+
+l14:
 	MOVQ $+0, R8
 	MOVQ DI, R10
 	SUBQ $+4, R10
-	JLT  l11
+	JLT  l17
 
-l10:
+l16:
 	VMOVUPD (DX)(R8*1), Y0
 	VMOVUPD Y0, (AX)(R8*1)
 	ADDQ    $+32, R8
 	SUBQ    $+4, R10
-	JGE     l10
+	JGE     l16
 
-l11:
+l17:
 	ADDQ       $+4, R10
-	JEQ        l12
+	JEQ        l18
 	VMOVUPD    (R9), Y0
 	VMASKMOVPD (DX)(R8*1), Y0, Y0
 	VMOVUPD    (R9), Y1
 	VMASKMOVPD Y0, Y1, (AX)(R8*1)
 	ADDQ       $+32, R8
 
-l12:
+l18:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	SUBQ $+1, SI
-	JGE  l8
+	JGE  l14
 
-l9:
+l15:
 	ADDQ $+1, SI
 
 l1:

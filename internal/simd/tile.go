@@ -16,6 +16,7 @@ type Tile struct {
 	ARowStep, AColStep int
 	BStep, CStep       int
 	Alpha, Beta        float64
+	Next               []float64 // Depth elements to bring into the cache meanwhile; only a hint
 }
 
 // Multiply sets C = Alpha·A·B + Beta·C. C is not read when Beta is 0.

@@ -39,64 +39,67 @@ l3:
 
 l4:
 l1:
-	MOVQ   Tile_ARowStep+0(AX), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   Tile_AColStep+0(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   Tile_BStep+0(AX), SI
-	SHLQ   $0x03, SI
-	MOVQ   Tile_Cols+0(AX), DI
-	CMPQ   DI, $+24
-	JEQ    l6
-	LEAQ   -1(DI), R8
-	ANDQ   $+7, R8
-	INCQ   R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R9
-	KMOVW  R9, K1
-	CMPQ   DI, $+16
-	JLE    l8
-	MOVQ   Tile_Rows+0(AX), DI
-	CMPQ   DI, $+4
-	JLE    l10
-	CMPQ   DI, $+6
-	JLE    l12
-	CMPQ   DI, $+7
-	JLE    l14
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	VXORPD X14, X14, X14
-	VXORPD X15, X15, X15
-	VXORPD X16, X16, X16
-	VXORPD X17, X17, X17
-	VXORPD X18, X18, X18
-	VXORPD X19, X19, X19
-	VXORPD X20, X20, X20
-	VXORPD X21, X21, X21
-	VXORPD X22, X22, X22
-	VXORPD X23, X23, X23
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l16
+	MOVQ    Tile_ARowStep+0(AX), CX
+	SHLQ    $0x03, CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    Tile_AColStep+0(AX), BX
+	SHLQ    $0x03, BX
+	MOVQ    Tile_BStep+0(AX), SI
+	SHLQ    $0x03, SI
+	MOVQ    Tile_Cols+0(AX), DI
+	CMPQ    DI, $+24
+	JEQ     l6
+	LEAQ    -1(DI), R8
+	ANDQ    $+7, R8
+	INCQ    R8
+	MOVQ    $-1, R9
+	BZHIQ   R8, R9, R9
+	KMOVW   R9, K1
+	CMPQ    DI, $+16
+	JLE     l8
+	MOVQ    Tile_Rows+0(AX), DI
+	CMPQ    DI, $+4
+	JLE     l10
+	CMPQ    DI, $+6
+	JLE     l12
+	CMPQ    DI, $+7
+	JLE     l14
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	VXORPD  X15, X15, X15
+	VXORPD  X16, X16, X16
+	VXORPD  X17, X17, X17
+	VXORPD  X18, X18, X18
+	VXORPD  X19, X19, X19
+	VXORPD  X20, X20, X20
+	VXORPD  X21, X21, X21
+	VXORPD  X22, X22, X22
+	VXORPD  X23, X23, X23
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l16
+	PCALIGN $+64
 
 l15:
+	PREFETCHT1   (R11)(R10*8)
 	VMOVUPD      (R9), Z24
 	VMOVUPD      64(R9), Z25
 	VMOVUPD.Z    128(R9), K1, Z26
@@ -357,34 +360,36 @@ l17:
 	JMP l13
 
 l14:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	VXORPD X14, X14, X14
-	VXORPD X15, X15, X15
-	VXORPD X16, X16, X16
-	VXORPD X17, X17, X17
-	VXORPD X18, X18, X18
-	VXORPD X19, X19, X19
-	VXORPD X20, X20, X20
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l22
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	VXORPD  X15, X15, X15
+	VXORPD  X16, X16, X16
+	VXORPD  X17, X17, X17
+	VXORPD  X18, X18, X18
+	VXORPD  X19, X19, X19
+	VXORPD  X20, X20, X20
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l22
+	PCALIGN $+64
 
 l21:
 	VMOVUPD      (R9), Z21
@@ -621,33 +626,35 @@ l13:
 	JMP l11
 
 l12:
-	CMPQ   DI, $+5
-	JLE    l28
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	VXORPD X14, X14, X14
-	VXORPD X15, X15, X15
-	VXORPD X16, X16, X16
-	VXORPD X17, X17, X17
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l30
+	CMPQ    DI, $+5
+	JLE     l28
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	VXORPD  X15, X15, X15
+	VXORPD  X16, X16, X16
+	VXORPD  X17, X17, X17
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l30
+	PCALIGN $+64
 
 l29:
 	VMOVUPD      (R9), Z18
@@ -856,28 +863,30 @@ l31:
 	JMP l27
 
 l28:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	VXORPD X14, X14, X14
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l36
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l36
+	PCALIGN $+64
 
 l35:
 	VMOVUPD      (R9), Z15
@@ -1061,27 +1070,29 @@ l11:
 	JMP l9
 
 l10:
-	CMPQ   DI, $+2
-	JLE    l42
-	CMPQ   DI, $+3
-	JLE    l44
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   Tile_B+0(AX), R8
-	MOVQ   Tile_Depth+0(AX), R9
-	SUBQ   $+1, R9
-	JLT    l46
+	CMPQ    DI, $+2
+	JLE     l42
+	CMPQ    DI, $+3
+	JLE     l44
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    Tile_B+0(AX), R8
+	MOVQ    Tile_Depth+0(AX), R9
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R9
+	JLT     l46
+	PCALIGN $+64
 
 l45:
 	VMOVUPD      (R8), Z12
@@ -1235,20 +1246,22 @@ l47:
 	JMP l43
 
 l44:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l52
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l52
+	PCALIGN $+64
 
 l51:
 	VMOVUPD      (DI), Z9
@@ -1376,19 +1389,21 @@ l43:
 	JMP l41
 
 l42:
-	CMPQ   DI, $+1
-	JLE    l58
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l60
+	CMPQ    DI, $+1
+	JLE     l58
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l60
+	PCALIGN $+64
 
 l59:
 	VMOVUPD      (DI), Z6
@@ -1488,14 +1503,16 @@ l61:
 	JMP l57
 
 l58:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	MOVQ   Tile_A+0(AX), CX
-	MOVQ   Tile_B+0(AX), DX
-	MOVQ   Tile_Depth+0(AX), DI
-	SUBQ   $+1, DI
-	JLT    l66
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	MOVQ    Tile_A+0(AX), CX
+	MOVQ    Tile_B+0(AX), DX
+	MOVQ    Tile_Depth+0(AX), DI
+	MOVQ    Tile_Next+0(AX), R8
+	SUBQ    $+1, DI
+	JLT     l66
+	PCALIGN $+64
 
 l65:
 	VMOVUPD      (DX), Z3
@@ -1571,38 +1588,40 @@ l9:
 	JMP l7
 
 l8:
-	CMPQ   DI, $+8
-	JLE    l72
-	MOVQ   Tile_Rows+0(AX), DI
-	CMPQ   DI, $+4
-	JLE    l74
-	CMPQ   DI, $+6
-	JLE    l76
-	CMPQ   DI, $+7
-	JLE    l78
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	VXORPD X14, X14, X14
-	VXORPD X15, X15, X15
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l80
+	CMPQ    DI, $+8
+	JLE     l72
+	MOVQ    Tile_Rows+0(AX), DI
+	CMPQ    DI, $+4
+	JLE     l74
+	CMPQ    DI, $+6
+	JLE     l76
+	CMPQ    DI, $+7
+	JLE     l78
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	VXORPD  X15, X15, X15
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l80
+	PCALIGN $+64
 
 l79:
 	VMOVUPD      (R9), Z16
@@ -1797,27 +1816,29 @@ l81:
 	JMP l77
 
 l78:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l86
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l86
+	PCALIGN $+64
 
 l85:
 	VMOVUPD      (R9), Z14
@@ -1994,27 +2015,29 @@ l77:
 	JMP l75
 
 l76:
-	CMPQ   DI, $+5
-	JLE    l92
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l94
+	CMPQ    DI, $+5
+	JLE     l92
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l94
+	PCALIGN $+64
 
 l93:
 	VMOVUPD      (R9), Z12
@@ -2171,23 +2194,25 @@ l95:
 	JMP l91
 
 l92:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l100
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l100
+	PCALIGN $+64
 
 l99:
 	VMOVUPD      (R9), Z10
@@ -2327,23 +2352,25 @@ l75:
 	JMP l73
 
 l74:
-	CMPQ   DI, $+2
-	JLE    l106
-	CMPQ   DI, $+3
-	JLE    l108
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   Tile_B+0(AX), R8
-	MOVQ   Tile_Depth+0(AX), R9
-	SUBQ   $+1, R9
-	JLT    l110
+	CMPQ    DI, $+2
+	JLE     l106
+	CMPQ    DI, $+3
+	JLE     l108
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    Tile_B+0(AX), R8
+	MOVQ    Tile_Depth+0(AX), R9
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R9
+	JLT     l110
+	PCALIGN $+64
 
 l109:
 	VMOVUPD      (R8), Z8
@@ -2461,17 +2488,19 @@ l111:
 	JMP l107
 
 l108:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l116
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l116
+	PCALIGN $+64
 
 l115:
 	VMOVUPD      (DI), Z6
@@ -2571,17 +2600,19 @@ l107:
 	JMP l105
 
 l106:
-	CMPQ   DI, $+1
-	JLE    l122
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l124
+	CMPQ    DI, $+1
+	JLE     l122
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l124
+	PCALIGN $+64
 
 l123:
 	VMOVUPD      (DI), Z4
@@ -2661,13 +2692,15 @@ l125:
 	JMP l121
 
 l122:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	MOVQ   Tile_A+0(AX), CX
-	MOVQ   Tile_B+0(AX), DX
-	MOVQ   Tile_Depth+0(AX), DI
-	SUBQ   $+1, DI
-	JLT    l130
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	MOVQ    Tile_A+0(AX), CX
+	MOVQ    Tile_B+0(AX), DX
+	MOVQ    Tile_Depth+0(AX), DI
+	MOVQ    Tile_Next+0(AX), R8
+	SUBQ    $+1, DI
+	JLT     l130
+	PCALIGN $+64
 
 l129:
 	VMOVUPD      (DX), Z2
@@ -2731,28 +2764,30 @@ l73:
 	JMP l71
 
 l72:
-	MOVQ   Tile_Rows+0(AX), DI
-	CMPQ   DI, $+4
-	JLE    l136
-	CMPQ   DI, $+6
-	JLE    l138
-	CMPQ   DI, $+7
-	JLE    l140
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l142
+	MOVQ    Tile_Rows+0(AX), DI
+	CMPQ    DI, $+4
+	JLE     l136
+	CMPQ    DI, $+6
+	JLE     l138
+	CMPQ    DI, $+7
+	JLE     l140
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l142
+	PCALIGN $+64
 
 l141:
 	VMOVUPD.Z    (R9), K1, Z8
@@ -2879,20 +2914,22 @@ l143:
 	JMP l139
 
 l140:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l148
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l148
+	PCALIGN $+64
 
 l147:
 	VMOVUPD.Z    (R9), K1, Z7
@@ -3009,21 +3046,23 @@ l139:
 	JMP l137
 
 l138:
-	CMPQ   DI, $+5
-	JLE    l154
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l156
+	CMPQ    DI, $+5
+	JLE     l154
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l156
+	PCALIGN $+64
 
 l155:
 	VMOVUPD.Z    (R9), K1, Z6
@@ -3128,18 +3167,20 @@ l157:
 	JMP l153
 
 l154:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l162
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l162
+	PCALIGN $+64
 
 l161:
 	VMOVUPD.Z    (R9), K1, Z5
@@ -3235,19 +3276,21 @@ l137:
 	JMP l135
 
 l136:
-	CMPQ   DI, $+2
-	JLE    l168
-	CMPQ   DI, $+3
-	JLE    l170
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   Tile_B+0(AX), R8
-	MOVQ   Tile_Depth+0(AX), R9
-	SUBQ   $+1, R9
-	JLT    l172
+	CMPQ    DI, $+2
+	JLE     l168
+	CMPQ    DI, $+3
+	JLE     l170
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    Tile_B+0(AX), R8
+	MOVQ    Tile_Depth+0(AX), R9
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R9
+	JLT     l172
+	PCALIGN $+64
 
 l171:
 	VMOVUPD.Z    (R8), K1, Z4
@@ -3329,14 +3372,16 @@ l173:
 	JMP l169
 
 l170:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l178
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l178
+	PCALIGN $+64
 
 l177:
 	VMOVUPD.Z    (DI), K1, Z3
@@ -3408,15 +3453,17 @@ l169:
 	JMP l167
 
 l168:
-	CMPQ   DI, $+1
-	JLE    l184
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l186
+	CMPQ    DI, $+1
+	JLE     l184
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l186
+	PCALIGN $+64
 
 l185:
 	VMOVUPD.Z    (DI), K1, Z2
@@ -3476,12 +3523,14 @@ l187:
 	JMP l183
 
 l184:
-	VXORPD X0, X0, X0
-	MOVQ   Tile_A+0(AX), CX
-	MOVQ   Tile_B+0(AX), DX
-	MOVQ   Tile_Depth+0(AX), DI
-	SUBQ   $+1, DI
-	JLT    l192
+	VXORPD  X0, X0, X0
+	MOVQ    Tile_A+0(AX), CX
+	MOVQ    Tile_B+0(AX), DX
+	MOVQ    Tile_Depth+0(AX), DI
+	MOVQ    Tile_Next+0(AX), R8
+	SUBQ    $+1, DI
+	JLT     l192
+	PCALIGN $+64
 
 l191:
 	VMOVUPD.Z    (DX), K1, Z1
@@ -3535,46 +3584,49 @@ l7:
 	JMP l5
 
 l6:
-	MOVQ   Tile_Rows+0(AX), DI
-	CMPQ   DI, $+4
-	JLE    l198
-	CMPQ   DI, $+6
-	JLE    l200
-	CMPQ   DI, $+7
-	JLE    l202
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	VXORPD X14, X14, X14
-	VXORPD X15, X15, X15
-	VXORPD X16, X16, X16
-	VXORPD X17, X17, X17
-	VXORPD X18, X18, X18
-	VXORPD X19, X19, X19
-	VXORPD X20, X20, X20
-	VXORPD X21, X21, X21
-	VXORPD X22, X22, X22
-	VXORPD X23, X23, X23
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l204
+	MOVQ    Tile_Rows+0(AX), DI
+	CMPQ    DI, $+4
+	JLE     l198
+	CMPQ    DI, $+6
+	JLE     l200
+	CMPQ    DI, $+7
+	JLE     l202
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	VXORPD  X15, X15, X15
+	VXORPD  X16, X16, X16
+	VXORPD  X17, X17, X17
+	VXORPD  X18, X18, X18
+	VXORPD  X19, X19, X19
+	VXORPD  X20, X20, X20
+	VXORPD  X21, X21, X21
+	VXORPD  X22, X22, X22
+	VXORPD  X23, X23, X23
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l204
+	PCALIGN $+64
 
 l203:
+	PREFETCHT1   (R11)(R10*8)
 	VMOVUPD      (R9), Z24
 	VMOVUPD      64(R9), Z25
 	VMOVUPD      128(R9), Z26
@@ -3835,34 +3887,36 @@ l205:
 	JMP l201
 
 l202:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	VXORPD X14, X14, X14
-	VXORPD X15, X15, X15
-	VXORPD X16, X16, X16
-	VXORPD X17, X17, X17
-	VXORPD X18, X18, X18
-	VXORPD X19, X19, X19
-	VXORPD X20, X20, X20
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l210
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	VXORPD  X15, X15, X15
+	VXORPD  X16, X16, X16
+	VXORPD  X17, X17, X17
+	VXORPD  X18, X18, X18
+	VXORPD  X19, X19, X19
+	VXORPD  X20, X20, X20
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l210
+	PCALIGN $+64
 
 l209:
 	VMOVUPD      (R9), Z21
@@ -4099,33 +4153,35 @@ l201:
 	JMP l199
 
 l200:
-	CMPQ   DI, $+5
-	JLE    l216
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	VXORPD X14, X14, X14
-	VXORPD X15, X15, X15
-	VXORPD X16, X16, X16
-	VXORPD X17, X17, X17
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l218
+	CMPQ    DI, $+5
+	JLE     l216
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	VXORPD  X15, X15, X15
+	VXORPD  X16, X16, X16
+	VXORPD  X17, X17, X17
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l218
+	PCALIGN $+64
 
 l217:
 	VMOVUPD      (R9), Z18
@@ -4334,28 +4390,30 @@ l219:
 	JMP l215
 
 l216:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	VXORPD X12, X12, X12
-	VXORPD X13, X13, X13
-	VXORPD X14, X14, X14
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   DI, R8
-	LEAQ   (DI)(CX*4), DI
-	MOVQ   Tile_B+0(AX), R9
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l224
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    DI, R8
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    Tile_B+0(AX), R9
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l224
+	PCALIGN $+64
 
 l223:
 	VMOVUPD      (R9), Z15
@@ -4539,27 +4597,29 @@ l199:
 	JMP l197
 
 l198:
-	CMPQ   DI, $+2
-	JLE    l230
-	CMPQ   DI, $+3
-	JLE    l232
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   Tile_B+0(AX), R8
-	MOVQ   Tile_Depth+0(AX), R9
-	SUBQ   $+1, R9
-	JLT    l234
+	CMPQ    DI, $+2
+	JLE     l230
+	CMPQ    DI, $+3
+	JLE     l232
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    Tile_B+0(AX), R8
+	MOVQ    Tile_Depth+0(AX), R9
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R9
+	JLT     l234
+	PCALIGN $+64
 
 l233:
 	VMOVUPD      (R8), Z12
@@ -4713,20 +4773,22 @@ l235:
 	JMP l231
 
 l232:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l240
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l240
+	PCALIGN $+64
 
 l239:
 	VMOVUPD      (DI), Z9
@@ -4854,19 +4916,21 @@ l231:
 	JMP l229
 
 l230:
-	CMPQ   DI, $+1
-	JLE    l246
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l248
+	CMPQ    DI, $+1
+	JLE     l246
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l248
+	PCALIGN $+64
 
 l247:
 	VMOVUPD      (DI), Z6
@@ -4966,14 +5030,16 @@ l249:
 	JMP l245
 
 l246:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	MOVQ   Tile_A+0(AX), CX
-	MOVQ   Tile_B+0(AX), DX
-	MOVQ   Tile_Depth+0(AX), DI
-	SUBQ   $+1, DI
-	JLT    l254
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	MOVQ    Tile_A+0(AX), CX
+	MOVQ    Tile_B+0(AX), DX
+	MOVQ    Tile_Depth+0(AX), DI
+	MOVQ    Tile_Next+0(AX), R8
+	SUBQ    $+1, DI
+	JLT     l254
+	PCALIGN $+64
 
 l253:
 	VMOVUPD      (DX), Z3
@@ -5091,48 +5157,51 @@ l3:
 
 l4:
 l1:
-	MOVQ   Tile_ARowStep+0(AX), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   Tile_AColStep+0(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   Tile_BStep+0(AX), SI
-	SHLQ   $0x03, SI
-	MOVQ   Tile_Cols+0(AX), DI
-	CMPQ   DI, $+12
-	JEQ    l6
-	LEAQ   -1(DI), R8
-	ANDQ   $+3, R8
-	INCQ   R8
-	LEAQ   constants<>+32(SB), R9
-	SHLQ   $0x03, R8
-	SUBQ   R8, R9
-	CMPQ   DI, $+8
-	JLE    l8
-	MOVQ   Tile_Rows+0(AX), DI
-	CMPQ   DI, $+2
-	JLE    l10
-	CMPQ   DI, $+3
-	JLE    l12
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   Tile_B+0(AX), R8
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l14
+	MOVQ    Tile_ARowStep+0(AX), CX
+	SHLQ    $0x03, CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    Tile_AColStep+0(AX), BX
+	SHLQ    $0x03, BX
+	MOVQ    Tile_BStep+0(AX), SI
+	SHLQ    $0x03, SI
+	MOVQ    Tile_Cols+0(AX), DI
+	CMPQ    DI, $+12
+	JEQ     l6
+	LEAQ    -1(DI), R8
+	ANDQ    $+3, R8
+	INCQ    R8
+	LEAQ    constants<>+32(SB), R9
+	SHLQ    $0x03, R8
+	SUBQ    R8, R9
+	CMPQ    DI, $+8
+	JLE     l8
+	MOVQ    Tile_Rows+0(AX), DI
+	CMPQ    DI, $+2
+	JLE     l10
+	CMPQ    DI, $+3
+	JLE     l12
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    Tile_B+0(AX), R8
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l14
+	PCALIGN $+64
 
 l13:
+	PREFETCHT1   (R11)(R10*8)
 	VMOVUPD      (R8), Y12
 	VMOVUPD      32(R8), Y13
 	VMOVUPD      (R9), Y14
@@ -5299,20 +5368,22 @@ l15:
 	JMP l11
 
 l12:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l20
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R8
+	JLT     l20
+	PCALIGN $+64
 
 l19:
 	VMOVUPD      (DI), Y9
@@ -5452,19 +5523,21 @@ l11:
 	JMP l9
 
 l10:
-	CMPQ   DI, $+1
-	JLE    l26
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l28
+	CMPQ    DI, $+1
+	JLE     l26
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R8
+	JLT     l28
+	PCALIGN $+64
 
 l27:
 	VMOVUPD      (DI), Y6
@@ -5573,14 +5646,16 @@ l29:
 	JMP l25
 
 l26:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	MOVQ   Tile_A+0(AX), CX
-	MOVQ   Tile_B+0(AX), DX
-	MOVQ   Tile_Depth+0(AX), DI
-	SUBQ   $+1, DI
-	JLT    l34
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	MOVQ    Tile_A+0(AX), CX
+	MOVQ    Tile_B+0(AX), DX
+	MOVQ    Tile_Depth+0(AX), DI
+	MOVQ    Tile_Next+0(AX), R8
+	SUBQ    $+1, DI
+	JLT     l34
+	PCALIGN $+64
 
 l33:
 	VMOVUPD      (DX), Y3
@@ -5661,26 +5736,28 @@ l9:
 	JMP l7
 
 l8:
-	CMPQ   DI, $+4
-	JLE    l40
-	MOVQ   Tile_Rows+0(AX), DI
-	CMPQ   DI, $+2
-	JLE    l42
-	CMPQ   DI, $+3
-	JLE    l44
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   Tile_B+0(AX), R8
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l46
+	CMPQ    DI, $+4
+	JLE     l40
+	MOVQ    Tile_Rows+0(AX), DI
+	CMPQ    DI, $+2
+	JLE     l42
+	CMPQ    DI, $+3
+	JLE     l44
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    Tile_B+0(AX), R8
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l46
+	PCALIGN $+64
 
 l45:
 	VMOVUPD      (R8), Y8
@@ -5813,17 +5890,19 @@ l47:
 	JMP l43
 
 l44:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l52
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R8
+	JLT     l52
+	PCALIGN $+64
 
 l51:
 	VMOVUPD      (DI), Y6
@@ -5935,17 +6014,19 @@ l43:
 	JMP l41
 
 l42:
-	CMPQ   DI, $+1
-	JLE    l58
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l60
+	CMPQ    DI, $+1
+	JLE     l58
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R8
+	JLT     l60
+	PCALIGN $+64
 
 l59:
 	VMOVUPD      (DI), Y4
@@ -6034,13 +6115,15 @@ l61:
 	JMP l57
 
 l58:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	MOVQ   Tile_A+0(AX), CX
-	MOVQ   Tile_B+0(AX), DX
-	MOVQ   Tile_Depth+0(AX), DI
-	SUBQ   $+1, DI
-	JLT    l66
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	MOVQ    Tile_A+0(AX), CX
+	MOVQ    Tile_B+0(AX), DX
+	MOVQ    Tile_Depth+0(AX), DI
+	MOVQ    Tile_Next+0(AX), R8
+	SUBQ    $+1, DI
+	JLT     l66
+	PCALIGN $+64
 
 l65:
 	VMOVUPD      (DX), Y2
@@ -6109,20 +6192,22 @@ l41:
 	JMP l39
 
 l40:
-	MOVQ   Tile_Rows+0(AX), DI
-	CMPQ   DI, $+2
-	JLE    l72
-	CMPQ   DI, $+3
-	JLE    l74
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   Tile_B+0(AX), R8
-	MOVQ   Tile_Depth+0(AX), R10
-	SUBQ   $+1, R10
-	JLT    l76
+	MOVQ    Tile_Rows+0(AX), DI
+	CMPQ    DI, $+2
+	JLE     l72
+	CMPQ    DI, $+3
+	JLE     l74
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    Tile_B+0(AX), R8
+	MOVQ    Tile_Depth+0(AX), R10
+	MOVQ    Tile_Next+0(AX), R11
+	SUBQ    $+1, R10
+	JLT     l76
+	PCALIGN $+64
 
 l75:
 	VMOVUPD      (R9), Y4
@@ -6219,14 +6304,16 @@ l77:
 	JMP l73
 
 l74:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l82
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R8
+	JLT     l82
+	PCALIGN $+64
 
 l81:
 	VMOVUPD      (R9), Y3
@@ -6310,15 +6397,17 @@ l73:
 	JMP l71
 
 l72:
-	CMPQ   DI, $+1
-	JLE    l88
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l90
+	CMPQ    DI, $+1
+	JLE     l88
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R8
+	JLT     l90
+	PCALIGN $+64
 
 l89:
 	VMOVUPD      (R9), Y2
@@ -6387,12 +6476,14 @@ l91:
 	JMP l87
 
 l88:
-	VXORPD X0, X0, X0
-	MOVQ   Tile_A+0(AX), CX
-	MOVQ   Tile_B+0(AX), DX
-	MOVQ   Tile_Depth+0(AX), DI
-	SUBQ   $+1, DI
-	JLT    l96
+	VXORPD  X0, X0, X0
+	MOVQ    Tile_A+0(AX), CX
+	MOVQ    Tile_B+0(AX), DX
+	MOVQ    Tile_Depth+0(AX), DI
+	MOVQ    Tile_Next+0(AX), R8
+	SUBQ    $+1, DI
+	JLT     l96
+	PCALIGN $+64
 
 l95:
 	VMOVUPD      (R9), Y1
@@ -6451,30 +6542,33 @@ l7:
 	JMP l5
 
 l6:
-	MOVQ   Tile_Rows+0(AX), DI
-	CMPQ   DI, $+2
-	JLE    l102
-	CMPQ   DI, $+3
-	JLE    l104
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	VXORPD X9, X9, X9
-	VXORPD X10, X10, X10
-	VXORPD X11, X11, X11
-	MOVQ   Tile_A+0(AX), DI
-	MOVQ   Tile_B+0(AX), R8
-	MOVQ   Tile_Depth+0(AX), R9
-	SUBQ   $+1, R9
-	JLT    l106
+	MOVQ    Tile_Rows+0(AX), DI
+	CMPQ    DI, $+2
+	JLE     l102
+	CMPQ    DI, $+3
+	JLE     l104
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	MOVQ    Tile_A+0(AX), DI
+	MOVQ    Tile_B+0(AX), R8
+	MOVQ    Tile_Depth+0(AX), R9
+	MOVQ    Tile_Next+0(AX), R10
+	SUBQ    $+1, R9
+	JLT     l106
+	PCALIGN $+64
 
 l105:
+	PREFETCHT1   (R10)(R9*8)
 	VMOVUPD      (R8), Y12
 	VMOVUPD      32(R8), Y13
 	VMOVUPD      64(R8), Y14
@@ -6626,20 +6720,22 @@ l107:
 	JMP l103
 
 l104:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	VXORPD X6, X6, X6
-	VXORPD X7, X7, X7
-	VXORPD X8, X8, X8
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l112
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l112
+	PCALIGN $+64
 
 l111:
 	VMOVUPD      (DI), Y9
@@ -6767,19 +6863,21 @@ l103:
 	JMP l101
 
 l102:
-	CMPQ   DI, $+1
-	JLE    l118
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
-	VXORPD X5, X5, X5
-	MOVQ   Tile_A+0(AX), DX
-	MOVQ   Tile_B+0(AX), DI
-	MOVQ   Tile_Depth+0(AX), R8
-	SUBQ   $+1, R8
-	JLT    l120
+	CMPQ    DI, $+1
+	JLE     l118
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	MOVQ    Tile_A+0(AX), DX
+	MOVQ    Tile_B+0(AX), DI
+	MOVQ    Tile_Depth+0(AX), R8
+	MOVQ    Tile_Next+0(AX), R9
+	SUBQ    $+1, R8
+	JLT     l120
+	PCALIGN $+64
 
 l119:
 	VMOVUPD      (DI), Y6
@@ -6879,14 +6977,16 @@ l121:
 	JMP l117
 
 l118:
-	VXORPD X0, X0, X0
-	VXORPD X1, X1, X1
-	VXORPD X2, X2, X2
-	MOVQ   Tile_A+0(AX), CX
-	MOVQ   Tile_B+0(AX), DX
-	MOVQ   Tile_Depth+0(AX), DI
-	SUBQ   $+1, DI
-	JLT    l126
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	MOVQ    Tile_A+0(AX), CX
+	MOVQ    Tile_B+0(AX), DX
+	MOVQ    Tile_Depth+0(AX), DI
+	MOVQ    Tile_Next+0(AX), R8
+	SUBQ    $+1, DI
+	JLT     l126
+	PCALIGN $+64
 
 l125:
 	VMOVUPD      (DX), Y3

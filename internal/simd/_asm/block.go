@@ -22,6 +22,8 @@ func copyRows() {
 	dst, dstStep, src, srcStep := base("dst"), inBytes(number("dstStep")), base("src"), inBytes(number("srcStep"))
 	rows, cols := number("rows"), newSweep(number("cols"))
 	byScale(func(scale integer) {
+		asm.CMPQ(cols.n, imm(tileVectors*lanes))
+		unless(asm.JNE, func() { copyPanel(dst, dstStep, src, srcStep, rows, scale) })
 		repeat(rows, 1, func() {
 			var factor vector
 			if scale != nil {
@@ -40,6 +42,27 @@ func copyRows() {
 			asm.ADDQ(dstStep, dst)
 			asm.ADDQ(srcStep, src)
 		})
+	})
+}
+
+// copyPanel copies all the rows when they are as wide as a tile, and fetches the next panel's.
+func copyPanel(dst, dstStep, src, srcStep, rows, scale integer) {
+	panel := make(row, tileVectors)
+	repeat(rows, 1, func() {
+		v := panel.load(at(src))
+		for offset := 0; offset < 8*lanes*tileVectors; offset += 64 {
+			asm.PREFETCHT1(at(src).Offset(8*lanes*tileVectors + offset + 56))
+		}
+		if scale != nil {
+			factor := broadcast(at(scale))
+			for j := range v {
+				v[j] = mul(v[j], factor)
+			}
+			asm.ADDQ(imm(8), scale)
+		}
+		panel.store(at(dst), v)
+		asm.ADDQ(dstStep, dst)
+		asm.ADDQ(srcStep, src)
 	})
 }
 

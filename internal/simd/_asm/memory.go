@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -147,10 +148,16 @@ func either(jump func(operand.Op), taken, otherwise func()) {
 }
 
 // repeat runs body once for each whole step in n, and leaves the remainder in n.
-func repeat(n integer, step int, body func()) {
+func repeat(n integer, step int, body func()) { repeatAligned(n, step, 0, body) }
+
+// repeatAligned is repeat for a hot loop, whose code starts at a multiple of so many bytes.
+func repeatAligned(n integer, step, alignment int, body func()) {
 	top := newLabel()
 	asm.SUBQ(imm(step), n)
 	unless(asm.JLT, func() {
+		if alignment > 0 {
+			asm.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{imm(alignment)}})
+		}
 		place(top)
 		body()
 		asm.SUBQ(imm(step), n)

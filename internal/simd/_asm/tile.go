@@ -76,7 +76,11 @@ func multiplyTile() {
 				}
 			}
 			a, b := aRows.lines(move(field(t, "A")), rows), move(field(t, "B"))
-			repeat(move(field(t, "Depth")), 1, func() {
+			left, next := move(field(t, "Depth")), move(field(t, "Next"))
+			repeatAligned(left, 1, 64, func() {
+				if len(r) == tileVectors && rows == lanes {
+					asm.PREFETCHT1(at(next).Idx(left, 8))
+				}
 				terms := r.load(at(b))
 				for i := range sums {
 					factor := broadcast(a.at(i))
