@@ -37,18 +37,6 @@ type Covariance interface {
 	Store(b *modelfile.Bundle)
 }
 
-// Precision is a symmetric matrix A = Σ⁻¹ + Hᵀ·diag(λ)·H.
-type Precision interface {
-	// Dim returns the order of A.
-	Dim() int
-}
-
-// Dense is a precision held in the lower triangle of a row-major matrix.
-type Dense struct{ dense.Matrix }
-
-// Dim implements [Precision].
-func (a Dense) Dim() int { return a.Rows }
-
 // Restore reads a stored covariance of order d. The caller checks b.Err before using it.
 func Restore(b *modelfile.Bundle, d int) Covariance {
 	var form string
@@ -58,6 +46,8 @@ func Restore(b *modelfile.Bundle, d int) Covariance {
 		return restoreCholesky(b, d)
 	case "woodbury":
 		return restoreWoodbury(b, d)
+	case "structured":
+		return restoreStructured(b, d)
 	}
 	b.Require(false, "its covariance has the unknown form %q", form)
 	return nil

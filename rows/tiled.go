@@ -2,7 +2,6 @@ package rows
 
 import (
 	"math/bits"
-	"slices"
 	"sync"
 
 	"github.com/vgauss/vgauss/internal/dense"
@@ -122,26 +121,4 @@ func (t *tiled) sweep(ops dense.Ops, out, in *axis, dst, src dense.Matrix, kerne
 			}
 		}
 	})
-}
-
-// Transposed returns a copy of Hᵀ.
-func (h *Sparse) Transposed() *Sparse {
-	n, d := h.Dims()
-	all := h.Index[h.Starts[0]:h.Starts[n]]
-	t := &Sparse{Cols: n, Starts: make([]int, d+1), Index: make([]int32, len(all)), Values: make([]float64, len(all))}
-	for _, j := range all {
-		t.Starts[j+1]++
-	}
-	for j := range d {
-		t.Starts[j+1] += t.Starts[j]
-	}
-	next := slices.Clone(t.Starts)
-	for i := range n {
-		index, values := h.Row(i)
-		for k, j := range index {
-			t.Index[next[j]], t.Values[next[j]] = int32(i), values[k]
-			next[j]++
-		}
-	}
-	return t
 }

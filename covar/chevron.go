@@ -1,0 +1,118 @@
+package covar
+
+import (
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/krylov"
+	"github.com/vgauss/vgauss/internal/simd"
+)
+
+// Chevron is the form whose Cholesky factor has K full rows and is otherwise diagonal. Unless KeepOrder is set, the full
+// rows go to the most strongly coupled coefficients.
+//
+// So S = P·Pᵀ + diag(δ²), where δ is zero on the leading coefficients. The best δⱼ² is 1/Aⱼⱼ, and the best P has PᵀAP = I
+// and A·P zero outside the leading rows.
+type Chevron struct {
+	K         int
+	KeepOrder bool
+}
+
+func (f Chevron) String() string { return spell("chevron", f.K, f.KeepOrder) }
+
+// Best implements [Form].
+func (f Chevron) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
+	diagonal, ok := positiveDiagonal(a)
+	if !ok {
+		return nil, false
+	}
+	d, old := len(diagonal), warm(previous, len(diagonal))
+	k := min(f.K, d)
+	s := &Structured{Order: d, Independent: reciprocals(diagonal)}
+	switch {
+	case len(old.Lead) == k:
+		s.Lead = old.Lead
+	case f.KeepOrder || k == d:
+		s.Lead = count(k)
+	}
+	var gram dense.Matrix
+	if implicit, isImplicit := a.(*Implicit); isImplicit {
+		gram, ok = s.searchPanel(ops, implicit, old, k)
+	} else {
+		gram, ok = s.solvePanel(ops, a.(Dense), diagonal, k)
+	}
+	if !ok || !ops.Cholesky(gram) {
+		return nil, false
+	}
+	ops.SolveRight(s.Panel, dense.Lower(gram).T())
+
+	corner := gatherRows(s.Panel, s.Lead)
+	ops.Syrk(1, corner, 0, gram)
+	if !ops.Cholesky(gram) {
+		return nil, false
+	}
+	rest := slices.Clone(diagonal)
+	for _, j := range s.Lead {
+		rest[j], s.Independent[j] = 1, 0
+	}
+	s.Determinant = dense.CholeskyLogDet(gram) - sumOfLogs(rest)
+	return s, true
+}
+
+// solvePanel sets P to the leading columns of A⁻¹, and returns PᵀAP.
+func (s *Structured) solvePanel(ops dense.Ops, a Dense, diagonal []float64, k int) (gram dense.Matrix, ok bool) {
+	factor := a.Clone()
+	if !ops.Cholesky(factor) {
+		return gram, false
+	}
+	if s.Lead == nil {
+		s.Lead = greedyLead(ops, factor, diagonal, k)
+	}
+	s.Panel = unitColumns(s.Order, k, s.Lead)
+	ops.CholeskySolve(factor, s.Panel)
+	return gatherRows(s.Panel, s.Lead), true
+}
+
+// searchPanel lowers tr(PᵀAP) by conjugate gradients on all but the leading rows of the old P, and returns PᵀAP.
+func (s *Structured) searchPanel(ops dense.Ops, a *Implicit, old *Structured, k int) (gram dense.Matrix, ok bool) {
+	d, width := s.Order, padded(k)
+	if s.Lead == nil {
+		s.Lead = probedLead(ops, a, a.diagonal, k)
+	}
+	whole := dense.New(d, width)
+	s.Panel = whole.View(0, 0, d, k)
+	for i, j := range s.Lead {
+		s.Panel.Set(int(j), i, math.Sqrt(s.Independent[j]))
+		s.Independent[j] = 0
+	}
+	if len(old.Lead) == k {
+		s.Panel.CopyFrom(old.Panel)
+	}
+	panel := func(data []float64) dense.Matrix { return dense.ByRow(d, width, data) }
+	work := grow(&a.space.search, 3*d*width)
+	residual := panel(work)
+	a.Mul(ops, residual, whole)
+	ops.Chunks(d*width, 1, func(lo, hi int) { simd.Scale(work[lo:hi], -1, work[lo:hi]) })
+	if a.Effort.Steps > 0 {
+		cg := krylov.CG{
+			Apply:        func(dst, x []float64) { a.Mul(ops, panel(dst), panel(x)) },
+			Precondition: func(dst, r []float64) { scaleRows(ops, panel(dst), panel(r), s.Independent) },
+			Stop:         a.Effort,
+		}
+		if _, ok := cg.Improve(ops, whole.Data, residual.Data, work[d*width:]); !ok {
+			return gram, false
+		}
+	}
+	gram = dense.New(k, k)
+	ops.GemmLower(-1, s.Panel.T(), residual.View(0, 0, d, k), 0, gram)
+	return gram, true
+}
+
+func gatherRows(m dense.Matrix, which []int32) dense.Matrix {
+	gathered := dense.New(len(which), m.Cols)
+	for i, j := range which {
+		copy(gathered.Row(i), m.Row(int(j)))
+	}
+	return gathered
+}

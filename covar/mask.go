@@ -1,0 +1,140 @@
+package covar
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+)
+
+// Diagonal is the form in which the coefficients are independent.
+type Diagonal struct{}
+
+func (Diagonal) String() string { return "diagonal" }
+
+// Best implements [Form]: Sⱼⱼ = 1/Aⱼⱼ.
+func (Diagonal) Best(_ dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
+	diagonal, ok := positiveDiagonal(a)
+	if !ok {
+		return nil, false
+	}
+	return &Structured{Order: a.Dim(), Independent: reciprocals(diagonal), Determinant: -sumOfLogs(diagonal)}, true
+}
+
+// Banded is the form whose Cholesky factor has K entries in each row, the diagonal among them. Unless KeepOrder is set, it
+// puts strongly coupled coefficients next to each other.
+type Banded struct {
+	K         int
+	KeepOrder bool
+}
+
+func (f Banded) String() string { return spell("banded", f.K, f.KeepOrder) }
+
+// Best implements [Form].
+func (f Banded) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
+	return bestOnPattern(ops, a, previous, func(diagonal []float64) sets {
+		d, k := len(diagonal), min(f.K, len(diagonal))
+		order := count(d)
+		if !f.KeepOrder && k > 1 && k < d {
+			order = newGraph(ops, a, diagonal, 2*k).chain(k - 1)
+		}
+		pattern := newSets()
+		for _, at := range places(order) {
+			pattern.add(order[at:min(d, int(at)+k)]...)
+		}
+		return pattern
+	})
+}
+
+// Sparse is the form whose Cholesky factor holds, in each coefficient's row, its K strongest couplings Aᵢⱼ²/(Aᵢᵢ·Aⱼⱼ).
+type Sparse struct{ K int }
+
+func (f Sparse) String() string { return spell("sparse", f.K, false) }
+
+// Best implements [Form].
+func (f Sparse) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
+	return bestOnPattern(ops, a, previous, func(diagonal []float64) sets {
+		k := min(f.K, len(diagonal)-1)
+		return newGraph(ops, a, diagonal, 2*k).strongest(k)
+	})
+}
+
+// Mask is the form whose upper triangular Cholesky factor is free on the diagonal and on a given pattern.
+type Mask struct{ pattern sets }
+
+// NewMask returns the form in which row j of the factor is free in the columns later[j], all of which lie beyond j.
+// There is one list for each coefficient.
+func NewMask(later [][]int) (Mask, error) {
+	pattern := newSets()
+	for j, columns := range later {
+		row := []int32{int32(j)}
+		for _, column := range columns {
+			if column <= j || column >= len(later) {
+				return Mask{}, fmt.Errorf("row %d of the mask has column %d, which is not above the diagonal of a matrix of order %d", j, column, len(later))
+			}
+			row = append(row, int32(column))
+		}
+		slices.Sort(row)
+		pattern.add(slices.Compact(row)...)
+	}
+	return Mask{pattern}, nil
+}
+
+func (Mask) String() string { return "mask" }
+
+// Best implements [Form].
+func (f Mask) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
+	return bestOnPattern(ops, a, nil, func([]float64) sets { return f.pattern })
+}
+
+// bestOnPattern fills a factor whose row j is free on a set J that holds j. The best row is A_JJ⁻¹·eⱼ/√(A_JJ⁻¹)ⱼⱼ. The
+// pattern is chosen once, and from then on taken from the previous covariance.
+func bestOnPattern(ops dense.Ops, a Precision, previous Covariance, choose func(diagonal []float64) sets) (Covariance, bool) {
+	diagonal, ok := positiveDiagonal(a)
+	if !ok {
+		return nil, false
+	}
+	d := len(diagonal)
+	var pattern sets
+	if old := warm(previous, d).Root; old != nil {
+		pattern = sets{old.Starts, old.Index}
+	} else {
+		pattern = choose(diagonal)
+		pattern.members = slices.Clone(pattern.members)
+		for j := range d {
+			slices.Sort(pattern.at(j))
+		}
+	}
+	root := &rows.Sparse{Cols: d, Starts: pattern.starts, Index: pattern.members, Values: make([]float64, len(pattern.members))}
+	pivots := make([]float64, d)
+	var failed atomic.Bool
+	a.blocks(ops, pattern, func(j int, block dense.Matrix) {
+		index, row := root.Row(j)
+		own := slices.Index(index, int32(j))
+		if own < 0 || !dense.Serial.Cholesky(block) {
+			failed.Store(true)
+			return
+		}
+		row[own] = 1
+		dense.Serial.CholeskySolveVec(block, row)
+		pivots[j] = row[own]
+		simd.Scale(row, 1/math.Sqrt(row[own]), row)
+	})
+	if failed.Load() || ops.Stopped() {
+		return nil, false
+	}
+	return &Structured{Order: d, Root: root, Determinant: sumOfLogs(pivots)}, true
+}
+
+// places inverts a permutation.
+func places(order []int32) []int32 {
+	at := make([]int32, len(order))
+	for i, j := range order {
+		at[j] = int32(i)
+	}
+	return at
+}
