@@ -57,6 +57,15 @@ func BenchmarkBlock(b *testing.B) {
 	}
 }
 
+// BenchmarkWhiten times a triangle against a block of a kernel matrix.
+func BenchmarkWhiten(b *testing.B) {
+	const m, n = 256, 512
+	_, l := operands(m)
+	k, c := ByRow(m, n, newDraws().vector(m*n)), New(m, n)
+	measure(b, "GemmLeft", m*m*n, nil, func() { Serial.GemmLeft(1, Lower(l), k, 0, c) })
+	measure(b, "SolveLeft", m*m*n, func() { c.CopyFrom(k) }, func() { Serial.SolveLeft(Lower(l), c) })
+}
+
 // BenchmarkThin times the products in a kernel matrix and its gradient, and tiny ones.
 func BenchmarkThin(b *testing.B) {
 	for _, s := range [][3]int{{2, 2, 2}, {8, 8, 8}, {256, 512, 2}, {256, 512, 8}, {256, 512, 20}, {256, 2, 512}, {256, 8, 512}, {256, 20, 512}, {8, 256, 512}} {

@@ -91,7 +91,7 @@ func testCholeskyAndInverses(t *testing.T) {
 }
 
 func testCholeskyRefuses(t *testing.T) {
-	for _, n := range []int{1, 5, 24, 70} {
+	for _, n := range []int{1, 5, 24, 70, 150} {
 		for _, bad := range []float64{-2, math.NaN(), math.Inf(1), math.Inf(-1)} {
 			for _, at := range [][2]int{{0, 0}, {n - 1, 0}, {n - 1, n - 1}, {n / 2, n / 3}} {
 				a := Identity(n)

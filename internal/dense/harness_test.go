@@ -9,7 +9,7 @@ import (
 )
 
 // orders straddle the tile, the grain, the leaves and the blocks.
-var orders = []int{1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 23, 24, 25, 31, 49, 100, 193, 270}
+var orders = []int{1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 23, 24, 25, 31, 49, 100, 145, 193, 270}
 
 // draws makes seeded test matrices.
 type draws struct{ *rand.Rand }

@@ -71,11 +71,6 @@ func (m Matrix) block(rows, cols span) Matrix {
 	}
 }
 
-// splitRows returns the first h rows and the rest.
-func (m Matrix) splitRows(h int) (top, bottom Matrix) {
-	return m.block(span{0, h}, span{0, m.Cols}), m.block(span{h, m.Rows}, span{0, m.Cols})
-}
-
 func (m Matrix) empty() bool { return m.Rows == 0 || m.Cols == 0 }
 
 // mustBe panics unless m is rows×cols and lies within its data. The kernels check nothing, so every operation calls it.

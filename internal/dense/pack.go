@@ -79,7 +79,8 @@ func (p *product) packB(space *workspace, inner, cols span, rows int) panels {
 // a triangular product or to gather columns that lie far apart.
 func (p *product) packA(space *workspace, rows, terms span, cols int) Matrix {
 	a := p.a.block(rows, terms)
-	if !p.triangularFactor() && (a.ColStep < maxDepth && a.ColStep%64 != 0 || a.Cols*a.ColStep <= nearby || cols <= grain/2) {
+	spreads := a.ColStep < maxDepth && a.ColStep%64 != 0 // over few pages and many sets of the cache
+	if !p.triangularFactor() && (spreads || a.Cols*a.ColStep <= nearby || cols <= grain/2) {
 		return a
 	}
 	packed := a

@@ -2,7 +2,10 @@ package parallel
 
 import (
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestForRunsEachTaskOnce(t *testing.T) {
@@ -12,6 +15,25 @@ func TestForRunsEachTaskOnce(t *testing.T) {
 		if slices.Min(calls) != 1 || slices.Max(calls) != 1 {
 			t.Errorf("%d threads: tasks ran %d to %d times", threads, slices.Min(calls), slices.Max(calls))
 		}
+	}
+}
+
+// The pauses straddle the moment at which a lingering helper leaves.
+func TestConcurrentNestedLoopsShareHelpers(t *testing.T) {
+	const callers, rounds = 4, 100
+	var calls atomic.Int64
+	var group sync.WaitGroup
+	for range callers {
+		group.Go(func() {
+			for round := range rounds {
+				For(3, 5, func(_, _ int) { For(2, 2, func(_, _ int) { calls.Add(1) }) })
+				time.Sleep(linger * time.Duration(round%5) / 2)
+			}
+		})
+	}
+	group.Wait()
+	if got, want := calls.Load(), int64(callers*rounds*5*2); got != want {
+		t.Errorf("%d calls, want %d", got, want)
 	}
 }
 
