@@ -63,6 +63,7 @@ func (h *Sparse) Row(i int) (index []int32, values []float64) {
 // AddRow implements [Matrix].
 func (h *Sparse) AddRow(dst []float64, i int, scale float64) {
 	index, values := h.Row(i)
+	values = values[:len(index)]
 	for k, j := range index {
 		dst[j] += scale * values[k]
 	}

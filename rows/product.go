@@ -46,35 +46,6 @@ func (h *Sparse) mul(dst, w []float64) {
 	}
 }
 
-// Quadratic sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S held in a row-major lower triangle.
-func (h *Sparse) Quadratic(dst []float64, s dense.Matrix) {
-	for i := range dst {
-		index, values := h.Row(i)
-		sum := 0.0
-		for k, j := range index {
-			row := s.Row(int(j))
-			cross := values[k] * row[j] / 2
-			for l, other := range index[:k] {
-				cross += values[l] * row[other]
-			}
-			sum += values[k] * cross
-		}
-		dst[i] = 2 * sum
-	}
-}
-
-func (h *Sparse) addGram(g dense.Matrix, weight []float64) {
-	for i, w := range weight {
-		index, values := h.Row(i)
-		for k, j := range index {
-			row, scale := g.Row(int(j)), w*values[k]
-			for l, other := range index[:k+1] {
-				row[other] += scale * values[l]
-			}
-		}
-	}
-}
-
 // Shift turns the marginals of hₙᵀw into those of the latent values, by adding Offset and Extra.
 func (b *Block) Shift(mean, variance []float64) {
 	if b.Offset != nil {

@@ -1,0 +1,80 @@
+package rows
+
+import "github.com/vgauss/vgauss/internal/dense"
+
+// The two products here visit each pair of a sparse row's entries once, in a lower triangle. They
+// take four of its lines at a time, which share the loads and the bounds check of each column.
+
+// Quadratic sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S held in a row-major lower triangle.
+func (h *Sparse) Quadratic(dst []float64, s dense.Matrix) {
+	for i := range dst {
+		index, values := h.Row(i)
+		dst[i] = quadratic(index, values, s.Data, s.RowStep, s.Cols)
+	}
+}
+
+func quadratic(index []int32, values, s []float64, step, d int) float64 {
+	values = values[:len(index)]
+	half, odd := 0.0, len(index)%4
+	for k, j := range index[:odd] {
+		line := s[int(j)*step:]
+		sum := 0.5 * values[k] * line[j]
+		for l, other := range index[:k] {
+			sum += values[l] * line[other]
+		}
+		half += values[k] * sum
+	}
+	for k := odd; k+4 <= len(index); k += 4 {
+		j, v := (*[4]int32)(index[k:]), (*[4]float64)(values[k:])
+		s0, s1, s2, s3 := s[int(j[0])*step:][:d], s[int(j[1])*step:][:d], s[int(j[2])*step:][:d], s[int(j[3])*step:][:d]
+		t0 := 0.5 * v[0] * s0[j[0]]
+		t1 := v[0]*s1[j[0]] + 0.5*v[1]*s1[j[1]]
+		t2 := v[0]*s2[j[0]] + v[1]*s2[j[1]] + 0.5*v[2]*s2[j[2]]
+		t3 := v[0]*s3[j[0]] + v[1]*s3[j[1]] + v[2]*s3[j[2]] + 0.5*v[3]*s3[j[3]]
+		for l, other := range index[:k] {
+			x := values[l]
+			t0 += x * s0[other]
+			t1 += x * s1[other]
+			t2 += x * s2[other]
+			t3 += x * s3[other]
+		}
+		half += (v[0]*t0 + v[1]*t1) + (v[2]*t2 + v[3]*t3)
+	}
+	return 2 * half
+}
+
+func (h *Sparse) addGram(g dense.Matrix, weight []float64) {
+	for i, w := range weight {
+		index, values := h.Row(i)
+		addOuter(index, values, w, g.Data, g.RowStep, g.Cols)
+	}
+}
+
+func addOuter(index []int32, values []float64, weight float64, g []float64, step, d int) {
+	values = values[:len(index)]
+	odd := len(index) % 4
+	for k, j := range index[:odd] {
+		line, scale := g[int(j)*step:], weight*values[k]
+		for l, other := range index[:k+1] {
+			line[other] += scale * values[l]
+		}
+	}
+	for k := odd; k+4 <= len(index); k += 4 {
+		j, v := (*[4]int32)(index[k:]), (*[4]float64)(values[k:])
+		g0, g1, g2, g3 := g[int(j[0])*step:][:d], g[int(j[1])*step:][:d], g[int(j[2])*step:][:d], g[int(j[3])*step:][:d]
+		w0, w1, w2, w3 := weight*v[0], weight*v[1], weight*v[2], weight*v[3]
+		for l, other := range index[:k+1] {
+			x := values[l]
+			g0[other] += w0 * x
+			g1[other] += w1 * x
+			g2[other] += w2 * x
+			g3[other] += w3 * x
+		}
+		g1[j[1]] += w1 * v[1]
+		g2[j[1]] += w2 * v[1]
+		g3[j[1]] += w3 * v[1]
+		g2[j[2]] += w2 * v[2]
+		g3[j[2]] += w3 * v[2]
+		g3[j[3]] += w3 * v[3]
+	}
+}
