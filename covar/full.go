@@ -20,10 +20,11 @@ func (Full) String() string { return "full" }
 
 // Best implements [Form]: S = A⁻¹.
 func (Full) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
-	if s, ok := Invert(ops, a.(Dense).Clone()); ok {
-		return s, true
+	factor := a.(Dense).Clone()
+	if !ops.Cholesky(factor) {
+		return nil, false
 	}
-	return nil, false
+	return FromFactor(ops, factor), true
 }
 
 // Cholesky is a full covariance S = WᵀW, where the lower triangle W is the inverse of the
@@ -35,14 +36,11 @@ type Cholesky struct {
 	explicit dense.Matrix
 }
 
-// Invert returns the inverse of the precision in the lower triangle of a, and keeps a's memory.
-func Invert(ops dense.Ops, a dense.Matrix) (s *Cholesky, ok bool) {
-	if !ops.Cholesky(a) {
-		return nil, false
-	}
-	ops.InvertLower(a)
-	a.ZeroUpper()
-	return &Cholesky{Root: a}, true
+// FromFactor returns the covariance whose precision has the given Cholesky factor, in its memory.
+func FromFactor(ops dense.Ops, factor dense.Matrix) *Cholesky {
+	ops.InvertLower(factor)
+	factor.ZeroUpper()
+	return &Cholesky{Root: factor}
 }
 
 // Dim implements [Covariance].

@@ -1,0 +1,27 @@
+package infer
+
+import (
+	"context"
+
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/spec"
+)
+
+// chooseSystem returns the system that suits the problem's shape, the form and the method.
+func chooseSystem(ctx context.Context, m *model, options Options) (system, error) {
+	ops := dense.On(ctx)
+	n, local := m.size()
+	_, isFull := options.Form.(covar.Full)
+	isEP, fewRows := m.method.Method == site.EP, 5*n < 3*m.d
+	switch {
+	case m.outputs() > 1:
+		return nil, spec.Errorf("softmax is not available")
+	case isEP && !(isFull && local):
+		return nil, spec.Errorf("method ep needs the full covariance, and the rows in this process; use gkl")
+	case isFull && local && (isEP || fewRows):
+		return newDual(ops, m, fewRows), nil
+	}
+	return newPrimal(ops, m, options), nil
+}

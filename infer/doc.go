@@ -1,0 +1,18 @@
+// Package infer fits a Gaussian q(w) = N(m, S) to a Gaussian factor times one-dimensional sites
+// on linear projections,
+//
+//	p(w) ∝ N(w | μ, Σ) ∏ₙ φₙ(hₙᵀw),
+//
+// by maximising the lower bound B = H[q] + E log N(w | μ, Σ) + Σₙ E log φₙ on the log evidence, or by
+// one of three other methods. [Fit] works on the coefficients w, and [Latent] on the function
+// values of a Gaussian process.
+//
+// At the marginals of q each site gives a slope a and a curvature λ, and so a target precision
+// A* = Σ⁻¹ + Hᵀ·diag(λ)·H. All methods share one damped iteration (iterate.go),
+//
+//	A ← A + ρ·(A* − A),   S ← the form's best member given A,   m ← m + ρ·A⁻¹·∂B/∂m,
+//
+// in which ρ is shortened until the bound rises. A system carries out these steps in the
+// representation that suits a problem's shape, and choose.go picks it. Hyperparameters are learned
+// by a quasi-Newton search around warm-started iterations (learn.go).
+package infer

@@ -1,0 +1,113 @@
+package infer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/site"
+)
+
+// Fit approximates the problem's posterior. At the iteration limit it returns the best state,
+// marked as not converged.
+func Fit(ctx context.Context, problem Problem, options Options) (*Posterior, error) {
+	if options.Form == nil {
+		options.Form = covar.Full{}
+	}
+	m, err := newModel(dense.On(ctx), problem, options.Method)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	if start := options.Start; start != nil && len(start.Mean) != m.d*m.outputs() {
+		return nil, fmt.Errorf("the start has %d coefficients, and the problem %d", len(start.Mean), m.d*m.outputs())
+	}
+	learns := len(m.free().value) > 0
+	if options.Method.Method == site.LaplaceMethod && (learns || len(m.priors.flat) > 0) && !m.quadratic() {
+		return fitAfterBound(ctx, problem, options)
+	}
+	p, err := m.fit(ctx, options, learns)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	m.describe(p, problem)
+	return p, nil
+}
+
+func (m *model) fit(ctx context.Context, options Options, learns bool) (*Posterior, error) {
+	if m.quadratic() {
+		m.method = Method{Lanczos: m.method.Lanczos} // every method is exact
+	}
+	s, err := chooseSystem(ctx, m, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.start(ctx, options.Start); err != nil {
+		return nil, err
+	}
+	_, isFull := options.Form.(covar.Full)
+	it := newIteration(s, m.method, m.quadratic() && isFull && m.method.Lanczos == 0, options.Control)
+	if err := mustRestart(ctx, it); err != nil {
+		return nil, err
+	}
+	tolerance, learned := cmp.Or(options.Tolerance, m.tolerance()), true
+	if learns {
+		if learned, err = learn(ctx, it, m, max(tolerance, 1e-6)); err != nil {
+			return nil, err
+		}
+	}
+	if err := it.solve(ctx, func() float64 { return tolerance }); err != nil {
+		return nil, err
+	}
+	p, err := s.posterior(ctx, it.converged && it.step == 1)
+	if err != nil {
+		return nil, err
+	}
+	it.converged = it.converged && learned
+	it.report(&p.Report, options.Method)
+	p.Method, p.Report.Covariance = options.Method, cmp.Or(p.Report.Covariance, options.Form.String())
+	return p, ctx.Err()
+}
+
+// tolerance is tighter where evaluations cost next to nothing, and where the evidence is not at
+// a maximum and so feels an error in q at first order.
+func (m *model) tolerance() float64 {
+	n, _ := m.size()
+	if m.method.Method == site.LaplaceMethod || float64(n)*float64(m.d*m.outputs()) < 1e5 {
+		return 1e-7
+	}
+	return defaultTolerance
+}
+
+// outputs is the number of latent values of a row.
+func (m *model) outputs() int {
+	if traits := m.terms[0].Site.Traits(); traits.Target == site.Categorical {
+		return traits.Classes
+	}
+	return 1
+}
+
+// fitAfterBound runs G-KL first, to learn the hyperparameters from a bound and to find out an
+// improper posterior, and then the chosen method at those values.
+func fitAfterBound(ctx context.Context, problem Problem, options Options) (*Posterior, error) {
+	first := options
+	first.Method = Method{}
+	bound, err := Fit(ctx, problem, first)
+	if err != nil {
+		return nil, err
+	}
+	m, err := newModel(dense.On(ctx), bound.Refit(problem, false), options.Method)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	options.Start = bound
+	p, err := m.fit(ctx, options, false)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	p.Site, p.Terms, p.Priors = bound.Site, bound.Terms, bound.Priors
+	p.Report.Evaluations += bound.Report.Evaluations
+	p.Report.Converged = p.Report.Converged && bound.Report.Converged
+	return p, nil
+}

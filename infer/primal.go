@@ -1,0 +1,259 @@
+package infer
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+)
+
+// primal is the system that holds the precision A as a dense matrix. It keeps nothing for a row,
+// and sees the rows only through sums.
+type primal struct {
+	model   *model
+	form    covar.Form
+	sources []rows.Source
+	squares []*squares // of the Gaussian terms
+	growth  growthWatch
+
+	accepted, tried *primalState
+	ahead           *primalState // a full step from the accepted state, not yet evaluated
+}
+
+type primalState struct {
+	mean      []float64
+	precision dense.Matrix
+	cov       covar.Covariance
+	variance  []float64
+
+	sites     []site.Site // at which terms was summed
+	terms     []sums
+	prior     site.Terms
+	objective float64
+	target    dense.Matrix // A*
+	slope     []float64    // ∂B/∂m
+}
+
+func newPrimal(ops dense.Ops, m *model, options Options) *primal {
+	p := &primal{model: m, form: options.Form, squares: make([]*squares, len(m.terms))}
+	for _, t := range m.terms {
+		p.sources = append(p.sources, t.source(ops))
+	}
+	return p
+}
+
+func (p *primal) start(ctx context.Context, from *Posterior) error {
+	ops, d := dense.On(ctx), p.model.d
+	if from != nil {
+		if precision, ok := precisionOf(ops, from.Covariance); ok {
+			p.accepted = p.state(ops, from.Mean, precision, make([]float64, d), from.Covariance)
+		}
+		if p.accepted != nil {
+			return nil
+		}
+	}
+	precision, slope := dense.New(d, d), make([]float64, d)
+	p.model.priors.startPrecision(slope)
+	addDiagonal(precision, slope)
+	clear(slope)
+	for i := range p.model.terms {
+		t := &p.model.terms[i]
+		q, err := sumSquares(ctx, p.sources[i], t.Site, nil)
+		if err != nil {
+			return err
+		}
+		if from == nil {
+			t.Site, _ = t.Site.Start(q.further)
+		}
+		if t.Site.Traits().Quadratic {
+			p.squares[i] = q
+		}
+		factor := startPrecision(t.Site, q.further, q.totals[totalTargets] > 0)
+		simd.Axpy(precision.Data, factor, q.gram.Data)
+		simd.Axpy(slope, factor, q.slope)
+	}
+	p.accepted = p.state(ops, make([]float64, d), precision, slope, nil)
+	if p.accepted == nil || p.model.priors.singular(precision, p.accepted.variance) {
+		return p.model.priors.startError()
+	}
+	return nil
+}
+
+// precisionOf returns S⁻¹ in a lower triangle.
+func precisionOf(ops dense.Ops, s covar.Covariance) (a dense.Matrix, ok bool) {
+	if full, isFull := s.(*covar.Cholesky); isFull {
+		factor := full.Root.Clone()
+		ops.InvertLower(factor)
+		a = dense.New(s.Dim(), s.Dim())
+		ops.GemmLower(1, factor, factor.T(), 0, a)
+		return a, true
+	}
+	a = explicit(s)
+	if ok = ops.Cholesky(a); ok {
+		ops.CholeskyInverse(a)
+		a.ZeroUpper()
+	}
+	return a, ok
+}
+
+func addDiagonal(a dense.Matrix, diagonal []float64) {
+	for j, v := range diagonal {
+		a.Data[j*(a.RowStep+1)] += v
+	}
+}
+
+// state returns the state with the given precision and the mean origin + A⁻¹·slope, or nil if A is
+// not positive definite.
+func (p *primal) state(ops dense.Ops, origin []float64, precision dense.Matrix, slope []float64, previous covar.Covariance) *primalState {
+	factor := precision.Clone()
+	if !ops.Cholesky(factor) {
+		return nil
+	}
+	s := &primalState{mean: slices.Clone(slope), precision: precision, variance: make([]float64, len(slope))}
+	ops.CholeskySolveVec(factor, s.mean)
+	simd.Add(s.mean, s.mean, origin)
+	if _, isFull := p.form.(covar.Full); isFull {
+		s.cov = covar.FromFactor(ops, factor)
+	} else if cov, ok := p.form.Best(ops, covar.Dense{Matrix: precision}, previous); ok {
+		s.cov = cov
+	} else {
+		return nil
+	}
+	s.cov.Diagonal(s.variance)
+	return s
+}
+
+// along returns the state a step from the accepted one.
+func (p *primal) along(ops dense.Ops, step float64) *primalState {
+	from := p.accepted
+	precision, slope := from.target, slices.Clone(from.slope)
+	if step != 1 {
+		precision = from.precision.Clone()
+		simd.Axpby(precision.Data, step, from.target.Data, 1-step)
+		simd.Scale(slope, step, slope)
+	}
+	return p.state(ops, from.mean, precision, slope, from.cov)
+}
+
+func (p *primal) try(ctx context.Context, step float64) (float64, error) {
+	switch step {
+	case 0:
+		again := *p.accepted
+		p.tried = &again
+	case 1:
+		p.tried = p.ahead
+	default:
+		p.tried = p.along(dense.On(ctx), step)
+	}
+	if p.tried == nil {
+		return math.Inf(-1), nil
+	}
+	err := p.evaluate(ctx, p.tried)
+	return p.tried.objective, err
+}
+
+// evaluate sums the sites at s, keeping the sums of each term whose site has not changed.
+func (p *primal) evaluate(ctx context.Context, s *primalState) error {
+	m := p.model
+	s.prior = site.NewTerms(m.d)
+	s.objective = m.constant + m.priors.apply(dense.On(ctx), m.method.Rule, site.Batch{Mean: s.mean, Variance: s.variance}, s.prior)
+	s.slope, s.target = slices.Clone(s.prior.Slope), dense.New(m.d, m.d)
+	addDiagonal(s.target, s.prior.Curvature)
+
+	sites, terms := make([]site.Site, len(m.terms)), make([]sums, len(m.terms))
+	for i, t := range m.terms {
+		var err error
+		if sites[i] = t.Site; s.sites != nil && s.sites[i] == t.Site {
+			terms[i] = s.terms[i]
+		} else if terms[i], err = p.sum(ctx, i, s); err != nil {
+			return err
+		}
+		s.objective += terms[i].totals[totalValue]
+		simd.Add(s.slope, s.slope, terms[i].slope)
+		simd.Add(s.target.Data, s.target.Data, terms[i].gram.Data)
+	}
+	s.sites, s.terms = sites, terms
+	if !p.atMode() {
+		s.objective += entropy(m.d, s.cov.LogDet())
+	}
+	return nil
+}
+
+func (p *primal) atMode() bool { return p.model.method.Method == site.LaplaceMethod }
+
+// sum returns the sums of term i at s.
+func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
+	likelihood, source := p.model.terms[i].Site, p.sources[i]
+	if likelihood.Traits().Quadratic && !p.atMode() {
+		if p.squares[i] == nil {
+			q, err := sumSquares(ctx, source, likelihood, s.mean)
+			if err != nil {
+				return sums{}, err
+			}
+			p.squares[i] = q
+		}
+		return p.squares[i].expect(ctx, source, likelihood, s.mean, s.cov)
+	}
+	pass := &sitePass{Rule: p.model.method.Rule, Site: likelihood, Mean: s.mean}
+	if !p.atMode() {
+		pass.Covariance = s.cov
+	}
+	reply, err := source.Sum(ctx, pass)
+	if err != nil {
+		return sums{}, err
+	}
+	return viewSums(reply, p.model.d), nil
+}
+
+func (p *primal) accept(ctx context.Context) (float64, error) {
+	s := p.tried
+	p.accepted = s
+	if p.growth.unbounded(&p.model.priors, s.variance) {
+		return 0, ErrImproper
+	}
+	if p.ahead = p.along(dense.On(ctx), 1); p.ahead == nil {
+		return math.Inf(1), nil
+	}
+	moved := make([]float64, len(s.mean))
+	simd.Sub(moved, p.ahead.mean, s.mean)
+	promise := simd.Dot(moved, s.slope)
+	if !p.atMode() {
+		// The gain in log det S − tr(A*·S); a form's best member has tr(A*·S) = d.
+		excess := simd.Dot(s.prior.Curvature, s.variance) - float64(len(s.mean))
+		for _, t := range s.terms {
+			excess += t.totals[totalTrace]
+		}
+		promise += max(0, p.ahead.cov.LogDet()-s.cov.LogDet()+excess)
+	}
+	return promise / 2, nil
+}
+
+func (p *primal) gradient() []float64 {
+	var gradient []float64
+	for _, t := range p.accepted.terms {
+		gradient = append(gradient, t.further...)
+	}
+	return append(gradient, p.model.priors.gradient(p.accepted.mean, p.accepted.variance, p.accepted.prior)...)
+}
+
+func (p *primal) posterior(_ context.Context, settled bool) (*Posterior, error) {
+	s, evidence := p.accepted, p.accepted.objective
+	if p.ahead != nil && (settled || p.atMode()) {
+		s = &primalState{mean: s.mean, cov: p.ahead.cov}
+		if settled {
+			s.mean = p.ahead.mean
+		}
+	}
+	if p.atMode() {
+		evidence += entropy(p.model.d, s.cov.LogDet()) - float64(p.model.d)/2
+	}
+	result := &Posterior{Mean: s.mean, Covariance: s.cov}
+	_, result.Exact = s.cov.(*covar.Cholesky)
+	result.Report.LogEvidence = evidence
+	return result, nil
+}

@@ -1,0 +1,74 @@
+package infer
+
+import (
+	"context"
+	"math"
+
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+)
+
+// squares is a term's least-squares problem. For Gaussian sites it answers every evaluation, at
+// any scale, with no further pass over the rows.
+type squares struct {
+	sums
+	centre []float64
+}
+
+func sumSquares(ctx context.Context, source rows.Source, s site.Site, centre []float64) (*squares, error) {
+	_, d := source.Dims()
+	reply, err := source.Sum(ctx, &squaresPass{Site: s, Columns: d, Centre: centre})
+	if err != nil {
+		return nil, err
+	}
+	if centre == nil {
+		centre = make([]float64, d)
+	}
+	return &squares{viewSums(reply, d), centre}, nil
+}
+
+// at returns the sum of squared residuals at mean, and fills slope with Hᵀ·residual.
+func (q *squares) at(ops dense.Ops, mean, slope []float64) float64 {
+	moved := make([]float64, len(mean))
+	simd.Sub(moved, mean, q.centre)
+	copy(slope, q.slope)
+	ops.Symv(-1, q.gram, moved, 1, slope)
+	return max(0, q.totals[totalSquares]-simd.Dot(moved, q.slope)-simd.Dot(moved, slope))
+}
+
+// expect returns what a sitePass would for the Gaussian site s. If the residuals are so much
+// smaller than at the centre that rounding would show in the bound, it first moves the centre.
+func (q *squares) expect(ctx context.Context, source rows.Source, s site.Site, mean []float64, cov covar.Covariance) (sums, error) {
+	d, scale, ops := len(mean), scaleOf(s), dense.On(ctx)
+	precision := 1 / (scale * scale)
+	out := viewSums(make([]float64, sumsSize(d, s.NumFree())), d)
+	residual := q.at(ops, mean, out.slope)
+	if cancelled := q.totals[totalSquares]; cancelled*precision > 1e9 && cancelled > 1e3*residual {
+		moved, err := sumSquares(ctx, source, s, mean)
+		if err != nil {
+			return out, err
+		}
+		*q = *moved
+		residual = q.at(ops, mean, out.slope)
+	}
+	simd.Scale(out.slope, precision, out.slope)
+	simd.Scale(out.gram.Data, precision, q.gram.Data)
+	out.totals[totalTrace] = traceOfProduct(out.gram, explicit(cov))
+
+	misfit, weight := precision*(residual+q.totals[totalExtra])+out.totals[totalTrace], q.totals[totalWeight]
+	out.totals[totalValue] = -misfit/2 - weight*(math.Log(scale)+logTwoPi/2)
+	simd.Fill(out.further, misfit-weight)
+	return out, nil
+}
+
+// traceOfProduct returns tr(a·b) for symmetric matrices held in row-major lower triangles.
+func traceOfProduct(a, b dense.Matrix) float64 {
+	trace := 0.0
+	for i := range a.Rows {
+		trace += 2*simd.Dot(a.Row(i)[:i], b.Row(i)[:i]) + a.At(i, i)*b.At(i, i)
+	}
+	return trace
+}
