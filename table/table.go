@@ -18,6 +18,21 @@ type Table struct {
 	// First is the number of rows that came before this table in its file, so that
 	// messages about one batch of a stream count rows from the file's start.
 	First int
+
+	// Kept holds the columns that a reader was asked to keep as their original text.
+	Kept []Column
+
+	// Conventions is what a reader settled about the file, and Notes is what it has to tell the user.
+	Conventions Conventions
+	Notes       []string
+}
+
+// Conventions are the choices that a file's own content may leave open. A model stores those of
+// its training data, and they decide where new data is ambiguous.
+type Conventions struct {
+	Decimal   string `json:"decimal,omitempty"`    // "point" or "comma"; empty if no cell showed it
+	DateOrder string `json:"date_order,omitempty"` // "dmy", "mdy" or "ymd"; empty if no cell showed it
+	ZeroBased bool   `json:"zero_based,omitempty"` // LIBSVM indices start at 0, not 1
 }
 
 // Sparse is a matrix in compressed rows: row i has Values[k] in column Index[k], for k in
@@ -66,9 +81,12 @@ func (t *Table) Len() int {
 
 // Slice views rows [from, to).
 func (t *Table) Slice(from, to int) *Table {
-	part := &Table{Columns: make([]Column, len(t.Columns)), First: t.First + from}
+	part := &Table{Columns: make([]Column, len(t.Columns)), First: t.First + from, Conventions: t.Conventions}
 	for j, c := range t.Columns {
 		part.Columns[j] = c.slice(from, to)
+	}
+	for _, c := range t.Kept {
+		part.Kept = append(part.Kept, c.slice(from, to))
 	}
 	if t.Sparse != nil {
 		sparse := *t.Sparse

@@ -1,0 +1,203 @@
+package read
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/vgauss/vgauss/table"
+)
+
+// fewValues is the most distinct numbers that can pass for labels, as the chromosomes 1 to 22 do beside X and Y.
+const fewValues = 32
+
+// A tally counts the cells of one sort, and how many differ.
+type tally struct{ cells, distinct int }
+
+func (t *tally) add(cells int) { t.cells, t.distinct = t.cells+cells, t.distinct+1 }
+
+// A census counts a column's cells by what they are. Plain values are told apart only up to fewValues.
+type census struct {
+	numbers, dates, labels tally
+
+	foreign      int    // numbers with the other decimal mark
+	otherUnit    int    // labels that are numbers in another unit than the column's
+	placeholders int    // labels such as - and #DIV/0!
+	fractions    bool   // some number is not whole
+	sureDates    bool   // some date could be nothing else
+	unit         string // of the numbers
+	example      string // of the labels
+}
+
+// settleKind returns the column's kind, and holds later batches to it.
+func (r *reader) settleKind(c *column) table.Kind {
+	if c.wantsText() {
+		return table.Text
+	}
+	kind, known := table.Number, false
+	if len(c.words) == 0 {
+		if known = slices.ContainsFunc(c.values, func(v float64) bool { return !math.IsNaN(v) }); c.timed {
+			kind = table.Time
+		}
+	} else {
+		n := c.census()
+		kind, known = r.judge(c, &n), n.numbers.cells+n.dates.cells+n.labels.cells > 0
+		if n.unit != "" && kind == table.Number {
+			r.noteUnit(c.name, n.unit)
+		}
+	}
+	if !c.hasKind {
+		c.kind, c.hasKind = kind, known
+	}
+	return c.kind
+}
+
+func (r *reader) noteUnit(column, unit string) {
+	if unit == "%" {
+		r.note("column %s holds percentages: 5%% is read as 0.05", quote(column))
+		return
+	}
+	r.note("column %s is read as numbers, without the unit %s", quote(column), quote(unit))
+}
+
+// judge tells a column of labels from one of numbers or dates, whose stray words are then errors.
+func (r *reader) judge(c *column, n *census) table.Kind {
+	values, kind := n.numbers, table.Number
+	if n.dates.cells > n.numbers.cells {
+		values, kind = n.dates, table.Time
+	}
+	switch {
+	case c.hasKind:
+		return c.kind
+	case n.foreign > 0 && r.options.Decimal != "" && n.numbers.distinct <= fewValues && 2*n.foreign > n.numbers.cells:
+		r.note("column %s is read as text, because its numbers do not have a decimal %s", quote(c.name), r.settled.Decimal)
+		return table.Text
+	case n.labels.cells == 0 && (kind == table.Number || n.sureDates || n.numbers.cells == 0):
+		return kind
+	case values.cells == 0, kind == table.Time && !n.sureDates:
+		return table.Text
+	case n.labels.cells > values.cells && n.labels.distinct >= values.distinct:
+		return table.Text
+	case kind == table.Number && (n.areGrades() || n.areCodes()):
+		r.note("column %s is read as text, because it has labels such as %s among its numbers", quote(c.name), quote(n.example))
+		return table.Text
+	}
+	return kind
+}
+
+// areGrades recognises a few recurring numbers beside recurring labels, as in 0, 1, 2, 3+.
+func (n *census) areGrades() bool {
+	recurring := n.numbers.cells >= 4*n.numbers.distinct || n.labels.cells > n.numbers.cells
+	return n.numbers.distinct <= fewValues && (!n.fractions || n.numbers.distinct <= 5) && recurring &&
+		n.placeholders == 0 && n.labels.cells >= 3 && 100*n.labels.cells >= n.numbers.cells
+}
+
+// areCodes recognises identifiers of which only some have letters, as in 113803 and PC 17599.
+func (n *census) areCodes() bool {
+	return n.labels.distinct > fewValues && 10*n.labels.cells >= n.numbers.cells && 2*n.otherUnit < n.labels.cells
+}
+
+func (c *column) census() census {
+	var n census
+	plain := c.countCells(&n)
+	if c.timed {
+		n.dates, n.sureDates = plain, plain.cells > 0
+	} else {
+		n.numbers = plain
+	}
+	n.unit = c.commonUnit(n.numbers.cells)
+	for k := range c.readings {
+		if w := &c.readings[k]; w.count > 0 {
+			n.add(w)
+		}
+	}
+	return n
+}
+
+// countCells counts each word's cells, and returns the tally of the plain values.
+func (c *column) countCells(n *census) (plain tally) {
+	seen := map[float64]bool{}
+	for _, v := range c.values {
+		if code, ok := wordOf(v); ok {
+			c.readings[code].count++
+		} else if !math.IsNaN(v) {
+			plain.cells++
+			if len(seen) <= fewValues {
+				seen[v], n.fractions = true, n.fractions || isFraction(v)
+			}
+		}
+	}
+	plain.distinct = len(seen)
+	return plain
+}
+
+func (w *reading) isNumeric() bool { return w.class >= numberClass && w.class <= foreignClass }
+
+// commonUnit returns the unit that most numbers have. Among bare numbers, any currency counts as that.
+func (c *column) commonUnit(plain int) string {
+	counts := map[string]int{"": plain}
+	for k := range c.readings {
+		if w := &c.readings[k]; w.isNumeric() {
+			counts[w.unit] += w.count
+		}
+	}
+	best := ""
+	for _, unit := range slices.Sorted(maps.Keys(counts)) {
+		if counts[unit] > counts[best] || best == "" && isCurrency(unit) {
+			best = unit
+		}
+	}
+	if best != "" && !isCurrency(best) && !c.timed {
+		c.barePlainValuesToWords()
+	}
+	return best
+}
+
+// barePlainValuesToWords makes words of the plain values, so that one without the column's unit is seen.
+func (c *column) barePlainValuesToWords() {
+	for i, v := range c.values {
+		if math.IsNaN(v) || v == 0 {
+			continue
+		}
+		code := c.code(c.spell(v))
+		if int(code) == len(c.readings) {
+			c.readings = append(c.readings, reading{text: c.words[code], class: numberClass, value: v})
+		}
+		c.readings[code].count++
+		c.values[i] = wordCell(code)
+	}
+}
+
+// add counts a word. A number in another unit than the column's becomes a label.
+func (n *census) add(w *reading) {
+	if w.isNumeric() && w.unit != n.unit && (w.unit != "" || w.value != 0 && !isCurrency(n.unit)) {
+		w.class = labelClass
+		n.otherUnit += w.count
+	}
+	switch {
+	case w.isNumeric():
+		n.numbers.add(w.count)
+		n.fractions = n.fractions || isFraction(w.value)
+		if w.class == foreignClass {
+			n.foreign += w.count
+		}
+	case w.class == dateClass:
+		n.dates.add(w.count)
+		n.sureDates = n.sureDates || !w.date.doubtful
+	case w.class == labelClass:
+		n.labels.add(w.count)
+		n.example = cmp.Or(n.example, w.text)
+		if isPlaceholder(w.text) {
+			n.placeholders += w.count
+		}
+	}
+}
+
+// isPlaceholder reports whether a label stands where a number failed.
+func isPlaceholder(label string) bool {
+	return label[0] == '#' || strings.EqualFold(strings.TrimLeft(label, "+-"), "inf") ||
+		!strings.ContainsFunc(label, func(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) })
+}
