@@ -27,9 +27,9 @@ func (f Chevron) Best(ops dense.Ops, a Precision, previous Covariance) (Covarian
 	if !ok {
 		return nil, false
 	}
-	d, old := len(diagonal), warm(previous, len(diagonal))
+	d, old := len(diagonal), warm(f, previous, len(diagonal))
 	k := min(f.K, d)
-	s := &Structured{Order: d, Independent: reciprocals(diagonal)}
+	s := &Structured{Form: f.String(), Order: d, Independent: reciprocals(diagonal)}
 	switch {
 	case len(old.Lead) == k:
 		s.Lead = old.Lead

@@ -36,6 +36,15 @@ func Exact(form Form, d int) bool {
 	return d <= 1
 }
 
+// NeedsEntries reports whether the form reads entries of A, and so needs the rows of an [Implicit] one to be explicit.
+func NeedsEntries(form Form) bool {
+	switch form.(type) {
+	case Banded, Sparse, Mask, *Groups:
+		return true
+	}
+	return false
+}
+
 // Size is what the cost of a fit depends on.
 type Size struct {
 	Rows, Coefficients int
@@ -72,7 +81,7 @@ func (s Size) denseCost() float64 {
 
 func (s Size) woodburyCost() float64 {
 	n, d, _ := s.floats()
-	return n*n*d + n*n*n/2
+	return 3*n*n*d + n*n*n/2
 }
 
 // implicitCost is that of a matrix-free form with a panel of k columns.
@@ -86,11 +95,17 @@ func (s Size) implicitCost(k int) float64 {
 }
 
 // PrefersWoodbury reports whether the full form costs less through the rows than through the coefficients.
-func (s Size) PrefersWoodbury() bool { return s.Rows < s.Coefficients && s.woodburyCost() < s.denseCost() }
+func (s Size) PrefersWoodbury() bool {
+	return s.Rows < s.Coefficients && s.woodburyCost() < s.denseCost()
+}
 
 // PrefersDense reports whether a constrained form is better served by a [Dense] precision than by an [Implicit] one.
 func (s Size) PrefersDense(form Form) bool {
 	const always, never = 256, 2048 // coefficients
+	switch form.(type) {
+	case *Groups, Lanczos:
+		return false
+	}
 	d := s.Coefficients
 	return d <= always || d <= never && s.denseCost() < 3*s.implicitCost(width(form, d))
 }

@@ -23,7 +23,7 @@ func (f Factor) Best(ops dense.Ops, a Precision, previous Covariance) (Covarianc
 	if !ok {
 		return nil, false
 	}
-	d, old := len(diagonal), warm(previous, len(diagonal))
+	d, old := len(diagonal), warm(f, previous, len(diagonal))
 	k := min(f.K, d)
 	s := factorSearch{Eigen: newSearch(ops, a, diagonal, old, k), ops: ops, diagonal: diagonal, metric: slices.Clone(diagonal)}
 	if old.Panel.Cols == k && old.Independent != nil && slices.Min(old.Independent) > 0 {
@@ -40,7 +40,9 @@ func (f Factor) Best(ops dense.Ops, a Precision, previous Covariance) (Covarianc
 	if s.updateMetric(); !s.Rotate(s.metric, smallest) || s.Values[0] <= 0 {
 		return nil, false
 	}
-	return s.covariance(), true
+	best := s.covariance()
+	best.Form = f.String()
+	return best, true
 }
 
 type factorSearch struct {
@@ -75,14 +77,21 @@ func (s factorSearch) updateMetric() {
 	})
 }
 
+// covariance returns the best multiple of the present S, which has tr(A·S) = d.
 func (s factorSearch) covariance() *Structured {
-	c := &Structured{Order: len(s.metric), Independent: reciprocals(s.metric), Panel: s.Vectors.Clone(), Determinant: -sumOfLogs(s.metric)}
-	lengths := make([]float64, len(s.Values))
+	d := len(s.metric)
+	c := &Structured{Order: d, Independent: reciprocals(s.metric), Panel: s.Vectors.Clone(), Determinant: -sumOfLogs(s.metric)}
+	lengths, trace := make([]float64, len(s.Values)), simd.Dot(s.diagonal, c.Independent)
 	for i, e := range s.Values {
-		extra := max(1/e-1, 1e-12) // a useless direction is kept, at no length to speak of, to start the next search
-		lengths[i] = math.Sqrt(extra)
-		c.Determinant += math.Log1p(extra)
+		lengths[i] = max(1/e-1, 1e-12) // a useless direction is kept, at no length to speak of, to start the next search
+		c.Determinant += math.Log1p(lengths[i])
+		trace += e * lengths[i]
 	}
+	multiple := float64(d) / trace
+	c.Determinant += float64(d) * math.Log(multiple)
+	simd.Scale(c.Independent, multiple, c.Independent)
+	simd.Scale(lengths, multiple, lengths)
+	simd.Sqrt(lengths, lengths)
 	c.Panel.T().ScaleRows(lengths)
 	return c
 }

@@ -92,13 +92,16 @@ func scaleRows(ops dense.Ops, dst, x dense.Matrix, scale []float64) {
 	})
 }
 
-// Solve returns an estimate of A⁻¹·b by conjugate gradients, and bᵀ times it, which is positive. The preconditioner sets
-// dst to a cheap estimate of A⁻¹·r. It reports false if A proves not to be positive definite.
-func (a *Implicit) Solve(ops dense.Ops, b []float64, precondition func(dst, r []float64), stop krylov.Stop) (x []float64, slope float64, ok bool) {
+// Solve returns an estimate of A⁻¹·b by conjugate gradients, and bᵀ times it, which is positive. The
+// preconditioner is near, an estimate of A⁻¹. It reports false if A proves not to be positive definite.
+func (a *Implicit) Solve(ops dense.Ops, b []float64, near *Structured, stop krylov.Stop) (x []float64, slope float64, ok bool) {
 	d := len(b)
+	if near.Independent == nil && near.Root == nil { // of low rank
+		near = &Structured{Order: d, Independent: reciprocals(a.diagonal)}
+	}
 	cg := krylov.CG{
 		Apply:        func(dst, x []float64) { a.Mul(ops, rows.Vector(dst), rows.Vector(x)) },
-		Precondition: precondition,
+		Precondition: func(dst, r []float64) { near.mulOn(ops, dst, r) },
 		Stop:         stop,
 	}
 	x, work := make([]float64, d), grow(&a.space.search, 3*d)

@@ -36,7 +36,7 @@ func (f Banded) String() string { return spell("banded", f.K, f.KeepOrder) }
 
 // Best implements [Form].
 func (f Banded) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
-	return bestOnPattern(ops, a, previous, func(diagonal []float64) sets {
+	return bestOnPattern(ops, f, a, previous, func(diagonal []float64) sets {
 		d, k := len(diagonal), min(f.K, len(diagonal))
 		order := count(d)
 		if !f.KeepOrder && k > 1 && k < d {
@@ -57,7 +57,7 @@ func (f Sparse) String() string { return spell("sparse", f.K, false) }
 
 // Best implements [Form].
 func (f Sparse) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
-	return bestOnPattern(ops, a, previous, func(diagonal []float64) sets {
+	return bestOnPattern(ops, f, a, previous, func(diagonal []float64) sets {
 		k := min(f.K, len(diagonal)-1)
 		return newGraph(ops, a, diagonal, 2*k).strongest(k)
 	})
@@ -88,19 +88,19 @@ func (Mask) String() string { return "mask" }
 
 // Best implements [Form].
 func (f Mask) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
-	return bestOnPattern(ops, a, nil, func([]float64) sets { return f.pattern })
+	return bestOnPattern(ops, f, a, nil, func([]float64) sets { return f.pattern })
 }
 
 // bestOnPattern fills a factor whose row j is free on a set J that holds j. The best row is A_JJ⁻¹·eⱼ/√(A_JJ⁻¹)ⱼⱼ. The
 // pattern is chosen once, and from then on taken from the previous covariance.
-func bestOnPattern(ops dense.Ops, a Precision, previous Covariance, choose func(diagonal []float64) sets) (Covariance, bool) {
+func bestOnPattern(ops dense.Ops, form Form, a Precision, previous Covariance, choose func(diagonal []float64) sets) (Covariance, bool) {
 	diagonal, ok := positiveDiagonal(a)
 	if !ok {
 		return nil, false
 	}
 	d := len(diagonal)
 	var pattern sets
-	if old := warm(previous, d).Root; old != nil {
+	if old := warm(form, previous, d).Root; old != nil {
 		pattern = sets{old.Starts, old.Index}
 	} else {
 		pattern = choose(diagonal)
@@ -127,7 +127,7 @@ func bestOnPattern(ops dense.Ops, a Precision, previous Covariance, choose func(
 	if failed.Load() || ops.Stopped() {
 		return nil, false
 	}
-	return &Structured{Order: d, Root: root, Determinant: sumOfLogs(pivots)}, true
+	return &Structured{Form: form.String(), Order: d, Root: root, Determinant: sumOfLogs(pivots)}, true
 }
 
 // places inverts a permutation.

@@ -21,6 +21,7 @@ func init() { gob.Register(&Structured{}) }
 //
 // Any of the three parts may be absent. The variance of a row allocates nothing once the scratch is warm.
 type Structured struct {
+	Form        string // the form that may start a search from it, as spelt
 	Order       int
 	Independent []float64
 	Root        *rows.Sparse
@@ -167,10 +168,9 @@ func squaredCombination(m *rows.Sparse, which []int32, weights, sums []float64) 
 }
 
 // Mul implements [Covariance].
-func (s *Structured) Mul(dst, v []float64) { s.MulOn(dense.Serial, dst, v) }
+func (s *Structured) Mul(dst, v []float64) { s.mulOn(dense.Serial, dst, v) }
 
-// MulOn is Mul on the threads of ops.
-func (s *Structured) MulOn(ops dense.Ops, dst, v []float64) {
+func (s *Structured) mulOn(ops dense.Ops, dst, v []float64) {
 	if s.Independent != nil {
 		scaleRows(ops, rows.Vector(dst), rows.Vector(v), s.Independent)
 	} else {
@@ -220,6 +220,7 @@ func (s *Structured) Draw(dst []float64, random *rand.Rand) {
 // Store implements [Covariance].
 func (s *Structured) Store(b *modelfile.Bundle) {
 	b.PutValue("form", "structured")
+	b.PutValue("member_of", s.Form)
 	b.PutValue("log_determinant", s.Determinant)
 	if s.Independent != nil {
 		b.PutFloats("independent", s.Independent)
@@ -246,6 +247,7 @@ func (s *Structured) Store(b *modelfile.Bundle) {
 
 func restoreStructured(b *modelfile.Bundle, d int) Covariance {
 	s := &Structured{Order: d}
+	b.Value("member_of", &s.Form)
 	b.Value("log_determinant", &s.Determinant)
 	if b.Has("independent") || b.Has("weights") {
 		s.Independent = b.Floats("independent", d)
@@ -271,9 +273,9 @@ func restoreStructured(b *modelfile.Bundle, d int) Covariance {
 	return s
 }
 
-// warm returns previous if it is a structured covariance of order d, and else an empty one.
-func warm(previous Covariance, d int) *Structured {
-	if s, ok := previous.(*Structured); ok && s.Order == d {
+// warm returns previous if it is a member of the form, of order d, and else an empty covariance.
+func warm(form Form, previous Covariance, d int) *Structured {
+	if s, ok := previous.(*Structured); ok && s.Order == d && s.Form == form.String() {
 		return s
 	}
 	return &Structured{}

@@ -28,7 +28,7 @@ func (f Subspace) Best(ops dense.Ops, a Precision, previous Covariance) (Covaria
 	}
 	spectrum := subspaceSpectrum{d: d, k: k, trace: simd.Sum(diagonal)}
 	ones := slices.Repeat([]float64{1}, d)
-	search := newSearch(ops, a, diagonal, warm(previous, d), k)
+	search := newSearch(ops, a, diagonal, warm(f, previous, d), k)
 	ok = search.Rotate(ones, spectrum.split) && climb(a.effort(), func() float64 { return spectrum.logDet(search.Values) / 2 },
 		func() bool { return search.Step(ones, spectrum.split) })
 	if !ok || !search.Rotate(ones, spectrum.split) {
@@ -36,7 +36,7 @@ func (f Subspace) Best(ops dense.Ops, a Precision, previous Covariance) (Covaria
 	}
 	rest := spectrum.restVariance(search.Values)
 	s := &Structured{
-		Order: d, Independent: slices.Repeat([]float64{rest}, d), Panel: search.Vectors.Clone(),
+		Form: f.String(), Order: d, Independent: slices.Repeat([]float64{rest}, d), Panel: search.Vectors.Clone(),
 		Weights: reciprocals(search.Values), Determinant: spectrum.logDet(search.Values),
 	}
 	simd.Affine(s.Weights, 1, s.Weights, -rest)

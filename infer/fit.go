@@ -24,7 +24,8 @@ func Fit(ctx context.Context, problem Problem, options Options) (*Posterior, err
 		return nil, fmt.Errorf("the start has %d coefficients, and the problem %d", len(start.Mean), m.d*m.outputs())
 	}
 	learns := len(m.free().value) > 0
-	if options.Method.Method == site.LaplaceMethod && (learns || len(m.priors.flat) > 0) && !m.quadratic() {
+	if options.Method.Method == site.LaplaceMethod && (learns || len(m.priors.flat) > 0) && !m.quadratic() ||
+		options.Method.Lanczos > 0 && learns {
 		return fitAfterBound(ctx, problem, options)
 	}
 	p, err := m.fit(ctx, options, learns)
@@ -38,6 +39,10 @@ func Fit(ctx context.Context, problem Problem, options Options) (*Posterior, err
 func (m *model) fit(ctx context.Context, options Options, learns bool) (*Posterior, error) {
 	if m.quadratic() {
 		m.method = Method{Lanczos: m.method.Lanczos} // every method is exact
+	}
+	var err error
+	if options.Form, err = m.chooseForm(ctx, options.Form); err != nil {
+		return nil, err
 	}
 	s, err := chooseSystem(ctx, m, options)
 	if err != nil {
@@ -65,6 +70,7 @@ func (m *model) fit(ctx context.Context, options Options, learns bool) (*Posteri
 		return nil, err
 	}
 	it.converged = it.converged && learned
+	p.Exact = p.Exact || m.outputs() == 1 && covar.Exact(options.Form, m.d)
 	it.report(&p.Report, options.Method)
 	p.Method, p.Report.Covariance = options.Method, cmp.Or(p.Report.Covariance, options.Form.String())
 	return p, ctx.Err()
@@ -93,6 +99,9 @@ func (m *model) outputs() int {
 func fitAfterBound(ctx context.Context, problem Problem, options Options) (*Posterior, error) {
 	first := options
 	first.Method = Method{}
+	if options.Method.Lanczos > 0 {
+		first.Form = covar.Auto{}
+	}
 	bound, err := Fit(ctx, problem, first)
 	if err != nil {
 		return nil, err

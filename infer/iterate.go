@@ -43,10 +43,10 @@ const (
 
 // iteration drives a system to its fixed point.
 type iteration struct {
-	system  stepper
-	method  site.Method
-	exact   bool // one full step reaches the optimum
-	control fit.Control
+	system   stepper
+	unguided bool // the method has no objective that must rise: EP, and the local bound on estimated variances
+	exact    bool // one full step reaches the optimum
+	control  fit.Control
 
 	evaluations, iterations int
 	objective, best         float64
@@ -57,7 +57,7 @@ type iteration struct {
 }
 
 func newIteration(s stepper, method Method, exact bool, control fit.Control) *iteration {
-	return &iteration{system: s, method: method.Method, exact: exact, control: control, best: math.Inf(-1), step: 1}
+	return &iteration{system: s, unguided: method.Method == site.EP || method.Lanczos > 0, exact: exact, control: control, best: math.Inf(-1), step: 1}
 }
 
 // exhausted reports whether the caller's limit on iterations has been reached.
@@ -107,7 +107,7 @@ func (it *iteration) solve(ctx context.Context, tolerance func() float64) error 
 }
 
 func (it *iteration) notify() {
-	if it.best = max(it.best, it.objective); it.method == site.EP {
+	if it.best = max(it.best, it.objective); it.unguided {
 		it.best = it.objective
 	}
 	it.control.Notify(fit.Progress{Iteration: it.iterations, Bound: it.best})
@@ -121,7 +121,7 @@ func (it *iteration) advance(ctx context.Context) (moved bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if !notFinite(objective) && (objective >= it.objective-rounding || it.exact || it.method == site.EP) {
+		if !notFinite(objective) && (objective >= it.objective-rounding || it.exact || it.unguided) {
 			return true, it.take(ctx, step, objective)
 		}
 		if step*it.promise < 100*rounding {
@@ -132,10 +132,10 @@ func (it *iteration) advance(ctx context.Context) (moved bool, err error) {
 }
 
 func (it *iteration) firstStep() float64 {
-	if it.method != site.EP {
+	if !it.unguided {
 		return min(1, 2*it.step)
 	}
-	// EP has no objective that must rise, so its steps shorten when its fixed point recedes.
+	// With no objective to go by, steps shorten when the fixed point recedes.
 	if math.IsInf(it.remaining, 1) {
 		return max(it.step/2, 0.05)
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
@@ -19,6 +20,7 @@ type model struct {
 	priors   priors
 	constant float64 // of the Gaussian factor
 	method   Method
+	shape    covar.Size
 }
 
 func newModel(ops dense.Ops, problem Problem, method Method) (*model, error) {

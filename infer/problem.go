@@ -67,6 +67,8 @@ type Options struct {
 	// Tolerance is the gain, in nats, that may be left. Zero means 1e-4 or less.
 	Tolerance float64
 	fit.Control
+
+	matrixFree bool // for tests: even if the precision is small enough to form
 }
 
 var (

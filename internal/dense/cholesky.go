@@ -32,7 +32,7 @@ func (o Ops) Cholesky(a Matrix) (ok bool) {
 	}
 	o.SolveRight(link, first.T())
 	o.Syrk(-1, link, 1, second.Matrix)
-	return !o.cancelled() && o.Cholesky(second.Matrix)
+	return !o.Stopped() && o.Cholesky(second.Matrix)
 }
 
 // factorTiles turns the upper triangle of a row-major u into Lᵀ, a tile's height of rows at a time.
@@ -120,7 +120,7 @@ func (o Ops) InvertLower(l Matrix) {
 		o.invertLeaf(l)
 		return
 	}
-	if o.cancelled() {
+	if o.Stopped() {
 		return
 	}
 	first, link, second, _, _ := Lower(l).halves()

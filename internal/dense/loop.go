@@ -5,14 +5,11 @@ import "github.com/vgauss/vgauss/internal/parallel"
 // Threads returns the most threads that o uses, which bounds the worker numbers of For.
 func (o Ops) Threads() int { return max(1, o.threads) }
 
-// Stopped reports whether o has been cancelled.
-func (o Ops) Stopped() bool { return o.cancelled() }
-
 // For calls task for every i in [0, n), until o is cancelled. The tasks do about so many multiply-adds in all, which
 // sets how many threads share them.
 func (o Ops) For(n, work int, task func(worker, i int)) {
 	parallel.For(o.workers(work), n, func(worker, i int) {
-		if !o.cancelled() {
+		if !o.Stopped() {
 			task(worker, i)
 		}
 	})

@@ -23,7 +23,8 @@ func On(ctx context.Context) Ops { return Ops{parallel.Threads(ctx), ctx.Done()}
 // OneThread returns Ops that keep o's cancellation, for use inside a parallel loop.
 func (o Ops) OneThread() Ops { return Ops{1, o.done} }
 
-func (o Ops) cancelled() bool {
+// Stopped reports whether o has been cancelled.
+func (o Ops) Stopped() bool {
 	if o.done == nil {
 		return false
 	}

@@ -140,11 +140,11 @@ func (o Ops) multiplyPart(p *product, rows, cols span) {
 func (o Ops) multiplyBlock(p *product, space *workspace, rows, cols, inner span) {
 	cols = p.bShape.cols(inner, cols)
 	rows = p.cShape.rows(cols, p.aShape.rows(inner, rows))
-	if rows.len() <= 0 || cols.len() <= 0 || o.cancelled() {
+	if rows.len() <= 0 || cols.len() <= 0 || o.Stopped() {
 		return
 	}
 	b := p.packB(space, inner, cols, rows.len())
-	for i := rows.lo; i < rows.hi && !o.cancelled(); i += chunkRows {
+	for i := rows.lo; i < rows.hi && !o.Stopped(); i += chunkRows {
 		chunk := span{i, min(rows.hi, i+chunkRows)}
 		terms := p.aShape.cols(chunk, inner)
 		p.multiplyChunk(p.packA(space, chunk, terms, cols.len()), &b, chunk, terms)

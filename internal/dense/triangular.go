@@ -80,7 +80,7 @@ func (o Ops) solvePanels(alpha float64, t Triangle, b Matrix) {
 		t.Matrix = near
 	}
 	panel := Matrix{Rows: b.Rows, RowStep: width, ColStep: 1, Data: space.b.take(&bPool, b.Rows*width)}
-	for j := 0; j < b.Cols && !o.cancelled(); j += width {
+	for j := 0; j < b.Cols && !o.Stopped(); j += width {
 		strip := b.block(span{0, b.Rows}, span{j, min(b.Cols, j+width)})
 		panel.Cols = strip.Cols
 		copyScaled(panel, strip, nil)

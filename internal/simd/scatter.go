@@ -17,7 +17,9 @@ func (s *Scatter) AddRows() {
 }
 
 // Add is AddRows for vectors: Dst[To[k]] += Values[k]·Src[From[k]].
-func (s *Scatter) Add() { scatter(s.Dst, s.Src, s.To[:len(s.Values)], s.From[:len(s.Values)], s.Values) }
+func (s *Scatter) Add() {
+	scatter(s.Dst, s.Src, s.To[:len(s.Values)], s.From[:len(s.Values)], s.Values)
+}
 
 // AddSquares is Add with every value squared.
 func (s *Scatter) AddSquares() {

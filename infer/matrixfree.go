@@ -1,0 +1,250 @@
+package infer
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/krylov"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+)
+
+// matrixFree is the sitewise system that never forms the precision: it holds each site's λ, and reaches A through
+// products with the rows. Its solves are warm-started and stopped early, which still leaves a valid q and so a strict bound.
+type matrixFree struct {
+	sitewise
+	form      covar.Form
+	operators []rows.Operator
+	space     covar.Workspace
+	growth    growthWatch
+
+	cov, triedCov *covar.Structured
+	slope         []float64 // ∂B/∂m at the accepted state
+	ahead         *advance  // a full step from the accepted state, not yet evaluated
+	trials        int       // since the last accepted one
+}
+
+// advance is where a precision leads.
+type advance struct {
+	cov       *covar.Structured
+	direction []float64 // A⁻¹·∂B/∂m
+	slope     float64   // of B along it
+}
+
+var (
+	meanEffort       = krylov.Stop{Steps: 500, Share: 0.05, Absolute: 1e-12}
+	covarianceEffort = krylov.Stop{Steps: 50, Share: 0.3, Absolute: 1e-7}
+)
+
+func newMatrixFree(ops dense.Ops, m *model, form covar.Form) *matrixFree {
+	s := &matrixFree{form: form}
+	var blocks []*rows.Block
+	var sizes []int
+	for _, t := range m.terms {
+		b, operator := &rows.Block{Y: t.Y}, t.Operator
+		if _, explicit := operator.(rows.Explicit); operator == nil || !explicit && covar.NeedsEntries(form) {
+			b = t.source(ops).(*rows.Local).Whole()
+			operator = rows.NewOperator(ops, b.X)
+		}
+		n, _ := operator.Dims()
+		b = &rows.Block{X: rows.Dense{Matrix: dense.Matrix{Rows: n}}, Y: b.Y, Weight: b.Weight, Offset: b.Offset, Trials: b.Trials, Extra: b.Extra}
+		blocks, sizes, s.operators = append(blocks, b), append(sizes, n), append(s.operators, operator)
+	}
+	s.sitewise = newSitewise(m, nil, blocks, sizes)
+	return s
+}
+
+func (s *matrixFree) atMode() bool { return s.model.method.Method == site.LaplaceMethod }
+
+// of returns term i's part of a vector over all sites.
+func (s *matrixFree) of(i int, all []float64) []float64 { return all[s.bounds[i]:s.bounds[i+1]] }
+
+func (s *matrixFree) precision(ops dense.Ops, lambda []float64) *covar.Implicit {
+	terms := make([]covar.Weighted, len(s.operators))
+	for i, h := range s.operators {
+		terms[i] = covar.Weighted{H: h, Lambda: s.of(i, lambda)}
+	}
+	a := covar.NewImplicit(ops, lambda[s.rows():], terms, &s.space)
+	a.Effort = covarianceEffort
+	return a
+}
+
+// gather sets s.slope to the sum of each site's row times its weight.
+func (s *matrixFree) gather(ops dense.Ops, weight []float64) {
+	s.slope = append(s.slope[:0], weight[s.rows():]...)
+	for i, h := range s.operators {
+		h.AddTransposed(ops, rows.Vector(s.slope), rows.Vector(s.of(i, weight)))
+	}
+}
+
+// marginals fills those of every site, from the coefficients' means in at and their covariance.
+func (s *matrixFree) marginals(ops dense.Ops, at *siteState, cov *covar.Structured) {
+	n := s.rows()
+	clear(at.mean[:n])
+	cov.Diagonal(at.variance[n:])
+	for i, h := range s.operators {
+		h.AddProduct(ops, rows.Vector(s.of(i, at.mean)), rows.Vector(at.mean[n:]))
+		if !s.atMode() {
+			s.space.Variances(ops, s.of(i, at.variance), h, cov)
+		}
+	}
+}
+
+// best returns the form's best member, or nil if a is not positive definite. Laplace's method needs none until the end,
+// and takes the diagonal as a preconditioner.
+func (s *matrixFree) best(ops dense.Ops, a *covar.Implicit) *covar.Structured {
+	form, previous := s.form, covar.Covariance(nil)
+	if s.atMode() {
+		form = covar.Diagonal{}
+	}
+	if s.cov != nil {
+		previous = s.cov
+	}
+	cov, _ := form.Best(ops, a, previous)
+	structured, _ := cov.(*covar.Structured)
+	return structured
+}
+
+// follow returns where the precision leads from the accepted state, or nil if it is not positive definite.
+func (s *matrixFree) follow(ops dense.Ops, a *covar.Implicit) *advance {
+	next, ok := &advance{cov: s.best(ops, a)}, false
+	if next.cov == nil {
+		return nil
+	}
+	if next.direction, next.slope, ok = a.Solve(ops, s.slope, next.cov, meanEffort); !ok {
+		return nil
+	}
+	return next
+}
+
+func (s *matrixFree) start(ctx context.Context, from *Posterior) error {
+	ops, at, n := dense.On(ctx), s.accepted, s.rows()
+	if len(s.model.priors.flat) > n {
+		return ErrImproper
+	}
+	if from != nil && s.startFrom(ops, from) {
+		return nil
+	}
+	s.cov = nil
+	s.startCold(from == nil)
+	s.gather(ops, at.shift)
+	first := s.follow(ops, s.precision(ops, at.precision))
+	if first == nil {
+		return s.model.priors.startError()
+	}
+	s.cov = first.cov
+	copy(at.mean[n:], first.direction)
+	s.marginals(ops, at, s.cov)
+	return nil
+}
+
+// startFrom takes the earlier mean, and the precision that the sites ask for under the earlier posterior.
+func (s *matrixFree) startFrom(ops dense.Ops, from *Posterior) bool {
+	at, n := s.accepted, s.rows()
+	if s.cov, _ = from.Covariance.(*covar.Structured); s.cov == nil || s.cov.Root != nil && !covar.NeedsEntries(s.form) {
+		s.cov = &covar.Structured{Order: s.model.d, Independent: make([]float64, s.model.d)}
+		from.Covariance.Diagonal(s.cov.Independent)
+	}
+	copy(at.mean[n:], from.Mean)
+	s.marginals(ops, at, s.cov)
+	s.applySites(ops, s.model.method.Rule, at)
+	copy(at.precision, at.terms.Curvature)
+	cov := s.best(ops, s.precision(ops, at.precision))
+	if cov == nil {
+		simd.Abs(at.precision, at.precision)
+		cov = s.best(ops, s.precision(ops, at.precision))
+	}
+	if cov != nil {
+		s.cov = cov
+		s.marginals(ops, at, cov)
+	}
+	return cov != nil
+}
+
+func (s *matrixFree) try(ctx context.Context, step float64) (float64, error) {
+	ops, at, from := dense.On(ctx), s.tried, s.accepted
+	copy(at.precision, from.precision)
+	copy(at.mean, from.mean)
+	if step == 0 {
+		copy(at.variance, from.variance)
+		s.triedCov = s.cov
+	} else {
+		simd.Axpby(at.precision, step, from.terms.Curvature, 1-step)
+		next := s.along(ops, step, at.precision)
+		if next == nil {
+			return math.Inf(-1), nil
+		}
+		s.triedCov = next.cov
+		simd.Axpy(at.mean[s.rows():], step, next.direction)
+		s.marginals(ops, at, next.cov)
+	}
+	at.evidence = s.model.constant + s.applySites(ops, s.model.method.Rule, at)
+	if !s.atMode() {
+		at.evidence += entropy(s.model.d, s.triedCov.LogDet())
+	}
+	return at.evidence, nil
+}
+
+// along returns the covariance for a damped precision, with a direction for the mean.
+func (s *matrixFree) along(ops dense.Ops, step float64, lambda []float64) *advance {
+	s.trials++
+	if step == 1 {
+		return s.ahead
+	}
+	a := s.precision(ops, lambda)
+	if s.trials > 2 {
+		// What an early stop left undone need not raise the bound. Without it, a short enough step always does.
+		a.Effort.Steps = 0
+	}
+	if s.ahead == nil {
+		return s.follow(ops, a)
+	}
+	if cov := s.best(ops, a); cov != nil {
+		return &advance{cov: cov, direction: s.ahead.direction}
+	}
+	return nil
+}
+
+func (s *matrixFree) accept(ctx context.Context) (float64, error) {
+	s.accepted, s.tried, s.cov, s.trials = s.tried, s.accepted, s.triedCov, 0
+	ops, at := dense.On(ctx), s.accepted
+	if s.growth.unbounded(&s.model.priors, at.variance[s.rows():]) {
+		return 0, ErrImproper
+	}
+	s.gather(ops, at.terms.Slope)
+	if s.ahead = s.follow(ops, s.precision(ops, at.terms.Curvature)); s.ahead == nil {
+		return math.Inf(1), ctx.Err()
+	}
+	promise := s.ahead.slope
+	if !s.atMode() && s.model.method.Lanczos == 0 {
+		// The gain in log det S − tr(A*·S); a form's best member has tr(A*·S) = d.
+		excess := simd.Dot(at.terms.Curvature, at.variance) - float64(s.model.d)
+		promise += max(0, s.ahead.cov.LogDet()-s.cov.LogDet()+excess)
+	}
+	return promise / 2, nil
+}
+
+func (s *matrixFree) posterior(ctx context.Context, _ bool) (*Posterior, error) {
+	ops, at, d := dense.On(ctx), s.accepted, s.model.d
+	p := &Posterior{Mean: slices.Clone(at.mean[s.rows():]), Covariance: s.cov}
+	p.Report.LogEvidence = at.evidence
+	if s.model.method.Lanczos > 0 {
+		// The variances that the Lanczos vectors miss would have cost the sites this much.
+		p.Report.LogEvidence -= (float64(d) - simd.Dot(at.precision, at.variance)) / 2
+	}
+	if s.atMode() {
+		a := s.precision(ops, at.terms.Curvature)
+		a.Effort = krylov.Stop{Steps: 200, Absolute: defaultTolerance}
+		cov, ok := s.form.Best(ops, a, nil)
+		if !ok {
+			return nil, s.model.priors.startError()
+		}
+		p.Covariance = cov
+		p.Report.LogEvidence += entropy(d, cov.LogDet()) - float64(d)/2
+	}
+	return p, nil
+}
