@@ -29,15 +29,7 @@ func (f Factor) Best(ops dense.Ops, a Precision, previous Covariance) (Covarianc
 	if old.Panel.Cols == k && old.Independent != nil && slices.Min(old.Independent) > 0 {
 		simd.Reciprocal(s.metric, old.Independent)
 	}
-	smallest := func([]float64) int { return k }
-	ok = s.Rotate(s.metric, smallest) && s.Values[0] > 0 && climb(a.effort(), s.objective, func() bool {
-		s.updateMetric()
-		return s.Step(s.metric, smallest) && s.Values[0] > 0
-	})
-	if !ok {
-		return nil, false
-	}
-	if s.updateMetric(); !s.Rotate(s.metric, smallest) || s.Values[0] <= 0 {
+	if !s.rotate() || !climb(a.effort(), s.objective, s.step) || !s.improveVariances() {
 		return nil, false
 	}
 	best := s.covariance()
@@ -62,19 +54,42 @@ func (s factorSearch) objective() float64 {
 	return sum / 2
 }
 
-// updateMetric sets 1/δ² = diag(A + δ⁻²·V·(1 − e)·Vᵀ·δ⁻²), which maximises a lower bound on the objective that is tight at
-// the present δ: that of the entropy through the factors' conditional distribution.
-func (s factorSearch) updateMetric() {
+func (s factorSearch) smallest([]float64) int { return len(s.Values) }
+
+func (s factorSearch) rotate() bool { return s.Rotate(s.metric, s.smallest) && s.Values[0] > 0 }
+
+func (s factorSearch) step() bool {
+	return s.improveVariances() && s.Step(s.metric, s.smallest) && s.Values[0] > 0
+}
+
+// improveVariances moves every δⱼ² towards δⱼ² + 1/Aⱼⱼ − 1/(S⁻¹)ⱼⱼ, where it would be best if it moved alone. The objective
+// is concave in δ² for a fixed Θ, so a short enough move gains.
+func (s factorSearch) improveVariances() bool {
+	const fastestFall, floor = 0.1, 1e-6 // the best δⱼ² is often zero
+	before, old, move := s.objective(), reciprocals(s.metric), make([]float64, len(s.metric))
 	shares := make([]float64, len(s.Values))
 	for i, e := range s.Values {
 		shares[i] = max(0, 1-e)
 	}
-	s.ops.Chunks(len(s.metric), len(shares), func(lo, hi int) {
+	s.ops.Chunks(len(old), len(shares), func(lo, hi int) {
 		for j := lo; j < hi; j++ {
 			row := s.Vectors.Row(j)
-			s.metric[j] = s.diagonal[j] + s.metric[j]*simd.Dot3(row, row, shares)*s.metric[j]
+			own := max(1-s.metric[j]*simd.Dot3(row, row, shares), 1e-12) // δⱼ²·(S⁻¹)ⱼⱼ
+			move[j] = max(1/s.diagonal[j]-old[j]/own, (fastestFall-1)*old[j], min(0, floor/s.diagonal[j]-old[j]))
 		}
 	})
+	for _, length := range []float64{1, 0.3, 0.03, 0} {
+		for j := range old {
+			s.metric[j] = 1 / (old[j] + length*move[j])
+		}
+		if !s.rotate() {
+			return false
+		}
+		if s.objective() >= before {
+			break
+		}
+	}
+	return true
 }
 
 // covariance returns the best multiple of the present S, which has tr(A·S) = d.

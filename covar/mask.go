@@ -36,30 +36,40 @@ func (f Banded) String() string { return spell("banded", f.K, f.KeepOrder) }
 
 // Best implements [Form].
 func (f Banded) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
-	return bestOnPattern(ops, f, a, previous, func(diagonal []float64) sets {
+	return bestOnPattern(ops, f, a, previous, func(diagonal []float64) []sets {
 		d, k := len(diagonal), min(f.K, len(diagonal))
-		order := count(d)
+		patterns := []sets{band(count(d), k)}
 		if !f.KeepOrder && k > 1 && k < d {
-			order = newGraph(ops, a, diagonal, 2*k).chain(k - 1)
+			patterns = append(patterns, band(newGraph(ops, a, diagonal, 2*k).chain(k-1), k))
 		}
-		pattern := newSets()
-		for _, at := range places(order) {
-			pattern.add(order[at:min(d, int(at)+k)]...)
-		}
-		return pattern
+		return patterns
 	})
 }
 
-// Sparse is the form whose Cholesky factor holds, in each coefficient's row, its K strongest couplings Aᵢⱼ²/(Aᵢᵢ·Aⱼⱼ).
+// band returns the pattern in which each coefficient's row holds it and the k − 1 after it in the order.
+func band(order []int32, k int) sets {
+	pattern := newSets()
+	for _, at := range places(order) {
+		pattern.add(order[at:min(len(order), int(at)+k)]...)
+	}
+	return pattern
+}
+
+// Sparse is the form whose Cholesky factor holds, in each coefficient's row, its K strongest couplings Aᵢⱼ²/(Aᵢᵢ·Aⱼⱼ) to
+// later ones. It chooses the order.
 type Sparse struct{ K int }
 
 func (f Sparse) String() string { return spell("sparse", f.K, false) }
 
 // Best implements [Form].
 func (f Sparse) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
-	return bestOnPattern(ops, f, a, previous, func(diagonal []float64) sets {
+	return bestOnPattern(ops, f, a, previous, func(diagonal []float64) []sets {
 		k := min(f.K, len(diagonal)-1)
-		return newGraph(ops, a, diagonal, 2*k).strongest(k)
+		g := newGraph(ops, a, diagonal, 2*k)
+		hubsFirst := descending(g.strength)
+		hubsLast := slices.Clone(hubsFirst)
+		slices.Reverse(hubsLast)
+		return []sets{g.strongest(hubsFirst, k), g.strongest(hubsLast, k), g.strongest(g.chain(k), k)}
 	})
 }
 
@@ -88,27 +98,38 @@ func (Mask) String() string { return "mask" }
 
 // Best implements [Form].
 func (f Mask) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
-	return bestOnPattern(ops, f, a, nil, func([]float64) sets { return f.pattern })
+	return bestOnPattern(ops, f, a, nil, func([]float64) []sets { return []sets{f.pattern} })
 }
 
-// bestOnPattern fills a factor whose row j is free on a set J that holds j. The best row is A_JJ⁻¹·eⱼ/√(A_JJ⁻¹)ⱼⱼ. The
-// pattern is chosen once, and from then on taken from the previous covariance.
-func bestOnPattern(ops dense.Ops, form Form, a Precision, previous Covariance, choose func(diagonal []float64) sets) (Covariance, bool) {
+// bestOnPattern keeps the pattern of the previous covariance. With none, it takes the best of those proposed.
+func bestOnPattern(ops dense.Ops, form Form, a Precision, previous Covariance, propose func(diagonal []float64) []sets) (Covariance, bool) {
 	diagonal, ok := positiveDiagonal(a)
 	if !ok {
 		return nil, false
 	}
-	d := len(diagonal)
-	var pattern sets
-	if old := warm(form, previous, d).Root; old != nil {
-		pattern = sets{old.Starts, old.Index}
+	var patterns []sets
+	if old := warm(form, previous, len(diagonal)).Root; old != nil {
+		patterns = []sets{{old.Starts, old.Index}}
 	} else {
-		pattern = choose(diagonal)
-		pattern.members = slices.Clone(pattern.members)
-		for j := range d {
-			slices.Sort(pattern.at(j))
+		patterns = propose(diagonal)
+	}
+	var best *Structured
+	for _, pattern := range patterns {
+		s, ok := fillPattern(ops, a, pattern)
+		if !ok {
+			return nil, false
+		}
+		if best == nil || s.Determinant > best.Determinant+1e-6 {
+			best = s
 		}
 	}
+	best.Form = form.String()
+	return best, true
+}
+
+// fillPattern returns the best factor whose row j is free on a rising set J that holds j: A_JJ⁻¹·eⱼ/√(A_JJ⁻¹)ⱼⱼ.
+func fillPattern(ops dense.Ops, a Precision, pattern sets) (*Structured, bool) {
+	d := a.Dim()
 	root := &rows.Sparse{Cols: d, Starts: pattern.starts, Index: pattern.members, Values: make([]float64, len(pattern.members))}
 	pivots := make([]float64, d)
 	var failed atomic.Bool
@@ -127,7 +148,7 @@ func bestOnPattern(ops dense.Ops, form Form, a Precision, previous Covariance, c
 	if failed.Load() || ops.Stopped() {
 		return nil, false
 	}
-	return &Structured{Form: form.String(), Order: d, Root: root, Determinant: sumOfLogs(pivots)}, true
+	return &Structured{Order: d, Root: root, Determinant: sumOfLogs(pivots)}, true
 }
 
 // places inverts a permutation.

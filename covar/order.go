@@ -54,32 +54,35 @@ func descending(score []float64) []int32 {
 	return order
 }
 
-// strongest returns a pattern with up to k couplings in each row. The most coupled coefficients come last, so that each
-// of their many couplings falls in the row of another.
-func (g graph) strongest(k int) sets {
-	order := descending(g.strength)
-	rank, pattern := places(order), newSets()
+// strongest returns the pattern in which each coefficient's row holds its k strongest couplings to those after it in the order.
+func (g graph) strongest(order []int32, k int) sets {
+	at, pattern := places(order), newSets()
 	var row []int32
 	for j, links := range g.links {
 		row = append(row[:0], int32(j))
-		for _, l := range links {
-			if len(row) <= k && rank[l.to] < rank[j] {
-				row = append(row, l.to)
+		offer := func(other int32) {
+			if len(row) <= k && at[other] > at[j] && !slices.Contains(row, other) {
+				row = append(row, other)
 			}
 		}
-		// Spare places go to the coefficients through which an indirect coupling is likeliest.
-		for _, hub := range order[:min(k, int(rank[j]))] {
-			if len(row) <= k && !slices.Contains(row, hub) {
-				row = append(row, hub)
+		for _, l := range links {
+			offer(l.to)
+		}
+		// Spare places go to indirect couplings, which S has although A does not.
+		for i := 0; i < len(links) && len(row) <= k; i++ {
+			for _, l := range g.links[links[i].to] {
+				offer(l.to)
 			}
+		}
+		for _, other := range order[at[j]:min(len(order), int(at[j])+k+1)] {
+			offer(other)
 		}
 		pattern.add(row...)
 	}
 	return pattern
 }
 
-// chain returns an order in which each coefficient is the one most coupled to the reach before it, or the given order if
-// that holds as much coupling within reach.
+// chain returns an order in which each coefficient is the one most coupled to the reach before it.
 func (g graph) chain(reach int) []int32 {
 	d := len(g.links)
 	order, placed, pull := make([]int32, 0, d), make([]bool, d), make([]float64, d)
@@ -106,23 +109,7 @@ func (g graph) chain(reach int) []int32 {
 			}
 		}
 	}
-	if given := count(d); g.within(given, reach) >= g.within(order, reach) {
-		return given
-	}
 	return order
-}
-
-// within adds up the couplings between coefficients that are at most reach apart.
-func (g graph) within(order []int32, reach int) (sum float64) {
-	at := places(order)
-	for j, links := range g.links {
-		for _, l := range links {
-			if apart := int(at[j] - at[l.to]); max(apart, -apart) <= reach {
-				sum += float64(l.coupling)
-			}
-		}
-	}
-	return sum
 }
 
 // greedyLead chooses k coefficients, each in turn the one whose full row gains most: ½·log(Aⱼⱼ·Tⱼⱼ), where T is the

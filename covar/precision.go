@@ -1,6 +1,8 @@
 package covar
 
 import (
+	"slices"
+
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/krylov"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -21,7 +23,7 @@ type Precision interface {
 	effort() krylov.Stop
 }
 
-// sets is a list of lists of coefficients.
+// sets is a list of rising lists of coefficients.
 type sets struct {
 	starts  []int
 	members []int32
@@ -35,6 +37,7 @@ func (s *sets) at(i int) []int32 { return s.members[s.starts[i]:s.starts[i+1]] }
 
 func (s *sets) add(members ...int32) {
 	s.members = append(s.members, members...)
+	slices.Sort(s.members[len(s.members)-len(members):])
 	s.starts = append(s.starts, len(s.members))
 }
 
