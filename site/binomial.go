@@ -47,6 +47,14 @@ func binomialCDF(l binaryLink, y, trials, m, v float64) float64 {
 	return average(func(f float64) float64 { return mathext.RegIncBeta(b, a, l.chance(-f)) }, m, v, bend)
 }
 
+// binomialGuess is near the p quantile of the number of successes.
+func binomialGuess(l binaryLink, p, trials, m, v float64) float64 {
+	mean := trials * l.chance(m)
+	z := normalQuantile(p)
+	latent := trials*l.chance(m+z*math.Sqrt(v)) - mean
+	return min(mean+math.Copysign(math.Sqrt(latent*latent+z*z*mean*l.chance(-m)), z), trials)
+}
+
 func drawBinomial(rng *rand.Rand, trials, chance float64) float64 {
 	if trials == 0 || chance == 0 || chance == 1 {
 		return trials * chance

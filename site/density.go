@@ -44,8 +44,7 @@ type superGaussian interface {
 	localBound(o observation, m, v float64) expectation
 }
 
-// tilter replaces quadrature for the moments of φ^power × N(m, v), v > 0. It may
-// decline.
+// tilter replaces quadrature for the moments of φ^power × N(m, v). It may decline.
 type tilter interface {
 	tilt(o observation, power, m, v float64) (tilted, bool)
 }
@@ -58,7 +57,8 @@ type observable interface {
 	draw(rng *rand.Rand, trials, f float64) float64
 }
 
-// inverter replaces the search for a quantile of y. It may decline.
+// inverter replaces the search for a quantile of y. If it declines, its
+// result is where the search starts.
 type inverter interface {
 	quantile(p, trials, m, v float64) (float64, bool)
 }

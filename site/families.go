@@ -4,6 +4,16 @@ package site
 var families = []*family{
 	gaussianFamily,
 	logisticFamily,
+	probitFamily,
+	studentFamily,
+	cauchyFamily,
+	laplaceFamily,
+	quantileFamily,
+	poissonFamily,
+	negativeBinomialFamily,
+	gammaFamily,
+	ordinalFamily,
+	softmaxFamily,
 }
 
 // Names lists the sites that Parse knows.

@@ -15,7 +15,7 @@ var gaussianFamily = &family{
 	parameters: []Parameter{scaleParameter},
 	density: func(p []Parameter) density {
 		scale := p[0].Value
-		return &gaussian{locationScale{scale, -math.Log(scale) - logRoot2Pi}, 1 / (scale * scale)}
+		return &gaussian{locationScale{scale: scale, constant: -math.Log(scale) - logRoot2Pi}, 1 / (scale * scale)}
 	},
 	start: startScale(0.5),
 }

@@ -79,7 +79,7 @@ func solveCDF(cdf func(float64) float64, prob, guess, step float64) float64 {
 
 // searchCounts is the least whole k ≥ 0 with cdf(k) ≥ prob, from a guess at it.
 func searchCounts(cdf func(float64) float64, prob, guess float64) float64 {
-	if guess > maxCount {
+	if !(guess < 1e300) {
 		return guess
 	}
 	lo, hi := -1.0, max(math.Round(guess), 0) // cdf(lo) < prob ≤ cdf(hi), once bracketed

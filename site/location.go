@@ -5,6 +5,7 @@ package site
 type locationScale struct {
 	scale    float64
 	constant float64 // log φ at f = y
+	curves   curves
 }
 
 func (l *locationScale) observe(y, _ float64) observation {
@@ -19,3 +20,5 @@ func (l *locationScale) addGradient(b Batch, out Terms, _ *workspace) {
 	}
 	out.Gradient[0] += sum
 }
+
+func (l *locationScale) noise() (float64, *curves) { return l.scale, &l.curves }

@@ -65,6 +65,23 @@ func binomialDerivatives(a, b, f float64) (slope, curvature float64) {
 	return a*q - b*p, (a + b) * p * q
 }
 
+func (l logistic) expect(b Batch, out Terms, w *workspace) {
+	if b.Trials != nil {
+		s := preciseSoftplus(b.Mean, b.Variance, w)
+		for i, m := range b.Mean {
+			o := l.observe(at(b.Y, i, 0), b.Trials[i])
+			out.set(i, s.binomial(i, o.y, o.trials-o.y, m, l.log(o, m)))
+		}
+		return
+	}
+	s := expectSoftplus(b.Mean, b.Variance, w)
+	for i, m := range b.Mean {
+		sign := 2*at(b.Y, i, 0) - 1
+		e := s.logSigmoid(i, sign*m)
+		out.set(i, expectation{e.value, sign * e.slope, e.curvature})
+	}
+}
+
 // localBound is Jaakkola and Jordan's bound, tight at f = ±ξ with ξ² = E f².
 func (l logistic) localBound(o observation, m, v float64) expectation {
 	xi, curvature := math.Sqrt(m*m+v), 0.25
@@ -77,7 +94,11 @@ func (l logistic) localBound(o observation, m, v float64) expectation {
 
 func (logistic) chance(f float64) float64 { return sigmoid(f) }
 
-func (logistic) meanChance(m, v float64) float64 { return average(sigmoid, m, v, feature{0, 2.5}) }
+func (logistic) meanChance(m, v float64) float64 { return meanSigmoid(m, v) }
+
+func (l logistic) quantile(p, trials, m, v float64) (float64, bool) {
+	return binomialGuess(l, p, trials, m, v), false
+}
 
 func (l logistic) moments(trials, m, v float64) (mean, variance float64) {
 	return binomialMoments(l, trials, m, v)

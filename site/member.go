@@ -102,6 +102,9 @@ func (m *member) Check(y, trials float64) error {
 	case target >= Ordered && (!isCount(y) || y >= float64(m.classes)):
 		wanted = fmt.Sprintf("a class from 0 to %d", m.classes-1)
 	default:
+		if c, ok := m.density.(*custom); ok {
+			return c.check(y)
+		}
 		return nil
 	}
 	return fmt.Errorf("the %s likelihood needs %s, not %v", m.Name(), wanted, y)

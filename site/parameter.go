@@ -29,6 +29,7 @@ const (
 	anyReal                   // as it is
 	ascending                 // as the logarithm of its gap from the one before
 	probability               // never learned
+	freedom                   // never learned
 )
 
 // scaleRange bounds a learned scale to within this factor of the target's
@@ -47,6 +48,8 @@ func (p Parameter) check() error {
 	switch {
 	case p.domain == probability && !(p.Value > 0 && p.Value < 1):
 		return fmt.Errorf("%s must lie between 0 and 1, not %v", p.Name, p.Value)
+	case p.domain == freedom && !(p.Value >= 0.1 && p.Value <= 1e12):
+		return fmt.Errorf("%s must lie between 0.1 and 1e12, not %v", p.Name, p.Value)
 	case p.domain == positive && !(p.Value > 0):
 		return fmt.Errorf("%s must be above 0, not %v", p.Name, p.Value)
 	case !(math.Abs(p.Value) <= maxMagnitude) || p.domain == positive && p.Value < 1/maxMagnitude:
@@ -77,7 +80,7 @@ func (m *member) edit(change func(p []Parameter)) *member {
 
 // assign copies what a caller may change; bounds left at zero stay as they were.
 func (p *Parameter) assign(from Parameter) {
-	p.Value, p.Learned = from.Value, from.Learned
+	p.Value, p.Learned = from.Value, from.Learned && p.domain < probability
 	if from.Lower != 0 {
 		p.Lower = from.Lower
 	}
@@ -91,7 +94,12 @@ func (m *member) With(replacement Parameter) Site {
 	if i < 0 {
 		panic(misuse("%s has no parameter %q", m.Name(), replacement.Name))
 	}
-	return m.edit(func(p []Parameter) { p[i].assign(replacement) })
+	return m.edit(func(p []Parameter) {
+		p[i].assign(replacement)
+		for j := i + 1; j < len(p) && p[j].domain == ascending; j++ {
+			p[j].Value += p[i].Value - m.parameters[i].Value
+		}
+	})
 }
 
 func (m *member) Fixed() Site {

@@ -97,6 +97,11 @@ func (c Component) logDensity(y, trials float64) float64 {
 			return math.Log(chance)
 		}
 	}
+	if o, ok := d.(*ordinal); ok {
+		if mass := o.mass(y, c.Mean, c.Variance); mass > 0.003 {
+			return math.Log(mass)
+		}
+	}
 	return tilt(d, d.observe(y, trials), 1, c.Mean, c.Variance).logZ
 }
 

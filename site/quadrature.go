@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/vgauss/vgauss/internal/simd"
 	"gonum.org/v1/gonum/integrate/quad"
 )
 
@@ -121,8 +122,11 @@ func gaussianNodes(m, s float64, bend feature, visit func(f, w float64)) {
 		visit(m, 1)
 		return
 	}
-	clear := max(math.Abs(m-bend.at)-reach*s, 0)
-	if rule := hermiteFor(s / math.Hypot(bend.width, clear)); rule != nil {
+	rule := hermiteFor(s / bend.width)
+	if rule == nil && math.Abs(m-bend.at) > 12*s {
+		rule = hermiteRules()[8]
+	}
+	if rule != nil {
 		for _, n := range rule {
 			visit(m+s*n.x, n.w)
 		}
@@ -140,6 +144,26 @@ func gaussianNodes(m, s float64, bend feature, visit func(f, w float64)) {
 	}
 }
 
+// expectByNodes averages a function and its derivatives, which evaluate fills
+// for many f at once, under N(m, s²).
+func expectByNodes(evaluate func(value, slope, curvature, f []float64), m, s float64, bend feature, w *workspace) (e expectation) {
+	f, weights, n := &w.nodes[0], &w.nodes[1], 0
+	flush := func() {
+		value, slope, curvature := w.nodes[2][:n], w.nodes[3][:n], w.nodes[4][:n]
+		evaluate(value, slope, curvature, f[:n])
+		e = e.plus(1, expectation{simd.Dot(value, weights[:]), simd.Dot(slope, weights[:]), simd.Dot(curvature, weights[:])})
+		n = 0
+	}
+	gaussianNodes(m, s, bend, func(x, weight float64) {
+		f[n], weights[n] = x, weight
+		if n++; n == chunk {
+			flush()
+		}
+	})
+	flush()
+	return e
+}
+
 // average is E h(f) under N(m, v), for an h that is analytic but for the feature.
 func average(h func(f float64) float64, m, v float64, bend feature) (sum float64) {
 	gaussianNodes(m, math.Sqrt(v), bend, func(f, w float64) { sum += w * h(f) })
@@ -151,8 +175,7 @@ func expectByQuadrature(d density, o observation, m, v float64) (e expectation) 
 	s := math.Sqrt(v)
 	if sd, ok := d.(smooth); ok {
 		gaussianNodes(m, s, feature{o.centre, o.width}, func(f, w float64) {
-			g := sd.derivatives(o, f)
-			e = expectation{e.value + w*g.value, e.slope + w*g.slope, e.curvature + w*g.curvature}
+			e = e.plus(w, sd.derivatives(o, f))
 		})
 		return e
 	}

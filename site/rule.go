@@ -66,9 +66,18 @@ const chunk = 256
 
 // workspace is scratch for one chunk.
 type workspace struct {
-	columns [12][chunk]float64
-	index   [chunk]int
-	terms   [3][chunk]float64
+	columns  [16][chunk]float64 // for an expecter
+	index    [chunk]int
+	perClass []float64
+	nodes    [5][chunk]float64 // for expectByNodes
+	terms    [3][chunk]float64 // for addDifferences
+}
+
+func (w *workspace) column(j, n int) []float64 { return w.columns[j][:n] }
+
+func (w *workspace) zeros(j, n int) []float64 {
+	clear(w.columns[j][:n])
+	return w.columns[j][:n]
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

@@ -18,6 +18,7 @@ type Site interface {
 	// Parameter finds one by name.
 	Parameter(name string) (Parameter, bool)
 	// With replaces the parameter of the same name, and panics if there is none.
+	// Bounds left at zero are kept, as are the gaps between later cut points.
 	With(p Parameter) Site
 	// Fixed holds every parameter at its present value.
 	Fixed() Site
@@ -144,13 +145,15 @@ func (t Terms) Slice(lo, hi int) Terms {
 	return Terms{t.Value[lo:hi], t.Slope[lo:hi], t.Curvature[lo:hi], t.Gradient}
 }
 
-func (t Terms) set(i int, e expectation) {
+func (t *Terms) row(i int) expectation { return expectation{t.Value[i], t.Slope[i], t.Curvature[i]} }
+
+func (t *Terms) set(i int, e expectation) {
 	t.Value[i], t.Slope[i], t.Curvature[i] = e.value, e.slope, e.curvature
 }
 
 // weigh multiplies each row by its weight. A row of weight zero is absent, even
 // if its value is infinite.
-func (t Terms) weigh(weight []float64) {
+func (t *Terms) weigh(weight []float64) {
 	for i, w := range weight {
 		if w == 0 {
 			t.set(i, expectation{})
@@ -164,6 +167,13 @@ func (t Terms) weigh(weight []float64) {
 
 // expectation is one row's I, a and λ.
 type expectation struct{ value, slope, curvature float64 }
+
+func (e expectation) plus(weight float64, f expectation) expectation {
+	return expectation{e.value + weight*f.value, e.slope + weight*f.slope, e.curvature + weight*f.curvature}
+}
+
+// mirrored turns the expectation of g at −m into that of g(−f) at m.
+func (e expectation) mirrored() expectation { return expectation{e.value, -e.slope, e.curvature} }
 
 func cut(x []float64, lo, hi int) []float64 {
 	if x == nil {

@@ -62,6 +62,16 @@ func stirlingError(x float64) float64 {
 	return (1.0/12 - u*(1.0/360-u*(1.0/1260-u*(1.0/1680-u*(1.0/1188-u*691/360360))))) / x
 }
 
+// stirlingSlope is the derivative of stirlingError: ψ(x) − log x + 1/2x.
+func stirlingSlope(x float64) float64 {
+	steps := 0.0
+	for ; x < 10; x++ {
+		steps += math.Log1p(1/x) - 0.5/x - 0.5/(x+1)
+	}
+	u := 1 / (x * x)
+	return steps - u*(1.0/12-u*(1.0/120-u*(1.0/252-u*(1.0/240-u*(1.0/132-u*691/32760)))))
+}
+
 // logSaturatedBinomial is the log probability of a successes and b failures when
 // the chance of success is a/(a+b). Neither need be whole.
 func logSaturatedBinomial(a, b float64) float64 {

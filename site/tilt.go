@@ -12,7 +12,7 @@ type tilted struct {
 }
 
 func tilt(d density, o observation, power, m, v float64) tilted {
-	if closed, ok := d.(tilter); ok && v > 0 {
+	if closed, ok := d.(tilter); ok {
 		if t, ok := closed.tilt(o, power, m, v); ok {
 			return t
 		}
@@ -42,13 +42,25 @@ func tiltNearMode(d smooth, o observation, power, m, s float64) (tilted, bool) {
 		return tilted{power * g.value, power * g.slope, power * g.curvature, 1}, true
 	}
 	mode, precision, peak, ok := newtonMode(d, o, power, m, s)
-	// A heavy-tailed site may put a second mode at its own centre.
-	if z := (o.centre - m) / s; !ok || s > 0.5*o.width && math.Abs(z-mode)*math.Sqrt(precision) > 3 &&
-		power*(d.log(o, o.centre)-peak.value) > (z*z-mode*mode)/2-25 && d.derivatives(o, m).curvature < 0 {
+	if !ok {
 		return tilted{}, false
 	}
 	spread, previous := 1/math.Sqrt(precision), math.NaN()
-	for _, pairs := range [...]int{2, 3, 5, 8, 12, 16} {
+	orders := []int{2, 3, 5, 8, 12, 16}
+	if bend := (o.centre - m) / s; s*spread > 0.5*o.width {
+		// Small rules could agree by both missing the bend, and any rule could
+		// miss a second mode that a heavy-tailed site puts there.
+		if peak.curvature < 0 && power*(d.log(o, o.centre)-peak.value) > (bend*bend-mode*mode)/2-25 {
+			return tilted{}, false
+		}
+		if math.Abs(bend-mode) < 8*spread {
+			if s*spread > 1.5*o.width {
+				return tilted{}, false
+			}
+			orders = orders[4:]
+		}
+	}
+	for _, pairs := range orders {
 		var nodes, slopes moments
 		curvature := 0.0
 		for _, n := range hermiteRules()[pairs] {

@@ -1,0 +1,149 @@
+package site
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/simd"
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/gonum"
+)
+
+// Softmax is the likelihood P(y = k) ∝ exp(fₖ) of classes 0 to classes−1. As f has
+// several entries, use SoftmaxBound and ClassAverager in place of Expect,
+// LogDensity and Predictive, which panic.
+func Softmax(classes int) Site { return softmaxFamily.fixed().WithClasses(classes) }
+
+var softmaxFamily = &family{
+	name:            "softmax",
+	traits:          Traits{Link: SoftmaxLink, Target: Categorical, LogConcave: true},
+	classParameters: func(int) []Parameter { return nil },
+	density:         func([]Parameter) density { return multiOutput{} },
+}
+
+type multiOutput struct{}
+
+func (multiOutput) observe(y, _ float64) observation { return observation{y: y, width: 1} }
+
+func (multiOutput) log(observation, float64) float64 {
+	panic(misuse("softmax has several outputs a row: use SoftmaxBound or ClassAverager"))
+}
+
+// SoftmaxStart sets f, with an entry a class, to the centred log shares of the
+// classes in a softmax site's summary.
+func SoftmaxStart(f, sum []float64) {
+	for k := range f {
+		f[k] = math.Log(sum[sumClasses+k] + 0.5)
+	}
+	floats.AddConst(-floats.Sum(f)/float64(len(f)), f)
+}
+
+// normalize sets p to the softmax of f, and returns log Σ exp f.
+func normalize(p, f []float64) float64 {
+	top := slices.Max(f)
+	simd.ExpAffine(p, 1, f, -top)
+	total := simd.Sum(p)
+	simd.Scale(p, 1/total, p)
+	return top + math.Log(total)
+}
+
+// DrawClass samples a class from its probabilities.
+func DrawClass(rng *rand.Rand, probabilities []float64) int {
+	u := rng.Float64()
+	for k, p := range probabilities {
+		if u -= p; u < 0 {
+			return k
+		}
+	}
+	return floats.MaxIdx(probabilities)
+}
+
+// SoftmaxBound evaluates a lower bound on E log softmax(f)ᵧ under N(m, V), from
+//
+//	E log Σₖ exp fₖ ≤ ½·pᵀVp + log Σₖ exp(mₖ + Vₖₖ/2 − (Vp)ₖ)
+//
+// which is tightest where p is the softmax of those exponents. It holds scratch
+// space, so each goroutine needs its own.
+type SoftmaxBound struct {
+	classes                             int
+	base, logits, trial, residual, step []float64
+	pull, jacobian                      []float64
+	pivots                              []int
+}
+
+// NewSoftmaxBound returns a SoftmaxBound for so many classes.
+func NewSoftmaxBound(classes int) *SoftmaxBound {
+	vector := func() []float64 { return make([]float64, classes) }
+	return &SoftmaxBound{
+		classes: classes, base: vector(), logits: vector(), trial: vector(), residual: vector(), step: vector(), pull: vector(),
+		jacobian: make([]float64, classes*classes), pivots: make([]int, classes),
+	}
+}
+
+// Row returns the bound I for one row of the given class, and sets p. The
+// covariance is full and row-major. The derivatives, before weighting, are
+// ∂I/∂m = e_class − p and Λ = −2·∂I/∂V = diag(p) − ppᵀ.
+func (b *SoftmaxBound) Row(class int, mean, covariance, p []float64) float64 {
+	for k, m := range mean {
+		b.base[k] = m + covariance[k*(b.classes+1)]/2
+	}
+	copy(b.logits, mean)
+	miss, plain := b.evaluate(b.logits, covariance, p), true
+	for i := 0; i < 500 && miss > 1e-20; i++ {
+		// Plain iteration costs K², and serves for as long as it converges fast.
+		copy(b.step, b.residual)
+		if !plain {
+			b.newton(covariance, p)
+		}
+		next, length := b.try(1, covariance, p), 1.0
+		if plain && !(next < 0.05*miss) {
+			miss, plain = b.evaluate(b.logits, covariance, p), false
+			continue
+		}
+		for !(next < (1-length/2)*miss) && length > 1e-12 {
+			length /= 2
+			next = b.try(length, covariance, p)
+		}
+		if !(next < miss) {
+			b.evaluate(b.logits, covariance, p)
+			break
+		}
+		miss, b.logits, b.trial = next, b.trial, b.logits
+	}
+	simd.Sub(b.trial, b.base, b.pull)
+	return mean[class] - simd.Dot(p, b.pull)/2 - normalize(b.step, b.trial)
+}
+
+func (b *SoftmaxBound) try(length float64, covariance, p []float64) float64 {
+	floats.AddScaledTo(b.trial, b.logits, length, b.step)
+	return b.evaluate(b.trial, covariance, p)
+}
+
+// evaluate sets p = softmax(logits), pull = Vp and the residual of the condition
+// logits = base − Vp + constant, and returns its squared length.
+func (b *SoftmaxBound) evaluate(logits, covariance, p []float64) float64 {
+	normalize(p, logits)
+	clear(b.pull)
+	simd.DotRows(b.pull, 1, covariance, b.classes, p)
+	for k := range p {
+		b.residual[k] = b.base[k] - b.pull[k] - logits[k]
+	}
+	floats.AddConst(-simd.Sum(b.residual)/float64(b.classes), b.residual)
+	return simd.Dot(b.residual, b.residual)
+}
+
+// newton multiplies step by (I + VΛ)⁻¹.
+func (b *SoftmaxBound) newton(covariance, p []float64) {
+	n := b.classes
+	for j := range n {
+		for k := range n {
+			b.jacobian[j*n+k] = (covariance[j*n+k] - b.pull[j]) * p[k]
+		}
+		b.jacobian[j*n+j]++
+	}
+	var lapack gonum.Implementation
+	lapack.Dgetf2(n, n, b.jacobian, n, b.pivots)
+	lapack.Dgetrs(blas.NoTrans, n, 1, b.jacobian, n, b.pivots, b.step, 1)
+}

@@ -1,0 +1,98 @@
+package site
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// randomClasses returns a mean, a covariance and its factor.
+func randomClasses(rng *rand.Rand, n int, scale float64) (mean, covariance []float64, factor *mat.Dense) {
+	mean, factor = make([]float64, n), mat.NewDense(n, n, nil)
+	for j := range n {
+		mean[j] = 1.5 * rng.NormFloat64()
+		for k := range n {
+			factor.Set(j, k, scale*rng.NormFloat64()/math.Sqrt(float64(n)))
+		}
+	}
+	var v mat.Dense
+	v.Mul(factor, factor.T())
+	return mean, v.RawMatrix().Data, factor
+}
+
+func TestSoftmaxBoundHasConsistentDerivatives(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, n := range []int{2, 3, 10} {
+		for _, scale := range []float64{0, 0.1, 1, 10, 1000} {
+			mean, covariance, _ := randomClasses(rng, n, scale)
+			b, p, scratch := NewSoftmaxBound(n), make([]float64, n), make([]float64, n)
+			value := b.Row(1, mean, covariance, p)
+			slope := difference(func(x float64) float64 {
+				moved := slices.Clone(mean)
+				moved[1] = x
+				return b.Row(1, moved, covariance, scratch)
+			}, mean[1], 1e-2)
+			curvature := -difference(func(x float64) float64 {
+				moved := slices.Clone(covariance)
+				moved[1], moved[n] = x, x
+				return b.Row(1, mean, moved, scratch)
+			}, covariance[1], 1e-2)
+			if !near(slope, 1-p[1], 1e-6) || !near(curvature, -p[0]*p[1], 1e-6) {
+				t.Errorf("%d classes, scale %v: slope %v and curvature %v for p = %v", n, scale, slope, curvature, p)
+			}
+			if want := mean[1] - floats.LogSumExp(mean); value > want+1e-12 || scale == 0 && !near(value, want, 1e-12) {
+				t.Errorf("%d classes, scale %v: bound %v, log density %v", n, scale, value, want)
+			}
+		}
+	}
+}
+
+func TestSoftmaxBoundIsJustBelowLogistic(t *testing.T) {
+	got := NewSoftmaxBound(2).Row(1, []float64{0, 0.7}, []float64{0.05, 0, 0, 0.05}, make([]float64, 2))
+	if want := examples["logistic"].apply(Rule{}, 1, 0.7, 0.1).value; got > want || got < want-1e-3 {
+		t.Errorf("got %v, want just below %v", got, want)
+	}
+}
+
+func TestClassAveragerMatchesMonteCarlo(t *testing.T) {
+	const draws = 100_000
+	rng := rand.New(rand.NewPCG(2, 2))
+	for _, n := range []int{2, 3, 7} {
+		for _, scale := range []float64{0, 0.1, 1, 3, 1000} {
+			mean, covariance, factor := randomClasses(rng, n, scale)
+			want, p, f, z := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+			for range draws {
+				for k := range z {
+					z[k] = rng.NormFloat64()
+				}
+				for k := range f {
+					f[k] = mean[k] + floats.Dot(factor.RawRowView(k), z)
+				}
+				normalize(p, f)
+				floats.AddScaled(want, 1.0/draws, p)
+			}
+			a := NewClassAverager(n)
+			a.Probabilities(p, mean, covariance)
+			if miss := floats.Distance(p, want, math.Inf(1)); !(miss < min(0.015, 1e-9+0.004*scale)) || !near(floats.Sum(p), 1, 1e-9) {
+				t.Errorf("%d classes, scale %v: got %v, want %v", n, scale, p, want)
+			}
+			slices.Reverse(mean)
+			slices.Reverse(covariance)
+			a.Probabilities(want, mean, covariance)
+			if slices.Reverse(want); !floats.EqualApprox(p, want, 1e-9) {
+				t.Errorf("%d classes, scale %v: %v became %v with the classes reversed", n, scale, p, want)
+			}
+		}
+	}
+}
+
+func TestClassInformationMatchesLogistic(t *testing.T) {
+	got := NewClassAverager(2).Information([]float64{0, 0.7}, []float64{1, 0, 0, 1})
+	if want := examples["logistic"].predictive(0.7, 2).Information(); !near(got, want, 1e-3) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

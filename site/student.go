@@ -1,0 +1,148 @@
+package site
+
+import (
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/vgauss/vgauss/internal/simd"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// StudentT is Student's t density of (y − f)/scale with df degrees of freedom.
+func StudentT(df, scale float64) Site { return studentFamily.fixed(df, scale) }
+
+// Cauchy is StudentT with one degree of freedom.
+func Cauchy(scale float64) Site { return cauchyFamily.fixed(scale) }
+
+var studentFamily = &family{
+	name:       "student_t",
+	traits:     Traits{Link: IdentityLink, Scaled: true},
+	parameters: []Parameter{{Name: "df", Value: 4, domain: freedom}, scaleParameter},
+	density:    func(p []Parameter) density { return newStudent(p[0].Value, p[1].Value) },
+	start:      startScale(0.4),
+}
+
+var cauchyFamily = &family{
+	name:       "cauchy",
+	traits:     Traits{Link: IdentityLink, Scaled: true},
+	parameters: []Parameter{scaleParameter},
+	density:    func(p []Parameter) density { return newStudent(1, p[0].Value) },
+	start:      startScale(0.3),
+}
+
+type student struct {
+	locationScale
+	df, square float64 // ν and ν·scale²
+	normals    func() []node
+}
+
+func newStudent(df, scale float64) *student {
+	// log Γ((ν+1)/2) − log Γ(ν/2) − ½ log νπ, in a form that holds for any ν.
+	k := df / 2
+	constant := stirlingError(k+0.5) - stirlingError(k) + k*math.Log1p(0.5/k) - 0.5 - logRoot2Pi - math.Log(scale)
+	return &student{
+		locationScale: locationScale{scale: scale, constant: constant},
+		df:            df, square: df * scale * scale,
+		normals: sync.OnceValue(func() []node { return scaleMixture(k, scale) }),
+	}
+}
+
+// scaleMixture writes Student's t as normals, listed by variance and weight: the
+// trapezoid rule in u = log precision, whose density is ∝ exp(k·(u − eᵘ)).
+func scaleMixture(k, scale float64) (normals []node) {
+	step, total := 1/math.Sqrt(6+1.6*k), 0.0
+	for _, direction := range []float64{step, -step} {
+		for u := direction / 2; u > -600; u += direction {
+			logWeight := k * (u - math.Expm1(u))
+			if logWeight < -26 {
+				break
+			}
+			normals = append(normals, node{scale * scale * math.Exp(-u), math.Exp(logWeight)})
+			total += math.Exp(logWeight)
+		}
+	}
+	for i := range normals {
+		normals[i].w /= total
+	}
+	return normals
+}
+
+func (t *student) log(o observation, f float64) float64 { return t.localBound(o, f, 0).value }
+
+func (t *student) derivatives(o observation, f float64) expectation {
+	e := t.localBound(o, f, 0)
+	r2 := (o.y - f) * (o.y - f)
+	e.curvature *= (t.square - r2) / (t.square + r2)
+	return e
+}
+
+func (t *student) localBound(o observation, m, v float64) expectation {
+	r := o.y - m
+	xi2 := r*r + v
+	curvature := (t.df + 1) / (t.square + xi2)
+	return expectation{t.constant - (t.df+1)/2*math.Log1p(xi2/t.square), curvature * r, curvature}
+}
+
+func (t *student) expect(b Batch, out Terms, w *workspace) {
+	expectLogCauchy(b, math.Sqrt(t.square), out, w)
+	simd.Affine(out.Value, t.df+1, out.Value, t.constant)
+	simd.Scale(out.Slope, t.df+1, out.Slope)
+	simd.Scale(out.Curvature, t.df+1, out.Curvature)
+}
+
+// tilt sums over the scale mixture. It declines where the normals left out of
+// that could matter: far in the tails.
+func (t *student) tilt(o observation, power, m, v float64) (tilted, bool) {
+	if power != 1 {
+		return tilted{}, false
+	}
+	r, normals := o.y-m, t.normals()
+	var precisions moments
+	kept := 0.0
+	for _, normal := range normals {
+		precision := 1 / (v + normal.x)
+		w := normal.w * math.Sqrt(precision) * math.Exp(-r*r*precision/2)
+		precisions.add(precision, w)
+		kept += w * normal.x * precision
+	}
+	if widest := normals[len(normals)-1]; !(precisions[0] > 1e9*widest.w/math.Sqrt(v+widest.x)) {
+		return tilted{}, false
+	}
+	between := r * r * precisions.variance()
+	return tilted{
+		math.Log(precisions[0]) - logRoot2Pi, r * precisions.mean(), precisions.mean() - between, kept/precisions[0] + v*between,
+	}, true
+}
+
+func (t *student) moments(_, m, v float64) (mean, variance float64) {
+	switch {
+	case t.df <= 1:
+		return math.NaN(), math.NaN()
+	case t.df <= 2:
+		return m, math.Inf(1)
+	}
+	return m, v + t.square/(t.df-2)
+}
+
+func (t *student) cdf(y, _, m, v float64) (p float64) {
+	for _, normal := range t.normals() {
+		p += normal.w * normalCDF((y-m)/math.Sqrt(v+normal.x))
+	}
+	return p
+}
+
+func (t *student) quantile(p, _, m, v float64) (float64, bool) {
+	return m + t.curves.quantile(t, t.scale, p, v), true
+}
+
+func (t *student) draw(rng *rand.Rand, _, f float64) float64 {
+	return distuv.StudentsT{Mu: f, Sigma: t.scale, Nu: t.df, Src: rng}.Rand()
+}
+
+func (t *student) logShifted(x, v float64) float64 {
+	if x*x > 1e10*v { // so far out that f's spread changes nothing
+		v = 0
+	}
+	return tilt(t, t.observe(x, 1), 1, 0, v).logZ
+}
