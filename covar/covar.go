@@ -44,6 +44,8 @@ func Restore(b *modelfile.Bundle, d int) Covariance {
 	switch form {
 	case "full":
 		return restoreCholesky(b, d)
+	case "blocks":
+		return restoreBlocks(b, d)
 	case "woodbury":
 		return restoreWoodbury(b, d)
 	case "structured":

@@ -20,8 +20,8 @@ func Fit(ctx context.Context, problem Problem, options Options) (*Posterior, err
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	if start := options.Start; start != nil && len(start.Mean) != m.d*m.outputs() {
-		return nil, fmt.Errorf("the start has %d coefficients, and the problem %d", len(start.Mean), m.d*m.outputs())
+	if start := options.Start; start != nil && len(start.Mean) != m.d {
+		return nil, fmt.Errorf("the start has %d coefficients, and the problem %d", len(start.Mean), m.d)
 	}
 	learns := len(m.free().value) > 0
 	if options.Method.Method == site.LaplaceMethod && (learns || len(m.priors.flat) > 0) && !m.quadratic() ||
@@ -80,18 +80,10 @@ func (m *model) fit(ctx context.Context, options Options, learns bool) (*Posteri
 // a maximum and so feels an error in q at first order.
 func (m *model) tolerance() float64 {
 	n, _ := m.size()
-	if m.method.Method == site.LaplaceMethod || float64(n)*float64(m.d*m.outputs()) < 1e5 {
+	if m.method.Method == site.LaplaceMethod || float64(n)*float64(m.d) < 1e5 {
 		return 1e-7
 	}
 	return defaultTolerance
-}
-
-// outputs is the number of latent values of a row.
-func (m *model) outputs() int {
-	if traits := m.terms[0].Site.Traits(); traits.Target == site.Categorical {
-		return traits.Classes
-	}
-	return 1
 }
 
 // fitAfterBound runs G-KL first, to learn the hyperparameters from a bound and to find out an

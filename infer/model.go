@@ -15,7 +15,7 @@ import (
 // model is a checked problem at the present hyperparameters, which every system reads anew at
 // each evaluation. Their vector holds the free parameters of each term, then those of the priors.
 type model struct {
-	d        int    // columns
+	d        int    // coefficients: the columns, times the classes of a softmax
 	terms    []Term // the likelihood first; the Gaussian factor last, as unit Gaussian sites on whitened rows
 	priors   priors
 	constant float64 // of the Gaussian factor
@@ -54,8 +54,14 @@ func newModel(ops dense.Ops, problem Problem, method Method) (*model, error) {
 			return nil, err
 		}
 	}
+	if slices.ContainsFunc(m.terms, func(t Term) bool { return t.Site.Traits().Target == site.Categorical }) &&
+		(len(m.terms) > 1 || m.outputs() < 2) {
+		return nil, errors.New("a softmax needs at least two classes, and takes no further terms and no Gaussian factor")
+	}
+	columns := m.d
+	m.d *= m.outputs()
 	var err error
-	m.priors, err = newPriors(problem.Priors, m.d, method, m.terms[0].Site.Traits().Scaled)
+	m.priors, err = newPriors(problem.Priors, columns, m.outputs(), method, m.terms[0].Site.Traits().Scaled)
 	return m, err
 }
 
@@ -119,6 +125,9 @@ func (m *model) size() (n int, local bool) {
 	}
 	return n, local
 }
+
+// outputs is the number of latent values of a row.
+func (m *model) outputs() int { return outputsOf(m.terms[0].Site) }
 
 // quadratic reports whether the posterior is Gaussian.
 func (m *model) quadratic() bool {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -28,6 +29,9 @@ type Posterior struct {
 
 	Method Method
 	Report fit.Report // without Hyperparameters, which the caller names
+
+	once   sync.Once
+	latent *projection
 }
 
 // Refit returns problem, which has the terms and priors of the fitted one, with the fitted
@@ -137,6 +141,7 @@ func Restore(b *modelfile.Bundle) (*Posterior, error) {
 		}
 		p.Priors = append(p.Priors, prior)
 	}
+	b.Require(len(p.Mean)%outputsOf(p.Site) == 0, "its coefficients do not divide among the classes")
 	b.Require(!slices.ContainsFunc(p.Mean, notFinite), "its mean is not finite")
 	if b.Err() != nil {
 		return nil, b.Err()

@@ -17,6 +17,7 @@ import (
 type primal struct {
 	model   *model
 	form    covar.Form
+	width   int // of the blocks on the diagonal of A, which is held as one above the other
 	sources []rows.Source
 	squares []*squares // of the Gaussian terms
 	growth  growthWatch
@@ -40,7 +41,7 @@ type primalState struct {
 }
 
 func newPrimal(ops dense.Ops, m *model, options Options) *primal {
-	p := &primal{model: m, form: options.Form, squares: make([]*squares, len(m.terms))}
+	p := &primal{model: m, form: options.Form, width: m.d, squares: make([]*squares, len(m.terms))}
 	for _, t := range m.terms {
 		p.sources = append(p.sources, t.source(ops))
 	}
@@ -50,14 +51,14 @@ func newPrimal(ops dense.Ops, m *model, options Options) *primal {
 func (p *primal) start(ctx context.Context, from *Posterior) error {
 	ops, d := dense.On(ctx), p.model.d
 	if from != nil {
-		if precision, ok := precisionOf(ops, from.Covariance); ok {
+		if precision, ok := precisionOf(ops, from.Covariance); ok && precision.Cols == p.width {
 			p.accepted = p.state(ops, from.Mean, precision, make([]float64, d), from.Covariance)
 		}
 		if p.accepted != nil {
 			return nil
 		}
 	}
-	precision, slope := dense.New(d, d), make([]float64, d)
+	precision, slope := dense.New(d, p.width), make([]float64, d)
 	p.model.priors.startPrecision(slope)
 	addDiagonal(precision, slope)
 	clear(slope)
@@ -73,6 +74,10 @@ func (p *primal) start(ctx context.Context, from *Posterior) error {
 		if t.Site.Traits().Quadratic {
 			p.squares[i] = q
 		}
+		if p.model.outputs() > 1 {
+			addSoftmaxStart(precision, q.gram)
+			break
+		}
 		factor := startPrecision(t.Site, q.further, q.totals[totalTargets] > 0)
 		simd.Axpy(precision.Data, factor, q.gram.Data)
 		simd.Axpy(slope, factor, q.slope)
@@ -87,10 +92,15 @@ func (p *primal) start(ctx context.Context, from *Posterior) error {
 // precisionOf returns S⁻¹ in a lower triangle.
 func precisionOf(ops dense.Ops, s covar.Covariance) (a dense.Matrix, ok bool) {
 	if full, isFull := s.(*covar.Cholesky); isFull {
-		factor := full.Root.Clone()
-		ops.InvertLower(factor)
-		a = dense.New(s.Dim(), s.Dim())
-		ops.GemmLower(1, factor, factor.T(), 0, a)
+		s = covar.Blocks{full}
+	}
+	if blocks, isFull := s.(covar.Blocks); isFull {
+		a = dense.New(s.Dim(), blocks[0].Dim())
+		for k, block := range blocks {
+			factor := block.Root.Clone()
+			ops.InvertLower(factor)
+			ops.GemmLower(1, factor, factor.T(), 0, a.View(k*a.Cols, 0, a.Cols, a.Cols))
+		}
 		return a, true
 	}
 	a = explicit(s)
@@ -103,25 +113,36 @@ func precisionOf(ops dense.Ops, s covar.Covariance) (a dense.Matrix, ok bool) {
 
 func addDiagonal(a dense.Matrix, diagonal []float64) {
 	for j, v := range diagonal {
-		a.Data[j*(a.RowStep+1)] += v
+		a.Data[j*a.RowStep+j%a.Cols] += v
 	}
 }
 
 // state returns the state with the given precision and the mean origin + A⁻¹·slope, or nil if A is
 // not positive definite.
 func (p *primal) state(ops dense.Ops, origin []float64, precision dense.Matrix, slope []float64, previous covar.Covariance) *primalState {
-	factor := precision.Clone()
-	if !ops.Cholesky(factor) {
-		return nil
-	}
 	s := &primalState{mean: slices.Clone(slope), precision: precision, variance: make([]float64, len(slope))}
-	ops.CholeskySolveVec(factor, s.mean)
+	_, isFull := p.form.(covar.Full)
+	var blocks covar.Blocks
+	for first := 0; first < len(slope); first += p.width {
+		factor := precision.View(first, 0, p.width, p.width).Clone()
+		if !ops.Cholesky(factor) {
+			return nil
+		}
+		if ops.CholeskySolveVec(factor, s.mean[first:][:p.width]); isFull {
+			blocks = append(blocks, covar.FromFactor(ops, factor))
+		}
+	}
 	simd.Add(s.mean, s.mean, origin)
-	if _, isFull := p.form.(covar.Full); isFull {
-		s.cov = covar.FromFactor(ops, factor)
-	} else if cov, ok := p.form.Best(ops, covar.Dense{Matrix: precision}, previous); ok {
-		s.cov = cov
-	} else {
+	ok := true
+	switch len(blocks) {
+	case 0:
+		s.cov, ok = p.form.Best(ops, covar.Dense{Matrix: precision}, previous)
+	case 1:
+		s.cov = blocks[0]
+	default:
+		s.cov = blocks
+	}
+	if !ok {
 		return nil
 	}
 	s.cov.Diagonal(s.variance)
@@ -137,7 +158,11 @@ func (p *primal) along(ops dense.Ops, step float64) *primalState {
 		simd.Axpby(precision.Data, step, from.target.Data, 1-step)
 		simd.Scale(slope, step, slope)
 	}
-	return p.state(ops, from.mean, precision, slope, from.cov)
+	to := p.state(ops, from.mean, precision, slope, from.cov)
+	if to != nil && p.width < p.model.d && p.model.priors.quadratic() {
+		centreClasses(to.mean, from.prior.Curvature, p.model.outputs())
+	}
+	return to
 }
 
 func (p *primal) try(ctx context.Context, step float64) (float64, error) {
@@ -162,7 +187,7 @@ func (p *primal) evaluate(ctx context.Context, s *primalState) error {
 	m := p.model
 	s.prior = site.NewTerms(m.d)
 	s.objective = m.constant + m.priors.apply(dense.On(ctx), m.method.Rule, site.Batch{Mean: s.mean, Variance: s.variance}, s.prior)
-	s.slope, s.target = slices.Clone(s.prior.Slope), dense.New(m.d, m.d)
+	s.slope, s.target = slices.Clone(s.prior.Slope), dense.New(m.d, p.width)
 	addDiagonal(s.target, s.prior.Curvature)
 
 	sites, terms := make([]site.Site, len(m.terms)), make([]sums, len(m.terms))
@@ -189,6 +214,9 @@ func (p *primal) atMode() bool { return p.model.method.Method == site.LaplaceMet
 // sum returns the sums of term i at s.
 func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
 	likelihood, source := p.model.terms[i].Site, p.sources[i]
+	if classes := p.model.outputs(); classes > 1 {
+		return sumSoftmax(ctx, source, classes, p.width, s.mean, s.cov)
+	}
 	if likelihood.Traits().Quadratic && !p.atMode() {
 		if p.squares[i] == nil {
 			q, err := sumSquares(ctx, source, likelihood, s.mean)
@@ -255,5 +283,8 @@ func (p *primal) posterior(_ context.Context, settled bool) (*Posterior, error) 
 	result := &Posterior{Mean: s.mean, Covariance: s.cov}
 	_, result.Exact = s.cov.(*covar.Cholesky)
 	result.Report.LogEvidence = evidence
+	if p.width < p.model.d {
+		result.Report.Covariance = "independent classes"
+	}
 	return result, nil
 }

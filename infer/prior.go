@@ -30,14 +30,14 @@ type run struct{ set, from, to, before int }
 
 const longestRun = 2048
 
-// newPriors checks the priors on d coefficients. scaled says that the likelihood has a scale.
-func newPriors(given []Prior, d int, method Method, scaled bool) (priors, error) {
+// newPriors checks the priors on d columns, and repeats them for each output. scaled says that the likelihood has a scale.
+func newPriors(given []Prior, d, outputs int, method Method, scaled bool) (priors, error) {
 	p := priors{sets: make([]priorSet, len(given))}
 	owner, err := owners(given, d)
 	if err != nil {
 		return p, err
 	}
-	for j, i := range owner {
+	for j, i := range slices.Repeat(owner, outputs) {
 		if i < 0 || given[i].Site == nil {
 			p.flat = append(p.flat, j)
 			continue

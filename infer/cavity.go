@@ -1,0 +1,108 @@
+package infer
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+)
+
+// Cavities fills the leave-one-out marginals of a block of the fitted rows, laid out as
+// [fit.Function] lays out marginals. It returns [fit.ErrNoCavity] unless the covariance is exact.
+func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
+	if !p.Exact {
+		return fit.ErrNoCavity
+	}
+	scratch := rows.BorrowScratch()
+	defer scratch.Release()
+	k := outputsOf(p.Site)
+	for lo := 0; lo < b.Len() && ctx.Err() == nil; lo += rows.BlockRows {
+		hi := min(lo+rows.BlockRows, b.Len())
+		part, m, v := b.Slice(lo, hi), mean[lo*k:hi*k], variance[lo*k*k:hi*k*k]
+		p.projection().Marginals(part.X, m, v, scratch)
+		LeaveOut(p.Method, p.Site, part, m, v)
+		scratch.Reset()
+	}
+	return ctx.Err()
+}
+
+// LeaveOut turns the posterior marginals of the rows' hᵀw, or of a process's function values, into
+// those of their latent values without the row itself: Offset and Extra are added, and b.X is not
+// read. A row of weight above 1 loses one of its copies. A row that alone holds its marginal, so
+// that λv ≥ 1, gets NaN.
+func LeaveOut(method Method, s site.Site, b *rows.Block, mean, variance []float64) {
+	if outputsOf(s) > 1 {
+		leaveOutClasses(outputsOf(s), b, mean, variance)
+		return
+	}
+	scratch := rows.BorrowScratch()
+	defer scratch.Release()
+	terms := sitesAt(method.Rule, s, b, site.Batch{Mean: mean, Variance: variance}, scratch)
+	for i, v := range variance {
+		share := 1 / max(1, entry(b.Weight, i, 1))
+		if variance[i] = v / (1 - share*terms.Curvature[i]*v); !(variance[i] >= 0) || notFinite(variance[i]) {
+			variance[i] = math.NaN()
+		}
+		mean[i] -= share * terms.Slope[i] * variance[i]
+	}
+	b.Shift(mean, variance)
+}
+
+// sitesAt returns the Gaussian sites that a fit with these marginals ended with. EP's depend on
+// themselves, and are found by iteration from G-KL's.
+func sitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, scratch *rows.Scratch) site.Terms {
+	n := len(marginals.Mean)
+	terms := scratchTerms(scratch, n)
+	if rule.Method != site.EP {
+		applyShifted(rule, s, b, marginals, terms, scratch)
+		return terms
+	}
+	applyShifted(site.Rule{}, s, b, marginals, terms, scratch)
+	marginals.Shift, marginals.Precision = scratch.Floats(n), scratch.Floats(n)
+	for range 8 {
+		for i, v := range marginals.Variance {
+			marginals.Precision[i] = min(terms.Curvature[i], (1-1e-9)*max(1, entry(b.Weight, i, 1))/v)
+			marginals.Shift[i] = terms.Slope[i] + marginals.Precision[i]*marginals.Mean[i]
+		}
+		applyShifted(rule, s, b, marginals, terms, scratch)
+	}
+	return terms
+}
+
+// leaveOutClasses uses V′ = (I − V·Λ)⁻¹·V and m′ = m − V′·a.
+func leaveOutClasses(k int, b *rows.Block, mean, variance []float64) {
+	bound, slope := site.NewSoftmaxBound(k), make([]float64, k)
+	widened, lambda, kept := dense.New(k, k), dense.New(k, k), dense.New(k, k)
+	var lu mat.LU
+	var cavity mat.Dense
+	for i, y := range b.Y {
+		m, v := mean[i*k:][:k], dense.ByRow(k, k, variance[i*k*k:])
+		widened.CopyFrom(v)
+		widened.AddDiagonal(entry(b.Extra, i, 0))
+		bound.Row(int(y), m, widened.Data, slope)
+		weight := min(1, entry(b.Weight, i, 1))
+		for c, share := range slope {
+			simd.Scale(lambda.Row(c), -weight*share, slope)
+			lambda.Row(c)[c] += weight * share
+		}
+		simd.Scale(slope, -weight, slope)
+		slope[int(y)] += weight
+
+		dense.Serial.Gemm(-1, v, lambda, 0, kept)
+		kept.AddDiagonal(1)
+		lu.Factorize(kept.Gonum())
+		if lu.Det() > 0 && lu.SolveTo(&cavity, false, v.Gonum()) == nil {
+			v.CopyFrom(dense.FromGonum(&cavity))
+		} else {
+			simd.Fill(v.Data, math.NaN())
+		}
+		dense.Serial.Gemv(-1, v, slope, 1, m)
+		v.AddDiagonal(entry(b.Extra, i, 0))
+	}
+}

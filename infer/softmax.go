@@ -1,0 +1,222 @@
+package infer
+
+import (
+	"context"
+	"encoding/gob"
+	"fmt"
+
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+)
+
+func init() { gob.Register(&softmaxPass{}) }
+
+// classPair is the part of S that links class K to class L ≤ K. Only its symmetric part counts in
+// hᵀ·S·h, and Half holds that as a lower triangle.
+type classPair struct {
+	K, L int
+	Half dense.Matrix
+}
+
+// classPairs cuts up a covariance over all classes. Independent classes have no pairs but their own.
+func classPairs(s covar.Covariance, classes int) []classPair {
+	var pairs []classPair
+	if blocks, independent := s.(covar.Blocks); independent {
+		for k, block := range blocks {
+			pairs = append(pairs, classPair{k, k, block.Matrix()})
+		}
+		return pairs
+	}
+	all, d := explicit(s), s.Dim()/classes
+	for k := range classes {
+		for l := range k + 1 {
+			link := all.View(k*d, l*d, d, d)
+			half := link.T().Clone()
+			for i := range d {
+				simd.Axpby(half.Row(i), 0.5, link.Row(i), 0.5)
+			}
+			pairs = append(pairs, classPair{k, l, half})
+		}
+	}
+	return pairs
+}
+
+// classMarginals holds, for a block of rows, a line of means for each class and a line of
+// covariances for each pair.
+type classMarginals struct {
+	pairs            []classPair
+	means, variances dense.Matrix
+}
+
+func newClassMarginals(h rows.Matrix, mean []float64, pairs []classPair, scratch *rows.Scratch) classMarginals {
+	n, d := h.Dims()
+	m := classMarginals{pairs, scratch.Matrix(len(mean)/d, n), scratch.Matrix(len(pairs), n)}
+	for k := range m.means.Rows {
+		rows.Mul(m.means.Row(k), h, mean[k*d:][:d])
+	}
+	if sparse, ok := h.(*rows.Sparse); ok {
+		for p, pair := range pairs {
+			sparse.Quadratic(m.variances.Row(p), pair.Half)
+		}
+		return m
+	}
+	x, product := scratch.Matrix(d, n), scratch.Matrix(d, n)
+	x.CopyFrom(rows.AsDense(h).T())
+	for p, pair := range pairs {
+		dense.Serial.GemmLeft(2, dense.Lower(pair.Half), x, 0, product)
+		for j := range d {
+			simd.Axpy(product.Row(j), -pair.Half.At(j, j), x.Row(j))
+		}
+		dense.RowDots(m.variances.Row(p), product.T(), x.T())
+	}
+	return m
+}
+
+// row fills the means of row i and their covariance.
+func (m classMarginals) row(i int, mean, cov []float64) {
+	clear(cov)
+	for k := range mean {
+		mean[k] = m.means.At(k, i)
+	}
+	for p, pair := range m.pairs {
+		v := m.variances.At(p, i)
+		cov[pair.K*len(mean)+pair.L], cov[pair.L*len(mean)+pair.K] = v, v
+	}
+}
+
+// softmaxPass is the sitePass of a softmax. Its reply holds a Gram matrix for each pair, the
+// slopes, and the totals.
+type softmaxPass struct {
+	Classes int
+	Mean    []float64
+	Pairs   []classPair
+}
+
+func (p *softmaxPass) Size() int {
+	d := len(p.Mean) / p.Classes
+	return len(p.Pairs)*d*d + len(p.Mean) + 2
+}
+
+func (p *softmaxPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
+	classes, d := p.Classes, len(p.Mean)/p.Classes
+	slope, totals := reply[len(p.Pairs)*d*d:], reply[len(reply)-2:]
+	marginals := newClassMarginals(b.X, p.Mean, p.Pairs, scratch)
+	mean, cov, share := scratch.Floats(classes), scratch.Floats(classes*classes), scratch.Floats(classes)
+	bound := site.NewSoftmaxBound(classes)
+	// Each row's slopes and curvatures take the place of its means and covariances.
+	for i, y := range b.Y {
+		weight := entry(b.Weight, i, 1)
+		marginals.row(i, mean, cov)
+		dense.ByRow(classes, classes, cov).AddDiagonal(entry(b.Extra, i, 0))
+		totals[totalValue] += weight * bound.Row(int(y), mean, cov, share)
+		for k, a := range share {
+			marginals.means.Set(k, i, -weight*a)
+		}
+		marginals.means.Row(int(y))[i] += weight
+		for at, pair := range p.Pairs {
+			lambda, copies := -weight*share[pair.K]*share[pair.L], 2.0
+			if pair.K == pair.L {
+				lambda, copies = lambda+weight*share[pair.K], 1
+			}
+			totals[totalTrace] += copies * lambda * marginals.variances.At(at, i)
+			marginals.variances.Set(at, i, lambda)
+		}
+	}
+	for k := range classes {
+		rows.AddMulT(slope[k*d:][:d], b.X, marginals.means.Row(k))
+	}
+	for at := range p.Pairs {
+		rows.AddGram(dense.ByRow(d, d, reply[at*d*d:]), b.X, marginals.variances.Row(at))
+	}
+}
+
+// entry is x[i], or otherwise if x is nil.
+func entry(x []float64, i int, otherwise float64) float64 {
+	if x == nil {
+		return otherwise
+	}
+	return x[i]
+}
+
+// sumSoftmax returns a softmax term's sums, with the precision in blocks of the given width.
+func sumSoftmax(ctx context.Context, source rows.Source, classes, width int, mean []float64, cov covar.Covariance) (sums, error) {
+	pass := &softmaxPass{Classes: classes, Mean: mean, Pairs: classPairs(cov, classes)}
+	reply, err := source.Sum(ctx, pass)
+	if err != nil {
+		return sums{}, err
+	}
+	d, tail := len(mean)/classes, reply[len(reply)-len(mean)-2:]
+	out := sums{gram: dense.New(len(mean), width), slope: tail[:len(mean)], totals: new([4]float64)}
+	copy(out.totals[:], tail[len(mean):])
+	for at, pair := range pass.Pairs {
+		gram := dense.ByRow(d, d, reply[at*d*d:])
+		if pair.K != pair.L {
+			gram.MirrorLower()
+		}
+		out.gram.View(pair.K*d, pair.L*d%width, d, d).CopyFrom(gram)
+	}
+	return out, nil
+}
+
+// addSoftmaxStart adds to precision the curvature at equal probabilities, given HᵀH.
+func addSoftmaxStart(precision, gram dense.Matrix) {
+	d := gram.Rows
+	classes := precision.Rows / d
+	share := 1 / float64(classes)
+	whole := gram.Clone()
+	whole.MirrorLower()
+	for k := range classes {
+		for i := range d {
+			row := precision.Row(k*d + i)
+			simd.Axpy(row[k*d%precision.Cols:][:d], share*(1-share), gram.Row(i))
+			for l := 0; l < k && precision.Cols > d; l++ {
+				simd.Axpy(row[l*d:][:d], -share*share, whole.Row(i))
+			}
+		}
+	}
+}
+
+// centreClasses moves each column's means by one amount for all classes, which no likelihood sees,
+// to where Gaussian priors of the given precisions like them best. Independent classes would
+// otherwise only creep there.
+func centreClasses(mean, precision []float64, classes int) {
+	d := len(mean) / classes
+	pull, total := make([]float64, d), make([]float64, d)
+	for k := range classes {
+		simd.AddMul(pull, precision[k*d:], mean[k*d:])
+		simd.Add(total, total, precision[k*d:])
+	}
+	simd.Div(pull, pull, total)
+	for k := range classes {
+		simd.Sub(mean[k*d:][:d], mean[k*d:], pull)
+	}
+}
+
+// newSoftmax returns the primal system over all classes, which are independent if one joint
+// Gaussian would cost too much or a constrained form is asked for.
+func newSoftmax(ops dense.Ops, m *model, options Options) (system, error) {
+	if len(m.priors.flat) > 0 {
+		return nil, fmt.Errorf("a softmax fixes only the differences between classes, so %w", ErrImproper)
+	}
+	const (
+		jointBudget = 5e10 // multiply-adds in one evaluation: about a second
+		copies      = 12   // of the precision, held at once
+	)
+	n, _ := m.size()
+	all, columns := float64(m.d), m.d/m.outputs()
+	_, isFull := options.Form.(covar.Full)
+	p := newPrimal(ops, m, Options{Form: covar.Full{}})
+	if isFull && all*all*(all+float64(n))/2 <= jointBudget && 8*copies*all*all <= memory.Limit() {
+		return p, nil
+	}
+	if need := 8 * copies * all * float64(columns); need > memory.Limit() {
+		return nil, fmt.Errorf("a softmax of %d classes on %d columns needs about %s of memory, and there is %s: fit each class against the rest",
+			m.outputs(), columns, memory.Format(need), memory.Format(memory.Limit()))
+	}
+	p.width = columns
+	return p, nil
+}
