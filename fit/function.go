@@ -15,7 +15,8 @@ type Function interface {
 	Outputs() int
 
 	// Marginals fills each row's Outputs means and its Outputs × Outputs covariance, row after
-	// row. It runs on the calling goroutine, on at most rows.BlockRows rows.
+	// row; with a nil variance, only the means. It runs on the calling goroutine, on at most
+	// rows.BlockRows rows.
 	Marginals(x rows.Matrix, mean, variance []float64, scratch *rows.Scratch)
 
 	// Covariance returns the covariance between the latent values of a and those of b, each in
