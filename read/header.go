@@ -98,6 +98,9 @@ func (r *reader) findLayout(records []record) layout {
 	if header > 0 {
 		r.note("skipped %s above the header, starting with %s", counted(header, "line"), quote(firstFilled(records[0].cells)))
 	}
+	if values, words := p.overNumbers(&records[header]); values > 0 && words == 0 {
+		r.note("the numbers in the first row are read as column names")
+	}
 	l := layout{names: p.namesFrom(&records[header], records[header+1:]), header: header, first: header + 1}
 	if p.isUnitsRow(records[l.first:]) {
 		r.note("skipped the row below the header, which holds units such as %s", quote(firstFilled(records[l.first].cells)))
@@ -123,13 +126,13 @@ func (p *profile) findHeader(records []record) int {
 				sawData = true
 				continue
 			}
-			if bestRank < coveringComment && p.isNumberedHeader(records[i:]) {
+			if bestRank < coveringComment && (p.isNumberedHeader(records[i:]) || p.namesLabels(records[i:])) {
 				return i
 			}
 			break
 		}
-		if sawData && words <= values {
-			continue
+		if values > 0 && 2*min(bestRank, len(p.used)) > len(p.used) && bestRank != coveringComment || sawData && words <= values {
+			continue // data with a stray word
 		}
 		// Of two equals the first is the header, unless a gap or a # sets it apart as a preface.
 		rank := p.rank(rec)
@@ -184,7 +187,25 @@ func (p *profile) isNumberedHeader(records []record) bool {
 	if len(numbers) < 2 || len(records) < 2 || progression(records[1]) != nil {
 		return false
 	}
-	return len(numbers) > 3 || numbers[1] == numbers[0]+1 && (numbers[0] == 0 && len(numbers) > 2 || numbers[0] > 1500)
+	return len(numbers) > 3 || numbers[1] == numbers[0]+1 && (numbers[0] > 1500 || numbers[0] == 0 && (len(numbers) > 2 || records[0].cells[0] == ""))
+}
+
+// namesLabels reports whether the first record has a word of its own over a few recurring labels,
+// as "class" is beside columns that are named by their wavelengths.
+func (p *profile) namesLabels(records []record) bool {
+	for j, numeric := range p.numeric {
+		if numeric || shapeOf(records[0].cell(j)) != wordShape {
+			continue
+		}
+		counts := map[string]int{}
+		for i := range records {
+			counts[records[i].cell(j)]++
+		}
+		if counts[records[0].cell(j)] == 1 && len(records) > 5*len(counts) {
+			return true
+		}
+	}
+	return false
 }
 
 // namesFrom returns one name, perhaps empty, for each column up to the last that has a name or values.
