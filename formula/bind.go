@@ -83,7 +83,13 @@ func (in *input) bind(c *table.Column, first int) (boundInput, error) {
 	return bound, nil
 }
 
-func (in *input) level(label string) int32 { return int32(max(in.labels.find(label), unseen)) }
+func (in *input) level(label string) int32 {
+	level := in.labels.find(label)
+	if level == absent { // whole numbers are often saved as 7.0
+		level = in.labels.find(strings.TrimSuffix(label, ".0"))
+	}
+	return int32(max(level, unseen))
+}
 
 func allMissing(c *table.Column) bool {
 	for i := range c.Len() {

@@ -50,7 +50,10 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 	}
 	simd.Affine(s.y, 1, s.y, -r.TargetCentre)
 	simd.Scale(s.y, 1/r.TargetScale, s.y)
-	simd.Scale(s.offset, 1/r.TargetScale, s.offset)
+	if s.offset == nil && r.LinkCentre != 0 {
+		s.offset = make([]float64, s.usable.n)
+	}
+	r.scaleOffset(s.offset)
 	e := &Encoded{Y: s.y, Weight: s.weight, Offset: s.offset, Trials: s.trials, NewGroups: s.numberNewGroups(), usable: s.usable}
 	e.Findings = s.findings
 	columns := s.columns + e.NewGroups*s.effects
@@ -77,6 +80,10 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 		})
 	}
 	return e, err
+}
+
+func (r *Recipe) scaleOffset(offset []float64) {
+	simd.Affine(offset, 1/r.TargetScale, offset, r.LinkCentre)
 }
 
 // stored returns the number of entries in all the rows.

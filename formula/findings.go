@@ -13,7 +13,7 @@ type Cause uint8
 
 // A row is left out for every cause but the last two.
 const (
-	Missing      Cause = iota // a number or the target
+	Missing      Cause = iota // a number, a group or the target
 	NotFinite                 // an infinite input, or a function outside its domain
 	UnseenLevel               // of a fixed effect
 	ZeroWeight                // or zero trials

@@ -217,9 +217,19 @@ func TestRoles(t *testing.T) {
 
 	recipe := recipeFor(t, Request{Target: "s", Exposure: "t", Offset: "o"}, train)
 	same(t, "names", names(recipe), []string{Intercept, "f"})
-	same(t, "offsets", must(recipe.Queries(t.Context(), train)).Offset, []float64{1, 2 + math.Log(10), 4 + math.Log(100)})
+	c := math.Log(4.0/3) - (7+math.Log(1000))/3
+	same(t, "offsets", must(recipe.Queries(t.Context(), train)).Offset, []float64{1 + c, 2 + math.Log(10) + c, 4 + math.Log(100) + c})
 	if _, err := recipe.Queries(t.Context(), data(train.Columns[1], train.Columns[3])); err == nil {
 		t.Error("predicted without the exposure")
+	}
+}
+
+func TestReading(t *testing.T) {
+	use, kinds := Request{Formula: "log(y) ~ year + (1 + x || year) + (1 | id)", Weights: "w"}.Reading()
+	same(t, "columns", use, []string{"id", "w", "x", "y", "year"})
+	same(t, "kinds", kinds, map[string]table.Kind{"id": table.Text})
+	if use, _ = (Request{Formula: "y ~ . - z"}).Reading(); use != nil {
+		t.Errorf("a dot reads only %v", use)
 	}
 }
 

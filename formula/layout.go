@@ -1,6 +1,8 @@
 package formula
 
 import (
+	"slices"
+
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/rows"
 )
@@ -26,8 +28,12 @@ type Layout struct {
 	Features, FeatureBase int
 	Groupings             []Grouping
 
-	Sparse bool    // the rows are compressed
-	Weight float64 // of the training rows, times their trials
+	Standardized bool
+	Target       Target
+	Classes      []string
+
+	// The user's linear predictor is Centre + Scale·hᵀw, plus the user's offset.
+	Centre, Scale float64
 }
 
 // Grouping is a set of effects for each level of a factor. Effect k of level l is column
@@ -44,19 +50,39 @@ func (l *Layout) HasIntercept() bool {
 	return len(l.Constant) == 1 && l.Constant[0] == 0 && !l.Fixed[0].Indicator
 }
 
-// FeatureName names sparse feature j, counted from 0.
-func (l *Layout) FeatureName(j int) string { return featureName(l.FeatureBase + j) }
+// Name names a column. A group effect is "grouping[level]", followed for a slope by ":" and its name.
+func (l *Layout) Name(column int) string {
+	if column < len(l.Fixed) {
+		return l.Fixed[column].Name
+	}
+	for _, g := range slices.Backward(l.Groupings) {
+		if at := column - g.First; at >= 0 {
+			name := g.Name + "[" + g.Levels[at/len(g.Effects)] + "]"
+			if effect := g.Effects[at%len(g.Effects)].Name; effect != Intercept {
+				name += ":" + effect
+			}
+			return name
+		}
+	}
+	return featureName(l.FeatureBase + column - len(l.Fixed))
+}
 
 // Layout describes the columns of a linear model.
 func (r *Recipe) Layout() *Layout {
 	d := r.Design
 	s := d.shape()
-	l := &Layout{Columns: s.columns, Fixed: d.describe(d.Terms), Constant: d.constantColumns(), Sparse: d.Sparse, Weight: r.Target.Weight}
+	l := &Layout{
+		Columns: s.columns, Fixed: d.describe(d.Terms), Constant: d.constantColumns(),
+		Standardized: d.Standardized, Target: r.Target, Classes: r.Classes(), Centre: r.TargetCentre + r.LinkCentre, Scale: r.TargetScale,
+	}
 	l.Features, l.FeatureBase = r.Features()
 	l.ToUser, _ = d.toUser(s.columns)
 	first := s.fixed + s.features
 	for i := range d.Groupings {
 		g := &d.Groupings[i]
+		if sumOver(g.Terms, d.width) == 0 {
+			continue
+		}
 		added := Grouping{Name: d.groupingName(g), First: first, Levels: make([]string, d.levels(g)), Effects: d.describe(g.Terms)}
 		for level := range added.Levels {
 			added.Levels[level] = d.levelName(g, level)

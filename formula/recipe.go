@@ -21,6 +21,10 @@ type stored struct {
 	Coding       Coding  `json:"coding"`
 	TargetCentre float64 `json:"target_centre"`
 	TargetScale  float64 `json:"target_scale"`
+
+	// LinkCentre is part of every offset. Under a log link it centres the intercept's prior on
+	// the mean, whatever the units of the target and the exposure.
+	LinkCentre float64 `json:"link_centre,omitempty"`
 }
 
 // Recipe returns the recipe of a complete draft.

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/vgauss/vgauss/formula/internal/syntax"
@@ -58,6 +59,50 @@ func (r Request) parse(header *table.Table) (response, terms *syntax.Expr, err e
 		return syntax.Column(header.Columns[0].Name), dot, nil
 	}
 	return nil, nil, spec.Errorf("name the column to predict with --target, or give --formula")
+}
+
+// Reading tells a reader what the formula needs: the only columns in use, or nil if any may be, and
+// the columns that are text whatever they look like, since they only name groups.
+func (r Request) Reading() (use []string, kinds map[string]table.Kind) {
+	response, terms, err := syntax.Parse(r.Formula)
+	if err != nil {
+		return nil, nil
+	}
+	mentions, hasDot := map[string]int{}, false // other than as a grouping
+	var groupings []string
+	var findGroupings func(*syntax.Expr)
+	findGroupings = func(e *syntax.Expr) {
+		if e.Kind == syntax.Name {
+			groupings = append(groupings, e.Text)
+			mentions[e.Text]--
+		}
+		for i := 0; i < len(e.Args) && e.Kind != syntax.Call; i++ {
+			findGroupings(e.Args[i])
+		}
+	}
+	walk(call("~", response, terms), func(e *syntax.Expr) {
+		switch {
+		case e.Kind == syntax.Name:
+			mentions[e.Text]++
+		case e.Kind == syntax.Dot:
+			hasDot = true
+		case isBar(e):
+			findGroupings(e.Args[1])
+		}
+	})
+	for _, name := range r.roles() {
+		mentions[name]++
+	}
+	kinds = map[string]table.Kind{}
+	for _, name := range groupings {
+		if mentions[name] == 0 {
+			kinds[name] = table.Text
+		}
+	}
+	if hasDot {
+		return nil, kinds
+	}
+	return slices.Sorted(maps.Keys(mentions)), kinds
 }
 
 func (r Request) roles() []string {

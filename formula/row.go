@@ -15,7 +15,7 @@ import (
 type Row struct {
 	screened
 	screener screener
-	scale    float64 // of the target
+	recipe   *Recipe
 	dense    rows.Matrix
 	sparse   rows.Sparse
 }
@@ -28,15 +28,15 @@ func (r *Recipe) NewRow() *Row {
 		b.bound[i].Column = table.Numbers(d.Inputs[i].Name, []float64{math.NaN()})
 		if d.Inputs[i].Kind == table.Text {
 			b.bound[i] = boundInput{
-				Column: table.Column{Kind: table.Text, Codes: []int32{0}, Levels: []string{""}},
-				recode: []int32{unseen, d.Inputs[i].level("")},
+				Column: table.Column{Kind: table.Text, Codes: []int32{table.Missing}, Levels: []string{""}},
+				recode: []int32{d.Inputs[i].level(""), unseen},
 			}
 		}
 	}
 	if d.Features != nil {
 		b.matrix = &table.Sparse{Starts: []int{0, 0}}
 	}
-	row := &Row{screened: screened{binding: b}, scale: r.TargetScale}
+	row := &Row{screened: screened{binding: b}, recipe: r}
 	row.allocate(predicting)
 	row.screener = screener{frame: &frame{binding: b, scratch: new(rows.Scratch)}, purpose: predicting, dropped: []bool{false}}
 	if d.Sparse {
@@ -52,7 +52,10 @@ func (r *Row) SetNumber(input int, value float64) { r.bound[input].Numbers[0] = 
 
 // SetText sets a text input. The empty label is missing.
 func (r *Row) SetText(input int, label string) {
-	r.bound[input].Levels[0], r.bound[input].recode[1] = label, r.Inputs[input].level(label)
+	c := &r.bound[input]
+	if c.Codes[0] = table.Missing; label != "" {
+		c.Codes[0], c.Levels[0], c.recode[1] = 0, label, r.Inputs[input].level(label)
+	}
 }
 
 // SetFeatures sets the sparse features, whose indices rise from 0. Those that the model lacks are ignored.
@@ -71,8 +74,9 @@ func (r *Row) Encode() (x rows.Matrix, offset float64, err error) {
 	if s.check(&r.screened); s.dropped[0] {
 		return nil, 0, s.findings.Err()
 	}
-	if r.offset != nil {
-		offset = r.offset[0] * (1 / r.scale)
+	if offset = r.recipe.LinkCentre; r.offset != nil {
+		r.recipe.scaleOffset(r.offset)
+		offset = r.offset[0]
 	}
 	if r.dense != nil {
 		s.fillDense(r.dense.(rows.Dense).Matrix)

@@ -146,9 +146,10 @@ func isFinite(x float64) bool { return x-x == 0 } //nolint:staticcheck // x − 
 func (s *screener) checkMissing() {
 	for in := range s.bound {
 		if s.bound[in].Kind == table.Text {
-			continue
-		}
-		if values := s.input(in); !isFinite(simd.Sum(values)) {
+			if s.namesGroups(in) {
+				s.requireText(in)
+			}
+		} else if values := s.input(in); !isFinite(simd.Sum(values)) {
 			for i, value := range values {
 				s.checkValue(i, s.Inputs[in].Name, value)
 			}
@@ -161,6 +162,15 @@ func (s *screener) checkMissing() {
 		index, values := s.featureRow(i)
 		if k := slices.IndexFunc(values, func(v float64) bool { return !isFinite(v) }); k >= 0 {
 			s.checkValue(i, featureName(s.Features.Base+int(index[k])), values[k])
+		}
+	}
+}
+
+// requireText drops the rows that lack a text input for which "missing" can be no level.
+func (s *screener) requireText(in int) {
+	for i, code := range s.bound[in].Codes[s.start:][:s.n] {
+		if code == table.Missing {
+			s.drop(i, Missing, s.Inputs[in].Name, "")
 		}
 	}
 }
@@ -229,11 +239,7 @@ func (s *screener) response(y, trials []float64) {
 	target := &s.Target
 	name := s.Inputs[target.column()].Name
 	if target.Kind == text {
-		for i, code := range s.bound[target.column()].Codes[s.start:][:s.n] {
-			if code == table.Missing {
-				s.drop(i, Missing, name, "")
-			}
-		}
+		s.requireText(target.column())
 	} else {
 		copy(y, s.finite(&target.expression))
 	}

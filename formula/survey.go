@@ -22,7 +22,8 @@ type Survey struct {
 
 	Classes            []level // the target's values, until there are more than MaxClasses
 	Response, Residual moments // the target, and the target less its offset
-	NotCounts          bool    // a target is negative or a fraction
+	Offset             moments
+	NotCounts          bool // a target is negative or a fraction
 
 	Features, Entries int // columns and non-zeros of the sparse features
 }
@@ -36,6 +37,7 @@ func (s *Survey) Merge(later *Survey) {
 	s.NotCounts = s.NotCounts || later.NotCounts
 	s.Response.merge(later.Response)
 	s.Residual.merge(later.Residual)
+	s.Offset.merge(later.Offset)
 	merge := func(a *[]level, b []level) { *a = mergeLevels(*a, b, func(l level) levelKey { return l.Key }) }
 	if len(s.Classes) <= MaxClasses {
 		merge(&s.Classes, later.Classes)
@@ -148,6 +150,7 @@ func (m *meter) measureTarget(y, offset []float64) {
 	m.NotCounts = m.NotCounts || slices.ContainsFunc(y, func(v float64) bool { return v < 0 || v != math.Trunc(v) })
 	m.Response.add(y, m.w, m.scratch)
 	if offset != nil {
+		m.Offset.add(offset, m.w, m.scratch)
 		residual := m.scratch.Floats(m.n)
 		simd.Sub(residual, y, offset)
 		y = residual
