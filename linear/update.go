@@ -1,0 +1,90 @@
+package linear
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/rows"
+)
+
+// mostExplicit bounds the coefficients whose covariance is written out to serve as a prior.
+const mostExplicit = 4096
+
+// Update returns the fit to the earlier and the added rows together, at the reported
+// hyperparameters. Previous, the earlier rows, may be nil if the posterior is exactly Gaussian.
+func (p *Posterior) Update(ctx context.Context, added, previous rows.Source) (*Posterior, error) {
+	if err := checkColumns(added, p.layout); err != nil {
+		return nil, err
+	}
+	next := &Posterior{layout: p.layout, form: p.form}
+	var err error
+	switch {
+	case previous != nil:
+		err = next.refitAll(ctx, p.mode, added, previous)
+	case p.isExactlyGaussian():
+		err = next.condition(ctx, p.mode, added)
+	default:
+		err = fit.ErrNeedPrevious
+	}
+	if err != nil {
+		return nil, err
+	}
+	next.mode.Priors = p.mode.Priors // these remember what was once learned
+	next.describe()
+	if !next.mode.Exact {
+		next.noteConstraint(false)
+	}
+	if p.nodes != nil {
+		next.report.Notef("scales learned from few rows are now held at their reported values; fit afresh to allow for their uncertainty")
+	}
+	return next.ready(), nil
+}
+
+func (p *Posterior) isExactlyGaussian() bool {
+	_, isCholesky := p.mode.Covariance.(*covar.Cholesky)
+	return p.mode.Exact && (isCholesky || len(p.mode.Mean) <= mostExplicit) && p.mode.Site.Traits().Quadratic &&
+		!slices.ContainsFunc(p.mode.Priors, func(prior infer.Prior) bool { return prior.Site != nil && !prior.Site.Traits().Quadratic })
+}
+
+// condition takes the earlier posterior as the prior of the added rows.
+func (p *Posterior) condition(ctx context.Context, earlier *infer.Posterior, added rows.Source) (err error) {
+	problem := infer.Problem{Source: added, Site: earlier.Site.Fixed(), Factor: earlier.Factor()}
+	if p.mode, err = infer.Fit(ctx, problem, infer.Options{Form: covar.Full{}, Method: earlier.Method}); err != nil {
+		return err
+	}
+	p.mode.Site = earlier.Site
+	p.mode.Report.LogEvidence += earlier.Report.LogEvidence
+	return nil
+}
+
+// refitAll fits all the rows, starting from the earlier posterior.
+func (p *Posterior) refitAll(ctx context.Context, earlier *infer.Posterior, added, previous rows.Source) error {
+	first, isLocal := previous.(*rows.Local)
+	second, bothLocal := added.(*rows.Local)
+	if !isLocal || !bothLocal {
+		return errors.New("an update needs its rows in this process")
+	}
+	if err := checkColumns(previous, p.layout); err != nil {
+		return err
+	}
+	source := rows.Join(first, second)
+	o := Options{Site: earlier.Site, Layout: p.layout, Form: p.form, Method: earlier.Method}
+	if o.Covariance = earlier.Report.Covariance; earlier.Exact {
+		o.Covariance = "full"
+	}
+	form, err := chooseForm(ctx, source, o)
+	if err != nil {
+		return err
+	}
+	p.mode, err = infer.Fit(ctx, earlier.Refit(infer.Problem{Source: source}, false), infer.Options{Form: form, Method: earlier.Method, Start: earlier})
+	if err != nil {
+		return err
+	}
+	p.mode.Site = earlier.Site
+	p.cutSpread, err = measureCuts(ctx, source, p.mode)
+	return err
+}
