@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/internal/dataset"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/read"
@@ -62,6 +63,8 @@ func converged(tb testing.TB, problem Problem, options Options) *Posterior {
 }
 
 func by(method string) Options { return Options{Method: must(ParseMethod(method))} }
+
+func formed(form string) Options { return Options{Form: must(covar.Parse(form))} }
 
 func variancesOf(p *Posterior) []float64 {
 	v := make([]float64, len(p.Mean))

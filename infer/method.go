@@ -15,6 +15,8 @@ type Method struct {
 	Lanczos int
 }
 
+var methodNames = []string{"gkl", "laplace", "vb", "ep"}
+
 // ParseMethod reads "gkl", "laplace", "vb(k)" or "ep(power)". The empty text is "gkl".
 func ParseMethod(text string) (Method, error) {
 	var m Method
@@ -37,7 +39,7 @@ func ParseMethod(text string) (Method, error) {
 		m.Method, arguments = site.EP, []string{"power"}
 		m.Power, _, err = call.Number("power", "above 0 and at most 1", func(v float64) bool { return v > 0 && v <= 1 })
 	default:
-		err = spec.Unknown("method", call.Name, []string{"gkl", "laplace", "vb", "ep"})
+		err = spec.Unknown("method", call.Name, methodNames)
 	}
 	if err != nil {
 		return m, err
