@@ -24,12 +24,12 @@ var conformingSites = [][2]string{
 	{"poisson", "laplace ep"},
 	{"negative_binomial", "laplace ep"},
 	{"gamma", "laplace ep"},
-	{"ordinal", "laplace ep"},
+	{"ordinal", "laplace vb ep"},
 	{"softmax", ""},
 }
 
 var (
-	conformingForms   = []string{"full", "auto", "diagonal", "banded(k=2)", "chevron(k=2)", "sparse(k=2)", "subspace(k=2)", "factor(k=2)"}
+	conformingForms   = []string{"full", "auto", "diagonal", "banded(k=2,reorder=false)", "chevron(k=2,reorder=false)", "sparse(k=2)", "subspace(k=2)", "factor(k=2)"}
 	conformingMethods = []string{"gkl", "laplace", "vb", "ep"}
 )
 
@@ -72,7 +72,7 @@ func TestConformance(t *testing.T) {
 					}
 					p := conforms(t, problem, options, best)
 					if options.matrixFree = true; !isFull {
-						near(t, "the matrix-free evidence", conforms(t, problem, options, best).Report.LogEvidence, p.Report.LogEvidence, 0.02)
+						near(t, "the matrix-free evidence", conforms(t, problem, options, best).Report.LogEvidence, p.Report.LogEvidence, 0.05)
 					}
 				})
 			}

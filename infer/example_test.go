@@ -40,5 +40,5 @@ func Example_ownSite() {
 	variance := make([]float64, 2)
 	posterior.Covariance.Diagonal(variance)
 	fmt.Printf("slope %.1f ± %.2f, log evidence at least %.0f\n", posterior.Mean[1], math.Sqrt(variance[1]), posterior.Report.LogEvidence)
-	// Output: slope 2.0 ± 0.07, log evidence at least -120
+	// Output: slope 2.0 ± 0.06, log evidence at least -119
 }

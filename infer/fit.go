@@ -24,11 +24,10 @@ func Fit(ctx context.Context, problem Problem, options Options) (*Posterior, err
 		return nil, fmt.Errorf("the start has %d coefficients, and the problem %d", len(start.Mean), m.d)
 	}
 	learns := len(m.free().value) > 0
-	if options.Method.Method == site.LaplaceMethod && (learns || len(m.priors.flat) > 0) && !m.quadratic() ||
-		options.Method.Lanczos > 0 && learns {
+	if learns && !m.method.learns() || len(m.priors.flat) > 0 && m.method.Method != site.GKL && m.method.Lanczos == 0 {
 		return fitAfterBound(ctx, problem, options)
 	}
-	p, err := m.fit(ctx, options, learns)
+	p, err := m.fit(ctx, options)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
@@ -36,10 +35,7 @@ func Fit(ctx context.Context, problem Problem, options Options) (*Posterior, err
 	return p, nil
 }
 
-func (m *model) fit(ctx context.Context, options Options, learns bool) (*Posterior, error) {
-	if m.quadratic() {
-		m.method = Method{Lanczos: m.method.Lanczos} // every method is exact
-	}
+func (m *model) fit(ctx context.Context, options Options) (*Posterior, error) {
 	var err error
 	if options.Form, err = m.chooseForm(ctx, options.Form); err != nil {
 		return nil, err
@@ -57,7 +53,7 @@ func (m *model) fit(ctx context.Context, options Options, learns bool) (*Posteri
 		return nil, err
 	}
 	tolerance, learned := cmp.Or(options.Tolerance, m.tolerance()), true
-	if learns {
+	if len(m.free().value) > 0 {
 		if learned, err = learn(ctx, it, m, max(tolerance, 1e-6)); err != nil {
 			return nil, err
 		}
@@ -86,8 +82,8 @@ func (m *model) tolerance() float64 {
 	return defaultTolerance
 }
 
-// fitAfterBound runs G-KL first, to learn the hyperparameters from a bound and to find out an
-// improper posterior, and then the chosen method at those values.
+// fitAfterBound runs G-KL first, which finds out an improper posterior and learns the
+// hyperparameters for a method that cannot, and then the chosen method from there.
 func fitAfterBound(ctx context.Context, problem Problem, options Options) (*Posterior, error) {
 	first := options
 	first.Method = Method{}
@@ -98,16 +94,20 @@ func fitAfterBound(ctx context.Context, problem Problem, options Options) (*Post
 	if err != nil {
 		return nil, err
 	}
-	m, err := newModel(dense.On(ctx), bound.Refit(problem, false), options.Method)
+	m, err := newModel(dense.On(ctx), bound.Refit(problem, options.Method.learns()), options.Method)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	options.Start = bound
-	p, err := m.fit(ctx, options, false)
+	p, err := m.fit(ctx, options)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	p.Site, p.Terms, p.Priors = bound.Site, bound.Terms, bound.Priors
+	if options.Method.learns() {
+		m.describe(p, problem)
+	} else {
+		p.Site, p.Terms, p.Priors = bound.Site, bound.Terms, bound.Priors
+	}
 	p.Report.Evaluations += bound.Report.Evaluations
 	p.Report.Converged = p.Report.Converged && bound.Report.Converged
 	return p, nil

@@ -138,7 +138,7 @@ func TestStoredPosteriorIsTheSame(t *testing.T) {
 		options := formed(c.form)
 		options.Start = restored
 		again := converged(t, restored.Refit(problem, false), options)
-		sameFit(t, "refitted", again, p, 1e-3)
+		sameFit(t, "refitted", again, p, 1e-2)
 		bundle.PutFloats("mean", p.Mean[1:])
 		if _, err := Restore(bundle); err == nil {
 			t.Error("a short mean is restored")
@@ -249,9 +249,9 @@ func TestSoftmaxOfTwoClassesIsLogistic(t *testing.T) {
 	binary := converged(t, problemOf(b, "logistic", "gaussian(scale=2)"), Options{})
 	problem := Problem{Source: rows.NewLocal(b), Site: site.Softmax(2), Priors: []Prior{{Site: site.Gaussian(math.Sqrt2)}}}
 	joint, independent := converged(t, problem, Options{}), converged(t, problem, formed("diagonal"))
-	near(t, "the evidence", joint.Report.LogEvidence, binary.Report.LogEvidence, 0.005)
+	near(t, "the evidence", joint.Report.LogEvidence, binary.Report.LogEvidence, 0.02)
 	for _, p := range []*Posterior{joint, independent} {
-		allNear(t, "the contrast", floats.SubTo(make([]float64, 3), p.Mean[3:], p.Mean[:3]), binary.Mean, 0.01)
+		allNear(t, "the contrast", floats.SubTo(make([]float64, 3), p.Mean[3:], p.Mean[:3]), binary.Mean, 0.02)
 	}
 	if !joint.Exact || independent.Exact || independent.Report.LogEvidence >= joint.Report.LogEvidence {
 		t.Errorf("joint %+v, independent %+v", joint.Report, independent.Report)

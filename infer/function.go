@@ -39,15 +39,18 @@ func (f *projection) Outputs() int { return f.outputs }
 
 func (f *projection) Marginals(x rows.Matrix, mean, variance []float64, scratch *rows.Scratch) {
 	n, _ := x.Dims()
-	k := f.outputs
-	if k == 1 {
-		rows.Mul(mean[:n], x, f.posterior.Mean)
-		f.posterior.Covariance.Variances(variance[:n], x, scratch)
-		return
-	}
-	marginals := newClassMarginals(x, f.posterior.Mean, f.pairs(), scratch)
-	for i := range n {
-		marginals.row(i, mean[i*k:][:k], variance[i*k*k:][:k*k])
+	switch k := f.outputs; {
+	case k == 1:
+		if rows.Mul(mean[:n], x, f.posterior.Mean); variance != nil {
+			f.posterior.Covariance.Variances(variance[:n], x, scratch)
+		}
+	case variance == nil:
+		dense.ByRow(n, k, mean).CopyFrom(newClassMarginals(x, f.posterior.Mean, nil, scratch).means.T())
+	default:
+		marginals := newClassMarginals(x, f.posterior.Mean, f.pairs(), scratch)
+		for i := range n {
+			marginals.row(i, mean[i*k:][:k], variance[i*k*k:][:k*k])
+		}
 	}
 }
 

@@ -61,6 +61,9 @@ func (m Method) String() string {
 // IsBound reports whether the method's evidence is a lower bound.
 func (m Method) IsBound() bool { return m.Rule.IsBound() && m.Lanczos == 0 }
 
+// learns reports whether the evidence's gradient in the hyperparameters is its partial derivative.
+func (m Method) learns() bool { return m.Method != site.LaplaceMethod && m.Lanczos == 0 }
+
 // Check says why the method has no meaning for s, or returns nil.
 func (m Method) Check(s site.Site) error {
 	if err := m.Rule.Check(s); err != nil {

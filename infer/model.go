@@ -62,6 +62,9 @@ func newModel(ops dense.Ops, problem Problem, method Method) (*model, error) {
 	m.d *= m.outputs()
 	var err error
 	m.priors, err = newPriors(problem.Priors, columns, m.outputs(), method, m.terms[0].Site.Traits().Scaled)
+	if m.quadratic() {
+		m.method = Method{Lanczos: method.Lanczos} // every method is exact
+	}
 	return m, err
 }
 
@@ -70,7 +73,9 @@ func (m *model) addFactor(ops dense.Ops, f *Factor) error {
 	var whitener dense.Matrix
 	switch {
 	case f.whitener != nil:
-		whitener = f.whitener.Root
+		whitener = f.whitener.Root.Clone()
+		ops.InvertLower(whitener)
+		whitener = whitener.T()
 		m.constant = -f.whitener.LogDet() / 2
 	case f.Covariance == nil:
 		return errors.New("the Gaussian factor has no covariance")
