@@ -1,0 +1,24 @@
+package main
+
+// A workload is one section of the page. Its function measures both sides and adds rows to the trial.
+type workload struct {
+	name, title, about string
+	run                func(*trial)
+}
+
+var workloads = []workload{
+	{"logistic", "Logistic regression", "a9a, 32,561 × 123, with the prior N(0, I) and a full covariance.", logistic},
+	{"dense", "Dense logistic regression", "Generated, 200,000 × 200, with the prior N(0, I) and a full covariance.", denseLogistic},
+	{"news20", "Text classification", "news20, 11,314 × 30,815 and sparse, with the prior N(0, 9I).", news20},
+	{"groups", "Group effects", "Generated: 100,000 binary outcomes, three inputs and 5,000 groups.", groups},
+	{"exact-gp", "Exact GP", "The first 2,000 rows of kin40k. Peers run L-BFGS to convergence. " + chaseMethod, exactGP},
+	{"sparse-gp", "Sparse GP", "10,000 rows of kin40k and 256 learned inducing inputs, timed as the exact GP is. Peers run 200 iterations of L-BFGS.", sparseGP},
+	{"robust-gp", "Robust GP", "404 rows of Boston housing and Student-t noise with 3 degrees of freedom, timed as the exact GP is. Peers stop at a bound of −100.8, or after 30 s.", robustGP},
+	{"vdmgp", "VDMGP", "pumadyn32nm, 7,168 × 32. No package has this model.", vdmgp},
+	{"scale-linear", "Scaling: linear models", "Generated data and default settings: time and peak memory.", scaleLinear},
+	{"scale-gp", "Scaling: sparse GP", "Generated data and 256 inducing inputs: time and peak memory.", scaleGP},
+	{"scale-vdmgp", "Scaling: VDMGP", "Generated data and default settings: time and peak memory.", scaleVDMGP},
+	{"serving", "Start-up and serving", "A linear model of 100 generated rows and 10 inputs.", serving},
+	{"read", "Reading CSV", "Generated numbers, 500,000 × 20, from the page cache.", reading},
+	{"algebra", "Linear algebra", "Square matrices.", algebra},
+}
