@@ -220,7 +220,7 @@ func (b *builder) parameter(l leaf, a argument, in *input) Parameter {
 	scale := 1.0
 	if in != nil {
 		p.Name += "[" + in.name + "]"
-		p.Column, p.Input, scale = in.columns[0], in.name, b.Columns[in.columns[0]].Scale
+		p.Column, p.Input, scale = in.columns[0], in.source, b.Columns[in.columns[0]].Scale
 		logCount = math.Log(float64(len(l.inputs)))
 		if b.Spread != nil && !b.Columns[p.Column].Indicator {
 			logSpread = math.Log(cmp.Or(b.Spread[p.Column], 1))

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/vgauss/vgauss/internal/dense"
 )
 
 // Objective returns the value at x and fills its gradient. A value that is not finite rejects
@@ -21,6 +23,10 @@ type Settings struct {
 
 	// Precondition replaces v by an estimate of −(Hessian)⁻¹v.
 	Precondition func(v []float64)
+
+	// Curvature, used instead for few coordinates, returns a new matrix whose lower triangle
+	// estimates −Hessian at the current point. A short Memory suits it.
+	Curvature func() dense.Matrix
 
 	// Tolerance is the gain below which the search has converged, both over the last
 	// Window iterations and as predicted for the next. The defaults are 1e-4 and 2.
@@ -57,11 +63,13 @@ type search struct {
 	objective   Objective
 	history     []pair
 	evaluations int
+	reach       float64 // how far Curvature is trusted, in any one coordinate
 }
 
 // Maximize climbs from start.
 func Maximize(objective Objective, start []float64, settings Settings) (Result, error) {
 	s := &search{Settings: settings.withDefaults(), objective: objective}
+	s.reach = s.MaxStep / 2
 	here, err := s.evaluate(slices.Clone(start))
 	if err == nil && math.IsInf(here.value, -1) {
 		err = ErrStart
@@ -110,11 +118,8 @@ func positiveOr[T int | float64](value, fallback T) T {
 
 // evaluate moves x into the box and evaluates it there. A rejected point has the value −∞.
 func (s *search) evaluate(x []float64) (point, error) {
-	for i := range s.Lower {
-		x[i] = max(x[i], s.Lower[i])
-	}
-	for i := range s.Upper {
-		x[i] = min(x[i], s.Upper[i])
+	for i := range x {
+		x[i] = s.clamp(i, x[i])
 	}
 	p := point{x: x, gradient: make([]float64, len(x))}
 	var err error
@@ -148,6 +153,11 @@ func (s *search) backtrack(from point, direction []float64) (point, error) {
 		}
 		gain := trial.value - from.value
 		if gain > 1e-4*step*slope {
+			if tries == 0 {
+				s.reach = min(2*s.reach, s.MaxStep)
+			} else {
+				s.reach = max(step*floats.Norm(direction, math.Inf(1)), s.reach/4)
+			}
 			return trial, nil
 		}
 		// The top of the parabola through both values with the first slope.

@@ -29,6 +29,9 @@ func (s *search) remember(from, to point) {
 // direction returns the quasi-Newton step in the coordinates that the box does not hold back,
 // by the two-loop recursion.
 func (s *search) direction(at point) []float64 {
+	if s.Curvature != nil {
+		return s.newtonDirection(at)
+	}
 	free := s.freeMask(at)
 	pairs := s.pairsWithin(free)
 	v := masked(at.gradient, free)

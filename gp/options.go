@@ -1,0 +1,117 @@
+package gp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/internal/memory"
+	"github.com/vgauss/vgauss/kernel"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/spec"
+)
+
+// Options describe a model and its fit. Only Site is required.
+type Options struct {
+	Site   site.Site // a fixed scale is in the solver's units
+	Method infer.Method
+
+	// Kernel is in the grammar of package kernel, which may name the Custom kernels. Left empty
+	// it is "se", or for a single input whichever of that and trend + season + short-term has
+	// more evidence.
+	Kernel string
+	Custom []kernel.Custom
+
+	// Inducing is the number of inducing inputs of a sparse fit. With 0 the fit is exact unless
+	// the rows are too many, or whatever their number if Exact is set.
+	Inducing int
+	Exact    bool
+
+	Units fit.Units
+	fit.Control
+}
+
+const (
+	maxColumns = 2000
+
+	// The most rows that are fitted exactly by default, and the inducing inputs used beyond them.
+	exactGaussianRows, gaussianInducing = 5000, 512
+	exactOtherRows, otherInducing       = 2000, 256
+)
+
+func (o Options) gaussian() bool { return o.Site.Traits().Quadratic }
+
+// outputs is the number of latent functions.
+func outputs(s site.Site) int {
+	if traits := s.Traits(); traits.Target == site.Categorical {
+		return traits.Classes
+	}
+	return 1
+}
+
+// check validates the options for n rows of d columns, and names unnamed columns.
+func (o *Options) check(n, d int) error {
+	switch {
+	case o.Site == nil:
+		return errors.New("gp: Options.Site is nil")
+	case o.Inducing < 0:
+		return spec.Errorf("--inducing must be at least 1, not %d", o.Inducing)
+	case o.Inducing > 0 && o.Exact:
+		return spec.Errorf("an exact fit has no inducing inputs")
+	case n == 0:
+		return errors.New("there are no rows to fit")
+	case d == 0:
+		return errors.New("a Gaussian process needs at least one input")
+	case d > maxColumns:
+		return fmt.Errorf("a Gaussian process takes at most %d columns, not %d; use --model linear", maxColumns, d)
+	case o.Units.Columns != nil && len(o.Units.Columns) != d:
+		return fmt.Errorf("gp: Units describes %d columns, but the rows have %d", len(o.Units.Columns), d)
+	}
+	o.Units.TargetScale = cmp.Or(o.Units.TargetScale, 1)
+	if o.Units.Columns == nil {
+		for j := range d {
+			name := "x" + strconv.Itoa(j+1)
+			o.Units.Columns = append(o.Units.Columns, fit.Column{Name: name, Input: name, Scale: 1})
+		}
+	}
+	return o.Method.Check(o.Site)
+}
+
+// inducingFor returns the most inducing inputs to use for n rows, or 0 for an exact fit. It
+// refuses a fit that memory cannot hold.
+func (o Options) inducingFor(n int) (int, error) {
+	classes := outputs(o.Site)
+	exactRows, automatic, matrices := exactOtherRows, otherInducing, 5.0
+	if o.gaussian() {
+		exactRows, automatic, matrices = exactGaussianRows, gaussianInducing, 3
+	}
+	if classes > 1 { // one Gaussian joins all classes, so its size is shared between them
+		exactRows, automatic = 0, min(max(512/classes, 32), 128)
+	}
+	m := min(o.Inducing, n)
+	switch {
+	case m == 0 && o.Exact && classes > 1:
+		m = n
+	case m == 0 && !o.Exact && n > exactRows:
+		m = min(automatic, n)
+	}
+	if m == 0 {
+		return 0, checkExactMemory(n, matrices)
+	}
+	if need := 8 * 16 * math.Pow(float64(m*classes), 2); need > 0.9*memory.Limit() {
+		return 0, fmt.Errorf("%d inducing inputs need %s of memory; choose fewer with --inducing", m, memory.Format(need))
+	}
+	return m, nil
+}
+
+// checkExactMemory refuses so many n×n matrices if they would not fit.
+func checkExactMemory(n int, matrices float64) error {
+	if need := 8 * matrices * float64(n) * float64(n); need > 0.9*memory.Limit() {
+		return fmt.Errorf("an exact fit to %d rows needs %s of memory; make it sparse with --inducing", n, memory.Format(need))
+	}
+	return nil
+}

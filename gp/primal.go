@@ -1,0 +1,161 @@
+package gp
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+)
+
+// primal is what the two sparse solvers share: the posterior N(m, S) over the weights at the last
+// hyperparameters, and the gradient of the bound there.
+type primal struct {
+	sparse
+	source    rows.Source
+	precision dense.Matrix // A = S⁻¹, in the lower triangle
+	inverse   dense.Matrix // L⁻¹
+	whiten    bool
+}
+
+func (s *primal) begin(ops dense.Ops, h hyper, noise float64) (ok bool) {
+	s.hyper = h
+	if s.basis, ok = newBasis(ops, h); !ok {
+		return false
+	}
+	s.inverse = s.basis.Factor.Clone()
+	ops.InvertLower(s.inverse)
+	s.whiten = outputs(h.site) > 1 || delicate(s.basis, s.inverse, noise)
+	return true
+}
+
+func (s *primal) keep(context.Context) process {
+	kept := s.sparse
+	return &kept
+}
+
+// unwhiten returns L⁻ᵀ·a·L⁻¹.
+func (s *primal) unwhiten(ops dense.Ops, a dense.Matrix) dense.Matrix {
+	half, whole := dense.New(a.Rows, a.Rows), dense.New(a.Rows, a.Rows)
+	ops.GemmRight(1, a, dense.Lower(s.inverse), 0, half)
+	ops.GemmLeft(1, dense.Lower(s.inverse).T(), half, 0, whole)
+	return whole
+}
+
+func (s *primal) gradient(ctx context.Context) (gradient, error) {
+	ops := dense.On(ctx)
+	shrink := s.covariance.Root.Clone() // I − S
+	ops.GramLower(shrink)
+	shrink.MirrorLower()
+	shrink.Scale(-1)
+	shrink.AddDiagonal(1)
+
+	pass := &slopesPass{Basis: s.basis, Site: s.site, Rule: s.rule, Weights: s.weights, Shrink: shrink, Whiten: s.whiten}
+	if !s.whiten {
+		pass.Weights, pass.Shrink = slices.Clone(s.weights), s.unwhiten(ops, shrink)
+		ops.MulVec(dense.Lower(s.inverse).T(), pass.Weights)
+	}
+	reply, err := s.source.Sum(ctx, pass)
+	if err != nil {
+		return gradient{}, err
+	}
+	g := pass.view(reply)
+	g.mean = reply[0]
+	s.addInducingPart(ops, g, shrink)
+	return g, ctx.Err()
+}
+
+// addInducingPart adds the gradient through K_ZZ. At the best q, summed over the outputs,
+// ∂B/∂K_ZZ = ½·L⁻ᵀ(2I − S − A − mmᵀ)L⁻¹.
+func (s *primal) addInducingPart(ops dense.Ops, g gradient, shrink dense.Matrix) {
+	m, scratch := s.inducing.Rows, rows.BorrowScratch()
+	defer scratch.Release()
+	inner := dense.New(m, m)
+	for from := 0; from < len(s.weights); from += m {
+		for i := range m {
+			row := inner.Row(i)[:i+1]
+			simd.Add(row, row, shrink.Row(from + i)[from:])
+			simd.Sub(row, row, s.precision.Row(from + i)[from:])
+			simd.Axpy(row, -s.weights[from+i], s.weights[from:])
+			row[i]++
+		}
+	}
+	inner.MirrorLower()
+	// Twice the slope, since each inducing input is on both sides of K_ZZ.
+	twice, dθ := s.unwhiten(ops, inner), make([]float64, len(g.kernel))
+	for i := range m {
+		twice.Set(i, i, twice.At(i, i)*(1+sparseJitter))
+	}
+	s.kernel.Against(s.inducing, scratch).CrossGradient(dθ, g.inducing, twice, s.inducing)
+	simd.Axpy(g.kernel, 0.5, dθ)
+}
+
+// slopesPass sums the bound's gradient through k(Z, x), k(x, x), the mean and the site. With a
+// row's slope a and curvature λ, ∂B/∂h = a·m + λ·(I − S)·h and ∂B/∂k(x, x) = −λ/2.
+type slopesPass struct {
+	Basis *basis
+	Site  site.Site
+	Rule  site.Rule
+
+	// Weights is m and Shrink is I − S. Unless Whiten is set they have absorbed L⁻¹, and act on
+	// k(Z, x) itself.
+	Weights []float64
+	Shrink  dense.Matrix
+	Whiten  bool
+}
+
+func (p *slopesPass) Size() int {
+	return 1 + len(p.Basis.Kernel.Parameters) + p.Site.NumFree() + len(p.Basis.Z.Data)
+}
+
+// view leaves out the mean's slope, which comes first.
+func (p *slopesPass) view(reply []float64) gradient {
+	z, kernelEnd := p.Basis.Z, 1+len(p.Basis.Kernel.Parameters)
+	siteEnd := kernelEnd + p.Site.NumFree()
+	return gradient{kernel: reply[1:kernelEnd], site: reply[kernelEnd:siteEnd], inducing: dense.ByRow(z.Rows, z.Cols, reply[siteEnd:])}
+}
+
+func (p *slopesPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
+	g, factor := p.view(reply), dense.Lower(p.Basis.Factor)
+	panel, cross, variance := p.Basis.cross(rows.AsDense(b.X), scratch)
+	if p.Whiten {
+		dense.Serial.SolveLeft(factor, cross)
+	}
+	var slopes dense.Matrix
+	if outputs(p.Site) > 1 {
+		slopes = p.classSlopes(b, cross, variance, scratch)
+	} else {
+		slopes = p.featureSlopes(reply, withMean(b, p.Basis.Mean, scratch), cross, variance, scratch)
+	}
+	if p.Whiten {
+		dense.Serial.SolveLeft(factor.T(), slopes)
+	}
+	panel.CrossGradient(g.kernel, g.inducing, slopes, p.Basis.Z)
+	panel.VarianceGradient(g.kernel, variance)
+}
+
+// featureSlopes returns the slopes in the columns of h, replaces each prior variance by the slope
+// in it, and adds those in the mean and the site to reply.
+func (p *slopesPass) featureSlopes(reply []float64, b *rows.Block, h dense.Matrix, variance []float64, scratch *rows.Scratch) dense.Matrix {
+	n := b.Len()
+	slopes, explained := wideMatrix(h.Rows, n, scratch), scratch.Floats(n)
+	dense.Serial.Gemm(1, p.Shrink, h, 0, slopes)
+	dense.RowDots(explained, h.T(), slopes.T())
+	simd.Sub(variance, variance, explained)
+	simd.Clamp(variance, variance, 0, math.Inf(1))
+	dense.Serial.Gemv(1, h.T(), p.Weights, 1, b.Offset)
+
+	terms := site.Terms{Value: explained, Slope: scratch.Floats(n), Curvature: scratch.Floats(n), Gradient: p.view(reply).site}
+	p.Rule.Apply(p.Site, site.Batch{Y: b.Y, Trials: b.Trials, Weight: b.Weight, Mean: b.Offset, Variance: variance}, terms)
+	reply[0] += simd.Sum(terms.Slope)
+	simd.Scale(variance, -0.5, terms.Curvature)
+	for i, weight := range p.Weights {
+		row := slopes.Row(i)
+		simd.Mul(row, row, terms.Curvature)
+		simd.Axpy(row, weight, terms.Slope)
+	}
+	return slopes
+}

@@ -1,0 +1,99 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+
+	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/ascent"
+	"github.com/vgauss/vgauss/internal/dense"
+)
+
+// solver finds the best posterior for given hyperparameters, on one set of rows.
+type solver interface {
+	// solve returns the bound, or −∞ if h is numerically out of reach.
+	solve(ctx context.Context, h hyper) (float64, error)
+	// gradient is that of the bound last solved for.
+	gradient(ctx context.Context) (gradient, error)
+	// keep returns the posterior last solved for, and makes it the start of later solves.
+	keep(ctx context.Context) process
+	// resume makes an earlier posterior, or nil, the start of later solves.
+	resume(from process)
+	// curvature estimates −Hessian of the bound last solved for, in the layout's coordinates
+	// before the inducing inputs, as a lower triangle.
+	curvature(ctx context.Context, l layout) dense.Matrix
+}
+
+// optimum is where a climb ended.
+type optimum struct {
+	hyper
+	process   process
+	bound     float64
+	score     float64 // the bound with the log of any hyperprior: what was maximised
+	converged bool
+
+	// slope and curvature are those of the score in the climb's layout.
+	slope     []float64
+	curvature dense.Matrix
+}
+
+// effort says how far a climb goes.
+type effort struct {
+	stage      string  // for progress reports; empty when all rows are fitted
+	tolerance  float64 // in nats
+	iterations int
+	floor      float64
+}
+
+var errStart = errors.New("the kernel matrix cannot be factorised at the given hyperparameters")
+
+// climb maximises the bound over the hyperparameters by damped Newton steps.
+func (s *search) climb(on solver, start hyper, e effort) (optimum, error) {
+	return s.climbIn(layout{start: start, free: start.kernel.Free()}, on, e)
+}
+
+func (s *search) climbIn(l layout, on solver, e effort) (optimum, error) {
+	var best optimum
+	return s.ascend(on, l, e, &best, ascent.Settings{Memory: int(tune("mem", 3)), Window: 1, Curvature: func() dense.Matrix {
+		if best.curvature.Data == nil {
+			best.curvature = on.curvature(s.ctx, l)
+		}
+		return best.curvature.Clone()
+	}})
+}
+
+// ascend runs the search that settings describe, keeping the current point in best.
+func (s *search) ascend(on solver, l layout, e effort, best *optimum, settings ascent.Settings) (optimum, error) {
+	x, lower, upper := l.vector()
+	var last optimum
+	objective := func(x, slope []float64) (float64, error) {
+		s.evaluations++
+		last = optimum{hyper: l.hyper(x), slope: slope}
+		var err error
+		if last.bound, err = on.solve(s.ctx, last.hyper); err != nil || math.IsInf(last.bound, -1) {
+			return last.bound, err
+		}
+		g, err := on.gradient(s.ctx)
+		if err != nil {
+			return 0, err
+		}
+		last.score = last.bound + s.hyperprior(last.hyper, g)
+		l.flatten(slope, g)
+		return last.score, nil
+	}
+	settings.Lower, settings.Upper, settings.Tolerance, settings.MaxIterations = lower, upper, e.tolerance, e.iterations
+	settings.Accepted = func(iteration int, _ float64) bool {
+		*best = last
+		best.process = on.keep(s.ctx)
+		s.Notify(fit.Progress{Stage: e.stage, Iteration: iteration, Bound: best.bound})
+		return true
+	}
+	result, err := ascent.Maximize(objective, x, settings)
+	if errors.Is(err, ascent.ErrStart) {
+		err = errStart
+	}
+	best.converged = result.Converged
+	return *best, cmp.Or(s.ctx.Err(), err)
+}

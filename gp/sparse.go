@@ -1,0 +1,114 @@
+package gp
+
+import (
+	"context"
+	"math"
+
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+)
+
+// sparse is the posterior N(weights, covariance) over the weights of a basis. With several
+// outputs, each has its own run of weights.
+type sparse struct {
+	hyper
+	basis      *basis
+	weights    []float64
+	covariance *covar.Cholesky
+	rule       site.Rule // gives each row's Gaussian site from its marginal
+}
+
+func (s *sparse) prepare(context.Context) error { return nil }
+
+func (s *sparse) Outputs() int { return len(s.weights) / s.inducing.Rows }
+
+func (s *sparse) meansFrom(dst []float64, h dense.Matrix, scratch *rows.Scratch) {
+	outputs, m, one := s.Outputs(), h.Cols, scratch.Floats(h.Rows)
+	for c := range outputs {
+		simd.Fill(one, s.mean)
+		simd.AddRows(one, 1, h.Data, h.ColStep, s.weights[c*m:][:m])
+		for i, v := range one {
+			dst[i*outputs+c] = v
+		}
+	}
+}
+
+// roots returns the matrix whose row i·outputs + c has the dot products with other such rows that
+// the weights' covariance gives output c of row i.
+func (s *sparse) roots(ops dense.Ops, h dense.Matrix, scratch *rows.Scratch) dense.Matrix {
+	outputs, size := s.Outputs(), len(s.weights)
+	root, side := s.covariance.Root, scratch.Matrix(h.Rows, outputs*size)
+	for c := range outputs {
+		ops.Gemm(1, h, root.View(0, c*h.Cols, size, h.Cols).T(), 0, side.View(0, c*size, h.Rows, size))
+	}
+	return dense.ByRow(h.Rows*outputs, size, side.Data)
+}
+
+// Marginals implements [fit.Function].
+func (s *sparse) Marginals(x rows.Matrix, mean, variance []float64, scratch *rows.Scratch) {
+	h, extra := s.basis.features(dense.Serial, rows.AsDense(x), scratch)
+	s.meansFrom(mean, h, scratch)
+	if variance == nil {
+		return
+	}
+	k := s.Outputs()
+	if k == 1 {
+		s.covariance.Variances(variance[:h.Rows], rows.Dense{Matrix: h}, scratch)
+		simd.Add(variance[:h.Rows], variance, extra)
+		return
+	}
+	roots := s.roots(dense.Serial, h, scratch)
+	for i := range h.Rows {
+		own := dense.ByRow(k, k, variance[i*k*k:][:k*k])
+		dense.Serial.Syrk(1, roots.View(i*k, 0, k, roots.Cols), 0, own)
+		own.MirrorLower()
+		own.AddDiagonal(extra[i])
+	}
+}
+
+// Covariance implements [fit.Function].
+func (s *sparse) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matrix {
+	ops, scratch, k := dense.On(ctx), new(rows.Scratch), s.Outputs()
+	left, right := bothSides(a, b, func(x dense.Matrix) dense.Matrix {
+		h, _ := s.basis.features(ops, x, scratch)
+		return h
+	})
+	extra, joint := priorCovariance(ctx, s.kernel, a, b), dense.New(left.Rows*k, right.Rows*k)
+	ops.Gemm(-1, left, right.T(), 1, extra)
+	ops.Gemm(1, s.roots(ops, left, scratch), s.roots(ops, right, scratch).T(), 0, joint)
+	for i := range joint.Rows {
+		for j, v := range extra.Row(i / k) {
+			joint.Row(i)[j*k+i%k] += v
+		}
+	}
+	return joint
+}
+
+// cavities removes each row's site from the weights' posterior, and then adds what the features
+// leave out.
+func (s *sparse) cavities(raw *rows.Block, mean, variance []float64, scratch *rows.Scratch) {
+	b, n := s.basis.block(raw, scratch), raw.Len()
+	rows.Mul(mean, b.X, s.weights)
+	s.covariance.Variances(variance, b.X, scratch)
+	whole := site.Batch{Y: b.Y, Trials: b.Trials, Weight: b.Weight, Mean: scratch.Floats(n), Variance: scratch.Floats(n)}
+	simd.Add(whole.Mean, mean, b.Offset)
+	simd.Add(whole.Variance, variance, b.Extra)
+	terms := site.NewTerms(n)
+	s.rule.Apply(s.site, whole, terms)
+	removeSites(mean, variance, terms.Slope, terms.Curvature, b.Weight)
+	b.Shift(mean, variance)
+}
+
+// delicate reports whether products with K_ZZ⁻¹ would lose digits that matter beside a noise
+// variance, so that each block must be whitened first, at the price of more arithmetic.
+func delicate(b *basis, inverse dense.Matrix, noise float64) bool {
+	variance, trace := 0.0, 0.0
+	for i := range inverse.Rows {
+		row, own := inverse.Row(i)[:i+1], b.Factor.Row(i)[:i+1]
+		variance, trace = math.Max(variance, simd.Dot(own, own)), trace+simd.Dot(row, row)
+	}
+	return variance*trace*math.Max(variance/noise, 1) > 1e9
+}
