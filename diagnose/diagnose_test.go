@@ -120,10 +120,11 @@ func gaussianLogRatios(k float64, n int) []float64 {
 }
 
 func TestImportanceFindsShapeAndEvidence(t *testing.T) {
-	for _, k := range []float64{0.2, 0.5, 0.95} {
+	// The values are NumPyro's k̂ for the same ratios.
+	for k, want := range map[float64]float64{0.2: 0.2236014543, 0.5: 0.4717052879, 0.95: 0.8420089482} {
 		logRatios := gaussianLogRatios(k, 4000)
 		got, err := SmoothImportance(logRatios)
-		if err != nil || math.Abs(got.K-k) > 0.12 || got.Poor() != (k > PoorK) {
+		if err != nil || math.Abs(got.K-want) > 1e-9 || got.Poor() != (k > PoorK) {
 			t.Errorf("k = %v: got %v, %v", k, got.K, err)
 		}
 		if k < PoorK {

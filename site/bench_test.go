@@ -25,6 +25,7 @@ func benchmarkRows(b *testing.B, deviations []float64, run func(e example, rows 
 						rows.Y[i] = y
 					}
 				}
+				run(e, rows, out) // builds the tables
 				for b.Loop() {
 					run(e, rows, out)
 				}
@@ -40,6 +41,25 @@ func BenchmarkExpect(b *testing.B) {
 
 func BenchmarkLogPredictive(b *testing.B) {
 	benchmarkRows(b, []float64{0.1, 2}, func(e example, rows Batch, out Terms) { LogPredictive(out.Value, e.site, rows) })
+}
+
+func BenchmarkSoftmax(b *testing.B) {
+	for _, classes := range []int{3, 10} {
+		for _, scale := range []float64{0.1, 2} {
+			mean, covariance, _ := randomClasses(rand.New(rand.NewPCG(1, 1)), classes, scale)
+			bound, averager, p := NewSoftmaxBound(classes), NewClassAverager(classes), make([]float64, classes)
+			b.Run(fmt.Sprintf("bound/classes=%d/s=%v", classes, scale), func(b *testing.B) {
+				for b.Loop() {
+					bound.Row(0, mean, covariance, p)
+				}
+			})
+			b.Run(fmt.Sprintf("predict/classes=%d/s=%v", classes, scale), func(b *testing.B) {
+				for b.Loop() {
+					averager.Probabilities(p, mean, covariance)
+				}
+			})
+		}
+	}
 }
 
 func BenchmarkPredict(b *testing.B) {

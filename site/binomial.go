@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -44,7 +43,7 @@ func binomialCDF(l binaryLink, y, trials, m, v float64) float64 {
 	p := a / (a + b)
 	sd := math.Sqrt(p * (1 - p) / (a + b + 1))
 	bend := feature{l.inverse(p), (l.inverse(p+sd/2) - l.inverse(p-sd/2))}
-	return average(func(f float64) float64 { return mathext.RegIncBeta(b, a, l.chance(-f)) }, m, v, bend)
+	return average(func(f float64) float64 { return betaCDF(b, a, l.chance(-f)) }, m, v, bend)
 }
 
 // binomialGuess is near the p quantile of the number of successes.

@@ -16,7 +16,7 @@ func FromFunc(logDensity func(f float64) float64) (Site, error) {
 	if err := checkSupport(logDensity, 1000); err != nil {
 		return nil, err
 	}
-	return newCustom(custom{residual: logDensity}), nil
+	return newCustom(custom{residual: logDensity, width: bendWidth(logDensity)}), nil
 }
 
 // FromLikelihood is FromFunc for log p(y | f) with any link. The target is never
@@ -46,15 +46,32 @@ func checkSupport(logDensity func(f float64) float64, points int) error {
 	return nil
 }
 
+// bendWidth is the distance from 0 over which logDensity departs from a straight
+// line by about 1, so that quadrature suits a function in any units.
+func bendWidth(logDensity func(f float64) float64) float64 {
+	bend := func(w float64) float64 { return math.Abs(logDensity(w) + logDensity(-w) - 2*logDensity(0)) }
+	factor := 2.0
+	if bend(1) > 1 {
+		factor = 0.5
+	}
+	for w := 1.0; w > 1e-15 && w < 1e15; w *= factor {
+		if bend(w) > 1 == (factor > 1) {
+			return w
+		}
+	}
+	return 1 // a straight line, or a step at 0
+}
+
 // custom holds one of the two forms of a user's function.
 type custom struct {
 	residual func(r float64) float64
+	width    float64 // of residual
 	joint    func(f, y float64) float64
 }
 
 func (c *custom) observe(y, _ float64) observation {
 	if c.residual != nil {
-		return observation{y: y, centre: y, width: 1}
+		return observation{y: y, centre: y, width: c.width}
 	}
 	return observation{y: y, width: 1}
 }

@@ -261,3 +261,19 @@ func TestExtremeRowsGiveNoNaN(t *testing.T) {
 		}
 	})
 }
+
+func TestCustomSiteEqualsItsClosedFormInAnyUnits(t *testing.T) {
+	for _, scale := range []float64{1e-7, 1, 1e7} {
+		for _, known := range []Site{Laplace(scale), Cauchy(scale)} {
+			closed := example{site: known, trials: 1}
+			own := example{site: must(FromFunc(func(f float64) float64 { return known.LogDensity(0, 1, f) })), trials: 1}
+			for _, s := range []float64{0.01, 1, 1e4} {
+				got, want := own.apply(Rule{}, 0, 0.3*scale, s*s*scale*scale), closed.apply(Rule{}, 0, 0.3*scale, s*s*scale*scale)
+				if !near(got.value, want.value, 1e-8) || !near(got.slope*scale, want.slope*scale, 1e-8) ||
+					!near(got.curvature*scale*scale, want.curvature*scale*scale, 1e-8) {
+					t.Errorf("%v at s = %v scales: got %v, want %v", known, s, got, want)
+				}
+			}
+		}
+	}
+}

@@ -82,7 +82,8 @@ func searchCounts(cdf func(float64) float64, prob, guess float64) float64 {
 	if !(guess < 1e300) {
 		return guess
 	}
-	lo, hi := -1.0, max(math.Round(guess), 0) // cdf(lo) < prob ≤ cdf(hi), once bracketed
+	var lo float64 // cdf(lo) < prob ≤ cdf(hi), once bracketed
+	hi := max(math.Round(guess), 0)
 	step := math.Ceil(1e-4*hi + 0.5)
 	if cdf(hi) >= prob {
 		for lo = hi - step; lo >= 0 && cdf(lo) >= prob; lo = hi - step {

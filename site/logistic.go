@@ -104,7 +104,15 @@ func (l logistic) moments(trials, m, v float64) (mean, variance float64) {
 	return binomialMoments(l, trials, m, v)
 }
 
-func (l logistic) cdf(y, trials, m, v float64) float64 { return binomialCDF(l, y, trials, m, v) }
+func (l logistic) cdf(y, trials, m, v float64) float64 {
+	if k := math.Floor(y); trials > 1 && k >= 0 && k < trials {
+		// At most k successes come before failure number trials − k: a negative binomial.
+		if above, ok := countTail(k+1, 1/(trials-k), m+math.Log(trials-k), v); ok {
+			return max(1-above, 0)
+		}
+	}
+	return binomialCDF(l, y, trials, m, v)
+}
 
 func (logistic) draw(rng *rand.Rand, trials, f float64) float64 {
 	return drawBinomial(rng, trials, sigmoid(f))

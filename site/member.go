@@ -85,8 +85,8 @@ const maxCount = 1 << 53
 func isCount(x float64) bool { return x >= 0 && x <= maxCount && x == math.Floor(x) }
 
 func (m *member) Check(y, trials float64) error {
-	target, wanted := m.family.traits.Target, ""
-	switch {
+	var wanted string
+	switch target := m.family.traits.Target; {
 	case target != Binary && trials != 1:
 		return fmt.Errorf("the %s likelihood takes no trials: use logistic or probit", m.Name())
 	case !isCount(trials):

@@ -62,7 +62,7 @@ func (n *negativeBinomial) prepare(y float64) shapedCount {
 }
 
 func (n *negativeBinomial) count(y float64) shapedCount {
-	if table := n.small(); y >= 0 && y < float64(len(table)) && y == float64(int(y)) {
+	if table := n.small(); isIndex(y, len(table)) {
 		return table[int(y)]
 	}
 	return n.prepare(y)
@@ -111,7 +111,7 @@ func (n *negativeBinomial) cdf(y, _, m, v float64) float64 {
 		if k > 1e7*max(n.shape, 1) { // the counting noise no longer matters
 			return mathext.GammaIncReg(n.shape, min(n.shape*(k+0.5)/mean, 1e300))
 		}
-		return mathext.RegIncBeta(n.shape, k+1, n.shape/(n.shape+mean))
+		return betaCDF(n.shape, k+1, n.shape/(n.shape+mean))
 	})
 }
 

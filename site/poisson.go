@@ -32,6 +32,8 @@ func observeCount(y float64) observation {
 	return observation{y: y, centre: logY, width: 1, constant: -stirlingError(y) - logY/2 - logRoot2Pi}
 }
 
+func isIndex(y float64, n int) bool { return y >= 0 && y < float64(n) && y == float64(int(y)) }
+
 var smallCounts = sync.OnceValue(func() *[128]observation {
 	var table [128]observation
 	for y := range table {
@@ -41,7 +43,7 @@ var smallCounts = sync.OnceValue(func() *[128]observation {
 })
 
 func (poisson) observe(y, _ float64) observation {
-	if table := smallCounts(); y >= 0 && y < float64(len(table)) && y == float64(int(y)) {
+	if table := smallCounts(); isIndex(y, len(table)) {
 		return table[int(y)]
 	}
 	return observeCount(y)
@@ -62,12 +64,18 @@ func poissonTerms(o observation, m, v, rate float64) expectation {
 	return expectation{o.constant + (o.y*delta - excess), -excess, rate}
 }
 
-func (p poisson) expect(b Batch, out Terms, _ *workspace) {
+func (poisson) expect(b Batch, out Terms, _ *workspace) {
 	copy(out.Curvature, b.Mean)
 	simd.Axpy(out.Curvature, 0.5, b.Variance)
 	simd.Exp(out.Curvature, out.Curvature)
+	table := smallCounts()
 	for i, m := range b.Mean {
-		out.set(i, poissonTerms(p.observe(at(b.Y, i, 0), 1), m, b.Variance[i], out.Curvature[i]))
+		if y := at(b.Y, i, 0); isIndex(y, len(table)) {
+			o, excess := &table[int(y)], out.Curvature[i]-y
+			out.Value[i], out.Slope[i] = o.constant+(y*(m-o.centre)-excess), -excess
+		} else {
+			out.set(i, poissonTerms(observeCount(y), m, b.Variance[i], out.Curvature[i]))
+		}
 	}
 }
 

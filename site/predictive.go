@@ -76,6 +76,7 @@ func (p Predictive) LatentMoments() (mean, sd float64) {
 }
 
 // LogDensity is the log of the density at y, or of its probability if discrete.
+// y must pass Site.Check.
 func (p Predictive) LogDensity(y float64) float64 {
 	total := math.Inf(-1)
 	for _, c := range p.Components {

@@ -24,7 +24,7 @@ func eachObservable(t *testing.T, test func(t *testing.T, e example, p Predictiv
 }
 
 func TestQuantileInvertsCDF(t *testing.T) {
-	check := func(t *testing.T, e example, p Predictive) {
+	check := func(t *testing.T, _ example, p Predictive) {
 		t.Helper()
 		for _, prob := range []float64{0.001, 0.025, 0.5, 0.975} {
 			y := p.Quantile(prob)
@@ -150,4 +150,59 @@ func TestOneRowAllocatesNothing(t *testing.T) {
 			t.Errorf("%v: %v allocations", p, n)
 		}
 	})
+}
+
+// Whichever route the CDF takes, it is the running sum of the probabilities.
+func TestCountCDFSumsTheProbabilities(t *testing.T) {
+	eachExample(t, func(t *testing.T, e example) {
+		if !e.site.Traits().Target.Discrete() {
+			return
+		}
+		for _, c := range [][2]float64{{-3, 0.05}, {0, 4}, {2, 0.01}, {4, 1e-4}, {4, 0.1}, {3, 100}} {
+			p, sum := e.predictive(c[0], c[1]), 0.0
+			for y := 0.0; y < 90 && e.site.Check(y, e.trials) == nil; y++ {
+				if sum += math.Exp(p.LogDensity(y)); !near(p.CDF(y), sum, 2e-8) {
+					t.Fatalf("%v at %v: got %v, want %v", p, y, p.CDF(y), sum)
+				}
+			}
+		}
+	})
+}
+
+func TestExtremePredictionsAreOrdered(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	logUniform := func(lo, hi float64) float64 { return lo * math.Pow(hi/lo, rng.Float64()) }
+	for range 25 {
+		shape := logUniform(1e-3, 1e7)
+		for _, e := range []example{
+			{site: Poisson()}, {site: NegativeBinomial(shape)}, {site: Gamma(shape)}, {site: Ordinal(3)},
+			{site: StudentT(logUniform(0.1, 1e9), 1)}, {site: Quantile(logUniform(1e-4, 1), 1)},
+			{site: Logistic(), trials: math.Ceil(logUniform(1, 1e7))}, {site: Probit(), trials: math.Ceil(logUniform(1, 1e7))},
+		} {
+			p := e.predictive(logUniform(0.01, 2000)*rng.NormFloat64(), logUniform(1e-14, 1e7))
+			lower, upper := p.Interval(0.9)
+			y := min(max(math.Round(upper), 1), 1e15)
+			if logP := p.LogDensity(y); !(lower <= upper) || math.IsNaN(logP) || !(p.CDF(y) >= 0) || math.IsNaN(p.Draw(rng)) {
+				t.Errorf("%v: interval %v to %v; log density %v and CDF %v at %v", p, lower, upper, logP, p.CDF(y), y)
+			}
+		}
+	}
+}
+
+func TestCDFOfHugeCountsIsNearlyNormal(t *testing.T) {
+	for _, n := range []float64{1e5, 1e7, 1e10} {
+		for _, e := range []example{{site: Poisson()}, {site: NegativeBinomial(n)}, {site: Probit(), trials: n}} {
+			p := e.predictive(math.Log(n), 0.1/n)
+			if e.trials > 0 {
+				p.Components[0].Mean = 0.3
+			}
+			mean, sd := p.Moments()
+			for _, z := range []float64{-2, -0.02, 0.3} {
+				y := math.Round(mean + z*sd)
+				if got, want := p.CDF(y), normalCDF((y+0.5-mean)/sd); !near(got, want, 1/sd+1e-6) {
+					t.Errorf("%v at z = %v: got %v, want %v", p, z, got, want)
+				}
+			}
+		}
+	}
 }

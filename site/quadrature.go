@@ -132,30 +132,38 @@ func gaussianNodes(m, s float64, bend feature, visit func(f, w float64)) {
 		}
 		return
 	}
+	widePanels(m, s, bend, func(z, w float64) { visit(m+s*z, w*normalPDF(z)) })
+}
+
+// widePanels visits a rule for ∫ h(m + sz)·ϕ(z) dz whose weights leave out ϕ.
+func widePanels(m, s float64, bend feature, visit func(z, w float64)) {
 	const span = 7.5
 	inZ := feature{(bend.at - m) / s, bend.width / s}
 	for lo := -span; lo < span; {
 		hi := min(panelEnd(lo, 2.5, inZ), span)
 		for _, n := range lobatto {
-			z := (lo + hi + (hi-lo)*n.x) / 2
-			visit(m+s*z, (hi-lo)/2*n.w*normalPDF(z))
+			visit((lo+hi+(hi-lo)*n.x)/2, (hi-lo)/2*n.w)
 		}
 		lo = hi
 	}
 }
 
 // expectByNodes averages a function and its derivatives, which evaluate fills
-// for many f at once, under N(m, s²).
+// for many f at once, under a wide N(m, s²).
 func expectByNodes(evaluate func(value, slope, curvature, f []float64), m, s float64, bend feature, w *workspace) (e expectation) {
 	f, weights, n := &w.nodes[0], &w.nodes[1], 0
 	flush := func() {
 		value, slope, curvature := w.nodes[2][:n], w.nodes[3][:n], w.nodes[4][:n]
+		simd.Mul(value, f[:], f[:])
+		simd.ExpAffine(value, -0.5, value, -logRoot2Pi)
+		simd.Mul(weights[:n], weights[:], value)
+		simd.Affine(f[:n], s, f[:], m)
 		evaluate(value, slope, curvature, f[:n])
 		e = e.plus(1, expectation{simd.Dot(value, weights[:]), simd.Dot(slope, weights[:]), simd.Dot(curvature, weights[:])})
 		n = 0
 	}
-	gaussianNodes(m, s, bend, func(x, weight float64) {
-		f[n], weights[n] = x, weight
+	widePanels(m, s, bend, func(z, weight float64) {
+		f[n], weights[n] = z, weight
 		if n++; n == chunk {
 			flush()
 		}

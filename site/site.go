@@ -101,13 +101,13 @@ type Traits struct {
 }
 
 // Batch holds rows of observations and the marginals of their f, offset
-// included. Mean sets the number of rows.
+// included. Mean sets the number of rows, and each must pass Site.Check.
 type Batch struct {
 	Y        []float64 // nil means zeros, as for a prior
 	Trials   []float64 // nil means ones
 	Weight   []float64 // nil means ones; 2 is a repeated row
 	Mean     []float64
-	Variance []float64 // Laplace's rule does not read it
+	Variance []float64 // at least 0; Laplace's rule does not read it
 
 	// Shift and Precision are ν and λ of each row's present Gaussian site,
 	// exp(νf − λf²/2), weight included. Only EP reads them; nil means zeros,

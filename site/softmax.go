@@ -40,13 +40,28 @@ func SoftmaxStart(f, sum []float64) {
 	floats.AddConst(-floats.Sum(f)/float64(len(f)), f)
 }
 
-// normalize sets p to the softmax of f, and returns log Σ exp f.
-func normalize(p, f []float64) float64 {
-	top := slices.Max(f)
+// fewClasses is the length up to which a vector kernel costs more than it saves.
+const fewClasses = 5
+
+// normalize sets p to the softmax of f; Σ exp f is total·exp(top).
+func normalize(p, f []float64) (top, total float64) {
+	top = slices.Max(f)
+	if len(f) <= fewClasses {
+		for k, x := range f {
+			if p[k] = 1; x != top {
+				p[k] = math.Exp(x - top)
+			}
+			total += p[k]
+		}
+		for k := range f {
+			p[k] /= total
+		}
+		return top, total
+	}
 	simd.ExpAffine(p, 1, f, -top)
-	total := simd.Sum(p)
+	total = simd.Sum(p)
 	simd.Scale(p, 1/total, p)
-	return top + math.Log(total)
+	return top, total
 }
 
 // DrawClass samples a class from its probabilities.
@@ -91,7 +106,7 @@ func (b *SoftmaxBound) Row(class int, mean, covariance, p []float64) float64 {
 	}
 	copy(b.logits, mean)
 	miss, plain := b.evaluate(b.logits, covariance, p), true
-	for i := 0; i < 500 && miss > 1e-20; i++ {
+	for i := 0; i < 500 && miss > 1e-17; i++ {
 		// Plain iteration costs K², and serves for as long as it converges fast.
 		copy(b.step, b.residual)
 		if !plain {
@@ -113,11 +128,14 @@ func (b *SoftmaxBound) Row(class int, mean, covariance, p []float64) float64 {
 		miss, b.logits, b.trial = next, b.trial, b.logits
 	}
 	simd.Sub(b.trial, b.base, b.pull)
-	return mean[class] - simd.Dot(p, b.pull)/2 - normalize(b.step, b.trial)
+	top, total := normalize(b.step, b.trial)
+	return mean[class] - simd.Dot(p, b.pull)/2 - top - math.Log(total)
 }
 
 func (b *SoftmaxBound) try(length float64, covariance, p []float64) float64 {
-	floats.AddScaledTo(b.trial, b.logits, length, b.step)
+	for k, step := range b.step {
+		b.trial[k] = b.logits[k] + length*step
+	}
 	return b.evaluate(b.trial, covariance, p)
 }
 
@@ -125,13 +143,21 @@ func (b *SoftmaxBound) try(length float64, covariance, p []float64) float64 {
 // logits = base − Vp + constant, and returns its squared length.
 func (b *SoftmaxBound) evaluate(logits, covariance, p []float64) float64 {
 	normalize(p, logits)
-	clear(b.pull)
-	simd.DotRows(b.pull, 1, covariance, b.classes, p)
+	shift, miss := 0.0, 0.0
 	for k := range p {
-		b.residual[k] = b.base[k] - b.pull[k] - logits[k]
+		pull := 0.0
+		for j, c := range covariance[k*len(p):][:len(p)] {
+			pull += c * p[j]
+		}
+		b.pull[k], b.residual[k] = pull, b.base[k]-pull-logits[k]
+		shift += b.residual[k]
 	}
-	floats.AddConst(-simd.Sum(b.residual)/float64(b.classes), b.residual)
-	return simd.Dot(b.residual, b.residual)
+	shift /= float64(len(p))
+	for k := range p {
+		b.residual[k] -= shift
+		miss += b.residual[k] * b.residual[k]
+	}
+	return miss
 }
 
 // newton multiplies step by (I + VΛ)⁻¹.

@@ -80,3 +80,14 @@ func logSaturatedBinomial(a, b float64) float64 {
 	}
 	return stirlingError(a+b) - stirlingError(a) - stirlingError(b) + 0.5*math.Log(1/a+1/b) - logRoot2Pi
 }
+
+// betaCDF is the regularised incomplete beta function. Where both parameters are
+// too large for its continued fraction, Paulson's normal approximation is good
+// to 1e-7.
+func betaCDF(a, b, x float64) float64 {
+	if min(a, b) < 3e5 || x == 1 {
+		return mathext.RegIncBeta(a, b, x)
+	}
+	root, ca, cb := math.Cbrt(x*b/((1-x)*a)), 1/(9*a), 1/(9*b)
+	return normalCDF(((1-cb)*root - (1 - ca)) / math.Sqrt(cb*root*root+ca))
+}
