@@ -225,7 +225,7 @@ func (d *Draft) codeTarget(r *Recipe) error {
 	if d.first.Response.isConstant() {
 		r.notes = append(r.notes, fmt.Sprintf("the target %.60q is constant", d.Target.Label))
 	}
-	if mean := d.first.Response.Mean; r.Coding == Raw && d.Standardized && d.constantColumns() != nil && mean > 0 {
+	if mean := d.first.Response.Mean; r.Coding == Raw && d.Standardized && !d.Kernel && d.constantColumns() != nil && mean > 0 {
 		r.LinkCentre = math.Log(mean) - d.first.Offset.Mean
 	}
 	if r.Coding == Measurement && d.Standardized {

@@ -215,11 +215,15 @@ func (t *coefficientTable) summarize(from, to int, level float64) []Coefficient 
 }
 
 func (t *coefficientTable) name(s slot) string {
-	switch {
-	case s.isCut:
+	if s.isCut {
 		return "(cut " + t.Classes[s.class] + "|" + t.Classes[s.class+1] + ")"
-	case t.outputs > 1:
-		return t.Classes[s.class] + ":" + t.Name(int(s.column))
 	}
-	return t.Name(int(s.column))
+	return nameOf(t.Layout, int(s.column), int(s.class), t.outputs)
+}
+
+func nameOf(l *formula.Layout, column, class, outputs int) string {
+	if outputs > 1 {
+		return l.Classes[class] + ":" + l.Name(column)
+	}
+	return l.Name(column)
 }

@@ -83,7 +83,7 @@ func (g *grouped) Marginals(x rows.Matrix, mean, variance []float64, scratch *ro
 	sparse, known, outputs := x.(*rows.Sparse), headers.Get().(*rows.Sparse), g.Outputs()
 	g.Function.Marginals(g.trim(known, sparse, scratch), mean, variance, scratch)
 	headers.Put(known)
-	for i := range n {
+	for i := 0; i < n && variance != nil; i++ {
 		extra := g.shared(sparse, i, sparse, i)
 		for k := range outputs {
 			variance[(i*outputs+k)*outputs+k] += extra

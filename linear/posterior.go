@@ -132,9 +132,9 @@ func restoreNode(b *modelfile.Bundle, l *formula.Layout) *infer.Posterior {
 	if err != nil || !b.Require(p.Site != nil && len(p.Priors) >= firstEffectPrior+effects(l), "it lacks its likelihood or a prior") {
 		return nil
 	}
-	traits := p.Site.Traits()
-	b.Require(len(p.Mean) == l.Columns*p.Function().Outputs() && (traits.Target < site.Ordered || traits.Classes == len(l.Classes)) &&
-		len(p.Priors[0].Scales) <= len(l.Fixed)+l.Features-firstOrdinary(p),
+	traits, outputs, scales := p.Site.Traits(), p.Function().Outputs(), len(p.Priors[0].Scales)
+	b.Require(len(p.Mean) == l.Columns*outputs && (traits.Target < site.Ordered || traits.Classes == len(l.Classes)) &&
+		(!p.Priors[0].Separate && scales == 0 || scales == outputs*(len(l.Fixed)+l.Features-firstOrdinary(p))),
 		"its coefficients do not match its columns")
 	for _, prior := range p.Priors[firstEffectPrior:] {
 		b.Require(scaleOf(prior.Site).Value > 0 && !slices.ContainsFunc(prior.Coefficients, func(j int) bool { return j >= l.Columns }),

@@ -208,7 +208,8 @@ func priorTerms(p *infer.Posterior, columns int) (variance []float64, terms site
 		normal := func(j int, scale float64) {
 			terms.Curvature[first+j], terms.Slope[first+j] = 1/(scale*scale), -p.Mean[first+j]/(scale*scale)
 		}
-		for k, scale := range p.Priors[0].Scales {
+		scales := p.Priors[0].Scales // for one class after another
+		for k, scale := range scales[first*len(scales)/len(p.Mean):][:columns*len(scales)/len(p.Mean)] {
 			normal(firstOrdinary(p)+k, scale)
 		}
 		for _, prior := range p.Priors[firstEffectPrior:] {

@@ -9,7 +9,6 @@ import (
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/infer"
-	"github.com/vgauss/vgauss/site"
 )
 
 const mostListedScales = 1000 // of automatic relevance determination
@@ -24,8 +23,10 @@ func (p *Posterior) describe() {
 	}
 	switch prior := p.mode.Priors[0]; {
 	case prior.Separate:
+		outputs := p.mode.Function().Outputs()
+		each := len(prior.Scales) / outputs
 		for k := 0; k < len(prior.Scales) && len(prior.Scales) <= mostListedScales; k++ {
-			add("prior.scale."+p.layout.Name(firstOrdinary(p.mode)+k), prior.Scales[k], true)
+			add("prior.scale."+nameOf(p.layout, firstOrdinary(p.mode)+k%each, k/each, outputs), prior.Scales[k], true)
 		}
 	case prior.Site != nil:
 		for _, parameter := range prior.Site.Parameters() {
@@ -103,15 +104,22 @@ func (p *Posterior) noteFloors(priorWasChosen bool) {
 func (p *Posterior) noteSeparation() {
 	const large, mostNamed = 2, 6
 	l, traits := p.layout, p.mode.Site.Traits()
-	if !traits.Target.Discrete() || traits.Target == site.Categorical || !p.mode.Exact || len(l.Fixed) == 0 {
+	if !traits.Target.Discrete() || !p.mode.Exact || len(l.Fixed) == 0 {
 		return
 	}
 	variance, prior := priorTerms(p.mode, l.Columns)
 	var names []string
-	for j, mean := range p.mode.Mean[:len(l.Fixed)] {
-		share := -variance[j] * prior.Slope[j] / mean
-		if math.Abs(mean) > large && share*(1+math.Abs(mean)) > 0.6 && l.Fixed[j].Name != formula.Intercept {
-			names = append(names, fmt.Sprintf("%.60q", l.Fixed[j].Name))
+	for column, c := range l.Fixed {
+		for j := column; j < len(variance) && c.Name != formula.Intercept; j += l.Columns {
+			mean := p.mode.Mean[j]
+			share := -variance[j] * prior.Slope[j] / mean
+			if classes := float64(len(variance) / l.Columns); classes > 1 {
+				share = (classes*share - 1) / (classes - 1) // without the part that all classes have in common
+			}
+			if math.Abs(mean) > large && share*(1+math.Abs(mean)) > 0.6 {
+				names = append(names, fmt.Sprintf("%.60q", c.Name))
+				break
+			}
 		}
 	}
 	if len(names) > mostNamed {

@@ -26,14 +26,14 @@ func (p *Posterior) Update(ctx context.Context, added, previous rows.Source) (*P
 	case previous != nil:
 		err = next.refitAll(ctx, p.mode, added, previous)
 	case p.isExactlyGaussian():
-		err = next.condition(ctx, p.mode, added)
+		next.mode, err = condition(ctx, p.mode, added)
 	default:
 		err = fit.ErrNeedPrevious
 	}
 	if err != nil {
 		return nil, err
 	}
-	next.mode.Priors = p.mode.Priors // these remember what was once learned
+	next.mode.Site, next.mode.Priors = p.mode.Site, p.mode.Priors // these remember what was once learned
 	next.describe()
 	if !next.mode.Exact {
 		next.noteConstraint(false)
@@ -51,14 +51,28 @@ func (p *Posterior) isExactlyGaussian() bool {
 }
 
 // condition takes the earlier posterior as the prior of the added rows.
-func (p *Posterior) condition(ctx context.Context, earlier *infer.Posterior, added rows.Source) (err error) {
+func condition(ctx context.Context, earlier *infer.Posterior, added rows.Source) (*infer.Posterior, error) {
 	problem := infer.Problem{Source: added, Site: earlier.Site.Fixed(), Factor: earlier.Factor()}
-	if p.mode, err = infer.Fit(ctx, problem, infer.Options{Form: covar.Full{}, Method: earlier.Method}); err != nil {
-		return err
+	p, err := infer.Fit(ctx, problem, infer.Options{Form: covar.Full{}, Method: earlier.Method, Start: earlier})
+	if err != nil {
+		return nil, err
 	}
-	p.mode.Site = earlier.Site
-	p.mode.Report.LogEvidence += earlier.Report.LogEvidence
-	return nil
+	p.Report.LogEvidence += earlier.Report.LogEvidence
+	return p, nil
+}
+
+// headStart goes most of the way to the new posterior by reading only the added rows, where
+// that costs less than a pass over the earlier ones.
+func headStart(ctx context.Context, earlier *infer.Posterior, added, previous rows.Source) *infer.Posterior {
+	const rowsPerPass = 8 // the earlier rows that pay for each added row or coefficient
+	before, d := previous.Dims()
+	after, _ := added.Dims()
+	if _, isFull := earlier.Covariance.(*covar.Cholesky); isFull && rowsPerPass*(after+d) < before {
+		if p, err := condition(ctx, earlier, added); err == nil { // a softmax takes no Gaussian factor
+			return p
+		}
+	}
+	return earlier
 }
 
 // refitAll fits all the rows, starting from the earlier posterior.
@@ -80,11 +94,12 @@ func (p *Posterior) refitAll(ctx context.Context, earlier *infer.Posterior, adde
 	if err != nil {
 		return err
 	}
-	p.mode, err = infer.Fit(ctx, earlier.Refit(infer.Problem{Source: source}, false), infer.Options{Form: form, Method: earlier.Method, Start: earlier})
+	options := infer.Options{Form: form, Method: earlier.Method, Start: headStart(ctx, earlier, added, previous)}
+	p.mode, err = infer.Fit(ctx, earlier.Refit(infer.Problem{Source: source}, false), options)
 	if err != nil {
 		return err
 	}
-	p.mode.Site = earlier.Site
+	p.mode.Site = earlier.Site // to tell which cut points were learned
 	p.cutSpread, err = measureCuts(ctx, source, p.mode)
 	return err
 }
