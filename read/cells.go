@@ -85,6 +85,9 @@ func (c *cells) spell(v float64) string {
 
 // tidy strips what a person cannot see at the ends of text, and composes its accents.
 func tidy(text string) string {
+	if !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c > '~' }) {
+		return text
+	}
 	return norm.NFC.String(strings.TrimFunc(text, func(c rune) bool {
 		return unicode.IsSpace(c) || c == 0 || c == '\ufeff' || c == '\u200b'
 	}))

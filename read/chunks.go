@@ -14,23 +14,23 @@ import (
 )
 
 const (
-	chunkBytes     = 256 << 10 // text and its numbers fit in a core's cache
-	chunksPerBatch = 8
-	headBytes      = 64 << 10
-	headLines      = 32
+	smallChunk = 64 << 10 // text and its numbers fit in a core's cache
+	batchBytes = 2 << 20
+	headLines  = 32
 )
 
 // A chunker cuts text into chunks of whole records. The cuts depend on the text alone.
 type chunker struct {
 	in   io.Reader
 	cut  func(text []byte) int // the length of the whole records that start text
+	size int                   // of a chunk, unless one record is longer
 	rest []byte                // read, but not yet in a chunk
 	eof  bool
 }
 
 // head returns the first lines, which stay unread.
 func (c *chunker) head() (text []byte, err error) {
-	for want := headBytes; ; want *= 2 {
+	for want := smallChunk; ; want *= 2 {
 		if c.rest, err = c.fill(c.rest, want); err != nil || c.eof {
 			return c.rest, err
 		}
@@ -65,8 +65,12 @@ func (c *chunker) fill(text []byte, want int) ([]byte, error) {
 // next returns the next chunk, in buf if it fits. A chunk ends with a line end, and has room
 // beyond it for scanNumber.
 func (c *chunker) next(buf []byte) (text []byte, err error) {
-	text = append(buf[:0], c.rest...)
-	for want := chunkBytes; ; want *= 2 {
+	if c.eof { // a short file is its own chunk
+		text, c.rest = c.rest, nil
+		return text, nil
+	}
+	text = append(slices.Grow(buf[:0], c.size+numberSlack), c.rest...)
+	for want := c.size; ; want *= 2 {
 		if text, err = c.fill(text, want); err != nil || c.eof {
 			c.rest = nil
 			return text, err
@@ -138,7 +142,7 @@ func parseChunks[T any](ctx context.Context, r *reader, c *chunker, parse func(w
 		outcomes []*parsed[T]
 		failed   bool
 	)
-	limit := chunksPerBatch
+	limit := batchBytes / c.size
 	if r.whole {
 		limit = math.MaxInt
 	}

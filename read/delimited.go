@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 )
 
 // A mode is how the cells of a field are parsed.
@@ -66,6 +65,7 @@ func (r *reader) openDelimited(chunks *chunker, head []byte, tabs bool) (source,
 		chunks.rest = chunks.rest[s.records[l.first-1].end:]
 	}
 	chunks.cut = (&splitter{separator: s.separator}).wholeRecords
+	chunks.size = min(max(len(l.names)<<10, smallChunk), batchBytes/2) // enough rows to copy columns in runs
 	r.pointInDoubt, r.mayHaveTotal = s.separator == ';', true
 	d.chooseModes(body)
 	return d, nil
@@ -155,7 +155,7 @@ func (d *delimited) next(ctx context.Context) (*batch, error) {
 		switch slot := d.fields[j].slot; {
 		case m == dateMode:
 			b.slots[slot].timed = true
-		case m == numberMode && d.settled.Decimal == "" && !d.pointInDoubt && slices.ContainsFunc(b.slots[slot].values, isFraction):
+		case m == numberMode && d.settled.Decimal == "" && !d.pointInDoubt && hasFraction(b.slots[slot].values):
 			d.settled.Decimal = point
 		}
 	}
@@ -165,7 +165,16 @@ func (d *delimited) next(ctx context.Context) (*batch, error) {
 	return b, nil
 }
 
-func isFraction(v float64) bool { return math.Abs(v-math.Trunc(v)) > 0 }
+func isFraction(v float64) bool { return v != float64(int64(v)) && math.Abs(v) < 1<<52 }
+
+func hasFraction(values []float64) bool {
+	for _, v := range values {
+		if isFraction(v) {
+			return true
+		}
+	}
+	return false
+}
 
 func (r *reader) noteSkipped(s skipped) {
 	if s.empty > 0 {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
-	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -58,16 +57,13 @@ func (r *reader) openLIBSVM(chunks *chunker) (source, error) {
 }
 
 func (l *libsvm) next(ctx context.Context) (*batch, error) {
-	scratch := make([]sparseBlock, threadsFor(ctx, l.chunks))
-	blocks, rows, err := parseChunks(ctx, l.reader, l.chunks, func(worker int, text []byte) parsed[sparseBlock] {
-		// Parsing into reused slices and copying them leaves no garbage from their growth.
-		own := &scratch[worker]
-		b := sparseBlock{ends: own.ends[:0], index: own.index[:0], values: own.values[:0], highest: -1}
+	blocks, rows, err := parseChunks(ctx, l.reader, l.chunks, func(_ int, text []byte) parsed[sparseBlock] {
+		lines, pairs := bytes.Count(text, []byte{'\n'}), bytes.Count(text, []byte{':'})
+		b := sparseBlock{ends: make([]int, 0, lines), index: make([]int32, 0, pairs), values: make([]float64, 0, pairs), highest: -1}
+		b.labels.values = make([]float64, 0, lines)
 		if err := b.parse(text); err != nil {
 			return parsed[sparseBlock]{err: err}
 		}
-		*own = b
-		b.ends, b.index, b.values = slices.Clone(b.ends), slices.Clone(b.index), slices.Clone(b.values)
 		return parsed[sparseBlock]{block: b, rows: len(b.ends)}
 	})
 	if err != nil {
@@ -193,8 +189,13 @@ func (b *sparseBlock) parseFeatures(text []byte, i int) (end int, err *table.Err
 		// An index has at most eight digits, or is past the limit.
 		digits, n := leadingDigits(binary.LittleEndian.Uint64(text[i : i+8]))
 		index, v := int(digits), 0.0
-		if end = 0; n > 0 && text[i+n] == ':' && index <= maxFeatureIndex {
-			v, end = scanNumber(text, i+n+1, '.')
+		switch at := i + n + 1; {
+		case n == 0 || text[at-1] != ':' || index > maxFeatureIndex:
+			end = 0
+		case text[at] == '1' && text[at+1] == ' ': // as in every entry of binary data
+			v, end = 1, at+1
+		default:
+			v, end = scanNumber(text, at, '.')
 		}
 		if end == 0 || !endsToken(text[end]) {
 			token := tokenAt(text, i)

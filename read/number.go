@@ -28,7 +28,7 @@ func isMissing(cell string) bool { return cell == "" || cell == "NA" || cell == 
 
 // isAbsent reports whether a cell has no value among numbers, although among text it is a label.
 func isAbsent(cell string) bool {
-	return len(cell) <= 4 && slices.ContainsFunc([]string{"na", "nan", "-nan", "nat", "n/a", "#n/a", "<na>", "null", `\n`},
+	return len(cell) <= 4 && digitRun(cell) == 0 && slices.ContainsFunc([]string{"na", "nan", "-nan", "nat", "n/a", "#n/a", "<na>", "null", `\n`},
 		func(word string) bool { return strings.EqualFold(cell, word) })
 }
 

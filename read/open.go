@@ -60,7 +60,7 @@ func (r *reader) open(ctx context.Context, in io.Reader) (source, error) {
 }
 
 func (r *reader) openText(ctx context.Context, content *bufio.Reader, format string) (source, error) {
-	chunks := &chunker{in: r.decode(content)}
+	chunks := &chunker{in: r.decode(content), size: smallChunk}
 	head, err := chunks.head()
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)

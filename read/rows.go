@@ -41,6 +41,9 @@ func (d *delimited) newParser(worker int) *rowParser {
 // parse puts the rows of a chunk on the stage.
 func (p *rowParser) parse(text []byte, s *stage) parsed[block] {
 	rows, empty := 0, 0
+	if room := min((bytes.Count(text, []byte{'\n'})+1)*p.slots, len(text)); room > cap(p.scratch) {
+		p.scratch = make([]float64, room+room/8)
+	}
 	p.scratch = p.scratch[:0]
 	for i := 0; i < len(text); {
 		line := text[i:]
@@ -87,6 +90,10 @@ func (p *rowParser) row(row []float64, text []byte) (count int, filled bool, end
 	separator, mark, quick := p.separator, p.mark, p.quick
 	for j, i := 0, 0; ; j, i = j+1, end+1 {
 		if j < len(quick) && quick[j] != noSlot {
+			if d := text[i] - '0'; i+1 < len(text) && text[i+1] == separator && d < 10 { // flags and counts are mostly one digit
+				row[quick[j]], filled, end = float64(d), true, i+1
+				continue
+			}
 			var v float64
 			if v, end = scanNumber(text, i, mark); end > 0 {
 				if row[quick[j]] = v; text[end] == separator {

@@ -149,7 +149,7 @@ func (r *record) isComment() bool {
 
 // enoughSampled reports whether so many records and cells show what a file is like.
 func enoughSampled(records, cells int) bool {
-	return records >= 1000 || records >= 200 && cells >= 4000 || records >= 8 && cells >= 100_000
+	return records >= 1000 || records >= 64 && cells >= 2000 || records >= 8 && cells >= 20_000
 }
 
 // sample splits the first records of text. It stops at a broken one, which parsing will report.
