@@ -2,7 +2,9 @@ package read
 
 import (
 	"bytes"
+	"errors"
 	"math"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -105,6 +107,33 @@ func workbookOf(t *testing.T, from1904 bool, rows ...[]any) string {
 	out, err := file.WriteToBuffer()
 	must(nil, err)
 	return out.String()
+}
+
+func TestWorkbookShapes(t *testing.T) {
+	save := func(edit func(*excelize.File) error) string {
+		file := excelize.NewFile()
+		err := edit(file)
+		out, saveErr := file.WriteToBuffer()
+		if err != nil || saveErr != nil {
+			t.Fatal(err, saveErr)
+		}
+		return out.String()
+	}
+	merged := save(func(f *excelize.File) error {
+		return errors.Join(f.SetSheetCol("Sheet1", "A1", &[]any{"x", 1, 2, 4}), f.SetSheetCol("Sheet1", "B1", &[]any{"g", "a", nil, "b"}), f.MergeCell("Sheet1", "B2", "B3"))
+	})
+	farCells := save(func(f *excelize.File) error {
+		stream, err := f.NewStreamWriter("Sheet1")
+		for i := 1; i < 1000 && err == nil; i++ {
+			err = stream.SetRow("XFD"+strconv.Itoa(i), []any{""})
+		}
+		return errors.Join(err, stream.Flush())
+	})
+	check(t, []example{
+		{name: "merged down", input: merged, want: "x: 1 2 4 | g: 'a' 'a' 'b'"},
+		{name: "empty cells far to the right", input: farCells, fail: "spans more than the limit"},
+		{name: "empty", input: save(func(*excelize.File) error { return nil }), fail: "is empty"},
+	})
 }
 
 func TestWorkbook(t *testing.T) {

@@ -53,7 +53,7 @@ func (r *reader) dateSettler(c *column) func(*reading) (cause string) {
 			return quote(w.text) + " could be more than one date: give --date-order dmy, mdy or ymd"
 		case orders.isSingle() && c.dayOrder == 0 && (w.date.valid.isSingle() || !w.date.agrees(anyOrder)):
 			if c.dayOrder = orders; inherited {
-				r.note("dates in column %s are read in the order %s, as the model's were", quote(c.name), orderNames[orders.first()])
+				r.noteColumn(quote(c.name), "dates are read in the order %s, as the model's were", orderNames[orders.first()])
 			}
 		}
 		w.value = w.date.days[(w.date.valid & orders).first()]

@@ -46,8 +46,8 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		{name: "units", input: swap("y\n", "y\n[m],,kg\n"), note: "units"},
 		{name: "totals", input: plain + "Total,,65\n", note: "totals"},
 		{name: "joined files", input: swap("10\n", "10\nx,town,y\n"), note: "1 repeat of the header"},
-		{name: "index column", input: "," + swap("y\n", "y\n0,", "10\n", "10\n1,", "20\n", "20\n2,"), note: "column 1 has no name"},
-		{name: "R's row names", input: swap("y\n", "y\n1,", "10\n", "10\n2,", "20\n", "20\n3,"), note: "column 1 has no name"},
+		{name: "index column", input: "," + swap("y\n", "y\n0,", "10\n", "10\n1,", "20\n", "20\n2,"), note: "column 1: left out"},
+		{name: "R's row names", input: swap("y\n", "y\n1,", "10\n", "10\n2,", "20\n", "20\n3,"), note: "column 1: left out"},
 		{name: "empty first column", input: "," + swap("\n", "\n,")},
 	}
 	for i := range examples {

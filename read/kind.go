@@ -57,10 +57,10 @@ func (r *reader) settleKind(c *column) table.Kind {
 
 func (r *reader) noteUnit(column, unit string) {
 	if unit == "%" {
-		r.note("column %s holds percentages: 5%% is read as 0.05", quote(column))
+		r.noteColumn(quote(column), "percentages are read as fractions, so 5%% is 0.05")
 		return
 	}
-	r.note("column %s is read as numbers, without the unit %s", quote(column), quote(unit))
+	r.noteColumn(quote(column), "read as numbers, without the unit %s", quote(unit))
 }
 
 // judge tells a column of labels from one of numbers or dates, whose stray words are then errors.
@@ -73,7 +73,7 @@ func (r *reader) judge(c *column, n *census) table.Kind {
 	case c.hasKind:
 		return c.kind
 	case n.foreign > 0 && r.options.Decimal != "" && n.numbers.distinct <= fewValues && 2*n.foreign > n.numbers.cells:
-		r.note("column %s is read as text, because its numbers do not have a decimal %s", quote(c.name), r.settled.Decimal)
+		r.noteColumn(quote(c.name), "read as text, because the numbers do not have a decimal %s", r.settled.Decimal)
 		return table.Text
 	case n.labels.cells == 0 && (kind == table.Number || n.sureDates || n.numbers.cells == 0):
 		return kind
@@ -82,7 +82,7 @@ func (r *reader) judge(c *column, n *census) table.Kind {
 	case n.labels.cells > values.cells && n.labels.distinct >= values.distinct:
 		return table.Text
 	case kind == table.Number && (n.areGrades() || n.areCodes()):
-		r.note("column %s is read as text, because it has labels such as %s among its numbers", quote(c.name), quote(n.example))
+		r.noteColumn(quote(c.name), "read as text, because of labels such as %s among the numbers", quote(n.example))
 		return table.Text
 	}
 	return kind

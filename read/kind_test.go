@@ -26,6 +26,7 @@ func TestNumbers(t *testing.T) {
 		{name: "currency", input: lines("$1,200.50", "-$3", "($4)", "0"), want: "x: 1200.5 -3 -4 0", note: `unit "$"`},
 		{name: "units", input: lines("1.5 kg", "2kg"), want: "x: 1.5 2", note: `unit "kg"`},
 		{name: "percentages", input: lines("7%", "12.5 %"), want: "x: 0.07 0.125", note: "percentages"},
+		{name: "one note for many columns", input: "a,b,c,d,e,f,g\n1%,1%,1%,1%,1%,1%,1%\n", want: "a: 0.01 | b: 0.01 | c: 0.01 | d: 0.01 | e: 0.01 | f: 0.01 | g: 0.01", note: `"e" and 2 more: percentages`},
 		{name: "mixed units", input: lines("1.5 kg", "2 kg", "300 g"), fail: `row 3, column "x": "300 g"`},
 		{name: "a missing unit", input: lines("5%", "6%", "7"), fail: "row 3"},
 		{name: "infinity", input: lines("1", "2", "-inf"), fail: "not a finite number"},

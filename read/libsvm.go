@@ -2,6 +2,7 @@ package read
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"math"
@@ -52,7 +53,7 @@ type sparseBlock struct {
 
 func (r *reader) openLIBSVM(chunks *chunker) (source, error) {
 	chunks.cut = wholeLines
-	r.settled.Decimal, r.settled.ZeroBased = point, r.options.Defaults.ZeroBased
+	r.settled.Decimal, r.settled.IndexBase = point, cmp.Or(r.options.Defaults.IndexBase, "1")
 	return &libsvm{reader: r, chunks: chunks}, r.plan([]string{Label}, func(int) bool { return true })
 }
 
@@ -89,11 +90,11 @@ func (l *libsvm) settleBase(blocks []sparseBlock) error {
 		if blocks[k].hasQID {
 			l.note("the qid of each row is not used")
 		}
-		if blocks[k].zeroRow > 0 && !l.settled.ZeroBased {
+		if blocks[k].zeroRow > 0 && l.settled.IndexBase != "0" {
 			if l.rows > 0 {
 				return faultAt(row+blocks[k].zeroRow-1, "", "has index 0, but the rows before it were read with indices from 1")
 			}
-			if l.settled.ZeroBased = true; l.options.Defaults.Decimal != "" {
+			if l.settled.IndexBase = "0"; l.options.Defaults.IndexBase != "" {
 				l.note("indices start at 0 here, and at 1 in the model's data: index 0 is read as its feature 1")
 			}
 		}
@@ -104,7 +105,7 @@ func (l *libsvm) settleBase(blocks []sparseBlock) error {
 
 func (l *libsvm) join(ctx context.Context, blocks []sparseBlock, rows int) *table.Sparse {
 	s := &table.Sparse{Base: 1, Starts: make([]int, 1, rows+1)}
-	if l.settled.ZeroBased {
+	if l.settled.IndexBase == "0" {
 		s.Base = 0
 	}
 	offsets, entries := make([]int, len(blocks)), 0

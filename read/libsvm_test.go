@@ -23,8 +23,8 @@ func TestLIBSVM(t *testing.T) {
 		{name: "untidy", input: "# made today\r\n\r\n 1\t3:-2e0  01:+.5 # first\r\n-1.0 \r\n1 2:1#last", want: fromOne},
 		{name: "qid", input: "1 qid:7 1:0.5 3:-2\n-1 qid:7\n1 qid:8 2:1\n", want: fromOne, note: "qid"},
 		{name: "from zero", input: "1 0:0.5 2:-2\n-1\n1 1:1\n", want: fromZero},
-		{name: "from zero as the model was", input: "1 2:1\n", options: Options{Defaults: table.Conventions{ZeroBased: true}}, want: "label: 1 | 3 from 0: [0 1] [2] [1]"},
-		{name: "from zero unlike the model", input: "1 0:1\n", options: Options{Defaults: table.Conventions{Decimal: point}}, want: "label: 1 | 1 from 0: [0 1] [0] [1]", note: "start at 0"},
+		{name: "from zero as the model was", input: "1 2:1\n", options: Options{Defaults: table.Conventions{IndexBase: "0"}}, want: "label: 1 | 3 from 0: [0 1] [2] [1]"},
+		{name: "from zero unlike the model", input: "1 0:1\n", options: Options{Defaults: table.Conventions{IndexBase: "1"}}, want: "label: 1 | 1 from 0: [0 1] [0] [1]", note: "start at 0"},
 		{name: "no labels", input: "1:2 2:3\n", want: "label: NA | 2 from 1: [0 2] [0 1] [2 3]"},
 		{name: "text labels", input: "spam 1:2\n", options: Options{Format: "libsvm"}, want: "label: 'spam' | 1 from 1: [0 1] [0] [2]"},
 		{name: "a repeated index", input: "1 1:1\n1 2:1 1:1 2:1\n", fail: "row 2: has index 2 twice"},
@@ -41,7 +41,7 @@ func TestLIBSVM(t *testing.T) {
 func TestLIBSVMIndexZeroInALateRow(t *testing.T) {
 	text := strings.Repeat("1 1:0.123456789 200:0.123456789 3000:0.123456789\n", 50_000) + "1 0:1\n"
 	got := mustRead(t, text, Options{})
-	if s := got.Sparse; !got.Conventions.ZeroBased || s.Cols != 3001 || s.Index[0] != 1 || s.Starts[50_000] != 150_000 {
+	if s := got.Sparse; got.Conventions.IndexBase != "0" || s.Cols != 3001 || s.Index[0] != 1 || s.Starts[50_000] != 150_000 {
 		t.Errorf("got %v, with %d columns", got.Conventions, s.Cols)
 	}
 	if err := lastBatchError(t, text, Options{}); err == nil || !strings.Contains(err.Error(), "row 50001: has index 0") {

@@ -16,8 +16,9 @@ const (
 	maxLevels        = 10_000_000
 	maxLineBytes     = 32 << 20
 	maxFeatureIndex  = 1 << 26
-	maxWorkbookBytes = 512 << 20 // unzipped
-	maxWorkbookCells = 20_000_000
+	maxWorkbookBytes = 256 << 20 // unzipped
+	maxWorkbookCells = 10_000_000
+	maxParquetCells  = 1 << 32 // in one table; a small file can claim any number
 	maxBufferedBytes = 2 << 30 // of Parquet or xlsx that arrives compressed or as a stream
 )
 

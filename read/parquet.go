@@ -22,14 +22,13 @@ import (
 
 const (
 	parquetBatchCells = 1 << 19
-	maxParquetCells   = 1 << 32 // in one table; a small file can claim any number
 	julianDayOf1970   = 2440588
 )
 
 // parquetFile is the source for Parquet. It reads only the columns that are wanted.
 type parquetFile struct {
 	*reader
-	columns []parquetColumn
+	columns []*parquetColumn
 	left    int64 // rows
 }
 
@@ -68,7 +67,6 @@ func (r *reader) openParquet(in *io.SectionReader) (_ source, err error) {
 	if p.left < 0 || r.whole && p.left > maxParquetCells/int64(max(r.slots, 1)) {
 		return nil, fault("the table has more than the limit of %d cells", int64(maxParquetCells))
 	}
-	r.closers = append(r.closers, p.closePages)
 	for j, c := range stored {
 		f := &r.fields[j]
 		if f.slot == noSlot && f.keptSlot == noSlot {
@@ -78,14 +76,18 @@ func (r *reader) openParquet(in *io.SectionReader) (_ source, err error) {
 			return nil, &table.Error{Column: f.name, Cause: "holds lists or records, not single values: leave it out with --ignore"}
 		}
 		add, timed := parquetAdder(c.Type(), f.wantsText() || f.slot == noSlot)
-		p.columns = append(p.columns, parquetColumn{field: f, add: add, timed: timed, pages: c.Pages()})
+		column := &parquetColumn{field: f, add: add, timed: timed, pages: c.Pages()}
+		p.columns, r.closers = append(p.columns, column), append(r.closers, column.close)
 	}
 	return p, nil
 }
 
-func (p *parquetFile) closePages() {
-	for k := range p.columns {
-		_ = p.columns[k].pages.Close() // they were only read
+// close gives the column's buffers back for the next column to use.
+func (c *parquetColumn) close() {
+	if c.pages != nil {
+		parquet.Release(c.page)
+		_ = c.pages.Close() // they were only read
+		c.pages, c.page, c.rest = nil, nil, nil
 	}
 }
 
@@ -98,9 +100,12 @@ func (p *parquetFile) next(ctx context.Context) (*batch, error) {
 	b := &batch{slots: make([]cells, p.slots), rows: int(rows), last: p.left == 0}
 	failures := make([]error, len(p.columns))
 	parallel.For(parallel.Threads(ctx), len(p.columns), func(_, k int) {
-		c := &p.columns[k]
+		c := p.columns[k]
 		var values cells
 		values, failures[k] = c.read(ctx, b.rows)
+		if b.last {
+			c.close()
+		}
 		if c.keptSlot != noSlot {
 			b.slots[c.keptSlot] = values
 			values.values = slices.Clone(values.values)

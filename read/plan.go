@@ -51,7 +51,7 @@ func (r *reader) plan(header []string, filled func(column int) bool) error {
 			f.slot, f.unnamed = r.slots, false
 			r.slots++
 		} else if f.unnamed && filled(j) && r.options.Use == nil {
-			r.note("column %d has no name, like a row index, and is left out", j+1)
+			r.noteColumn(strconv.Itoa(j+1), "left out for having no name, like a row index")
 		}
 	}
 	if err := r.planKept(find, filled); err != nil {

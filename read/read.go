@@ -2,7 +2,6 @@ package read
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"iter"
 	"os"
@@ -100,8 +99,8 @@ type reader struct {
 	pointInDoubt bool // 1.234 could be a thousand
 	mayHaveTotal bool // the last row could be a spreadsheet's totals
 	rows         int  // in earlier batches
-	notes        []string
-	notesGiven   int
+
+	notebook
 }
 
 func (r *reader) next(ctx context.Context, src source) (t *table.Table, last bool, err error) {
@@ -115,47 +114,13 @@ func (r *reader) next(ctx context.Context, src source) (t *table.Table, last boo
 	if err != nil {
 		return nil, true, err
 	}
-	t.First, t.Conventions, t.Notes = r.rows, r.settled, slices.Clone(r.notes[r.notesGiven:])
-	r.rows, r.notesGiven = r.rows+b.rows, len(r.notes)
+	t.First, t.Conventions, t.Notes = r.rows, r.settled, r.takeNotes()
+	r.rows += b.rows
 	return t, b.last, nil
-}
-
-// note tells the user something, once.
-func (r *reader) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(r.notes, text) {
-		r.notes = append(r.notes, text)
-	}
 }
 
 func (r *reader) close() {
 	for _, release := range slices.Backward(r.closers) {
 		release()
 	}
-}
-
-// fault returns an error in the data that no one row or column is to blame for.
-func fault(format string, args ...any) *table.Error {
-	return &table.Error{Cause: fmt.Sprintf(format, args...)}
-}
-
-// faultAt returns an error in a row, counted from 0, and perhaps a column.
-func faultAt(row int, column, format string, args ...any) *table.Error {
-	return &table.Error{Row: row + 1, Column: column, Cause: fmt.Sprintf(format, args...)}
-}
-
-// quote makes a user's text short and safe to print.
-func quote(text string) string {
-	const longest = 40
-	if len(text) > 4*longest || len([]rune(text)) > longest {
-		return fmt.Sprintf("%.*q…", longest, text)
-	}
-	return fmt.Sprintf("%q", text)
-}
-
-// counted returns "1 row" or "2 rows".
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -1,16 +1,12 @@
 package read
 
 import (
+	"bytes"
 	"context"
-	"fmt"
 	"io"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 
@@ -34,45 +30,82 @@ type sheet struct {
 	stored  [][]bool // for each row of the sheet, the cells that are stored as numbers
 }
 
-// A clock says what a number format shows of a moment.
-type clock uint8
+func (r *reader) openWorkbook(ctx context.Context, in io.Reader) (source, error) {
+	// The library parses a sheet in one long call, so a cancelled read does not wait for it.
+	w, loaded := &workbook{reader: r, epoch: epoch1900, formats: map[int]clock{}}, make(chan error, 1)
+	go func() { loaded <- w.loadSheet(ctx, in) }()
+	select {
+	case err := <-loaded:
+		if err != nil {
+			return nil, err
+		}
+		return w, w.findTable()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
 
-const (
-	showsNumber clock = iota
-	showsDate
-	showsTime
-)
-
-func (r *reader) openWorkbook(ctx context.Context, in *io.SectionReader) (_ source, err error) {
+func (w *workbook) loadSheet(ctx context.Context, in io.Reader) (err error) {
 	defer recovered("xlsx", &err)
 	file, err := excelize.OpenReader(in, excelize.Options{RawCellValue: true, UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxWorkbookBytes})
 	if err != nil {
-		return nil, fault("this is not an xlsx workbook of at most %d MiB unzipped (%.200q)", maxWorkbookBytes>>20, err.Error())
+		return fault("this is not an xlsx workbook of at most %d MiB unzipped (%.200q)", maxWorkbookBytes>>20, err.Error())
 	}
 	defer file.Close()
 	if len(file.GetSheetList()) == 0 {
-		return nil, fault("this zip file is not an xlsx workbook: unpack it, or save the table as xlsx or CSV")
+		return fault("this zip file is not an xlsx workbook: unpack it, or save the table as xlsx or CSV")
 	}
-	w := &workbook{reader: r, file: file, epoch: 25569, formats: map[int]clock{}}
+	if spannedCells(file) > maxWorkbookCells {
+		return tooManyCells()
+	}
 	if properties, err := file.GetWorkbookProps(); err == nil && properties.Date1904 != nil && *properties.Date1904 {
-		w.epoch = 24107
+		w.epoch = epoch1904
 	}
-	if w.sheet, err = w.chooseSheet(ctx); err != nil {
-		return nil, err
+	w.file = file
+	w.sheet, err = w.chooseSheet(ctx)
+	return err
+}
+
+func tooManyCells() error {
+	return fault("a sheet spans more than the limit of %d cells: save the table as CSV", maxWorkbookCells)
+}
+
+// spannedCells returns the most cells that a sheet has up to the last one of each row, even an
+// empty one. The library makes room for them all, so they are counted before it parses the sheet.
+func spannedCells(file *excelize.File) (most int) {
+	for path, part := range file.Pkg.Range {
+		name, _ := path.(string)
+		text, _ := part.([]byte)
+		if !strings.Contains(name, "worksheets/") {
+			continue
+		}
+		cells := 0
+		for row := range bytes.SplitSeq(text, []byte("row>")) {
+			if at := bytes.LastIndex(row, []byte(` r="`)); at >= 0 {
+				place, _, _ := bytes.Cut(row[at+4:], []byte{'"'})
+				column, _, _ := excelize.CellNameToCoordinates(string(place))
+				cells += max(column, 0)
+			}
+		}
+		most = max(most, cells)
 	}
+	return most
+}
+
+func (w *workbook) findTable() error {
 	records := w.sheet.records
 	if len(records) == 0 {
-		return nil, fault("the sheet %s is empty", quote(w.sheet.name))
+		return fault("the sheet %s is empty", quote(w.sheet.name))
 	}
 	sampled := 1
 	for sampled < len(records) && !enoughSampled(sampled, sampled*len(records[0].cells)) {
 		sampled++
 	}
-	l := r.findLayout(records[:sampled])
-	w.body, r.mayHaveTotal = records[l.first:], true
+	l := w.findLayout(records[:sampled])
+	w.body, w.mayHaveTotal = records[l.first:], true
 	// Every row is as wide as the sheet, so whatever lies beyond the header has no name.
 	names := append(l.names, make([]string, max(len(records[0].cells)-len(l.names), 0))...)
-	return w, r.plan(names, func(j int) bool { return anyFilled(w.body, j) })
+	return w.plan(names, func(j int) bool { return anyFilled(w.body, j) })
 }
 
 // chooseSheet loads the sheet that was asked for, or else the first visible one that holds a table.
@@ -130,13 +163,19 @@ func (w *workbook) load(ctx context.Context, name string) (*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
+	tops, err := w.mergedDown(name, rows)
+	if err != nil {
+		return nil, damaged("xlsx", err)
+	}
 	s := &sheet{name: name, stored: make([][]bool, len(rows))}
 	gap := false
 	for i, row := range rows {
 		rec := record{cells: row, start: i, afterGap: gap}
 		s.stored[i] = make([]bool, len(row))
 		for j := range row {
-			if row[j], s.stored[i][j], err = w.cell(name, i, j, tidy(row[j])); err != nil {
+			if top, merged := tops[[2]int{i, j}]; merged {
+				row[j], s.stored[i][j] = rows[top][j], s.stored[top][j]
+			} else if row[j], s.stored[i][j], err = w.cell(name, i, j, tidy(row[j])); err != nil {
 				return nil, damaged("xlsx", err)
 			}
 		}
@@ -149,6 +188,27 @@ func (w *workbook) load(ctx context.Context, name string) (*sheet, error) {
 		}
 	}
 	return s, nil
+}
+
+// mergedDown returns the top row of each cell that is merged with those above it, as a group's name
+// may be down its rows. It lengthens the rows to have those cells.
+func (w *workbook) mergedDown(name string, rows [][]string) (tops map[[2]int]int, err error) {
+	merges, err := w.file.GetMergeCells(name, true)
+	tops = map[[2]int]int{}
+	for _, m := range merges {
+		left, top, _ := excelize.CellNameToCoordinates(m.GetStartAxis())
+		right, bottom, _ := excelize.CellNameToCoordinates(m.GetEndAxis())
+		if left != right || min(left, top) < 1 || top > len(rows) || left > len(rows[top-1]) {
+			continue
+		}
+		for i := top; i < min(bottom, len(rows)); i++ {
+			if len(rows[i]) > 0 {
+				rows[i] = append(rows[i], make([]string, max(left-len(rows[i]), 0))...)
+				tops[[2]int{i, left - 1}] = top - 1
+			}
+		}
+	}
+	return tops, err
 }
 
 // rawRows returns the text that each cell stores, and the length of the longest row.
@@ -165,73 +225,13 @@ func (w *workbook) rawRows(ctx context.Context, name string) (rows [][]string, w
 		}
 		rows, width = append(rows, row), max(width, len(row))
 		if len(row) > 0 && len(rows)*width > maxWorkbookCells {
-			return nil, 0, fault("the sheet %s spans more than the limit of %d cells: save it as CSV", quote(name), maxWorkbookCells)
+			return nil, 0, tooManyCells()
 		}
 	}
 	if err := stream.Error(); err != nil {
 		return nil, 0, damaged("xlsx", err)
 	}
 	return rows, width, ctx.Err()
-}
-
-// cell returns the text of a cell, with a date in ISO form, and whether it is stored as a number.
-func (w *workbook) cell(sheet string, i, j int, raw string) (text string, stored bool, err error) {
-	v, ok := plainNumber(raw, '.')
-	if !ok {
-		return raw, false, nil
-	}
-	place, err := excelize.CoordinatesToCellName(j+1, i+1)
-	if err != nil {
-		return "", false, err
-	}
-	switch kind, err := w.file.GetCellType(sheet, place); {
-	case err != nil:
-		return "", false, err
-	case kind == excelize.CellTypeBool:
-		return strings.ToUpper(strconv.FormatBool(v != 0)), false, nil
-	case kind != excelize.CellTypeNumber && kind != excelize.CellTypeUnset:
-		return raw, false, nil
-	}
-	style, err := w.file.GetCellStyle(sheet, place)
-	switch shows := w.formatOf(style); {
-	case shows == showsTime && v >= 0 && v < 10_000:
-		ms := int64(math.Round(v * secondsPerDay * 1000))
-		return fmt.Sprintf("%02d%s", ms/3_600_000, time.UnixMilli(ms).UTC().Format(":04:05.999")), false, err
-	case shows != showsNumber && math.Abs(v) < 3e6:
-		if v >= 1 && v < 60 && w.epoch == 25569 {
-			v++ // Excel counts a 29 February 1900
-		}
-		return spellDate(v - w.epoch), false, err
-	}
-	return raw, true, err
-}
-
-// literals matches the parts of a number format that are shown as they are, or name a colour or a locale.
-var literals = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^hms][^\]]*\]|\[magenta\]|general`)
-})
-
-func (w *workbook) formatOf(style int) clock {
-	shows, known := w.formats[style]
-	if known {
-		return shows
-	}
-	switch s, err := w.file.GetStyle(style); {
-	case err != nil: // a workbook may have no styles
-	case s.CustomNumFmt != nil:
-		code := literals().ReplaceAllString(strings.ToLower(*s.CustomNumFmt), "")
-		if strings.ContainsAny(code, "dy") || strings.Contains(code, "mmm") {
-			shows = showsDate
-		} else if strings.ContainsAny(code, "hs") {
-			shows = showsTime
-		}
-	case s.NumFmt >= 18 && s.NumFmt <= 21, s.NumFmt >= 45 && s.NumFmt <= 47, s.NumFmt == 32, s.NumFmt == 33:
-		shows = showsTime
-	case s.NumFmt >= 14 && s.NumFmt <= 22, s.NumFmt >= 27 && s.NumFmt <= 36, s.NumFmt >= 50 && s.NumFmt <= 58:
-		shows = showsDate
-	}
-	w.formats[style] = shows
-	return shows
 }
 
 func (w *workbook) next(context.Context) (*batch, error) {

@@ -32,7 +32,7 @@ type Table struct {
 type Conventions struct {
 	Decimal   string `json:"decimal,omitempty"`    // "point" or "comma"; empty if no cell showed it
 	DateOrder string `json:"date_order,omitempty"` // "dmy", "mdy" or "ymd"; empty if no cell showed it
-	ZeroBased bool   `json:"zero_based,omitempty"` // LIBSVM indices start at 0, not 1
+	IndexBase string `json:"index_base,omitempty"` // "0" or "1"; empty unless the file is LIBSVM
 }
 
 // Sparse is a matrix in compressed rows: row i has Values[k] in column Index[k], for k in
