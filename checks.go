@@ -1,0 +1,113 @@
+package vgauss
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/rows"
+)
+
+// checks is what a fit found out about itself from its training rows.
+type checks struct {
+	LOO        *LOO        `json:"loo"`
+	Importance *Importance `json:"importance"`
+	Notes      []string    `json:"notes"`
+}
+
+func (c *checks) notef(format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}
+
+// diagnose runs the checks that cost little beside a fit.
+func (m *Model) diagnose(ctx context.Context, training *formula.Encoded, seed uint64) error {
+	if m.posterior.Site().Name() == "gaussian" && m.looksLikeCounts(training) {
+		m.record.Checks.notef("%q looks like counts, which --likelihood negative_binomial would suit better", m.recipe.Target.Name)
+	}
+	if err := m.checkHeldOut(ctx, training); err != nil {
+		return err
+	}
+	return m.checkIfCheap(ctx, training, seed)
+}
+
+// looksLikeCounts tells counts from rounded measurements and ratings: they reach down to zero, or
+// vary about as a Poisson variable does.
+func (m *Model) looksLikeCounts(training *formula.Encoded) bool {
+	target := m.recipe.Target
+	dispersion := target.Deviation * target.Deviation / target.Mean
+	if !target.Counts || target.Distinct < 3 || dispersion < 0.5 {
+		return false
+	}
+	return m.userValue(slices.Min(training.Y)) < 0.5 || dispersion < 2 && target.Mean < 30
+}
+
+func (m *Model) checkHeldOut(ctx context.Context, training *formula.Encoded) error {
+	c := &m.record.Checks
+	var inspect func(int, *rows.Block, []float64, []float64)
+	pearson := make([]float64, training.Len()/rows.BlockRows+1) // by block
+	if m.posterior.Site().Name() == "poisson" {
+		inspect = func(first int, b *rows.Block, mean, variance []float64) {
+			pearson[first/rows.BlockRows] = poissonPearson(b, mean, variance)
+		}
+	}
+	held, err := m.leaveOneOut(ctx, training, inspect)
+	if errors.Is(err, fit.ErrNoCavity) {
+		c.notef("leave-one-out is left out: it would be unreliable with this covariance form")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if c.LOO = held.total(); c.LOO != nil && c.LOO.Skipped > 0 {
+		c.notef("leave-one-out skips %d of the rows: each weighs too much in the fit to be taken out of it", c.LOO.Skipped)
+	}
+	// Under the model the dispersion is 1, with a standard error near √(2/n).
+	if dispersion := floats.Sum(pearson) / m.record.Weight; dispersion > 1.25+3*math.Sqrt(2/m.record.Weight) {
+		c.notef("the counts are overdispersed: they vary %.3g times as much as a Poisson allows, so these intervals are "+
+			"too narrow; use --likelihood negative_binomial", dispersion)
+	}
+	return nil
+}
+
+// poissonPearson adds up squared residuals over their variances, for log rates with these marginals.
+func poissonPearson(b *rows.Block, mean, variance []float64) (sum float64) {
+	for i, y := range b.Y {
+		rate := math.Exp(mean[i] + variance[i]/2)
+		if square := (y - rate) * (y - rate) / (rate + rate*rate*math.Expm1(variance[i])); isFinite(square) {
+			sum += valueOr(b.Weight, i, 1) * square
+		}
+	}
+	return sum
+}
+
+// checkIfCheap runs the importance check if it takes no more than a few milliseconds, and if the
+// approximation is not exact.
+func (m *Model) checkIfCheap(ctx context.Context, training *formula.Encoded, seed uint64) (err error) {
+	const (
+		draws    = 1000
+		siteCost = 50 // of one log density, in products of a row with a draw
+		budget   = 1e5
+	)
+	p, ok := m.posterior.(*linear.Posterior)
+	if !ok || p.IsExact() || (training.Len()+p.Dimension())*(p.Dimension()+siteCost) > budget {
+		return nil
+	}
+	c := &m.record.Checks
+	if c.Importance, err = m.importance(ctx, training.Source, draws, seed); c.Importance != nil && c.Importance.Poor {
+		c.notef("%s", c.Importance.Advice())
+	}
+	return err
+}
+
+// Advice says what to make of a poor check.
+func (c *Importance) Advice() string {
+	return fmt.Sprintf("the posterior is not close to a Gaussian (Pareto k̂ = %.2f, above 0.7), so the coefficients' intervals may be "+
+		"too narrow; a tighter normal prior, fewer inputs or more rows would help, and MCMC would settle it", c.KHat)
+}

@@ -1,0 +1,28 @@
+package vgauss
+
+import (
+	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/modelfile"
+	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/table"
+)
+
+type (
+	// DataError is a fault in the data, with its row and column.
+	DataError = table.Error
+
+	// UsageError is an option that cannot be understood, or that has no meaning beside the others.
+	UsageError = spec.Error
+
+	// FileError says that a file is not a model that this release can open.
+	FileError = modelfile.Error
+)
+
+var (
+	// ErrImproper says that under a flat prior the data leave some coefficient unbounded.
+	ErrImproper = infer.ErrImproper
+
+	// ErrNeedPrevious says that an update needs the rows of the earlier fit.
+	ErrNeedPrevious = fit.ErrNeedPrevious
+)

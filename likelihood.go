@@ -1,0 +1,58 @@
+package vgauss
+
+import (
+	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/spec"
+)
+
+// defaultLikelihoods gives the likelihood for the coding that a target suggests.
+var defaultLikelihoods = map[formula.Coding]string{
+	formula.Measurement: "gaussian",
+	formula.Raw:         "negative_binomial",
+	formula.Binary:      "logistic",
+	formula.Unordered:   "softmax",
+	formula.Ordered:     "ordinal",
+}
+
+// settleLikelihood returns the recipe for the likelihood, chosen from the target if nil, and the
+// likelihood in that recipe's scaled units.
+func settleLikelihood(likelihood site.Site, draft *formula.Draft, o *Options) (*formula.Recipe, site.Site, error) {
+	if likelihood == nil {
+		coding, err := draft.DefaultCoding()
+		if err != nil {
+			return nil, nil, err
+		}
+		if likelihood, err = site.Parse(defaultLikelihoods[coding]); err != nil {
+			return nil, nil, err
+		}
+	}
+	traits := likelihood.Traits()
+	switch name := likelihood.Name(); {
+	case o.Exposure != "" && traits.Link != site.LogLink:
+		return nil, nil, spec.Errorf("--exposure needs a likelihood with a log link, such as poisson, not %s", name)
+	case o.Trials != "" && traits.Target != site.Binary:
+		return nil, nil, spec.Errorf("--trials needs the logistic or probit likelihood, not %s", name)
+	case o.Offset != "" && traits.Target == site.Categorical:
+		return nil, nil, spec.Errorf("--offset has no meaning for softmax: it would move every class alike")
+	}
+	recipe, err := draft.Recipe(codingFor(traits))
+	if err != nil {
+		return nil, nil, err
+	}
+	return recipe, likelihood.WithClasses(len(recipe.Classes())).Rescale(1 / recipe.TargetScale), nil
+}
+
+func codingFor(traits site.Traits) formula.Coding {
+	switch {
+	case traits.Target == site.Binary:
+		return formula.Binary
+	case traits.Target == site.Ordered:
+		return formula.Ordered
+	case traits.Target == site.Categorical:
+		return formula.Unordered
+	case traits.Scaled:
+		return formula.Measurement
+	}
+	return formula.Raw
+}

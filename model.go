@@ -1,0 +1,72 @@
+package vgauss
+
+import (
+	"context"
+	"sync"
+
+	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/table"
+)
+
+// Model is a fitted model. It never changes, and is safe for concurrent use.
+type Model struct {
+	record     record
+	recipe     *formula.Recipe
+	posterior  posterior
+	components []fit.Component
+	traits     site.Traits
+	inputs     []formula.Input
+	classes    []string
+	seconds    *Seconds // nil unless it was fitted in this process
+
+	forecasters sync.Pool
+}
+
+// record is what a model file holds beside the posterior.
+type record struct {
+	Model       string            `json:"model"`
+	Recipe      *formula.Recipe   `json:"recipe"`
+	Conventions table.Conventions `json:"conventions"`
+	Rows        int               `json:"rows"`
+	Weight      float64           `json:"weight"`
+	DataNotes   []string          `json:"data_notes"`
+	Checks      checks            `json:"checks"`
+}
+
+func newModel(r record, p posterior) *Model {
+	m := &Model{
+		record: r, recipe: r.Recipe, posterior: p, components: p.Components(),
+		traits: p.Site().Traits(), inputs: r.Recipe.Inputs(false), classes: r.Recipe.Classes(),
+	}
+	if m.traits.Target == site.Binary && m.classes == nil {
+		m.classes = []string{"0", "1"} // of one trial
+	}
+	m.forecasters.New = func() any { return m.newForecaster() }
+	return m
+}
+
+// Inputs returns the columns that prediction reads and, if observed is set, then those that only
+// scoring needs: the target, weights and trials.
+func (m *Model) Inputs(observed bool) []formula.Input { return m.recipe.Inputs(observed) }
+
+// Features returns the number of sparse features that the model reads beside its inputs.
+func (m *Model) Features() int {
+	count, _ := m.recipe.Features()
+	return count
+}
+
+// Conventions returns how the training file wrote its numbers, dates and indices. They settle new
+// data that is ambiguous by itself.
+func (m *Model) Conventions() table.Conventions { return m.record.Conventions }
+
+// Classes returns the labels of a classifier's classes, the positive of two last, or else nil.
+func (m *Model) Classes() []string { return m.classes }
+
+// Traits describes the likelihood: its link, and the kind of target.
+func (m *Model) Traits() site.Traits { return m.traits }
+
+// WithThreads limits every call made under the returned context to n threads.
+func WithThreads(ctx context.Context, n int) context.Context { return parallel.WithThreads(ctx, n) }

@@ -1,0 +1,140 @@
+package vgauss
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/kernel"
+	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/table"
+)
+
+// Options say what to fit. Each is the command line's flag of the same name, takes the same
+// values, and has the same default when left empty. Only Target or Formula is needed.
+type Options struct {
+	Target  string `json:"target,omitempty"`
+	Formula string `json:"formula,omitempty"` // in R's notation, such as "y ~ x + (1 | g)"
+
+	Model      string `json:"model,omitempty"`      // "linear", "gp", "vdmgp" or "spgp-dr"
+	Likelihood string `json:"likelihood,omitempty"` // such as "student_t(df=4)"; chosen from the target if empty
+	Method     string `json:"method,omitempty"`     // "gkl", "laplace", "vb(k)" or "ep(power)"
+
+	Prior      string `json:"prior,omitempty"`      // of a linear model, such as "normal(scale=1)"
+	Covariance string `json:"covariance,omitempty"` // of a linear model, such as "chevron(k=50)"
+
+	Kernel          string `json:"kernel,omitempty"` // of a GP, such as "se + periodic(year, period=1)"
+	Inducing        int    `json:"inducing,omitempty"`
+	Dimensions      int    `json:"dimensions,omitempty"`
+	Projection      string `json:"projection,omitempty"`
+	ProjectionPrior string `json:"projection_prior,omitempty"`
+
+	// Each of these names a column, which is then no input.
+	Weights  string   `json:"weights,omitempty"`
+	Offset   string   `json:"offset,omitempty"`
+	Exposure string   `json:"exposure,omitempty"`
+	Trials   string   `json:"trials,omitempty"`
+	Ignore   []string `json:"ignore,omitempty"`
+
+	Positive string   `json:"positive,omitempty"` // the positive one of two classes
+	Levels   []string `json:"levels,omitempty"`   // the classes, in order
+
+	NoIntercept   bool `json:"no_intercept,omitempty"`
+	NoStandardize bool `json:"no_standardize,omitempty"`
+
+	Seed          uint64 `json:"seed,omitempty"`
+	MaxIterations int    `json:"max_iterations,omitempty"`
+	Threads       int    `json:"threads,omitempty"` // 0 uses every core; the result is the same for any number
+
+	// Progress, unless nil, is called after each iteration, with the bound in the target's units.
+	Progress func(fit.Progress) `json:"-"`
+
+	Custom Custom `json:"-"`
+}
+
+// Custom holds the parts of a model that only Go code can give. Each takes the place of the option
+// of the same name. A model with a part made from a Go function cannot be saved.
+type Custom struct {
+	Likelihood site.Site // see site.FromFunc
+	Prior      site.Site
+	Covariance covar.Form      // such as a covar.Mask
+	Kernels    []kernel.Custom // Options.Kernel may use their names
+}
+
+// Validate reports what is wrong with the options, as far as that is known without the data.
+func (o *Options) Validate() error {
+	_, err := o.parse()
+	return err
+}
+
+// Reading tells a reader the only columns that the fit uses, or nil if it may use any, and those
+// that are text whatever they look like.
+func (o *Options) Reading() (use []string, kinds map[string]table.Kind) {
+	return o.request(false).Reading()
+}
+
+// choices are the options that need no data, parsed.
+type choices struct {
+	engine     *engine
+	likelihood site.Site // nil if the target is to decide
+	method     infer.Method
+}
+
+func (o *Options) parse() (c choices, err error) {
+	if c.engine, err = o.engine(); err != nil {
+		return c, err
+	}
+	if c.likelihood = o.Custom.Likelihood; c.likelihood == nil && o.Likelihood != "" {
+		if c.likelihood, err = site.Parse(o.Likelihood); err != nil {
+			return c, err
+		}
+	}
+	if c.method, err = infer.ParseMethod(o.Method); err != nil {
+		return c, err
+	}
+	return c, linear.Options{Prior: o.Prior, Covariance: o.Covariance}.Validate()
+}
+
+// engine returns the kind of model asked for, having checked that it takes every option given.
+func (o *Options) engine() (*engine, error) {
+	e, err := findEngine(cmp.Or(strings.ToLower(o.Model), "linear"))
+	if err != nil {
+		return nil, err
+	}
+	for _, option := range []struct {
+		flag  string
+		given bool
+	}{
+		{"prior", o.Prior != "" || o.Custom.Prior != nil},
+		{"covariance", o.Covariance != "" && o.Covariance != "auto" || o.Custom.Covariance != nil},
+		{"method", o.Method != "" && o.Method != "gkl"},
+		{"kernel", o.Kernel != ""},
+		{"inducing", o.Inducing != 0},
+		{"dimensions", o.Dimensions != 0},
+		{"projection", o.Projection != "" && o.Projection != "full"},
+		{"projection-prior", o.ProjectionPrior != ""},
+	} {
+		if option.given && !slices.Contains(e.flags, option.flag) {
+			return nil, spec.Errorf("--%s has no meaning for --model %s", option.flag, e.name)
+		}
+	}
+	if min(o.Inducing, o.Dimensions, o.MaxIterations, o.Threads) < 0 {
+		return nil, spec.Errorf("--inducing, --dimensions, --max-iterations and --threads cannot be negative")
+	}
+	return e, nil
+}
+
+func (o *Options) request(forKernel bool) formula.Request {
+	return formula.Request{
+		Target: o.Target, Formula: o.Formula,
+		Weights: o.Weights, Offset: o.Offset, Exposure: o.Exposure, Trials: o.Trials, Ignore: o.Ignore,
+		Positive: o.Positive, Levels: o.Levels,
+		NoIntercept: o.NoIntercept, NoStandardize: o.NoStandardize, Kernel: forKernel,
+	}
+}

@@ -1,0 +1,178 @@
+package vgauss
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/table"
+)
+
+// Prediction is what a model says of one row. What is undefined, or does not apply, is NaN.
+type Prediction struct {
+	// Mean, SD, Lower and Upper describe a new observation. For two classes, Mean is the
+	// probability of the positive one and the limits are that probability's. Under the quantile
+	// likelihood, Mean is the quantile and the limits are the quantile's.
+	Mean, SD, Lower, Upper float64
+
+	// LatentMean and LatentSD describe the function before the link and the noise.
+	LatentMean, LatentSD float64
+
+	// Class is the most probable class. Probabilities has an entry for each of [Model.Classes]
+	// under the softmax and ordinal likelihoods.
+	Class         string
+	Probabilities []float64
+}
+
+// Predictions holds a prediction for each row of a table.
+type Predictions struct {
+	// Rows is in the table's order. A row that could not be used is all NaN, and Findings says why.
+	Rows     []Prediction
+	Findings formula.Findings
+
+	model *Model
+}
+
+func undefined() Prediction {
+	nan := math.NaN()
+	return Prediction{Mean: nan, SD: nan, Lower: nan, Upper: nan, LatentMean: nan, LatentSD: nan}
+}
+
+func checkLevel(level float64) error {
+	if level > 0 && level < 1 {
+		return nil
+	}
+	return spec.Errorf("--level must be between 0 and 1, as in 0.95, not %v", level)
+}
+
+// Predict predicts every row of t, whose columns are matched by name. Intervals hold the
+// probability level, such as 0.95; a level of 0 leaves them out, and saves their cost.
+func (m *Model) Predict(ctx context.Context, t *table.Table, level float64) (*Predictions, error) {
+	if level != 0 {
+		if err := checkLevel(level); err != nil {
+			return nil, err
+		}
+	}
+	queries, err := m.recipe.Queries(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	out := &Predictions{Rows: slices.Repeat([]Prediction{undefined()}, t.Len()), Findings: queries.Findings, model: m}
+	return out, m.eachBlock(ctx, queries, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
+		f.load(b.X, scratch)
+		for i := range b.Len() {
+			out.Rows[queries.TableRow(first+i)] = f.predict(i, valueOr(b.Offset, i, 0), level)
+		}
+	})
+}
+
+// PredictLatent returns only the LatentMean of each row of t, which costs far less than a
+// variance does. Under an identity link it is the prediction itself. For a softmax there is one
+// for each class, row after row.
+func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, formula.Findings, error) {
+	queries, err := m.recipe.Queries(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	k := m.components[0].Function.Outputs()
+	out := slices.Repeat([]float64{math.NaN()}, t.Len()*k)
+	return out, queries.Findings, queries.Source.Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
+		mean, part := scratch.Floats(b.Len()*k), scratch.Floats(b.Len()*k)
+		clear(mean)
+		for _, c := range m.components {
+			c.Function.Marginals(b.X, part, nil, scratch)
+			floats.AddScaled(mean, c.Weight, part)
+		}
+		for j, v := range mean {
+			out[queries.TableRow(first+j/k)*k+j%k] = m.userValue(v + valueOr(b.Offset, j/k, 0))
+		}
+	})
+}
+
+// predict describes loaded row i.
+func (f *forecaster) predict(i int, offset, level float64) Prediction {
+	m, p := f.model, undefined()
+	if m.manyClasses() {
+		p.Probabilities = slices.Clone(f.classProbabilities(i, offset))
+		p.Class = m.classes[floats.MaxIdx(p.Probabilities)]
+		if f.averager != nil {
+			return p
+		}
+	}
+	dist := f.predictive(i, offset, 1)
+	p.LatentMean, p.LatentSD = dist.LatentMoments()
+	interval := site.Predictive.Interval
+	switch {
+	case m.manyClasses():
+		return p
+	case m.traits.Target == site.Binary:
+		p.Mean, p.Class, interval = dist.Probability(), m.classes[0], site.Predictive.ProbabilityInterval
+		if p.Mean > 0.5 {
+			p.Class = m.classes[1]
+		}
+	case m.traits.Quantile:
+		p.Mean, interval = p.LatentMean, site.Predictive.LatentInterval
+	default:
+		p.Mean, p.SD = dist.Moments()
+	}
+	if level > 0 {
+		p.Lower, p.Upper = interval(dist, level)
+	}
+	p.Mean, p.Lower, p.Upper, p.LatentMean = m.userValue(p.Mean), m.userValue(p.Lower), m.userValue(p.Upper), m.userValue(p.LatentMean)
+	p.SD *= m.recipe.TargetScale
+	p.LatentSD *= m.recipe.TargetScale
+	return p
+}
+
+func (m *Model) manyClasses() bool {
+	return m.traits.Target == site.Ordered || m.traits.Target == site.Categorical
+}
+
+// Columns returns the predictions as the columns that the command line writes.
+func (ps *Predictions) Columns() []table.Column {
+	m := ps.model
+	var columns []table.Column
+	add := func(name string, value func(p *Prediction) float64) {
+		values := make([]float64, len(ps.Rows))
+		for i := range values {
+			values[i] = value(&ps.Rows[i])
+		}
+		columns = append(columns, table.Numbers(name, values))
+	}
+	if m.classes != nil {
+		labels := make([]string, len(ps.Rows))
+		for i := range labels {
+			labels[i] = ps.Rows[i].Class
+		}
+		columns = append(columns, table.Strings("prediction", labels))
+	}
+	mean := func(p *Prediction) float64 { return p.Mean }
+	switch {
+	case m.manyClasses():
+		for k, class := range m.classes {
+			add("probability_"+class, func(p *Prediction) float64 { return valueOr(p.Probabilities, k, math.NaN()) })
+		}
+	case m.traits.Target == site.Binary:
+		add("probability", mean)
+	case m.traits.Quantile:
+		add("quantile", mean)
+	default:
+		add("mean", mean)
+		add("sd", func(p *Prediction) float64 { return p.SD })
+	}
+	if !m.manyClasses() {
+		add("lower", func(p *Prediction) float64 { return p.Lower })
+		add("upper", func(p *Prediction) float64 { return p.Upper })
+	}
+	if m.traits.Target != site.Categorical {
+		add("latent_mean", func(p *Prediction) float64 { return p.LatentMean })
+		add("latent_sd", func(p *Prediction) float64 { return p.LatentSD })
+	}
+	return columns
+}

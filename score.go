@@ -1,0 +1,151 @@
+package vgauss
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/diagnose"
+	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/table"
+)
+
+// Score measures predictions against known targets. A measure that does not apply is NaN.
+type Score struct {
+	diagnose.Scores
+	Level    float64          // of the intervals whose Coverage is given
+	Findings formula.Findings // why rows were left out
+
+	classes bool
+}
+
+// Measure is one named number of a score.
+type Measure struct {
+	Name  string
+	Value float64
+}
+
+// Measures returns those that apply to the model.
+func (s *Score) Measures() []Measure {
+	if s.classes {
+		return []Measure{{"nlpd", s.NLPD}, {"error_rate", s.ErrorRate}, {"auc", s.AUC}, {"brier", s.Brier}}
+	}
+	return []Measure{{"nlpd", s.NLPD}, {"rmse", s.RMSE}, {"nmse", s.NMSE}, {"coverage", s.Coverage}, {"level", s.Level}}
+}
+
+// MarshalJSON gives the rows and the measures, with null for what is undefined.
+func (s *Score) MarshalJSON() ([]byte, error) {
+	fields := map[string]any{"rows": s.Rows}
+	for _, measure := range s.Measures() {
+		fields[measure.Name] = finiteOrNil(measure.Value)
+	}
+	return json.Marshal(fields)
+}
+
+func finiteOrNil(v float64) *float64 {
+	if isFinite(v) {
+		return &v
+	}
+	return nil
+}
+
+// Score scores the model on the rows of t, with intervals of the probability level.
+func (m *Model) Score(ctx context.Context, t *table.Table, level float64) (*Score, error) {
+	scorer := m.NewScorer(level)
+	if err := scorer.Add(ctx, t); err != nil {
+		return nil, err
+	}
+	return scorer.Score()
+}
+
+// Scorer scores a model on one batch of rows after another, in bounded memory.
+type Scorer struct {
+	model    *Model
+	level    float64
+	sums     diagnose.Scorer
+	findings formula.Findings
+}
+
+// NewScorer returns a scorer with intervals of the probability level.
+func (m *Model) NewScorer(level float64) *Scorer {
+	return &Scorer{model: m, level: level, sums: diagnose.Scorer{Baseline: m.recipe.Target.Mean}}
+}
+
+// outcome is a row's prediction beside its target.
+type outcome struct {
+	logDensity, point, lower, upper float64
+	probabilities                   []float64
+}
+
+// Add scores the rows of t.
+func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
+	m := s.model
+	if err := checkLevel(s.level); err != nil {
+		return err
+	}
+	observed, err := observe(ctx, m.recipe, m.posterior.Site(), t)
+	if err != nil {
+		return err
+	}
+	outcomes := make([]outcome, observed.Len())
+	err = m.eachBlock(ctx, observed, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
+		f.load(b.X, scratch)
+		for i := range b.Len() {
+			outcomes[first+i] = f.outcome(b, i, s.level)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	s.findings.Merge(observed.Findings)
+	for i, o := range outcomes {
+		y, weight := observed.Y[i], valueOr(observed.Weight, i, 1)
+		switch {
+		case m.manyClasses():
+			s.sums.AddClass(int(y), o.probabilities, o.logDensity, weight)
+		case m.traits.Target == site.Binary:
+			s.sums.AddBinary(y, valueOr(observed.Trials, i, 1), o.point, o.logDensity, weight)
+		default:
+			s.sums.AddNumber(m.userValue(y), m.userValue(o.point), m.userValue(o.lower), m.userValue(o.upper), o.logDensity, weight)
+		}
+	}
+	return nil
+}
+
+// outcome predicts loaded row i of b. All but the density is in scaled units.
+func (f *forecaster) outcome(b *rows.Block, i int, level float64) (o outcome) {
+	m, offset := f.model, valueOr(b.Offset, i, 0)
+	if m.manyClasses() {
+		o.probabilities = slices.Clone(f.classProbabilities(i, offset))
+		o.logDensity = math.Log(o.probabilities[int(b.Y[i])])
+		return o
+	}
+	dist := f.predictive(i, offset, valueOr(b.Trials, i, 1))
+	o.logDensity = userDensity(dist.LogDensity(b.Y[i]), 1, m.recipe)
+	if m.traits.Target == site.Binary {
+		o.point = dist.Probability()
+		return o
+	}
+	o.lower, o.upper = dist.Interval(level)
+	if m.traits.Link == site.IdentityLink {
+		o.point, _ = dist.LatentMoments() // the centre or the quantile, even where there is no mean
+	} else {
+		o.point, _ = dist.Moments()
+	}
+	return o
+}
+
+// Score returns the score of the rows added so far. It is an error if none could be used.
+func (s *Scorer) Score() (*Score, error) {
+	scores := s.sums.Scores()
+	if scores.Rows > 0 {
+		return &Score{Scores: scores, Level: s.level, Findings: s.findings, classes: s.model.classes != nil}, nil
+	}
+	if err := s.findings.Err(); err != nil {
+		return nil, err
+	}
+	return nil, &DataError{Cause: "there are no rows to score"}
+}
