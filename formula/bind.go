@@ -18,7 +18,7 @@ type binding struct {
 	shape
 	n, first int // rows of the table, and of its file before it
 	bound    []boundInput
-	runs     []run
+	run      run
 	matrix   *table.Sparse // the features
 
 	// fresh numbers each row's group among those new to the model: by grouping, then by row.
@@ -29,11 +29,8 @@ type binding struct {
 type boundInput struct {
 	table.Column
 	recode []int32 // the level of each code+1
-	slot   int     // a strided column's place among those that a frame transposes
+	inRun  bool
 }
-
-// run is a range of inputs that are neighbouring columns of a row-major matrix.
-type run struct{ input, count int }
 
 // bind finds the first count inputs in t.
 func (d *design) bind(t *table.Table, count int, findings *Findings) (*binding, error) {
@@ -54,7 +51,7 @@ func (d *design) bind(t *table.Table, count int, findings *Findings) (*binding, 
 			return nil, err
 		}
 	}
-	b.findRuns()
+	b.findRun()
 	if d.Features == nil {
 		return b, nil
 	}
@@ -138,27 +135,4 @@ func (in *input) asText(c *table.Column) table.Column {
 		}
 	}
 	return table.Strings(c.Name, labels)
-}
-
-func (b *binding) findRuns() {
-	slots := 0
-	for i := range b.bound {
-		c := &b.bound[i]
-		if c.Kind == table.Text || c.Stride <= 1 || b.n < 2 {
-			c.slot = absent
-			continue
-		}
-		c.slot, slots = slots, slots+1
-		if last := len(b.runs) - 1; last >= 0 && b.extends(b.runs[last], i) {
-			b.runs[last].count++
-		} else {
-			b.runs = append(b.runs, run{i, 1})
-		}
-	}
-}
-
-func (b *binding) extends(r run, i int) bool {
-	head, c := &b.bound[r.input], &b.bound[i]
-	return i == r.input+r.count && c.Stride == head.Stride && r.count < c.Stride &&
-		cap(head.Numbers) > (b.n-1)*c.Stride+r.count && &head.Numbers[r.count] == &c.Numbers[0]
 }

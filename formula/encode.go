@@ -100,6 +100,10 @@ func (s *screened) stored() int {
 
 // allocateRows returns a matrix for the selected rows, and the function that fills it from frames.
 func (b *binding) allocateRows(s selection, columns int, scratch *rows.Scratch) (rows.Matrix, func(at int, f *frame)) {
+	if centres, factors := b.runScaling(scratch); centres != nil {
+		x := scratch.Matrix(s.n, columns)
+		return rows.Dense{Matrix: x}, func(at int, f *frame) { f.fillFromRun(x.View(at, 0, f.n, columns), centres, factors) }
+	}
 	if !b.Sparse {
 		x := dense.ByColumn(s.n, columns, scratch.Floats(s.n*columns))
 		return rows.Dense{Matrix: x}, func(at int, f *frame) { f.fillDense(x.View(at, 0, f.n, columns)) }

@@ -100,12 +100,12 @@ func (e *expression) column() int {
 
 // evaluate returns the values of e, which the caller must not change.
 func (f *frame) evaluate(e *expression) []float64 {
-	values, _ := f.run(e.Steps)
+	values, _ := f.execute(e.Steps)
 	return values
 }
 
-// run evaluates the first operation of steps and returns those after its operands.
-func (f *frame) run(steps []step) (values []float64, rest []step) {
+// execute evaluates the first operation of steps and returns those after its operands.
+func (f *frame) execute(steps []step) (values []float64, rest []step) {
 	s, rest := steps[0], steps[1:]
 	if s.Op == opColumn {
 		return f.input(s.Input), rest
@@ -115,7 +115,7 @@ func (f *frame) run(steps []step) (values []float64, rest []step) {
 		simd.Fill(values, s.Value)
 		return values, rest
 	}
-	x, rest := f.run(rest)
+	x, rest := f.execute(rest)
 	switch {
 	case s.Op == opNegate:
 		simd.Scale(values, -1, x)
@@ -123,7 +123,7 @@ func (f *frame) run(steps []step) (values []float64, rest []step) {
 		functions[s.Op](values, x)
 	default:
 		var y []float64
-		y, rest = f.run(rest)
+		y, rest = f.execute(rest)
 		operators[s.Op](values, x, y)
 	}
 	return values, rest

@@ -320,7 +320,13 @@ func TestLargeTablesAreBuiltOnDemand(t *testing.T) {
 	const d = 64
 	train, x := wideTable(cachedEntries/d+2000, d)
 	x.Set(700, 9, nan)
-	recipe := recipeFor(t, Request{Target: "x5"}, train)
+	for _, target := range []string{"x1", "x5"} { // the inputs are one run of the matrix, or two
+		checkLastColumn(t, recipeFor(t, Request{Target: target}, train), train, x)
+	}
+}
+
+func checkLastColumn(t *testing.T, recipe *Recipe, train *table.Table, x dense.Matrix) {
+	d := x.Cols
 	e := must(recipe.Observations(t.Context(), train))
 	units := recipe.Units().Columns
 	err := e.Source.Each(t.Context(), func(first int, b *rows.Block, _ *rows.Scratch) {

@@ -39,22 +39,13 @@ type frame struct {
 	selection
 	n          int
 	scratch    *rows.Scratch
-	transposed []float64 // the strided inputs, one after another
+	transposed []float64 // the inputs of the run, one after another, once one is needed
 }
 
 // load empties the scratch and moves to other rows.
 func (f *frame) load(s selection) {
 	f.scratch.Reset()
 	f.selection, f.n, f.transposed = s, s.n, nil
-	if len(f.runs) == 0 || s.kept != nil {
-		return
-	}
-	last := f.runs[len(f.runs)-1]
-	f.transposed = f.scratch.Floats((f.bound[last.input].slot + last.count) * f.n)
-	for _, r := range f.runs {
-		c := &f.bound[r.input]
-		simd.Transpose(f.transposed[c.slot*f.n:], f.n, c.Numbers[s.start*c.Stride:cap(c.Numbers)], c.Stride, r.count, f.n, nil)
-	}
 }
 
 // visit calls use with a frame on each block of s, in order; at is the number of rows before it.
@@ -87,8 +78,8 @@ func (f *frame) input(i int) []float64 {
 	switch {
 	case f.kept == nil && c.Stride <= 1:
 		return c.Numbers[f.start:][:f.n]
-	case f.transposed != nil:
-		return f.transposed[c.slot*f.n:][:f.n]
+	case f.kept == nil && c.inRun:
+		return f.transpose()[(i-f.run.input)*f.n:][:f.n]
 	}
 	values := f.scratch.Floats(f.n)
 	for k := range values {

@@ -141,15 +141,21 @@ func (s *screener) fail(i int, column, format string, args ...any) {
 	}
 }
 
-func isFinite(x float64) bool { return x-x == 0 } //nolint:staticcheck // x − x is NaN unless x is finite
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 func (s *screener) checkMissing() {
+	runIsFinite := s.runIsFinite()
 	for in := range s.bound {
 		if s.bound[in].Kind == table.Text {
 			if s.namesGroups(in) {
 				s.requireText(in)
 			}
-		} else if values := s.input(in); !isFinite(simd.Sum(values)) {
+			continue
+		}
+		if runIsFinite && s.bound[in].inRun {
+			continue
+		}
+		if values := s.input(in); !isFinite(simd.Sum(values)) {
 			for i, value := range values {
 				s.checkValue(i, s.Inputs[in].Name, value)
 			}

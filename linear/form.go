@@ -2,7 +2,6 @@ package linear
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/vgauss/vgauss/covar"
@@ -59,7 +58,7 @@ func blocksBy(l *formula.Layout, parents [][]int32, outer int) (blocks []int32, 
 		}
 	}
 	for _, size := range sizes {
-		cost += math.Pow(size, 3) + size*size*fixed
+		cost += size * size * (size + fixed)
 	}
 	return blocks, cost + float64(l.Columns)*fixed*fixed
 }
