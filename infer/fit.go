@@ -76,7 +76,10 @@ func (m *model) fit(ctx context.Context, options Options) (*Posterior, error) {
 // a maximum and so feels an error in q at first order.
 func (m *model) tolerance() float64 {
 	n, _ := m.size()
-	if m.method.Method == site.LaplaceMethod || float64(n)*float64(m.d) < 1e5 {
+	switch {
+	case m.method.Method == site.LaplaceMethod:
+		return 1e-9
+	case float64(n)*float64(m.d) < 1e5:
 		return 1e-7
 	}
 	return defaultTolerance

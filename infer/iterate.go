@@ -20,6 +20,10 @@ type stepper interface {
 	// accept takes the state last tried, and returns its promise: about what a full step would gain
 	// if the sites were Gaussian. That is +∞ if unknown.
 	accept(ctx context.Context) (promise float64, err error)
+	// point returns a copy of the accepted state, in a form that can be combined linearly.
+	point() point
+	// tryFrom is try from a combination of points, whose position and pull it may overwrite.
+	tryFrom(ctx context.Context, from point, step float64) (objective float64, err error)
 	// gradient returns that of the bound in the model's hyperparameters, at the accepted state.
 	gradient() []float64
 }
@@ -39,6 +43,7 @@ const (
 	defaultTolerance  = 1e-4
 	defaultIterations = 2000 // of one solve
 	shortestStep      = 1e-10
+	slowShare         = 0.1 // of the promise: a step that leaves more starts the history
 )
 
 // iteration drives a system to its fixed point.
@@ -54,6 +59,8 @@ type iteration struct {
 	remaining               float64 // an estimate of all that is left to gain
 	step                    float64 // the last one accepted
 	converged               bool
+
+	history *history // nil until the iteration proves slow
 }
 
 func newIteration(s stepper, method Method, exact bool, control fit.Control) *iteration {
@@ -75,6 +82,10 @@ func (it *iteration) restart(ctx context.Context) (bool, error) {
 	it.objective, it.step = objective, 1
 	it.promise, err = it.system.accept(ctx)
 	it.remaining = 10 * it.promise
+	if err == nil && it.history != nil {
+		it.history.last = point{}
+		it.remember()
+	}
 	return true, err
 }
 
@@ -113,9 +124,21 @@ func (it *iteration) notify() {
 	it.control.Notify(fit.Progress{Iteration: it.iterations, Bound: it.best})
 }
 
-// advance takes the longest step that does not lower the objective.
+// advance takes the step that the history suggests, or else the longest plain one that does not
+// lower the objective.
 func (it *iteration) advance(ctx context.Context) (moved bool, err error) {
 	rounding := 1e-13 * (1 + math.Abs(it.objective))
+	if h := it.history; h != nil && h.gain > 0 {
+		it.evaluations++
+		objective, err := it.system.tryFrom(ctx, h.mix(), it.step)
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return false, err
+		}
+		if !notFinite(objective) && objective >= it.objective-rounding {
+			return true, it.take(ctx, it.step, objective)
+		}
+		h.forget()
+	}
 	for step := it.firstStep(); step > shortestStep; step /= 2 {
 		objective, err := it.try(ctx, step)
 		if err != nil {
@@ -155,8 +178,22 @@ func (it *iteration) take(ctx context.Context, step, objective float64) error {
 	} else if promise < it.promise {
 		it.remaining = promise * max(1, step/(1-math.Sqrt(promise/it.promise)))
 	}
+	if it.history == nil && !it.unguided && (step < 1 || promise > slowShare*it.promise) {
+		it.history = new(history)
+	}
 	it.objective, it.promise, it.step = objective, promise, step
+	if err == nil && it.history != nil && it.remaining > 0 {
+		it.remember()
+	}
 	return err
+}
+
+// remember adds the accepted state to the history, whose model then tells what remains.
+func (it *iteration) remember() {
+	const margin = 3
+	if it.history.add(it.system.point(), it.promise); it.history.gain > 0 {
+		it.remaining = margin * (it.history.gain + it.promise)
+	}
 }
 
 // report fills in what the iteration knows.

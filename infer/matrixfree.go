@@ -172,21 +172,56 @@ func (s *matrixFree) try(ctx context.Context, step float64) (float64, error) {
 	if step == 0 {
 		copy(at.variance, from.variance)
 		s.triedCov = s.cov
-	} else {
-		simd.Axpby(at.precision, step, from.terms.Curvature, 1-step)
-		next := s.along(ops, step, at.precision)
-		if next == nil {
-			return math.Inf(-1), nil
-		}
-		s.triedCov = next.cov
-		simd.Axpy(at.mean[s.rows():], step, next.direction)
-		s.marginals(ops, at, next.cov)
+		return s.score(ops), nil
 	}
+	simd.Axpby(at.precision, step, from.terms.Curvature, 1-step)
+	return s.reach(ops, s.along(ops, step, at.precision), step), nil
+}
+
+// point is each site's mean and λ, with the pull a and λ* − λ.
+func (s *matrixFree) point() point {
+	from, n := s.accepted, len(s.accepted.mean)
+	at := newPoint(2 * n)
+	copy(at.position, from.mean)
+	copy(at.position[n:], from.precision)
+	copy(at.pull, from.terms.Slope)
+	simd.Sub(at.pull[n:], from.terms.Curvature, from.precision)
+	if copy(at.moments, from.mean); !s.atMode() {
+		simd.Scale(at.moments[n:], -0.5, from.variance)
+	}
+	return at
+}
+
+func (s *matrixFree) tryFrom(ctx context.Context, from point, step float64) (float64, error) {
+	ops, at, held := dense.On(ctx), s.tried, s.slope
+	n := copy(at.mean, from.position)
+	copy(at.precision, from.position[n:])
+	simd.Axpy(at.precision, step, from.pull[n:])
+	s.slope = nil
+	s.gather(ops, from.pull[:n])
+	next := s.follow(ops, s.precision(ops, at.precision))
+	s.slope = held
+	return s.reach(ops, next, step), nil
+}
+
+// reach moves the tried state a step towards next, which may be nil, and scores it.
+func (s *matrixFree) reach(ops dense.Ops, next *advance, step float64) float64 {
+	if next == nil {
+		return math.Inf(-1)
+	}
+	s.triedCov = next.cov
+	simd.Axpy(s.tried.mean[s.rows():], step, next.direction)
+	s.marginals(ops, s.tried, next.cov)
+	return s.score(ops)
+}
+
+func (s *matrixFree) score(ops dense.Ops) float64 {
+	at := s.tried
 	at.evidence = s.model.constant + s.applySites(ops, s.model.method.Rule, at)
 	if !s.atMode() {
 		at.evidence += entropy(s.model.d, s.triedCov.LogDet())
 	}
-	return at.evidence, nil
+	return at.evidence
 }
 
 // along returns the covariance for a damped precision, with a direction for the mean.

@@ -149,9 +149,8 @@ func (p *primal) state(ops dense.Ops, origin []float64, precision dense.Matrix, 
 	return s
 }
 
-// along returns the state a step from the accepted one.
-func (p *primal) along(ops dense.Ops, step float64) *primalState {
-	from := p.accepted
+// along returns the state a step from the given one.
+func (p *primal) along(ops dense.Ops, from *primalState, step float64) *primalState {
 	precision, slope := from.target, slices.Clone(from.slope)
 	if step != 1 {
 		precision = from.precision.Clone()
@@ -173,17 +172,53 @@ func (p *primal) try(ctx context.Context, step float64) (float64, error) {
 	case 1:
 		p.tried = p.ahead
 	default:
-		p.tried = p.along(dense.On(ctx), step)
+		p.tried = p.along(dense.On(ctx), p.accepted, step)
 	}
-	if p.tried == nil {
-		return math.Inf(-1), nil
+	return p.evaluate(ctx, p.tried)
+}
+
+// point is the mean and A, with the pull ∂B/∂m and A* − A.
+func (p *primal) point() point {
+	s, d := p.accepted, p.model.d
+	at := newPoint(d + d*p.width)
+	copy(at.position, s.mean)
+	copy(at.position[d:], s.precision.Data)
+	copy(at.pull, s.slope)
+	simd.Sub(at.pull[d:], s.target.Data, s.precision.Data)
+	copy(at.moments, s.mean)
+	parts := []covar.Covariance{s.cov}
+	if blocks, ok := s.cov.(covar.Blocks); ok {
+		parts = parts[:0]
+		for _, block := range blocks {
+			parts = append(parts, block)
+		}
 	}
-	err := p.evaluate(ctx, p.tried)
-	return p.tried.objective, err
+	for k := 0; k < len(parts) && !p.atMode(); k++ {
+		cov := explicit(parts[k])
+		for i := range p.width {
+			row := at.moments[d+(k*p.width+i)*p.width:][:i+1]
+			simd.Scale(row, -1, cov.Row(i)) // an entry below the diagonal stands for two
+			row[i] /= 2
+		}
+	}
+	return at
+}
+
+func (p *primal) tryFrom(ctx context.Context, at point, step float64) (float64, error) {
+	d := p.model.d
+	simd.Add(at.pull[d:], at.pull[d:], at.position[d:])
+	from := *p.accepted
+	from.mean, from.precision = at.position[:d], dense.ByRow(d, p.width, at.position[d:])
+	from.slope, from.target = at.pull[:d], dense.ByRow(d, p.width, at.pull[d:])
+	p.tried = p.along(dense.On(ctx), &from, step)
+	return p.evaluate(ctx, p.tried)
 }
 
 // evaluate sums the sites at s, keeping the sums of each term whose site has not changed.
-func (p *primal) evaluate(ctx context.Context, s *primalState) error {
+func (p *primal) evaluate(ctx context.Context, s *primalState) (float64, error) {
+	if s == nil {
+		return math.Inf(-1), nil
+	}
 	m := p.model
 	s.prior = site.NewTerms(m.d)
 	s.objective = m.constant + m.priors.apply(dense.On(ctx), m.method.Rule, site.Batch{Mean: s.mean, Variance: s.variance}, s.prior)
@@ -196,7 +231,7 @@ func (p *primal) evaluate(ctx context.Context, s *primalState) error {
 		if sites[i] = t.Site; s.sites != nil && s.sites[i] == t.Site {
 			terms[i] = s.terms[i]
 		} else if terms[i], err = p.sum(ctx, i, s); err != nil {
-			return err
+			return 0, err
 		}
 		s.objective += terms[i].totals[totalValue]
 		simd.Add(s.slope, s.slope, terms[i].slope)
@@ -206,7 +241,7 @@ func (p *primal) evaluate(ctx context.Context, s *primalState) error {
 	if !p.atMode() {
 		s.objective += entropy(m.d, s.cov.LogDet())
 	}
-	return nil
+	return s.objective, nil
 }
 
 func (p *primal) atMode() bool { return p.model.method.Method == site.LaplaceMethod }
@@ -244,7 +279,7 @@ func (p *primal) accept(ctx context.Context) (float64, error) {
 	if p.growth.unbounded(&p.model.priors, s.variance) {
 		return 0, ErrImproper
 	}
-	if p.ahead = p.along(dense.On(ctx), 1); p.ahead == nil {
+	if p.ahead = p.along(dense.On(ctx), p.accepted, 1); p.ahead == nil {
 		return math.Inf(1), nil
 	}
 	moved := make([]float64, len(s.mean))

@@ -99,13 +99,40 @@ func (w *sitewise) holdGaussians(s *siteState) {
 }
 
 func (w *sitewise) try(ctx context.Context, step float64) (float64, error) {
-	s, ops := w.tried, dense.On(ctx)
+	s := w.tried
 	if step == 0 {
 		copy(s.shift, w.accepted.shift)
 		copy(s.precision, w.accepted.precision)
 	} else {
 		move(s, w.accepted, step)
 	}
+	return w.evaluate(dense.On(ctx), s)
+}
+
+// point is the sites' ν and λ, pulled towards the ones that their terms ask for.
+func (w *sitewise) point() point {
+	s, n := w.accepted, len(w.accepted.mean)
+	at := newPoint(2 * n)
+	copy(at.position, s.shift)
+	copy(at.position[n:], s.precision)
+	move(&siteState{shift: at.pull[:n], precision: at.pull[n:]}, s, 1)
+	simd.Sub(at.pull, at.pull, at.position)
+	copy(at.moments, s.mean)
+	if w.model.method.Method != site.LaplaceMethod {
+		copy(at.moments[n:], s.variance)
+	}
+	simd.AddMul(at.moments[n:], s.mean, s.mean)
+	simd.Scale(at.moments[n:], -0.5, at.moments[n:])
+	return at
+}
+
+func (w *sitewise) tryFrom(ctx context.Context, at point, step float64) (float64, error) {
+	simd.Axpy(at.position, step, at.pull)
+	copy(w.tried.precision, at.position[copy(w.tried.shift, at.position):])
+	return w.evaluate(dense.On(ctx), w.tried)
+}
+
+func (w *sitewise) evaluate(ops dense.Ops, s *siteState) (float64, error) {
 	w.holdGaussians(s)
 	w.inStep = false
 	atMean, logVolume, ok := w.space.condition(ops, s)
