@@ -50,7 +50,6 @@ func withMean(b *rows.Block, mean float64, scratch *rows.Scratch) *rows.Block {
 
 func (s *latent) gradient(ctx context.Context) (gradient, error) {
 	site := s.q.Gradient(ctx, s.r)
-	dense.On(ctx).Syrk(1, rows.Vector(s.alpha), -2, s.r) // R = ααᵀ − 2Q
 	g := s.kernelGradient(ctx)
 	g.site = site
 	return g, ctx.Err()

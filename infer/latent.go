@@ -3,7 +3,6 @@ package infer
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/vgauss/vgauss/covar"
@@ -88,25 +87,13 @@ func (l *Latent) start(ctx context.Context, it *iteration) error {
 	return mustRestart(ctx, it)
 }
 
-// Gradient sets the lower triangle of the row-major q so that the evidence's derivative in a
-// parameter θ of the kernel is tr(Q·∂K/∂θ), with Q = (ααᵀ − R)/2, and returns the gradient in the
-// likelihood's free parameters. It may be called once after each Fit, while k is unchanged; q may be k.
-func (l *Latent) Gradient(ctx context.Context, q dense.Matrix) []float64 {
-	ops, gradient := dense.On(ctx), l.system.gradient()
-	var implicit []float64
-	if l.system.model.method.Method == site.LaplaceMethod {
-		implicit = l.system.followMode(ops, gradient)
-	}
-	l.Capacitance.Residual(ops, l.inverse, q)
-	for i, alpha := range l.Alpha {
-		row := q.Row(i)[:i+1]
-		simd.Axpby(row, alpha/2, l.Alpha, -0.5)
-		if implicit != nil {
-			simd.Axpy(row, alpha/2, implicit)
-			simd.Axpy(row, implicit[i]/2, l.Alpha)
-		}
-	}
-	return gradient
+// Gradient returns the evidence's gradient in the likelihood's free parameters, and sets the lower
+// triangle of the row-major r to R, so that its derivative in a parameter θ of the kernel is
+// ½ tr[(ααᵀ − R)·∂K/∂θ]. Under Laplace's method both leave out how the mode moves. It may be called
+// once after each Fit, and r may be k.
+func (l *Latent) Gradient(ctx context.Context, r dense.Matrix) []float64 {
+	l.Capacitance.Residual(dense.On(ctx), l.inverse, r)
+	return l.system.gradient()
 }
 
 // functionSpace is the sitewise system on function values, and its space.
@@ -130,43 +117,8 @@ func (f *functionSpace) condition(ops dense.Ops, at *siteState) (atMean, logVolu
 }
 
 func (f *functionSpace) variance(ops dense.Ops, weight []float64) float64 {
-	_, product := f.multiply(ops, weight)
-	return max(0, simd.Dot(weight, product))
-}
-
-// multiply returns S·x and K⁻¹·S·x.
-func (f *functionSpace) multiply(ops dense.Ops, x []float64) (solved, product []float64) {
-	solved, product = slices.Clone(x), make([]float64, len(x))
+	solved, product := slices.Clone(weight), make([]float64, len(weight))
 	f.latent.Capacitance.Solve(ops, f.k, solved)
 	ops.Symv(1, f.k, solved, 0, product)
-	return solved, product
-}
-
-// followMode completes the gradient of Laplace's evidence, whose log determinant moves with the
-// mode. It corrects the likelihood's gradient, and returns u such that Q gains (uαᵀ + αuᵀ)/2.
-func (f *functionSpace) followMode(ops dense.Ops, gradient []float64) []float64 {
-	const h = 1e-4
-	at, likelihood := f.accepted, f.model.terms[0].Site
-	derivatives := func(s site.Site, by float64) site.Terms {
-		mean, terms := make([]float64, len(at.mean)), site.NewTerms(len(at.mean))
-		simd.Affine(mean, 1, at.mean, by)
-		applyRows(ops, f.model.method.Rule, s.Fixed(), f.blocks[0], site.Batch{Mean: mean, Variance: at.variance}, terms)
-		return terms
-	}
-	by := h * math.Min(1, scaleOf(likelihood))
-	pull := derivatives(likelihood, -by).Curvature
-	simd.Sub(pull, pull, derivatives(likelihood, by).Curvature)
-	simd.Mul(pull, pull, at.variance)
-	simd.Scale(pull, 1/(4*by), pull)
-	implicit, response := f.multiply(ops, pull)
-
-	for j := range gradient {
-		for _, side := range []float64{-h, h} {
-			theta, _, _ := likelihood.Free()
-			theta[j] += side
-			terms := derivatives(likelihood.WithFree(theta), 0)
-			gradient[j] += (simd.Dot(response, terms.Slope) - simd.Dot(at.variance, terms.Curvature)/2) / (2 * side)
-		}
-	}
-	return implicit
+	return max(0, simd.Dot(weight, product))
 }
