@@ -255,6 +255,7 @@ func TestRefusals(t *testing.T) {
 		{Request{Formula: "y ~ poly(w, 3)"}, false, "distinct"},
 		{Request{Formula: "y ~ 0"}, false, "no inputs"},
 		{Request{Formula: "y ~ factor(x):factor(z):g"}, false, "limit"},
+		{Request{Formula: "y ~ x", Ignore: []string{"X"}}, true, "both used and ignored"},
 		{Request{Formula: "y ~ lgo(x)"}, true, "lgo"},
 		{Request{Formula: "y ~ x +"}, true, "ends"},
 		{Request{Formula: "y ~ y + x"}, true, "also an input"},
@@ -340,7 +341,7 @@ func checkLastColumn(t *testing.T, recipe *Recipe, train *table.Table, x dense.M
 
 func TestOneRowEqualsTheTableWithoutAllocating(t *testing.T) {
 	train := randomTable(50)
-	for _, f := range []string{"y ~ poly(x, 2) * a + log(z) + factor(w) + offset(x)", "y ~ x + b + (1 + x || g/a)"} {
+	for _, f := range []string{"y ~ poly(x, 2) * a + log(z) + factor(w) + offset(x)", "y ~ x + b + (1 + x || g/a)", "y ~ x + z"} {
 		recipe := recipeFor(t, Request{Formula: f}, train)
 		e, row, h := must(recipe.Queries(t.Context(), train)), recipe.NewRow(), newHeader(train)
 		for i, in := range recipe.Inputs(false) {
@@ -355,10 +356,37 @@ func TestOneRowEqualsTheTableWithoutAllocating(t *testing.T) {
 			t.Errorf("%s: one row differs from the table's (%v)", f, err)
 		}
 		same(t, "allocations", testing.AllocsPerRun(5, func() { _, _, _ = row.Encode() }), 0.0)
-		row.SetText(1, "other")
-		if _, _, err = row.Encode(); !strings.Contains(fmt.Sprint(err), `the level "other"`) {
-			t.Errorf("an unseen level gives %v", err)
+		if recipe.Inputs(false)[1].Kind == table.Text {
+			row.SetText(1, "other")
+			if _, _, err = row.Encode(); !strings.Contains(fmt.Sprint(err), `the level "other"`) {
+				t.Errorf("an unseen level gives %v", err)
+			}
 		}
+		row.SetNumber(0, nan)
+		_, _, err = row.Encode()
+		same(t, "error", fmt.Sprint(err), `row 1, column "x": the value is missing`)
+	}
+}
+
+func BenchmarkRow(b *testing.B) {
+	train, x := wideTable(50, 101)
+	row := recipeFor(b, Request{Target: "x101"}, train).NewRow()
+	for b.Loop() {
+		for j, value := range x.Row(3)[:100] {
+			row.SetNumber(j, value)
+		}
+		if _, _, err := row.Encode(); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkManyColumns(b *testing.B) {
+	train, _ := wideTable(50, 50_000)
+	for b.Loop() {
+		recipe := must(tryRecipe(b, Request{Target: "x50000"}, train))
+		must(recipe.Observations(b.Context(), train))
+		recipe.Layout()
 	}
 }
 

@@ -37,6 +37,10 @@ func FuzzFormula(f *testing.F) {
 		f.Add(text, false)
 	}
 	train := randomTable(20)
+	matrix, _ := wideTable(20, 3) // x1, x2 and x3 are strided, and x2 has a gap
+	matrix.Columns[1].Numbers[6] = nan
+	train.Columns = append(train.Columns, matrix.Columns...)
+	f.Add("x3 ~ x1 * x2 + x", true)
 	f.Fuzz(func(t *testing.T, text string, kernel bool) {
 		request := Request{Formula: text, Kernel: kernel}
 		if _, err := tryRecipe(t, request, train); err != nil {

@@ -48,6 +48,11 @@ func plan(r Request, t *table.Table, without []string) (*planner, error) {
 	p.addOffsets()
 	p.Predictors = len(p.Inputs)
 	p.addResponse(response)
+	for _, name := range r.Ignore {
+		if j := p.find(name); j >= 0 && slices.ContainsFunc(p.Inputs, func(in input) bool { return in.Name == p.names[j] }) {
+			p.fail(spec.Errorf("%.60q is both used and ignored", name))
+		}
+	}
 	return p, p.err
 }
 

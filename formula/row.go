@@ -18,14 +18,17 @@ type Row struct {
 	recipe   *Recipe
 	dense    rows.Matrix
 	sparse   rows.Sparse
+
+	centres, factors []float64 // if the inputs are all plain numbers
 }
 
 // NewRow returns an encoder for single rows.
 func (r *Recipe) NewRow() *Row {
 	d := r.Design
 	b := &binding{design: d, shape: d.shape(), n: 1, bound: make([]boundInput, d.Predictors)}
+	numbers := slices.Repeat([]float64{math.NaN()}, d.Predictors+1) // a row of a matrix, to be read as a run
 	for i := range b.bound {
-		b.bound[i].Column = table.Numbers(d.Inputs[i].Name, []float64{math.NaN()})
+		b.bound[i].Column = table.Column{Numbers: numbers[i : i+1], Stride: len(numbers)}
 		if d.Inputs[i].Kind == table.Text {
 			b.bound[i] = boundInput{
 				Column: table.Column{Kind: table.Text, Codes: []int32{table.Missing}, Levels: []string{""}},
@@ -33,11 +36,13 @@ func (r *Recipe) NewRow() *Row {
 			}
 		}
 	}
+	b.findRun()
 	if d.Features != nil {
 		b.matrix = &table.Sparse{Starts: []int{0, 0}}
 	}
 	row := &Row{screened: screened{binding: b}, recipe: r}
 	row.allocate(predicting)
+	row.centres, row.factors = b.runScaling(new(rows.Scratch))
 	row.screener = screener{frame: &frame{binding: b, scratch: new(rows.Scratch)}, purpose: predicting, dropped: []bool{false}}
 	if d.Sparse {
 		row.sparse = rows.Sparse{Cols: b.columns + b.effects, Starts: []int{0, 0}}
@@ -77,6 +82,10 @@ func (r *Row) Encode() (x rows.Matrix, offset float64, err error) {
 	if offset = r.recipe.LinkCentre; r.offset != nil {
 		r.recipe.scaleOffset(r.offset)
 		offset = r.offset[0]
+	}
+	if r.centres != nil {
+		s.fillFromRun(r.dense.(rows.Dense).Matrix, r.centres, r.factors)
+		return r.dense, offset, nil
 	}
 	if r.dense != nil {
 		s.fillDense(r.dense.(rows.Dense).Matrix)

@@ -19,7 +19,7 @@ func (b *binding) findRun() {
 	var current run
 	for i := range b.bound[:b.Predictors] {
 		switch c := &b.bound[i]; {
-		case c.Kind == table.Text || c.Stride <= 1 || b.n < 2:
+		case c.Kind == table.Text || c.Stride <= 1 || b.n == 0:
 			current = run{}
 		case c.Stride == current.stride && current.count < c.Stride &&
 			len(current.data) > (b.n-1)*c.Stride+current.count && &current.data[current.count] == &c.Numbers[0]:

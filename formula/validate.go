@@ -96,7 +96,7 @@ func (d *design) validTerm(t term) bool {
 }
 
 func (d *design) validGrouping(g grouping) bool {
-	return len(g.By) > 0 && all(g.Terms, d.validTerm) && slices.IsSorted(g.Keys) &&
+	return (len(g.By) == 1 || len(g.By) > 1 && len(g.Keys) > 0) && all(g.Terms, d.validTerm) && slices.IsSorted(g.Keys) &&
 		all(g.By, func(v int) bool { return within(v, len(d.Variables)) && d.Variables[v].isFactor() }) &&
 		all(g.Keys, func(key int64) bool { return key >= 0 })
 }

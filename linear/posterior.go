@@ -106,6 +106,7 @@ func (p *Posterior) Store(b *modelfile.Bundle) {
 // Restore reads what Store wrote for a model with the given layout.
 func Restore(b *modelfile.Bundle, layout *formula.Layout) (*Posterior, error) {
 	p := &Posterior{layout: layout}
+	b.Require(layout.ToUser != nil, "its columns are not those of a linear model")
 	var weights []float64
 	b.Value("report", &p.report)
 	b.Value("weights", &weights)

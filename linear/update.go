@@ -25,7 +25,7 @@ func (p *Posterior) Update(ctx context.Context, added, previous rows.Source) (*P
 	switch {
 	case previous != nil:
 		err = next.refitAll(ctx, p.mode, added, previous)
-	case p.isExactlyGaussian():
+	case p.IsExact():
 		next.mode, err = condition(ctx, p.mode, added)
 	default:
 		err = fit.ErrNeedPrevious
@@ -44,7 +44,9 @@ func (p *Posterior) Update(ctx context.Context, added, previous rows.Source) (*P
 	return next.ready(), nil
 }
 
-func (p *Posterior) isExactlyGaussian() bool {
+// IsExact reports whether the posterior at the reported hyperparameters is Gaussian, so that nothing
+// was approximated and an update needs no earlier rows.
+func (p *Posterior) IsExact() bool {
 	_, isCholesky := p.mode.Covariance.(*covar.Cholesky)
 	return p.mode.Exact && (isCholesky || len(p.mode.Mean) <= mostExplicit) && p.mode.Site.Traits().Quadratic &&
 		!slices.ContainsFunc(p.mode.Priors, func(prior infer.Prior) bool { return prior.Site != nil && !prior.Site.Traits().Quadratic })
