@@ -2,7 +2,6 @@ package covar
 
 import (
 	"math"
-	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/krylov"
@@ -46,18 +45,37 @@ func (f Chevron) Best(ops dense.Ops, a Precision, previous Covariance) (Covarian
 		return nil, false
 	}
 	ops.SolveRight(s.Panel, dense.Lower(gram).T())
-
-	corner := gatherRows(s.Panel, s.Lead)
-	ops.Syrk(1, corner, 0, gram)
-	if !ops.Cholesky(gram) {
+	if !s.finishChevron(ops) {
 		return nil, false
 	}
-	rest := slices.Clone(diagonal)
-	for _, j := range s.Lead {
-		rest[j], s.Independent[j] = 1, 0
-	}
-	s.Determinant = dense.CholeskyLogDet(gram) - sumOfLogs(rest)
 	return s, true
+}
+
+// WithDiagonal returns the chevron that shares the full rows of s and has the best δ for A, with its gain over s in
+// log det S − tr(A·S). It needs no product with A. It returns nil if A's diagonal is not positive.
+func (s *Structured) WithDiagonal(ops dense.Ops, a Precision) (next *Structured, gain float64) {
+	diagonal, ok := positiveDiagonal(a)
+	if !ok {
+		return nil, 0
+	}
+	next = &Structured{Form: s.Form, Order: s.Order, Independent: reciprocals(diagonal), Panel: s.Panel, Lead: s.Lead}
+	next.finishChevron(ops)
+	return next, next.Determinant - s.Determinant + simd.Dot(diagonal, s.Independent) - float64(s.Order-len(s.Lead))
+}
+
+// finishChevron clears δ on the leading coefficients and sets log det S, which only P's leading rows enter.
+func (s *Structured) finishChevron(ops dense.Ops) (ok bool) {
+	gram := dense.New(len(s.Lead), len(s.Lead))
+	ops.Syrk(1, gatherRows(s.Panel, s.Lead), 0, gram)
+	ok = ops.Cholesky(gram)
+	for _, j := range s.Lead {
+		s.Independent[j] = 1
+	}
+	s.Determinant = dense.CholeskyLogDet(gram) + sumOfLogs(s.Independent)
+	for _, j := range s.Lead {
+		s.Independent[j] = 0
+	}
+	return ok
 }
 
 // solvePanel sets P to the leading columns of A⁻¹, and returns PᵀAP.
@@ -100,7 +118,7 @@ func (s *Structured) searchPanel(ops dense.Ops, a *Implicit, old *Structured, k 
 			Precondition: func(dst, r []float64) { scaleRows(ops, panel(dst), panel(r), s.Independent) },
 			Stop:         a.Effort,
 		}
-		if _, ok := cg.Improve(ops, whole.Data, residual.Data, work[d*width:]); !ok {
+		if _, ok := a.space.improve(ops, cg, whole.Data, work); !ok {
 			return gram, false
 		}
 	}

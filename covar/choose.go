@@ -36,6 +36,15 @@ func Exact(form Form, d int) bool {
 	return d <= 1
 }
 
+// Concave reports whether the bound has one optimum in the form whenever the sites are log-concave.
+func Concave(form Form) bool {
+	switch form.(type) {
+	case Subspace, Factor, Lanczos:
+		return false
+	}
+	return true
+}
+
 // NeedsEntries reports whether the form reads entries of A, and so needs the rows of an [Implicit] one to be explicit.
 func NeedsEntries(form Form) bool {
 	switch form.(type) {

@@ -16,7 +16,10 @@ type Weighted struct {
 }
 
 // Workspace is the memory that the precisions of one fit share, for one call at a time. The zero value is ready to use.
-type Workspace struct{ projected, search []float64 }
+type Workspace struct {
+	projected, search []float64
+	flattest          float64 // see krylov.CG
+}
 
 // Implicit is the precision diag(prior) + Σ Hᵀ·diag(λ)·H, which is never formed. The forms that put a pattern on the
 // Cholesky factor need every H to be [rows.Explicit]. It is not safe for concurrent use.
@@ -106,8 +109,16 @@ func (a *Implicit) Solve(ops dense.Ops, b []float64, near *Structured, stop kryl
 	}
 	x, work := make([]float64, d), grow(&a.space.search, 3*d)
 	copy(work, b)
-	gained, ok := cg.Improve(ops, x, work[:d], work[d:])
+	gained, ok := a.space.improve(ops, cg, x, work)
 	return x, 2 * gained, ok
+}
+
+// improve runs conjugate gradients on x. work has three times its length, and starts with the residual.
+func (w *Workspace) improve(ops dense.Ops, cg krylov.CG, x, work []float64) (gained float64, ok bool) {
+	cg.Flattest = w.flattest
+	gained, ok = cg.Improve(ops, x, work[:len(x)], work[len(x):])
+	w.flattest = cg.Flattest
+	return gained, ok
 }
 
 // Variances sets dst[i] = hᵢᵀ·S·hᵢ for every row of an operator.

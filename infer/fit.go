@@ -49,10 +49,11 @@ func (m *model) fit(ctx context.Context, options Options) (*Posterior, error) {
 	}
 	_, isFull := options.Form.(covar.Full)
 	it := newIteration(s, m.method, m.quadratic() && isFull && m.method.Lanczos == 0, options.Control)
+	it.lenient = !covar.Concave(options.Form)
 	if err := mustRestart(ctx, it); err != nil {
 		return nil, err
 	}
-	tolerance, learned := cmp.Or(options.Tolerance, m.tolerance()), true
+	tolerance, learned := cmp.Or(options.Tolerance, m.tolerance(options.Form)), true
 	if len(m.free().value) > 0 {
 		if learned, err = learn(ctx, it, m, max(tolerance, 1e-6)); err != nil {
 			return nil, err
@@ -73,12 +74,15 @@ func (m *model) fit(ctx context.Context, options Options) (*Posterior, error) {
 }
 
 // tolerance is tighter where evaluations cost next to nothing, and where the evidence is not at
-// a maximum and so feels an error in q at first order.
-func (m *model) tolerance() float64 {
+// a maximum and so feels an error in q at first order. It is looser for a form in which the bound is
+// not concave, whose last hundredths of a nat come slowly and change no prediction.
+func (m *model) tolerance(form covar.Form) float64 {
 	n, _ := m.size()
 	switch {
 	case m.method.Method == site.LaplaceMethod:
 		return 1e-9
+	case !covar.Concave(form):
+		return 1e-4 * float64(min(m.d, 100))
 	case float64(n)*float64(m.d) < 1e5:
 		return 1e-7
 	}

@@ -51,6 +51,7 @@ type iteration struct {
 	system   stepper
 	unguided bool // the method has no objective that must rise: EP, and the local bound on estimated variances
 	exact    bool // one full step reaches the optimum
+	lenient  bool // the form may promise a jump to other directions that no step can make
 	control  fit.Control
 
 	evaluations, iterations int
@@ -109,7 +110,7 @@ func (it *iteration) solve(ctx context.Context, tolerance func() float64) error 
 		}
 		if !moved {
 			// No step gains more than rounding hides.
-			it.converged = it.promise < 1e-3+1e-8*math.Abs(it.objective)
+			it.converged = it.lenient || it.promise < 1e-3+1e-8*math.Abs(it.objective)
 			return nil
 		}
 		it.iterations++
@@ -147,7 +148,7 @@ func (it *iteration) advance(ctx context.Context) (moved bool, err error) {
 		if !notFinite(objective) && (objective >= it.objective-rounding || it.exact || it.unguided) {
 			return true, it.take(ctx, step, objective)
 		}
-		if step*it.promise < 100*rounding {
+		if step*it.promise < 100*rounding || it.lenient && step*it.promise < 1e-5 {
 			break
 		}
 	}

@@ -26,6 +26,8 @@ type matrixFree struct {
 	slope         []float64 // ∂B/∂m at the accepted state
 	ahead         *advance  // a full step from the accepted state, not yet evaluated
 	trials        int       // since the last accepted one
+	pace          pace
+	rowsGain      float64 // what a chevron's full rows last promised
 }
 
 // advance is where a precision leads.
@@ -36,12 +38,12 @@ type advance struct {
 }
 
 var (
-	meanEffort       = krylov.Stop{Steps: 500, Share: 0.05, Absolute: 1e-12}
-	covarianceEffort = krylov.Stop{Steps: 50, Share: 0.3, Absolute: 1e-7}
+	meanEffort       = krylov.Stop{Steps: 500, Share: 0.1, Absolute: 1e-12, Doubt: 5e-4}
+	covarianceEffort = krylov.Stop{Steps: 100, Share: 0.3, Absolute: 1e-7, Doubt: 5e-4}
 )
 
 func newMatrixFree(ops dense.Ops, m *model, form covar.Form) *matrixFree {
-	s := &matrixFree{form: form}
+	s := &matrixFree{form: form, pace: pace{length: 1}}
 	var blocks []*rows.Block
 	var sizes []int
 	for _, t := range m.terms {
@@ -86,10 +88,19 @@ func (s *matrixFree) marginals(ops dense.Ops, at *siteState, cov *covar.Structur
 	n := s.rows()
 	clear(at.mean[:n])
 	cov.Diagonal(at.variance[n:])
+	var change []float64 // in the independent variances, if nothing else differs from the accepted state
+	if at != s.accepted && covar.SharesPanel(cov, s.cov) {
+		change = make([]float64, s.model.d)
+		simd.Sub(change, cov.Independent, s.cov.Independent)
+	}
 	for i, h := range s.operators {
 		h.AddProduct(ops, rows.Vector(s.of(i, at.mean)), rows.Vector(at.mean[n:]))
-		if !s.atMode() {
-			s.space.Variances(ops, s.of(i, at.variance), h, cov)
+		if variance := s.of(i, at.variance); change != nil {
+			copy(variance, s.of(i, s.accepted.variance))
+			h.AddSquares(ops, variance, change)
+			simd.Abs(variance, variance)
+		} else if !s.atMode() {
+			s.space.Variances(ops, variance, h, cov)
 		}
 	}
 }
@@ -109,9 +120,9 @@ func (s *matrixFree) best(ops dense.Ops, a *covar.Implicit) *covar.Structured {
 	return structured
 }
 
-// follow returns where the precision leads from the accepted state, or nil if it is not positive definite.
-func (s *matrixFree) follow(ops dense.Ops, a *covar.Implicit) *advance {
-	next, ok := &advance{cov: s.best(ops, a)}, false
+// follow returns the step to cov and along A⁻¹·∂B/∂m, or nil if cov is nil or A is not positive definite.
+func (s *matrixFree) follow(ops dense.Ops, a *covar.Implicit, cov *covar.Structured) *advance {
+	next, ok := &advance{cov: cov}, false
 	if next.cov == nil {
 		return nil
 	}
@@ -132,7 +143,8 @@ func (s *matrixFree) start(ctx context.Context, from *Posterior) error {
 	s.cov = nil
 	s.startCold(from == nil)
 	s.gather(ops, at.shift)
-	first := s.follow(ops, s.precision(ops, at.precision))
+	a := s.precision(ops, at.precision)
+	first := s.follow(ops, a, s.best(ops, a))
 	if first == nil {
 		return s.model.priors.startError()
 	}
@@ -153,6 +165,9 @@ func (s *matrixFree) startFrom(ops dense.Ops, from *Posterior) bool {
 	s.marginals(ops, at, s.cov)
 	s.applySites(ops, s.model.method.Rule, at)
 	copy(at.precision, at.terms.Curvature)
+	if s.cov.Form == s.form.String() && covar.Blends(s.form) && !s.atMode() && slices.Min(at.precision) >= 0 {
+		return true // steps then lead from this very covariance
+	}
 	cov := s.best(ops, s.precision(ops, at.precision))
 	if cov == nil {
 		simd.Abs(at.precision, at.precision)
@@ -171,15 +186,20 @@ func (s *matrixFree) try(ctx context.Context, step float64) (float64, error) {
 	copy(at.mean, from.mean)
 	if step == 0 {
 		copy(at.variance, from.variance)
-		s.triedCov = s.cov
+		s.triedCov, s.pace.taken = s.cov, 0
 		return s.score(ops), nil
 	}
-	simd.Axpby(at.precision, step, from.terms.Curvature, 1-step)
+	step = s.pace.stretch(step, s.blends())
+	simd.Axpby(at.precision, min(step, 1), from.terms.Curvature, 1-min(step, 1))
 	return s.reach(ops, s.along(ops, step, at.precision), step), nil
 }
 
-// point is each site's mean and λ, with the pull a and λ* − λ.
+// point is each site's mean and λ, with the pull a and λ* − λ. A form that blends keeps no history: a step
+// from a combination of points takes a second solve, while its pace costs nothing.
 func (s *matrixFree) point() point {
+	if covar.Blends(s.form) {
+		return point{}
+	}
 	from, n := s.accepted, len(s.accepted.mean)
 	at := newPoint(2 * n)
 	copy(at.position, from.mean)
@@ -199,7 +219,9 @@ func (s *matrixFree) tryFrom(ctx context.Context, from point, step float64) (flo
 	simd.Axpy(at.precision, step, from.pull[n:])
 	s.slope = nil
 	s.gather(ops, from.pull[:n])
-	next := s.follow(ops, s.precision(ops, at.precision))
+	a := s.precision(ops, at.precision)
+	next := s.follow(ops, a, s.best(ops, a))
+	s.pace.taken = 0
 	s.slope = held
 	return s.reach(ops, next, step), nil
 }
@@ -224,11 +246,19 @@ func (s *matrixFree) score(ops dense.Ops) float64 {
 	return at.evidence
 }
 
+func (s *matrixFree) blends() bool { return s.ahead != nil && (s.atMode() || covar.Blends(s.form)) }
+
 // along returns the covariance for a damped precision, with a direction for the mean.
 func (s *matrixFree) along(ops dense.Ops, step float64, lambda []float64) *advance {
 	s.trials++
 	if step == 1 {
 		return s.ahead
+	}
+	if s.blends() {
+		if cov, ok := covar.Blend(ops, s.cov, s.ahead.cov, step); ok {
+			return &advance{cov: cov, direction: s.ahead.direction}
+		}
+		return nil
 	}
 	a := s.precision(ops, lambda)
 	if s.trials > 2 {
@@ -236,7 +266,7 @@ func (s *matrixFree) along(ops dense.Ops, step float64, lambda []float64) *advan
 		a.Effort.Steps = 0
 	}
 	if s.ahead == nil {
-		return s.follow(ops, a)
+		return s.follow(ops, a, s.best(ops, a))
 	}
 	if cov := s.best(ops, a); cov != nil {
 		return &advance{cov: cov, direction: s.ahead.direction}
@@ -245,22 +275,55 @@ func (s *matrixFree) along(ops dense.Ops, step float64, lambda []float64) *advan
 }
 
 func (s *matrixFree) accept(ctx context.Context) (float64, error) {
+	s.pace.learn(s.tried.evidence - s.accepted.evidence)
 	s.accepted, s.tried, s.cov, s.trials = s.tried, s.accepted, s.triedCov, 0
 	ops, at := dense.On(ctx), s.accepted
 	if s.growth.unbounded(&s.model.priors, at.variance[s.rows():]) {
 		return 0, ErrImproper
 	}
 	s.gather(ops, at.terms.Slope)
-	if s.ahead = s.follow(ops, s.precision(ops, at.terms.Curvature)); s.ahead == nil {
+	if s.ahead, s.pace.promise = s.plan(ops, s.precision(ops, at.terms.Curvature)); s.ahead == nil {
 		return math.Inf(1), ctx.Err()
 	}
-	promise := s.ahead.slope
-	if !s.atMode() && s.model.method.Lanczos == 0 {
-		// The gain in log det S − tr(A*·S); a form's best member has tr(A*·S) = d.
-		excess := simd.Dot(at.terms.Curvature, at.variance) - float64(s.model.d)
-		promise += max(0, s.ahead.cov.LogDet()-s.cov.LogDet()+excess)
+	return s.pace.promise, nil
+}
+
+// plan returns the full step to the target precision, and its promise.
+func (s *matrixFree) plan(ops dense.Ops, target *covar.Implicit) (next *advance, promise float64) {
+	if s.cov.Lead != nil {
+		return s.planChevron(ops, target)
 	}
-	return promise / 2, nil
+	if next = s.follow(ops, target, s.best(ops, target)); next == nil {
+		return nil, 0
+	}
+	if s.atMode() || s.model.method.Lanczos > 0 {
+		return next, next.slope / 2
+	}
+	return next, (next.slope + s.gainOf(next.cov)) / 2
+}
+
+// gainOf returns the best member's gain in log det S − tr(A*·S); it has tr(A*·S) = d.
+func (s *matrixFree) gainOf(best *covar.Structured) float64 {
+	excess := simd.Dot(s.accepted.terms.Curvature, s.accepted.variance) - float64(s.model.d)
+	return max(0, best.LogDet()-s.cov.LogDet()+excess)
+}
+
+// planChevron leaves the full rows, which cost k times as much as the rest, alone while the rest has more to gain.
+func (s *matrixFree) planChevron(ops dense.Ops, target *covar.Implicit) (next *advance, promise float64) {
+	const soon = 0.03 // nats: from here on every step may be the last
+	held, gain := s.cov.WithDiagonal(ops, target)
+	if next = s.follow(ops, target, held); next == nil {
+		return nil, 0
+	}
+	if promise = (next.slope + gain) / 2; promise > max(s.rowsGain, soon) {
+		return next, promise
+	}
+	target.Effort.Absolute = max(target.Effort.Absolute, covarianceEffort.Share*promise)
+	if next.cov = s.best(ops, target); next.cov == nil {
+		return nil, 0
+	}
+	s.rowsGain = max(0, s.gainOf(next.cov)-gain) / 2
+	return next, promise + s.rowsGain
 }
 
 func (s *matrixFree) posterior(ctx context.Context, _ bool) (*Posterior, error) {

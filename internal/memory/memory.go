@@ -3,6 +3,7 @@ package memory
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/debug"
 
 	system "github.com/pbnjay/memory"
@@ -24,4 +25,11 @@ func Format(bytes float64) string {
 		units = units[1:]
 	}
 	return fmt.Sprintf("%.3g %s", bytes, units[0])
+}
+
+// Taken returns the bytes that the process has obtained from the system so far, which bounds its peak use.
+func Taken() float64 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return float64(stats.Sys)
 }
