@@ -143,3 +143,17 @@ func BenchmarkSparseProduct(b *testing.B) {
 		})
 	}
 }
+
+func TestStackedFunctionsMatchTheirEntries(t *testing.T) {
+	h := normalPanel(rand.New(rand.NewPCG(9, 9)), 12, 7)
+	product := func(m dense.Matrix) func(dst, x []float64) {
+		return func(dst, x []float64) { dense.Serial.Gemv(1, m, x, 0, dst) }
+	}
+	top, middle, squares := h.View(0, 0, 3, 7), h.View(3, 0, 4, 7), h.View(3, 0, 4, 7).Clone()
+	floats.Mul(squares.Data, squares.Data)
+	checkOperator(t, Stack(
+		&Functions{Rows: 3, Cols: 7, Mul: product(top), MulT: product(top.T())},
+		&Functions{4, 7, product(middle), product(middle.T()), product(squares), product(squares.T())},
+		NewOperator(dense.Serial, Dense{h.View(7, 0, 5, 7)}),
+	), h)
+}
