@@ -165,7 +165,7 @@ func BenchmarkGroups(b *testing.B) {
 func TestLanczosVariances(t *testing.T) {
 	problem := problemOf(scattered(4, 120, 30, 6, "logistic"), "logistic", "gaussian(scale=1)")
 	exact := converged(t, problem, by("vb"))
-	sameFit(t, "as many vectors as coefficients", converged(t, problem, by("vb(k=30)")), exact, 1e-3)
+	sameFit(t, "as many vectors as coefficients", converged(t, problem, tightly("vb(k=30)")), exact, 1e-3)
 
 	few := converged(t, problem, by("vb(k=10)"))
 	allNear(t, "the mean", few.Mean, exact.Mean, 0.15)
