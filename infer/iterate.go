@@ -43,7 +43,7 @@ const (
 	defaultTolerance  = 1e-4
 	defaultIterations = 2000 // of one solve
 	shortestStep      = 1e-10
-	slowShare         = 0.1 // of the promise: a step that leaves more starts the history
+	slowShare         = 0.3 // of the promise: a step that leaves more starts the history
 )
 
 // iteration drives a system to its fixed point.

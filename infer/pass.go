@@ -46,11 +46,11 @@ type sitePass struct {
 func (p *sitePass) Size() int { return sumsSize(len(p.Mean), p.Site.NumFree()) }
 
 func (p *sitePass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, out := b.Len(), viewSums(reply, len(p.Mean))
+	n, h, out := b.Len(), rows.Examine(b.X, scratch), viewSums(reply, len(p.Mean))
 	mean, variance := scratch.Floats(n), scratch.Floats(n)
-	rows.Mul(mean, b.X, p.Mean)
+	rows.Mul(mean, h, p.Mean)
 	if p.Covariance != nil {
-		p.Covariance.Variances(variance, b.X, scratch)
+		p.Covariance.Variances(variance, h, scratch)
 	} else {
 		clear(variance)
 	}
@@ -64,8 +64,8 @@ func (p *sitePass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 		simd.Sub(variance, variance, b.Extra)
 	}
 	out.totals[totalTrace] += simd.Dot(terms.Curvature, variance)
-	rows.AddMulT(out.slope, b.X, terms.Slope)
-	rows.AddGram(out.gram, b.X, terms.Curvature)
+	rows.AddMulT(out.slope, h, terms.Slope)
+	rows.AddGram(out.gram, h, terms.Curvature)
 }
 
 func scratchTerms(scratch *rows.Scratch, n int) site.Terms {
@@ -91,11 +91,11 @@ type squaresPass struct {
 func (p *squaresPass) Size() int { return sumsSize(p.Columns, site.SummarySize(p.Site)) }
 
 func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, out := b.Len(), viewSums(reply, p.Columns)
+	n, h, out := b.Len(), rows.Examine(b.X, scratch), viewSums(reply, p.Columns)
 	residual, precision, slope := scratch.Floats(n), scratch.Floats(n), scratch.Floats(n)
 	standIn(p.Site, b, residual, precision)
 	if p.Centre != nil {
-		rows.Mul(slope, b.X, p.Centre)
+		rows.Mul(slope, h, p.Centre)
 		simd.Sub(residual, residual, slope)
 	}
 	simd.Mul(slope, precision, residual)
@@ -109,6 +109,6 @@ func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch)
 	if p.Site.NumFree() > 0 || p.Site.Traits().Scaled {
 		p.Site.Summarize(out.further, b.Y, b.Trials, b.Weight, b.Offset)
 	}
-	rows.AddMulT(out.slope, b.X, slope)
-	rows.AddGram(out.gram, b.X, precision)
+	rows.AddMulT(out.slope, h, slope)
+	rows.AddGram(out.gram, h, precision)
 }

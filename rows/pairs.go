@@ -8,6 +8,10 @@ import "github.com/vgauss/vgauss/internal/dense"
 // Quadratic sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S held in a row-major lower triangle.
 func (h *Sparse) Quadratic(dst []float64, s dense.Matrix) {
 	for i := range dst {
+		if h.indicators {
+			dst[i] = sumPairs(h.columns(i), s.Data, s.RowStep, s.Cols)
+			continue
+		}
 		index, values := h.Row(i)
 		dst[i] = quadratic(index, values, s.Data, s.RowStep, s.Cols)
 	}
@@ -45,6 +49,10 @@ func quadratic(index []int32, values, s []float64, step, d int) float64 {
 
 func (h *Sparse) addGram(g dense.Matrix, weight []float64) {
 	for i, w := range weight {
+		if h.indicators {
+			addToPairs(h.columns(i), w, g.Data, g.RowStep, g.Cols)
+			continue
+		}
 		index, values := h.Row(i)
 		addOuter(index, values, w, g.Data, g.RowStep, g.Cols)
 	}

@@ -20,6 +20,10 @@ func AddMulT(dst []float64, h Matrix, a []float64) {
 		dense.Serial.Gemv(1, x.T(), a, 1, dst)
 		return
 	}
+	if sparse, ok := h.(*Sparse); ok && sparse.indicators {
+		sparse.addToColumns(dst, a)
+		return
+	}
 	for i, scale := range a {
 		h.AddRow(dst, i, scale)
 	}
@@ -35,6 +39,10 @@ func AddGram(g dense.Matrix, h Matrix, weight []float64) {
 }
 
 func (h *Sparse) mul(dst, w []float64) {
+	if h.indicators {
+		h.sumColumns(dst, w)
+		return
+	}
 	for i := range dst {
 		index, values := h.Row(i)
 		values = values[:len(index)]
