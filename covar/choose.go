@@ -108,11 +108,13 @@ func (s Size) PrefersWoodbury() bool {
 	return s.Rows < s.Coefficients && s.woodburyCost() < s.denseCost()
 }
 
-// PrefersDense reports whether a constrained form is better served by a [Dense] precision than by an [Implicit] one.
+// PrefersDense reports whether a constrained form is better served by a precision that is formed than by an [Implicit] one.
 func (s Size) PrefersDense(form Form) bool {
 	const always, never = 256, 2048 // coefficients
 	switch form.(type) {
-	case *Groups, Lanczos:
+	case *Groups:
+		return true
+	case Lanczos:
 		return false
 	}
 	d := s.Coefficients

@@ -233,8 +233,18 @@ func TestGroupsInvertAnArrowExactly(t *testing.T) {
 	problem, g := sampleOf(random, h), NewGroups(block)
 	arrow := make([]float64, g.Size())
 	g.AddGram(arrow, problem.h, problem.lambda)
-	g.AddDiagonal(arrow, problem.prior)
-	s, ok := g.Invert(dense.Serial, arrow)
+	for j, p := range problem.prior {
+		arrow[g.Index(int32(j), int32(j))] += p
+	}
+	s, ok := g.Invert(dense.Serial, slices.Clone(arrow))
+	solved, back := make([]float64, d), make([]float64, d)
+	s.Mul(solved, problem.prior)
+	if g.AddProduct(dense.Serial, back, 1, arrow, solved); !floats.EqualApprox(back, problem.prior, 1e-10) {
+		t.Error("A·S·x is not x")
+	}
+	if trace := floats.Dot(arrow, g.Pack(dense.Serial, s)); math.Abs(trace-d) > 1e-10 {
+		t.Errorf("tr(A·S) is %v", trace)
+	}
 	var product mat.Dense
 	if product.Mul(symmetric(problem.dense()), expand(s)); !ok || !mat.EqualApprox(&product, dense.Identity(d).Gonum(), 1e-10) {
 		t.Error("A·S is not I")

@@ -62,8 +62,8 @@ func (g *Groups) block(arrow []float64, b int) dense.Matrix {
 	return dense.ByRow(n, n, arrow[g.Offsets[b]:])
 }
 
-// index returns where Aᵢⱼ, with i ≥ j, lies in a packed arrow, or −1 if it couples two blocks.
-func (g *Groups) index(i, j int32) int {
+// Index returns where Aᵢⱼ, with i ≥ j, lies in a packed arrow, or −1 if it couples two blocks.
+func (g *Groups) Index(i, j int32) int {
 	switch b := g.Block[i]; {
 	case g.Block[j] < 0:
 		return int(i)*len(g.Fixed) + int(g.Slot[j])
@@ -73,13 +73,6 @@ func (g *Groups) index(i, j int32) int {
 		return g.Offsets[b] + int(g.Slot[i])*(g.Starts[b+1]-g.Starts[b]) + int(g.Slot[j])
 	}
 	return -1
-}
-
-// AddDiagonal adds diag(diagonal) to a packed arrow.
-func (g *Groups) AddDiagonal(arrow, diagonal []float64) {
-	for j, v := range diagonal {
-		arrow[g.index(int32(j), int32(j))] += v
-	}
 }
 
 // AddGram adds Hᵀ·diag(weight)·H to a packed arrow.
@@ -93,12 +86,59 @@ func (g *Groups) AddGram(arrow []float64, h rows.Matrix, weight []float64) {
 		for k, i := range index {
 			scale := w * values[k]
 			for l, j := range index[:k+1] {
-				if at := g.index(i, j); at >= 0 {
+				if at := g.Index(i, j); at >= 0 {
 					arrow[at] += scale * values[l]
 				}
 			}
 		}
 	}
+}
+
+// AddProduct adds alpha·A·x to dst, for a packed arrow A.
+func (g *Groups) AddProduct(ops dense.Ops, dst []float64, alpha float64, arrow, x []float64) {
+	// The columns hold half of the fixed effects' own part, so they and their transpose cover its diagonal twice.
+	columns, fixed := g.columns(arrow), make([]float64, len(g.Fixed))
+	for i, j := range g.Fixed {
+		fixed[i] = x[j]
+	}
+	ops.Gemv(alpha, columns, fixed, 1, dst)
+	ops.Gemv(alpha, columns.T(), x, 0, fixed)
+	for i, j := range g.Fixed {
+		dst[j] += fixed[i] - alpha*columns.At(int(j), i)*x[j]
+	}
+	g.eachBlock(ops, arrow, func(members []int32, block dense.Matrix) {
+		for p, i := range members {
+			for q, j := range members {
+				dst[i] += alpha * block.At(max(p, q), min(p, q)) * x[j]
+			}
+		}
+	})
+}
+
+// Pack returns the entries of a member S that lie on the arrow, with those off the diagonal doubled, so that the dot product
+// with a packed A is tr(A·S).
+func (g *Groups) Pack(ops dense.Ops, s *Structured) []float64 {
+	arrow := make([]float64, g.Size())
+	if columns := g.columns(arrow); len(g.Fixed) > 0 {
+		ops.Gemm(2, s.Panel, gatherRows(s.Panel, g.Fixed).T(), 0, columns)
+		for i, j := range g.Fixed {
+			columns.Row(int(j))[i] /= 2
+			clear(columns.Row(int(j))[i+1:])
+		}
+	}
+	if s.Root != nil {
+		g.AddGram(arrow, s.Root, slices.Repeat([]float64{2}, s.Order))
+	}
+	g.eachBlock(ops, arrow, func(members []int32, block dense.Matrix) {
+		for p, i := range members {
+			row := block.Row(p)
+			for q, j := range members[:p+1] {
+				row[q] += 2 * simd.Dot(s.Panel.Row(int(i)), s.Panel.Row(int(j)))
+			}
+			row[p] = row[p]/2 + s.Independent[i]
+		}
+	})
+	return arrow
 }
 
 // Best implements [Form].
@@ -144,7 +184,7 @@ func (g *Groups) Invert(ops dense.Ops, arrow []float64) (s *Structured, ok bool)
 	for i, j := range g.Fixed {
 		panel.Set(int(j), i, -1)
 	}
-	s = &Structured{Order: d}
+	s = &Structured{Form: g.String(), Order: d}
 	if p > 0 {
 		ops.SolveRight(panel, dense.Lower(schur).T())
 		s.Panel = panel

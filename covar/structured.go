@@ -87,9 +87,7 @@ func (s *Structured) addSparseVariances(dst []float64, h *rows.Sparse, scratch *
 		}
 		if len(projected) > 0 {
 			clear(projected)
-			for k, j := range index {
-				simd.Axpy(projected, values[k], s.Panel.Row(int(j)))
-			}
+			simd.AddChosenRows(projected, s.Panel.Data, s.Panel.RowStep, index, values)
 			dst[i] += s.weightedSquares(projected, 0)
 		}
 	}

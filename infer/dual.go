@@ -101,7 +101,7 @@ func (s *dual) invert(ops dense.Ops, at *siteState) (ok bool) {
 		return ok
 	}
 	a := dense.New(s.model.d, s.model.d)
-	addDiagonal(a, at.precision[n:])
+	packing{}.addDiagonal(a, at.precision[n:])
 	for i, b := range s.blocks {
 		rows.AddGram(a, b.X, at.precision[s.bounds[i]:s.bounds[i+1]])
 	}

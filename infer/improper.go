@@ -15,8 +15,8 @@ func (p *priors) startError() error {
 }
 
 // singular reports whether only rounding bounds some coefficient that has a flat prior.
-func (p *priors) singular(precision dense.Matrix, variance []float64) bool {
-	return slices.ContainsFunc(p.flat, func(j int) bool { return variance[j]*precision.At(j, j) > 1e13 })
+func (p *priors) singular(layout packing, precision dense.Matrix, variance []float64) bool {
+	return slices.ContainsFunc(p.flat, func(j int) bool { return *layout.diagonal(precision, j)*variance[j] > 1e13 })
 }
 
 // growthWatch finds out an improper posterior, under which the bound rises for ever as some

@@ -151,7 +151,11 @@ func TestGroupsFormIsTheFullOne(t *testing.T) {
 			t.Error("the form is not reported as exact")
 		}
 		problem.Source = wired{problem.Source}
-		sameFit(t, likelihood+" through gob", converged(t, problem, Options{Form: form}), got, 0.003)
+		sameFit(t, likelihood+" through gob", converged(t, problem, Options{Form: form}), got, 0)
+		again := converged(t, got.Refit(problem, true), Options{Form: form, Start: got})
+		if sameFit(t, likelihood+" again", again, got, 0.003); again.Report.Evaluations > 5 {
+			t.Errorf("%d evaluations from the optimum", again.Report.Evaluations)
+		}
 	}
 }
 

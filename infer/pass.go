@@ -23,10 +23,11 @@ type sums struct {
 	further []float64
 }
 
-func sumsSize(d, further int) int { return d*d + d + 4 + further }
+func sumsSize(p packing, further int) int { return p.size() + p.D + 4 + further }
 
-func viewSums(reply []float64, d int) sums {
-	return sums{dense.ByRow(d, d, reply), reply[d*d:][:d], (*[4]float64)(reply[d*d+d:]), reply[d*d+d+4:]}
+func viewSums(reply []float64, p packing) sums {
+	rest := reply[p.size():]
+	return sums{p.view(reply), rest[:p.D], (*[4]float64)(rest[p.D:]), rest[p.D+4:]}
 }
 
 // The totals of a sitePass.
@@ -37,16 +38,17 @@ const (
 
 // sitePass sums a term's sites at q. The further sums are the gradient in the site's parameters.
 type sitePass struct {
+	Packing    packing
 	Rule       site.Rule
 	Site       site.Site
 	Mean       []float64
 	Covariance covar.Covariance // nil if the rule needs no variances
 }
 
-func (p *sitePass) Size() int { return sumsSize(len(p.Mean), p.Site.NumFree()) }
+func (p *sitePass) Size() int { return sumsSize(p.Packing, p.Site.NumFree()) }
 
 func (p *sitePass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, h, out := b.Len(), rows.Examine(b.X, scratch), viewSums(reply, len(p.Mean))
+	n, h, out := b.Len(), rows.Examine(b.X, scratch), viewSums(reply, p.Packing)
 	mean, variance := scratch.Floats(n), scratch.Floats(n)
 	rows.Mul(mean, h, p.Mean)
 	if p.Covariance != nil {
@@ -65,7 +67,7 @@ func (p *sitePass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	}
 	out.totals[totalTrace] += simd.Dot(terms.Curvature, variance)
 	rows.AddMulT(out.slope, h, terms.Slope)
-	rows.AddGram(out.gram, h, terms.Curvature)
+	p.Packing.addGram(out.gram, h, terms.Curvature)
 }
 
 func scratchTerms(scratch *rows.Scratch, n int) site.Terms {
@@ -84,14 +86,14 @@ const (
 // Centre. The further sums are the site's summary of the rows.
 type squaresPass struct {
 	Site    site.Site
-	Columns int
+	Packing packing
 	Centre  []float64 // nil means zeros
 }
 
-func (p *squaresPass) Size() int { return sumsSize(p.Columns, site.SummarySize(p.Site)) }
+func (p *squaresPass) Size() int { return sumsSize(p.Packing, site.SummarySize(p.Site)) }
 
 func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, h, out := b.Len(), rows.Examine(b.X, scratch), viewSums(reply, p.Columns)
+	n, h, out := b.Len(), rows.Examine(b.X, scratch), viewSums(reply, p.Packing)
 	residual, precision, slope := scratch.Floats(n), scratch.Floats(n), scratch.Floats(n)
 	standIn(p.Site, b, residual, precision)
 	if p.Centre != nil {
@@ -110,5 +112,5 @@ func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch)
 		p.Site.Summarize(out.further, b.Y, b.Trials, b.Weight, b.Offset)
 	}
 	rows.AddMulT(out.slope, h, slope)
-	rows.AddGram(out.gram, h, precision)
+	p.Packing.addGram(out.gram, h, precision)
 }

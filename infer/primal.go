@@ -12,12 +12,12 @@ import (
 	"github.com/vgauss/vgauss/site"
 )
 
-// primal is the system that holds the precision A as a dense matrix. It keeps nothing for a row,
+// primal is the system that holds the precision A, as a dense matrix or an arrow. It keeps nothing for a row,
 // and sees the rows only through sums.
 type primal struct {
+	packing
 	model   *model
 	form    covar.Form
-	width   int // of the blocks on the diagonal of A, which is held as one above the other
 	sources []rows.Source
 	squares []*squares // of the Gaussian terms
 	growth  growthWatch
@@ -41,7 +41,8 @@ type primalState struct {
 }
 
 func newPrimal(ops dense.Ops, m *model, options Options) *primal {
-	p := &primal{model: m, form: options.Form, width: m.d, squares: make([]*squares, len(m.terms))}
+	p := &primal{model: m, form: options.Form, packing: packing{D: m.d, Width: m.d}, squares: make([]*squares, len(m.terms))}
+	p.Groups, _ = p.form.(*covar.Groups)
 	for _, t := range m.terms {
 		p.sources = append(p.sources, t.source(ops))
 	}
@@ -51,20 +52,20 @@ func newPrimal(ops dense.Ops, m *model, options Options) *primal {
 func (p *primal) start(ctx context.Context, from *Posterior) error {
 	ops, d := dense.On(ctx), p.model.d
 	if from != nil {
-		if precision, ok := precisionOf(ops, from.Covariance); ok && precision.Cols == p.width {
+		if precision, ok := p.precisionOf(ctx, from); ok && len(precision.Data) == p.size() {
 			p.accepted = p.state(ops, from.Mean, precision, make([]float64, d), from.Covariance)
 		}
 		if p.accepted != nil {
 			return nil
 		}
 	}
-	precision, slope := dense.New(d, p.width), make([]float64, d)
+	precision, slope := p.zeros(), make([]float64, d)
 	p.model.priors.startPrecision(slope)
-	addDiagonal(precision, slope)
+	p.addDiagonal(precision, slope)
 	clear(slope)
 	for i := range p.model.terms {
 		t := &p.model.terms[i]
-		q, err := sumSquares(ctx, p.sources[i], t.Site, nil)
+		q, err := sumSquares(ctx, p.sources[i], p.Groups, t.Site, nil)
 		if err != nil {
 			return err
 		}
@@ -83,14 +84,18 @@ func (p *primal) start(ctx context.Context, from *Posterior) error {
 		simd.Axpy(slope, factor, q.slope)
 	}
 	p.accepted = p.state(ops, make([]float64, d), precision, slope, nil)
-	if p.accepted == nil || p.model.priors.singular(precision, p.accepted.variance) {
+	if p.accepted == nil || p.model.priors.singular(p.packing, precision, p.accepted.variance) {
 		return p.model.priors.startError()
 	}
 	return nil
 }
 
-// precisionOf returns S⁻¹ in a lower triangle.
-func precisionOf(ops dense.Ops, s covar.Covariance) (a dense.Matrix, ok bool) {
+// precisionOf returns the precision of an earlier posterior.
+func (p *primal) precisionOf(ctx context.Context, from *Posterior) (a dense.Matrix, ok bool) {
+	if p.Groups != nil {
+		return p.arrowPrecision(ctx, from)
+	}
+	ops, s := dense.On(ctx), from.Covariance
 	if full, isFull := s.(*covar.Cholesky); isFull {
 		s = covar.Blocks{full}
 	}
@@ -111,24 +116,21 @@ func precisionOf(ops dense.Ops, s covar.Covariance) (a dense.Matrix, ok bool) {
 	return a, ok
 }
 
-func addDiagonal(a dense.Matrix, diagonal []float64) {
-	for j, v := range diagonal {
-		a.Data[j*a.RowStep+j%a.Cols] += v
-	}
-}
-
 // state returns the state with the given precision and the mean origin + A⁻¹·slope, or nil if A is
 // not positive definite.
 func (p *primal) state(ops dense.Ops, origin []float64, precision dense.Matrix, slope []float64, previous covar.Covariance) *primalState {
+	if p.Groups != nil {
+		return arrowState(ops, p.Groups, origin, precision, slope)
+	}
 	s := &primalState{mean: slices.Clone(slope), precision: precision, variance: make([]float64, len(slope))}
 	_, isFull := p.form.(covar.Full)
 	var blocks covar.Blocks
-	for first := 0; first < len(slope); first += p.width {
-		factor := precision.View(first, 0, p.width, p.width).Clone()
+	for first := 0; first < len(slope); first += p.Width {
+		factor := precision.View(first, 0, p.Width, p.Width).Clone()
 		if !ops.Cholesky(factor) {
 			return nil
 		}
-		if ops.CholeskySolveVec(factor, s.mean[first:][:p.width]); isFull {
+		if ops.CholeskySolveVec(factor, s.mean[first:][:p.Width]); isFull {
 			blocks = append(blocks, covar.FromFactor(ops, factor))
 		}
 	}
@@ -158,7 +160,7 @@ func (p *primal) along(ops dense.Ops, from *primalState, step float64) *primalSt
 		simd.Scale(slope, step, slope)
 	}
 	to := p.state(ops, from.mean, precision, slope, from.cov)
-	if to != nil && p.width < p.model.d && p.model.priors.quadratic() {
+	if to != nil && p.Width < p.model.d && p.model.priors.quadratic() {
 		centreClasses(to.mean, from.prior.Curvature, p.model.outputs())
 	}
 	return to
@@ -180,12 +182,16 @@ func (p *primal) try(ctx context.Context, step float64) (float64, error) {
 // point is the mean and A, with the pull ∂B/∂m and A* − A.
 func (p *primal) point() point {
 	s, d := p.accepted, p.model.d
-	at := newPoint(d + d*p.width)
+	at := newPoint(d + p.size())
 	copy(at.position, s.mean)
 	copy(at.position[d:], s.precision.Data)
 	copy(at.pull, s.slope)
 	simd.Sub(at.pull[d:], s.target.Data, s.precision.Data)
 	copy(at.moments, s.mean)
+	if p.Groups != nil && !p.atMode() {
+		simd.Scale(at.moments[d:], -0.5, p.Groups.Pack(dense.Serial, s.cov.(*covar.Structured)))
+		return at
+	}
 	parts := []covar.Covariance{s.cov}
 	if blocks, ok := s.cov.(covar.Blocks); ok {
 		parts = parts[:0]
@@ -195,8 +201,8 @@ func (p *primal) point() point {
 	}
 	for k := 0; k < len(parts) && !p.atMode(); k++ {
 		cov := explicit(parts[k])
-		for i := range p.width {
-			row := at.moments[d+(k*p.width+i)*p.width:][:i+1]
+		for i := range p.Width {
+			row := at.moments[d+(k*p.Width+i)*p.Width:][:i+1]
 			simd.Scale(row, -1, cov.Row(i)) // an entry below the diagonal stands for two
 			row[i] /= 2
 		}
@@ -208,8 +214,8 @@ func (p *primal) tryFrom(ctx context.Context, at point, step float64) (float64, 
 	d := p.model.d
 	simd.Add(at.pull[d:], at.pull[d:], at.position[d:])
 	from := *p.accepted
-	from.mean, from.precision = at.position[:d], dense.ByRow(d, p.width, at.position[d:])
-	from.slope, from.target = at.pull[:d], dense.ByRow(d, p.width, at.pull[d:])
+	from.mean, from.precision = at.position[:d], p.view(at.position[d:])
+	from.slope, from.target = at.pull[:d], p.view(at.pull[d:])
 	p.tried = p.along(dense.On(ctx), &from, step)
 	return p.evaluate(ctx, p.tried)
 }
@@ -222,8 +228,8 @@ func (p *primal) evaluate(ctx context.Context, s *primalState) (float64, error) 
 	m := p.model
 	s.prior = site.NewTerms(m.d)
 	s.objective = m.constant + m.priors.apply(dense.On(ctx), m.method.Rule, site.Batch{Mean: s.mean, Variance: s.variance}, s.prior)
-	s.slope, s.target = slices.Clone(s.prior.Slope), dense.New(m.d, p.width)
-	addDiagonal(s.target, s.prior.Curvature)
+	s.slope, s.target = slices.Clone(s.prior.Slope), p.zeros()
+	p.addDiagonal(s.target, s.prior.Curvature)
 
 	sites, terms := make([]site.Site, len(m.terms)), make([]sums, len(m.terms))
 	for i, t := range m.terms {
@@ -250,11 +256,11 @@ func (p *primal) atMode() bool { return p.model.method.Method == site.LaplaceMet
 func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
 	likelihood, source := p.model.terms[i].Site, p.sources[i]
 	if classes := p.model.outputs(); classes > 1 {
-		return sumSoftmax(ctx, source, classes, p.width, s.mean, s.cov)
+		return sumSoftmax(ctx, source, classes, p.Width, s.mean, s.cov)
 	}
 	if likelihood.Traits().Quadratic && !p.atMode() {
 		if p.squares[i] == nil {
-			q, err := sumSquares(ctx, source, likelihood, s.mean)
+			q, err := sumSquares(ctx, source, p.Groups, likelihood, s.mean)
 			if err != nil {
 				return sums{}, err
 			}
@@ -262,7 +268,7 @@ func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
 		}
 		return p.squares[i].expect(ctx, source, likelihood, s.mean, s.cov)
 	}
-	pass := &sitePass{Rule: p.model.method.Rule, Site: likelihood, Mean: s.mean}
+	pass := &sitePass{Packing: p.packing, Rule: p.model.method.Rule, Site: likelihood, Mean: s.mean}
 	if !p.atMode() {
 		pass.Covariance = s.cov
 	}
@@ -270,7 +276,7 @@ func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
 	if err != nil {
 		return sums{}, err
 	}
-	return viewSums(reply, p.model.d), nil
+	return viewSums(reply, p.packing), nil
 }
 
 func (p *primal) accept(ctx context.Context) (float64, error) {
@@ -318,7 +324,7 @@ func (p *primal) posterior(_ context.Context, settled bool) (*Posterior, error) 
 	result := &Posterior{Mean: s.mean, Covariance: s.cov}
 	_, result.Exact = s.cov.(*covar.Cholesky)
 	result.Report.LogEvidence = evidence
-	if p.width < p.model.d {
+	if p.Width < p.model.d {
 		result.Report.Covariance = "independent classes"
 	}
 	return result, nil

@@ -80,7 +80,7 @@ func (m *model) chooseForm(ctx context.Context, form covar.Form) (covar.Form, er
 	case isAuto && (m.method.Method == site.EP || !local):
 		form = covar.Full{}
 	}
-	if !local { // the precision is then dense, whatever the form
+	if _, isArrow := form.(*covar.Groups); !local && !isArrow { // the precision is then dense
 		if _, err := covar.Choose(covar.Full{}, covar.Size{Rows: max(m.shape.Rows, m.d), Coefficients: m.d}); err != nil {
 			return nil, err
 		}

@@ -218,6 +218,6 @@ func newSoftmax(ops dense.Ops, m *model, options Options) (system, error) {
 		return nil, fmt.Errorf("a softmax of %d classes on %d columns needs about %s of memory, and there is %s: fit each class against the rest",
 			m.outputs(), columns, memory.Format(need), memory.Format(memory.Limit()))
 	}
-	p.width = columns
+	p.Width = columns
 	return p, nil
 }

@@ -43,3 +43,20 @@ func scatterSquaresGo(dst, src []float64, to, from []uint16, values []float64) {
 		dst[to[k]] += v * v * src[from[k]]
 	}
 }
+
+// AddChosenRows adds to dst the rows index[k] of a, each times x[k]. The rows start every step elements.
+func AddChosenRows(dst, a []float64, step int, index []int32, x []float64) {
+	if len(dst) >= 8 {
+		for k, i := range index {
+			Axpy(dst, x[k], a[int(i)*step:])
+		}
+		return
+	}
+	for c := range dst { // too short to pay for a call each
+		sum := dst[c]
+		for k, i := range index {
+			sum += x[k] * a[int(i)*step+c]
+		}
+		dst[c] = sum
+	}
+}
