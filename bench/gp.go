@@ -8,8 +8,6 @@ import (
 // Objectives this close are equal: packages differ by as much in their jitter.
 const closeNats = 0.02
 
-const chaseMethod = "vgauss has default settings, and each side is timed to within 0.02 nats of that peer's final objective."
-
 func exactGP(t *trial) {
 	file := t.standardised("kin40k_train.csv", func(row int) bool { return row < 2000 })
 	t.chase("exact_gp", file, "gaussian", "0", gpytorch, slower(gpflow), slower(gpjax), slower(gpy), numpy)

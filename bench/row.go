@@ -49,6 +49,9 @@ func (t *trial) race(job string, ours, theirs measurement, method string) {
 	if ours.Seconds > theirs.Seconds {
 		ratio = fmt.Sprintf("**%s× slower**", figure(ours.Seconds/theirs.Seconds))
 	}
+	if ours.err != nil || theirs.err != nil {
+		method = "" // it may quote figures that were never measured
+	}
 	notes := slices.DeleteFunc([]string{theirs.Method, method}, func(s string) bool { return s == "" })
 	t.add(row{job, duration(ours.Seconds), theirs.name, duration(theirs.Seconds), ratio, strings.Join(notes, "; ")}, ours.err, theirs.err)
 }
@@ -63,6 +66,9 @@ func (t *trial) growth(job string, large, small measurement, data float64) {
 	both := func(m measurement) string { return duration(m.Seconds) + ", " + size(m.peak) }
 	ratio := figure(large.Seconds/small.Seconds) + "× the time"
 	method := fmt.Sprintf("%d evaluations against %d; the data is %s", large.Evaluations, small.Evaluations, size(data))
+	if large.err != nil || small.err != nil {
+		method = ""
+	}
 	t.add(row{job, both(large), "a tenth of the size", both(small), ratio, method}, large.err, small.err)
 }
 

@@ -101,7 +101,7 @@ func (t *trial) report(environment []string, program string, args ...string) mea
 
 func lastLine(text string) string {
 	text = strings.TrimSpace(text)
-	return text[strings.LastIndexByte(text, '\n')+1:]
+	return strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
 }
 
 // best repeats a measurement, and keeps the fastest or the first failure.

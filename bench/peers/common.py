@@ -30,9 +30,8 @@ SPARSE_ITERATIONS = 200
 STUDENT_DF = 3.0
 FINE_NODES = 300  # a narrow Student-t outruns the packages' 20 Gauss-Hermite nodes, so final bounds use these
 
-# A robust fit creeps upwards for minutes, so it stops at this bound, or else after this many seconds.
-ROBUST_GOAL = -100.8
-ROBUST_SECONDS = 30.0
+ROBUST_GOAL = -100.8  # a robust fit creeps upwards for minutes, so it stops at this bound
+TIME_LIMIT = 30.0  # seconds after which a search stops where it is
 
 
 def table(path: str) -> tuple[Array, Array]:
@@ -52,7 +51,7 @@ def best(call: Callable[[], object], reset: Callable[[], object] = lambda: None)
     return min(durations)
 
 
-def maximise(loss: Loss, start: Array, iterations: int, goal: float | None = None) -> tuple[Array, Report]:
+def maximise(loss: Loss, start: Array, iterations: int, goal: float = math.inf) -> tuple[Array, Report]:
     """Run SciPy's L-BFGS-B, as every package here does, on a negated objective. It is warmed up first."""
     loss(start)
     trace: list[dict[str, float]] = []
@@ -65,7 +64,7 @@ def maximise(loss: Loss, start: Array, iterations: int, goal: float | None = Non
         return float(value), np.asarray(slope)
 
     def stop(_: Array) -> None:
-        if goal is not None and (trace[-1]["objective"] >= goal or trace[-1]["seconds"] > ROBUST_SECONDS):
+        if trace[-1]["objective"] >= goal or trace[-1]["seconds"] > TIME_LIMIT:
             raise StopIteration
 
     begin = time.perf_counter()
@@ -80,7 +79,7 @@ def climb(step: Callable[[], float]) -> Report:
     """Repeat a step that returns the bound until the robust goal. The first step compiles, and is not timed."""
     bound, steps = step(), 1
     begin = time.perf_counter()
-    while bound < ROBUST_GOAL and time.perf_counter() - begin < ROBUST_SECONDS:
+    while bound < ROBUST_GOAL and time.perf_counter() - begin < TIME_LIMIT:
         bound, steps = step(), steps + 1
     return {"seconds": time.perf_counter() - begin, "evaluations": steps}
 

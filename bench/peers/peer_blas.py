@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import common
 import numpy as np
 import threadpoolctl
-from common import Report
 from scipy.linalg import blas, lapack
+
+import common
+from common import Report
 
 
 def square(operation: str, size: str) -> Report:

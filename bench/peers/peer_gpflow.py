@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import common
 import gpflow
 import numpy as np
 import tensorflow as tf
 import tf_keras
-from common import Array, Report
 from gpflow.optimizers import NaturalGradient, Scipy
+
+import common
+from common import Array, Report
 
 
 def squared_exponential(x: Array) -> gpflow.kernels.Kernel:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import common
 import equinox as eqx
 import gpjax as gpx
 import jax
 import jax.numpy as jnp
 import optax
 import paramax
-from common import Report
 from gpjax import natural_gradients, objectives, variational_families
 from jax.flatten_util import ravel_pytree
+
+import common
+from common import Report
 
 Objective = Callable[[eqx.Module, gpx.Dataset], jax.Array]
 

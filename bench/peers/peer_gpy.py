@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-import common
+import math
+
 import GPy
+
+import common
 from common import Array, Report
 
 
@@ -11,7 +14,7 @@ def squared_exponential(x: Array) -> GPy.kern.Kern:
     return GPy.kern.RBF(x.shape[1], ARD=True)
 
 
-def lbfgs(model: GPy.Model, iterations: int, goal: float | None = None) -> Report:
+def lbfgs(model: GPy.Model, iterations: int, goal: float = math.inf) -> Report:
     """What model.optimize does, with a trace."""
     point, report = common.maximise(model._objective_grads, model.optimizer_array.copy(), iterations, goal)
     model.optimizer_array = point

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import common
 import gpytorch
 import numpy as np
 import torch
-from common import Array, Report
 from gpytorch import kernels, likelihoods, mlls, settings, variational
 from gpytorch.distributions import MultivariateNormal
 from gpytorch.utils.quadrature import GaussHermiteQuadrature1D
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+import common
+from common import Array, Report
 
 
 class Regression(gpytorch.models.ExactGP):

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import common
 import jax
 import jax.numpy as jnp
 import jax.scipy.linalg as jla
 import numpy as np
-from common import JITTER, Report
 from jax import Array
 from jax.flatten_util import ravel_pytree
+
+import common
+from common import JITTER, Report
 
 Parameters = dict[str, Array]
 

@@ -5,12 +5,13 @@ It checks the libraries' objective values, and shows what a skilled user gets fr
 
 from __future__ import annotations
 
-import common
 import numpy as np
-from common import JITTER, Array, Report
 from scipy import linalg, sparse
 from scipy.linalg import lapack
 from sklearn.datasets import load_svmlight_file
+
+import common
+from common import JITTER, Array, Report
 
 
 def fit_logistic(x: sparse.csr_matrix, sign: Array) -> float:

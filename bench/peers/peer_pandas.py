@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import common
 import pandas as pd
+
+import common
 from common import Report
 
 

@@ -23,15 +23,17 @@ logistic <- function(path) {
   report("mgcv", time[["elapsed"]], "bam, Laplace's approximation")
 }
 
-# Logistic regression with an effect for each level of g. With points = 0, glmer leaves the fixed
-# effects out of Laplace's approximation, which is rougher and much faster.
-groups <- function(path, points) {
+# Logistic regression with an effect for each level of g. nAGQ = 0 leaves the fixed effects out of
+# Laplace's approximation, which is rougher and much faster.
+groups <- function(path, settings) {
   loadNamespace("lme4")
   data <- read.csv(path, stringsAsFactors = TRUE)
   model <- reformulate(c(setdiff(names(data), c("y", "g")), "(1 | g)"), "y")
-  control <- lme4::glmerControl(optimizer = "nloptwrap", calc.derivs = FALSE)
-  time <- system.time(lme4::glmer(model, data, binomial, control, nAGQ = as.integer(points)))
-  report("lme4", time[["elapsed"]], paste0("nAGQ=", points, ", nloptwrap, no derivative check"))
+  tuned <- lme4::glmerControl(optimizer = "nloptwrap", calc.derivs = FALSE)
+  control <- if (settings == "default") lme4::glmerControl() else tuned
+  time <- system.time(lme4::glmer(model, data, binomial, control, nAGQ = if (settings == "rough") 0 else 1))
+  methods <- c(default = "default settings", tuned = "nloptwrap, no derivative check", rough = "the same with nAGQ=0")
+  report("lme4", time[["elapsed"]], methods[[settings]])
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)

@@ -6,14 +6,15 @@ import itertools
 import os
 from functools import partial
 
-import common
 import numpy as np
 import pandas as pd
-from common import Array, Report
 from scipy import sparse, special
 from sklearn.datasets import load_svmlight_file
 from sklearn.linear_model import LogisticRegression, Ridge
 from threadpoolctl import threadpool_limits
+
+import common
+from common import Array, Report
 
 CLOSE = 0.1  # nats from the optimum at which a solver has found the point estimate
 
