@@ -96,7 +96,7 @@ func (s *Structured) solvePanel(ops dense.Ops, a Dense, diagonal []float64, k in
 func (s *Structured) searchPanel(ops dense.Ops, a *Implicit, old *Structured, k int) (gram dense.Matrix, ok bool) {
 	d, width := s.Order, padded(k)
 	if s.Lead == nil {
-		s.Lead = probedLead(ops, a, a.diagonal, k)
+		s.Lead = probedLead(ops, a, k)
 	}
 	whole := dense.New(d, width)
 	s.Panel = whole.View(0, 0, d, k)

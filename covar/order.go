@@ -143,9 +143,10 @@ func greedyLead(ops dense.Ops, factor dense.Matrix, diagonal []float64, k int) [
 }
 
 // probedLead chooses the k coefficients whose couplings add up to most, as estimated from one product with random signs.
-func probedLead(ops dense.Ops, a Precision, diagonal []float64, k int) []int32 {
-	d, probes := len(diagonal), padded(min(max(k, 16), 64))
-	random, signs, image := seeded(), dense.New(d, probes), dense.New(d, probes)
+func probedLead(ops dense.Ops, a *Implicit, k int) []int32 {
+	d, diagonal, probes := a.Dim(), a.diagonal, padded(min(max(k, 16), 64))
+	work := grow(&a.space.search, d*max(2*probes, 3*padded(k)))
+	random, signs, image := seeded(), dense.ByRow(d, probes, work), dense.ByRow(d, probes, work[d*probes:])
 	for j, v := range diagonal {
 		bits, size := random.Uint64(), 1/math.Sqrt(v)
 		for p := range probes {

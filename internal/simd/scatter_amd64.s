@@ -24,45 +24,45 @@ TEXT ·scatterRowsAVX512(SB), NOSPLIT, $0-144
 	MOVQ  from_base+96(FP), R8
 	MOVQ  values_base+120(FP), R9
 	MOVQ  values_len+128(FP), R10
+	MOVQ  $+0, R11
 	SUBQ  $+1, R10
 	JLT   l2
 
 l1:
-	MOVWQZX      (DI), R11
-	MOVWQZX      (R8), R12
-	IMULQ        CX, R11
-	IMULQ        BX, R12
-	ADDQ         AX, R11
-	ADDQ         DX, R12
-	VBROADCASTSD (R9), Z0
-	MOVQ         SI, R13
-	SUBQ         $+8, R13
+	LEAQ         (R11), R12
+	MOVWQZX      (DI)(R12*2), R13
+	MOVWQZX      (R8)(R12*2), R14
+	IMULQ        CX, R13
+	IMULQ        BX, R14
+	ADDQ         AX, R13
+	ADDQ         DX, R14
+	VBROADCASTSD (R9)(R12*8), Z0
+	MOVQ         SI, R12
+	SUBQ         $+8, R12
 	JLT          l4
 
 l3:
-	VMOVUPD     (R11), Z1
-	VMOVUPD     (R12), Z2
+	VMOVUPD     (R13), Z1
+	VMOVUPD     (R14), Z2
 	VFMADD231PD Z2, Z0, Z1
-	VMOVUPD     Z1, (R11)
-	ADDQ        $+64, R11
-	ADDQ        $+64, R12
-	SUBQ        $+8, R13
+	VMOVUPD     Z1, (R13)
+	ADDQ        $+64, R13
+	ADDQ        $+64, R14
+	SUBQ        $+8, R12
 	JGE         l3
 
 l4:
-	ADDQ        $+8, R13
+	ADDQ        $+8, R12
 	JEQ         l5
-	VMOVUPD.Z   (R11), K1, Z1
-	VMOVUPD.Z   (R12), K1, Z2
+	VMOVUPD.Z   (R13), K1, Z1
+	VMOVUPD.Z   (R14), K1, Z2
 	VFMADD231PD Z2, Z0, Z1
-	VMOVUPD     Z1, K1, (R11)
-	ADDQ        $+64, R11
-	ADDQ        $+64, R12
+	VMOVUPD     Z1, K1, (R13)
+	ADDQ        $+64, R13
+	ADDQ        $+64, R14
 
 l5:
-	ADDQ $+2, DI
-	ADDQ $+2, R8
-	ADDQ $+8, R9
+	INCQ R11
 	SUBQ $+1, R10
 	JGE  l1
 
@@ -90,48 +90,48 @@ TEXT ·scatterRowsAVX2(SB), NOSPLIT, $0-144
 	MOVQ from_base+96(FP), R9
 	MOVQ values_base+120(FP), R10
 	MOVQ values_len+128(FP), R11
+	MOVQ $+0, R12
 	SUBQ $+1, R11
 	JLT  l2
 
 l1:
-	MOVWQZX      (DI), R12
-	MOVWQZX      (R9), R13
-	IMULQ        CX, R12
-	IMULQ        BX, R13
-	ADDQ         AX, R12
-	ADDQ         DX, R13
-	VBROADCASTSD (R10), Y0
-	MOVQ         SI, R14
-	SUBQ         $+4, R14
+	LEAQ         (R12), R13
+	MOVWQZX      (DI)(R13*2), R14
+	MOVWQZX      (R9)(R13*2), R15
+	IMULQ        CX, R14
+	IMULQ        BX, R15
+	ADDQ         AX, R14
+	ADDQ         DX, R15
+	VBROADCASTSD (R10)(R13*8), Y0
+	MOVQ         SI, R13
+	SUBQ         $+4, R13
 	JLT          l4
 
 l3:
-	VMOVUPD     (R12), Y1
-	VMOVUPD     (R13), Y2
+	VMOVUPD     (R14), Y1
+	VMOVUPD     (R15), Y2
 	VFMADD231PD Y2, Y0, Y1
-	VMOVUPD     Y1, (R12)
-	ADDQ        $+32, R12
-	ADDQ        $+32, R13
-	SUBQ        $+4, R14
+	VMOVUPD     Y1, (R14)
+	ADDQ        $+32, R14
+	ADDQ        $+32, R15
+	SUBQ        $+4, R13
 	JGE         l3
 
 l4:
-	ADDQ        $+4, R14
+	ADDQ        $+4, R13
 	JEQ         l5
 	VMOVUPD     (R8), Y1
-	VMASKMOVPD  (R12), Y1, Y1
+	VMASKMOVPD  (R14), Y1, Y1
 	VMOVUPD     (R8), Y2
-	VMASKMOVPD  (R13), Y2, Y2
+	VMASKMOVPD  (R15), Y2, Y2
 	VFMADD231PD Y2, Y0, Y1
 	VMOVUPD     (R8), Y0
-	VMASKMOVPD  Y1, Y0, (R12)
-	ADDQ        $+32, R12
-	ADDQ        $+32, R13
+	VMASKMOVPD  Y1, Y0, (R14)
+	ADDQ        $+32, R14
+	ADDQ        $+32, R15
 
 l5:
-	ADDQ $+2, DI
-	ADDQ $+2, R9
-	ADDQ $+8, R10
+	INCQ R12
 	SUBQ $+1, R11
 	JGE  l1
 
@@ -159,55 +159,61 @@ TEXT ·scatterAVX512(SB), NOSPLIT, $0-120
 	MOVQ from_base+72(FP), BX
 	MOVQ values_base+96(FP), SI
 	MOVQ values_len+104(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, R9
+	SHRQ $0x02, R9
+	LEAQ (R9)(R9*2), R10
 	SUBQ $+4, DI
 	JLT  l2
 
 l1:
-	MOVWQZX (DX), R8
-	MOVWQZX (BX), R9
-	VMOVSD  (SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 2(DX), R8
-	MOVWQZX 2(BX), R9
-	VMOVSD  8(SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 4(DX), R8
-	MOVWQZX 4(BX), R9
-	VMOVSD  16(SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 6(DX), R8
-	MOVWQZX 6(BX), R9
-	VMOVSD  24(SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	ADDQ    $+8, DX
-	ADDQ    $+8, BX
-	ADDQ    $+32, SI
+	LEAQ    (R8), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R9*1), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R9*2), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R10*1), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	INCQ    R8
 	SUBQ    $+4, DI
 	JGE     l1
 
 l2:
 	ADDQ $+4, DI
+	SHLQ $0x02, R8
 	SUBQ $+1, DI
 	JLT  l4
 
 l3:
-	MOVWQZX (DX), R8
-	MOVWQZX (BX), R9
-	VMOVSD  (SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	ADDQ    $+2, DX
-	ADDQ    $+2, BX
-	ADDQ    $+8, SI
+	LEAQ    (R8), R9
+	MOVWQZX (DX)(R9*2), R10
+	MOVWQZX (BX)(R9*2), R11
+	VMOVSD  (SI)(R9*8), X0
+	VMULSD  (CX)(R11*8), X0, X0
+	VADDSD  (AX)(R10*8), X0, X0
+	VMOVSD  X0, (AX)(R10*8)
+	INCQ    R8
 	SUBQ    $+1, DI
 	JGE     l3
 
@@ -225,55 +231,61 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-120
 	MOVQ from_base+72(FP), BX
 	MOVQ values_base+96(FP), SI
 	MOVQ values_len+104(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, R9
+	SHRQ $0x02, R9
+	LEAQ (R9)(R9*2), R10
 	SUBQ $+4, DI
 	JLT  l2
 
 l1:
-	MOVWQZX (DX), R8
-	MOVWQZX (BX), R9
-	VMOVSD  (SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 2(DX), R8
-	MOVWQZX 2(BX), R9
-	VMOVSD  8(SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 4(DX), R8
-	MOVWQZX 4(BX), R9
-	VMOVSD  16(SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 6(DX), R8
-	MOVWQZX 6(BX), R9
-	VMOVSD  24(SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	ADDQ    $+8, DX
-	ADDQ    $+8, BX
-	ADDQ    $+32, SI
+	LEAQ    (R8), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R9*1), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R9*2), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R10*1), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	INCQ    R8
 	SUBQ    $+4, DI
 	JGE     l1
 
 l2:
 	ADDQ $+4, DI
+	SHLQ $0x02, R8
 	SUBQ $+1, DI
 	JLT  l4
 
 l3:
-	MOVWQZX (DX), R8
-	MOVWQZX (BX), R9
-	VMOVSD  (SI), X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	ADDQ    $+2, DX
-	ADDQ    $+2, BX
-	ADDQ    $+8, SI
+	LEAQ    (R8), R9
+	MOVWQZX (DX)(R9*2), R10
+	MOVWQZX (BX)(R9*2), R11
+	VMOVSD  (SI)(R9*8), X0
+	VMULSD  (CX)(R11*8), X0, X0
+	VADDSD  (AX)(R10*8), X0, X0
+	VMOVSD  X0, (AX)(R10*8)
+	INCQ    R8
 	SUBQ    $+1, DI
 	JGE     l3
 
@@ -291,60 +303,66 @@ TEXT ·scatterSquaresAVX512(SB), NOSPLIT, $0-120
 	MOVQ from_base+72(FP), BX
 	MOVQ values_base+96(FP), SI
 	MOVQ values_len+104(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, R9
+	SHRQ $0x02, R9
+	LEAQ (R9)(R9*2), R10
 	SUBQ $+4, DI
 	JLT  l2
 
 l1:
-	MOVWQZX (DX), R8
-	MOVWQZX (BX), R9
-	VMOVSD  (SI), X0
+	LEAQ    (R8), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 2(DX), R8
-	MOVWQZX 2(BX), R9
-	VMOVSD  8(SI), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R9*1), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 4(DX), R8
-	MOVWQZX 4(BX), R9
-	VMOVSD  16(SI), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R9*2), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 6(DX), R8
-	MOVWQZX 6(BX), R9
-	VMOVSD  24(SI), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R10*1), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	ADDQ    $+8, DX
-	ADDQ    $+8, BX
-	ADDQ    $+32, SI
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	INCQ    R8
 	SUBQ    $+4, DI
 	JGE     l1
 
 l2:
 	ADDQ $+4, DI
+	SHLQ $0x02, R8
 	SUBQ $+1, DI
 	JLT  l4
 
 l3:
-	MOVWQZX (DX), R8
-	MOVWQZX (BX), R9
-	VMOVSD  (SI), X0
+	LEAQ    (R8), R9
+	MOVWQZX (DX)(R9*2), R10
+	MOVWQZX (BX)(R9*2), R11
+	VMOVSD  (SI)(R9*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	ADDQ    $+2, DX
-	ADDQ    $+2, BX
-	ADDQ    $+8, SI
+	VMULSD  (CX)(R11*8), X0, X0
+	VADDSD  (AX)(R10*8), X0, X0
+	VMOVSD  X0, (AX)(R10*8)
+	INCQ    R8
 	SUBQ    $+1, DI
 	JGE     l3
 
@@ -362,60 +380,66 @@ TEXT ·scatterSquaresAVX2(SB), NOSPLIT, $0-120
 	MOVQ from_base+72(FP), BX
 	MOVQ values_base+96(FP), SI
 	MOVQ values_len+104(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, R9
+	SHRQ $0x02, R9
+	LEAQ (R9)(R9*2), R10
 	SUBQ $+4, DI
 	JLT  l2
 
 l1:
-	MOVWQZX (DX), R8
-	MOVWQZX (BX), R9
-	VMOVSD  (SI), X0
+	LEAQ    (R8), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 2(DX), R8
-	MOVWQZX 2(BX), R9
-	VMOVSD  8(SI), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R9*1), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 4(DX), R8
-	MOVWQZX 4(BX), R9
-	VMOVSD  16(SI), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R9*2), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	MOVWQZX 6(DX), R8
-	MOVWQZX 6(BX), R9
-	VMOVSD  24(SI), X0
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	LEAQ    (R8)(R10*1), R11
+	MOVWQZX (DX)(R11*2), R12
+	MOVWQZX (BX)(R11*2), R13
+	VMOVSD  (SI)(R11*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	ADDQ    $+8, DX
-	ADDQ    $+8, BX
-	ADDQ    $+32, SI
+	VMULSD  (CX)(R13*8), X0, X0
+	VADDSD  (AX)(R12*8), X0, X0
+	VMOVSD  X0, (AX)(R12*8)
+	INCQ    R8
 	SUBQ    $+4, DI
 	JGE     l1
 
 l2:
 	ADDQ $+4, DI
+	SHLQ $0x02, R8
 	SUBQ $+1, DI
 	JLT  l4
 
 l3:
-	MOVWQZX (DX), R8
-	MOVWQZX (BX), R9
-	VMOVSD  (SI), X0
+	LEAQ    (R8), R9
+	MOVWQZX (DX)(R9*2), R10
+	MOVWQZX (BX)(R9*2), R11
+	VMOVSD  (SI)(R9*8), X0
 	VMULSD  X0, X0, X0
-	VMULSD  (CX)(R9*8), X0, X0
-	VADDSD  (AX)(R8*8), X0, X0
-	VMOVSD  X0, (AX)(R8*8)
-	ADDQ    $+2, DX
-	ADDQ    $+2, BX
-	ADDQ    $+8, SI
+	VMULSD  (CX)(R11*8), X0, X0
+	VADDSD  (AX)(R10*8), X0, X0
+	VMOVSD  X0, (AX)(R10*8)
+	INCQ    R8
 	SUBQ    $+1, DI
 	JGE     l3
 
