@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -20,6 +21,9 @@ type checks struct {
 	LOO        *LOO        `json:"loo"`
 	Importance *Importance `json:"importance"`
 	Notes      []string    `json:"notes"`
+
+	// LatentRange is the least and the greatest fitted latent value, in scaled units.
+	LatentRange *[2]float64 `json:"latent_range"`
 }
 
 func (c *checks) notef(format string, args ...any) {
@@ -27,37 +31,55 @@ func (c *checks) notef(format string, args ...any) {
 }
 
 // diagnose runs the checks that cost little beside a fit.
-func (m *Model) diagnose(ctx context.Context, training *formula.Encoded, seed uint64) error {
-	if m.posterior.Site().Name() == "gaussian" && m.looksLikeCounts(training) {
-		m.record.Checks.notef("%q looks like counts, which --likelihood negative_binomial would suit better", m.recipe.Target.Name)
-	}
-	if err := m.checkHeldOut(ctx, training); err != nil {
+func (m *Model) diagnose(ctx context.Context, t training, seed uint64) error {
+	if err := m.checkHeldOut(ctx, t); err != nil {
 		return err
 	}
-	return m.checkIfCheap(ctx, training, seed)
+	if err := m.widenLatentRange(ctx, t); err != nil {
+		return err
+	}
+	return m.checkIfCheap(ctx, t, seed)
 }
 
-// looksLikeCounts tells counts from rounded measurements and ratings: they reach down to zero, or
-// vary about as a Poisson variable does.
-func (m *Model) looksLikeCounts(training *formula.Encoded) bool {
+// noteCounts says if a Gaussian was fitted to counts. Unlike rounded measurements and ratings, they
+// reach down to zero or vary about as a Poisson variable does.
+func (m *Model) noteCounts(observed *formula.Encoded) {
 	target := m.recipe.Target
 	dispersion := target.Deviation * target.Deviation / target.Mean
-	if !target.Counts || target.Distinct < 3 || dispersion < 0.5 {
-		return false
+	if m.posterior.Site().Name() != "gaussian" || !target.Counts || target.Distinct < 3 || dispersion < 0.5 {
+		return
 	}
-	return m.userValue(slices.Min(training.Y)) < 0.5 || dispersion < 2 && target.Mean < 30
+	if m.userValue(slices.Min(observed.Y)) < 0.5 || dispersion < 2 && target.Mean < 30 {
+		m.record.Checks.notef("%q looks like counts, which --likelihood negative_binomial or poisson would suit better", target.Name)
+	}
 }
 
-func (m *Model) checkHeldOut(ctx context.Context, training *formula.Encoded) error {
+// widenLatentRange makes the recorded range cover the given rows.
+func (m *Model) widenLatentRange(ctx context.Context, t training) error {
+	var mutex sync.Mutex
+	c := &m.record.Checks
+	return t.source.Each(ctx, func(_ int, b *rows.Block, scratch *rows.Scratch) {
+		means := m.latentMeans(b, scratch)
+		wider := [2]float64{floats.Min(means), floats.Max(means)}
+		mutex.Lock()
+		defer mutex.Unlock()
+		if old := c.LatentRange; old != nil {
+			wider = [2]float64{min(wider[0], old[0]), max(wider[1], old[1])}
+		}
+		c.LatentRange = &wider
+	})
+}
+
+func (m *Model) checkHeldOut(ctx context.Context, t training) error {
 	c := &m.record.Checks
 	var inspect func(int, *rows.Block, []float64, []float64)
-	pearson := make([]float64, training.Len()/rows.BlockRows+1) // by block
+	pearson := make([]float64, t.len()/rows.BlockRows+1) // by block
 	if m.posterior.Site().Name() == "poisson" {
 		inspect = func(first int, b *rows.Block, mean, variance []float64) {
 			pearson[first/rows.BlockRows] = poissonPearson(b, mean, variance)
 		}
 	}
-	held, err := m.leaveOneOut(ctx, training, inspect)
+	held, err := m.leaveOneOut(ctx, t, inspect)
 	if errors.Is(err, fit.ErrNoCavity) {
 		c.notef("leave-one-out is left out: it would be unreliable with this covariance form")
 		return nil
@@ -89,18 +111,18 @@ func poissonPearson(b *rows.Block, mean, variance []float64) (sum float64) {
 
 // checkIfCheap runs the importance check if it takes no more than a few milliseconds, and if the
 // approximation is not exact.
-func (m *Model) checkIfCheap(ctx context.Context, training *formula.Encoded, seed uint64) (err error) {
+func (m *Model) checkIfCheap(ctx context.Context, t training, seed uint64) (err error) {
 	const (
 		draws    = 1000
 		siteCost = 50 // of one log density, in products of a row with a draw
 		budget   = 1e5
 	)
 	p, ok := m.posterior.(*linear.Posterior)
-	if !ok || p.IsExact() || (training.Len()+p.Dimension())*(p.Dimension()+siteCost) > budget {
+	if !ok || p.IsExact() || (t.len()+p.Dimension())*(p.Dimension()+siteCost) > budget {
 		return nil
 	}
 	c := &m.record.Checks
-	if c.Importance, err = m.importance(ctx, training.Source, draws, seed); c.Importance != nil && c.Importance.Poor {
+	if c.Importance, err = m.importance(ctx, t.source, draws, seed); c.Importance != nil && c.Importance.Poor {
 		c.notef("%s", c.Importance.Advice())
 	}
 	return err

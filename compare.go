@@ -9,8 +9,6 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/diagnose"
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/linear"
 	"github.com/vgauss/vgauss/table"
 )
@@ -42,8 +40,6 @@ type contender struct {
 	model *Model
 	held  heldOut
 }
-
-var errOtherRows = errors.New("the model was not fitted to these rows")
 
 // Compare compares models, known by the given names, that were all fitted to the same targets in
 // the same rows of training.
@@ -86,7 +82,7 @@ func (c *Comparison) add(entrant, best contender) {
 	if entrant.ELPD == nil {
 		note("has no leave-one-out, so it comes last whatever its merit")
 	} else {
-		difference, skipped := diagnose.Difference(entrant.held.logDensity, best.held.logDensity, best.held.Weight)
+		difference, skipped := diagnose.Difference(entrant.held.logDensity, best.held.logDensity, best.held.weight)
 		entrant.Difference, entrant.DifferenceSE = &difference.Value, &difference.SE
 		if skipped > 0 {
 			note(fmt.Sprintf("is measured against the best without %d rows that cannot be left out", skipped))
@@ -103,33 +99,12 @@ func (c *Comparison) add(entrant, best contender) {
 }
 
 func (m *Model) contend(ctx context.Context, training *table.Table, name string) (contender, error) {
-	observed, err := m.observeTraining(ctx, training)
-	if err != nil {
-		return contender{}, err
-	}
-	c := contender{Standing: Standing{Name: name, LogEvidence: m.logEvidence(), IsLowerBound: m.posterior.Report().IsLowerBound}, model: m}
-	if c.held, err = m.leaveOneOut(ctx, observed, nil); errors.Is(err, fit.ErrNoCavity) {
-		return c, nil
-	} else if err != nil {
-		return c, err
-	}
-	if loo := c.held.total(); loo != nil {
+	held, err := m.recognize(ctx, training)
+	c := contender{Standing{Name: name, LogEvidence: m.logEvidence(), IsLowerBound: m.posterior.Report().IsLowerBound}, m, held}
+	if loo := held.total(); loo != nil {
 		c.ELPD, c.SE = &loo.ELPD, &loo.SE
 	}
-	// Only the training rows give back the leave-one-out density that the fit found.
-	if stored := m.record.Checks.LOO; stored != nil && !(math.Abs(c.rank()-stored.ELPD) <= 1e-6*(1+math.Abs(stored.ELPD))) {
-		return c, errOtherRows
-	}
-	return c, nil
-}
-
-// observeTraining returns the rows of t, which must be as many as the model was fitted to.
-func (m *Model) observeTraining(ctx context.Context, t *table.Table) (*formula.Encoded, error) {
-	observed, err := observe(ctx, m.recipe, m.posterior.Site(), t)
-	if err == nil && observed.Len() != m.record.Rows {
-		err = fmt.Errorf("%w: it had %d, and the data has %d that it can use", errOtherRows, m.record.Rows, observed.Len())
-	}
-	return observed, err
+	return c, err
 }
 
 func sameQuestion(first, m *Model) error {
@@ -147,12 +122,12 @@ func sameQuestion(first, m *Model) error {
 
 func sameObservations(first, c contender) error {
 	a, b := first.held, c.held
-	for i := range a.Len() {
-		if a.TableRow(i) != b.TableRow(i) {
-			return fmt.Errorf("it was fitted to different rows: only one of it and the first model uses row %d", min(a.TableRow(i), b.TableRow(i))+1)
+	for i := range a.len() {
+		if a.tableRow(i) != b.tableRow(i) {
+			return fmt.Errorf("it was fitted to different rows: only one of it and the first model uses row %d", min(a.tableRow(i), b.tableRow(i))+1)
 		}
-		if valueOr(a.Weight, i, 1) != valueOr(b.Weight, i, 1) || valueOr(a.Trials, i, 1) != valueOr(b.Trials, i, 1) {
-			return errors.New("its weights or trials differ from the first model's")
+		if valueOr(a.weight, i, 1) != valueOr(b.weight, i, 1) {
+			return errors.New("its weights differ from the first model's")
 		}
 	}
 	return nil

@@ -63,3 +63,11 @@ func valueOr(values []float64, i int, constant float64) float64 {
 	}
 	return values[i]
 }
+
+// noRows is the error for data that has none of what is wanted: the reason why a row was left out, if one was.
+func noRows(findings formula.Findings, wanted string) error {
+	if err := findings.Err(); err != nil {
+		return err
+	}
+	return &DataError{Cause: "there are no " + wanted}
+}

@@ -46,12 +46,13 @@ func FitData(ctx context.Context, data Data, o Options) (*Model, error) {
 	header := data.Header()
 	m := newModel(record{
 		Model: chosen.engine.name, Recipe: recipe, Conventions: header.Conventions,
-		Rows: recipe.Target.Rows, Weight: recipe.Target.Weight,
+		Rows: recipe.Target.Rows, Weight: recipe.Target.Weight, TargetMean: recipe.Target.Mean,
 		DataNotes: slices.Concat(header.Notes, recipe.Notes()),
 	}, posterior)
 	fitted := time.Now()
 	if local, ok := data.(*Local); ok {
-		if err := m.diagnose(ctx, local.observed, o.Seed); err != nil {
+		m.noteCounts(local.observed)
+		if err := m.diagnose(ctx, trainingOf(local.observed), o.Seed); err != nil {
 			return nil, err
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
@@ -37,8 +39,8 @@ func (m *Model) newForecaster() *forecaster {
 }
 
 // eachBlock calls use on every block, from many goroutines; first is the number of rows before it.
-func (m *Model) eachBlock(ctx context.Context, e *formula.Encoded, use func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch)) error {
-	return e.Source.Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
+func (m *Model) eachBlock(ctx context.Context, source *rows.Local, use func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch)) error {
+	return source.Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
 		f := m.forecasters.Get().(*forecaster)
 		defer m.forecasters.Put(f)
 		use(f, first, b, scratch)
@@ -99,4 +101,17 @@ func (f *forecaster) logDensities(dst []float64, b *rows.Block, means, variances
 // userValue takes a scaled target or latent value to the user's units.
 func (m *Model) userValue(scaled float64) float64 {
 	return m.recipe.TargetCentre + m.recipe.TargetScale*scaled
+}
+
+// latentMeans returns the posterior mean of each latent value of b, offset included.
+func (m *Model) latentMeans(b *rows.Block, scratch *rows.Scratch) []float64 {
+	size := b.Len() * m.components[0].Function.Outputs()
+	means, part := scratch.Floats(size), scratch.Floats(size)
+	clear(means)
+	copy(means, b.Offset)
+	for _, c := range m.components {
+		c.Function.Marginals(b.X, part, nil, scratch)
+		floats.AddScaled(means, c.Weight, part)
+	}
+	return means
 }

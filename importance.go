@@ -25,11 +25,11 @@ type Importance struct {
 // CheckApproximation runs the importance-sampling check, given the training rows. The result is nil
 // for a model that it says nothing of: a GP, or a linear model of more than 500 coefficients.
 func (m *Model) CheckApproximation(ctx context.Context, training *table.Table, draws int, seed uint64) (*Importance, error) {
-	observed, err := m.observeTraining(ctx, training)
+	held, err := m.recognize(ctx, training)
 	if err != nil {
 		return nil, err
 	}
-	return m.importance(ctx, observed.Source, draws, seed)
+	return m.importance(ctx, held.source, draws, seed)
 }
 
 func (m *Model) importance(ctx context.Context, training rows.Source, draws int, seed uint64) (*Importance, error) {

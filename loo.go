@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/vgauss/vgauss/diagnose"
-	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/rows"
 )
 
@@ -31,16 +30,16 @@ type SurprisingRow struct {
 
 // heldOut describes each training row given all the others.
 type heldOut struct {
-	*formula.Encoded
+	training
 	logDensity []float64 // in the user's units; NaN where the row cannot be taken out
 }
 
 // leaveOneOut holds out each of the training rows. Unless inspect is nil, it is shown each block's
 // latent marginals, from many goroutines.
-func (m *Model) leaveOneOut(ctx context.Context, training *formula.Encoded, inspect func(first int, b *rows.Block, mean, variance []float64)) (heldOut, error) {
-	h := heldOut{training, make([]float64, training.Len())}
+func (m *Model) leaveOneOut(ctx context.Context, t training, inspect func(first int, b *rows.Block, mean, variance []float64)) (heldOut, error) {
+	h := heldOut{t, make([]float64, t.len())}
 	var failure atomic.Pointer[error]
-	err := m.eachBlock(ctx, training, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
+	err := m.eachBlock(ctx, t.source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
 		if failure.Load() != nil {
 			return
 		}
@@ -64,15 +63,15 @@ func (m *Model) leaveOneOut(ctx context.Context, training *formula.Encoded, insp
 func (h heldOut) total() *LOO {
 	var sum diagnose.LeaveOneOut
 	for i, density := range h.logDensity {
-		sum.Add(i, density, valueOr(h.Weight, i, 1))
+		sum.Add(i, density, valueOr(h.weight, i, 1))
 	}
 	elpd := sum.ELPD()
-	if !isFinite(elpd.Value + elpd.SE) {
+	if h.logDensity == nil || !isFinite(elpd.Value+elpd.SE) {
 		return nil
 	}
 	loo := &LOO{ELPD: elpd.Value, SE: elpd.SE, Skipped: sum.Skipped()}
 	for _, s := range sum.Surprises() {
-		loo.Surprising = append(loo.Surprising, SurprisingRow{h.TableRow(s.Row) + 1, s.LogDensity})
+		loo.Surprising = append(loo.Surprising, SurprisingRow{h.tableRow(s.Row) + 1, s.LogDensity})
 	}
 	return loo
 }

@@ -31,7 +31,8 @@ type record struct {
 	Recipe      *formula.Recipe   `json:"recipe"`
 	Conventions table.Conventions `json:"conventions"`
 	Rows        int               `json:"rows"`
-	Weight      float64           `json:"weight"`
+	Weight      float64           `json:"weight"`      // of those rows
+	TargetMean  float64           `json:"target_mean"` // over those rows
 	DataNotes   []string          `json:"data_notes"`
 	Checks      checks            `json:"checks"`
 }

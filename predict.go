@@ -64,7 +64,7 @@ func (m *Model) Predict(ctx context.Context, t *table.Table, level float64) (*Pr
 		return nil, err
 	}
 	out := &Predictions{Rows: slices.Repeat([]Prediction{undefined()}, t.Len()), Findings: queries.Findings, model: m}
-	return out, m.eachBlock(ctx, queries, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
+	return out, m.eachBlock(ctx, queries.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
 		f.load(b.X, scratch)
 		for i := range b.Len() {
 			out.Rows[queries.TableRow(first+i)] = f.predict(i, valueOr(b.Offset, i, 0), level)
@@ -83,14 +83,12 @@ func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, f
 	k := m.components[0].Function.Outputs()
 	out := slices.Repeat([]float64{math.NaN()}, t.Len()*k)
 	return out, queries.Findings, queries.Source.Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
-		mean, part := scratch.Floats(b.Len()*k), scratch.Floats(b.Len()*k)
-		clear(mean)
-		for _, c := range m.components {
-			c.Function.Marginals(b.X, part, nil, scratch)
-			floats.AddScaled(mean, c.Weight, part)
-		}
-		for j, v := range mean {
-			out[queries.TableRow(first+j/k)*k+j%k] = m.userValue(v + valueOr(b.Offset, j/k, 0))
+		means := m.latentMeans(b, scratch)
+		for i := range b.Len() {
+			line := out[queries.TableRow(first+i)*k:][:k]
+			for j := range line {
+				line[j] = m.userValue(means[i*k+j])
+			}
 		}
 	})
 }

@@ -71,7 +71,7 @@ type Scorer struct {
 
 // NewScorer returns a scorer with intervals of the probability level.
 func (m *Model) NewScorer(level float64) *Scorer {
-	return &Scorer{model: m, level: level, sums: diagnose.Scorer{Baseline: m.recipe.Target.Mean}}
+	return &Scorer{model: m, level: level, sums: diagnose.Scorer{Baseline: m.record.TargetMean}}
 }
 
 // outcome is a row's prediction beside its target.
@@ -91,7 +91,7 @@ func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 		return err
 	}
 	outcomes := make([]outcome, observed.Len())
-	err = m.eachBlock(ctx, observed, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
+	err = m.eachBlock(ctx, observed.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
 		f.load(b.X, scratch)
 		for i := range b.Len() {
 			outcomes[first+i] = f.outcome(b, i, s.level)
@@ -144,8 +144,5 @@ func (s *Scorer) Score() (*Score, error) {
 	if scores.Rows > 0 {
 		return &Score{Scores: scores, Level: s.level, Findings: s.findings, classes: s.model.classes != nil}, nil
 	}
-	if err := s.findings.Err(); err != nil {
-		return nil, err
-	}
-	return nil, &DataError{Cause: "there are no rows to score"}
+	return nil, noRows(s.findings, "rows to score")
 }

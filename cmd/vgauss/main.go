@@ -84,9 +84,9 @@ func (a *app) command() *cobra.Command {
 			return nil
 		},
 	}
-	root.SetFlagErrorFunc(suggestFlag)
+	root.SetFlagErrorFunc(unknownFlag)
 	root.DisableSuggestions = true
-	root.Args = suggestCommand
+	root.Args = unknownCommand
 	root.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` threads (default all cores); results do not depend on it")
 	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "print no notes and no progress")
@@ -97,6 +97,9 @@ func (a *app) command() *cobra.Command {
 		a.predictCommand(),
 		a.scoreCommand(),
 		a.compareCommand(),
+		a.suggestCommand(),
+		a.updateCommand(),
+		a.sampleCommand(),
 	)
 	return root
 }

@@ -20,7 +20,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
-func suggestCommand(root *cobra.Command, args []string) error {
+func unknownCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
@@ -31,7 +31,7 @@ func suggestCommand(root *cobra.Command, args []string) error {
 	return spec.Unknown("command", args[0], names)
 }
 
-func suggestFlag(cmd *cobra.Command, err error) error {
+func unknownFlag(cmd *cobra.Command, err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
 		return err

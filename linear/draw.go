@@ -1,0 +1,33 @@
+package linear
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+)
+
+// DrawLatent fills dst with a joint draw, from the given component, of the latent values of the rows
+// of x, row after row and without offsets. It draws the coefficients, so its cost is linear in the rows.
+func (p *Posterior) DrawLatent(dst []float64, x rows.Matrix, component int, random *rand.Rand) {
+	node, function := p.mixture()[component], p.components[component].Function
+	all := make([]float64, len(node.Mean))
+	node.Covariance.Draw(all, random)
+	simd.Add(all, all, node.Mean)
+
+	n, columns := x.Dims()
+	outputs, known, values := function.Outputs(), p.layout.Columns, make([]float64, n)
+	for k := range outputs {
+		w := slices.Clone(all[k*known:][:known])
+		for j := range columns - known { // new groups draw from their priors
+			variances := function.(*grouped).variances
+			w = append(w, random.NormFloat64()*math.Sqrt(variances[j%len(variances)]))
+		}
+		rows.Mul(values, x, w)
+		for i, v := range values {
+			dst[i*outputs+k] = v
+		}
+	}
+}

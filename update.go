@@ -1,0 +1,94 @@
+package vgauss
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/gp"
+	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/table"
+)
+
+// Update returns the model that a fit to the earlier rows and the added ones would give, at the same
+// hyperparameters and scaling. It starts from the stored posterior.
+//
+// Previous holds the earlier rows. It may be nil where the posterior says all that they do, or the
+// model keeps them; otherwise the error is [ErrNeedPrevious]. Without it the checks are not run.
+func (m *Model) Update(ctx context.Context, added, previous *table.Table) (*Model, error) {
+	start := time.Now()
+	later, err := m.observeAdded(ctx, added)
+	if err != nil {
+		return nil, err
+	}
+	all, earlier := trainingOf(later), rows.Source(nil)
+	if previous != nil {
+		held, err := m.recognize(ctx, previous)
+		if err != nil {
+			return nil, fmt.Errorf("--previous: %w", err)
+		}
+		all, earlier = held.followedBy(all, previous.Len()), held.source
+	}
+	posterior, err := addRows(ctx, m.posterior, later.Source, earlier)
+	if err != nil {
+		return nil, err
+	}
+	updated, fitted := newModel(m.recordWith(later, added.Notes), posterior), time.Now()
+	if previous != nil {
+		err = updated.diagnose(ctx, all, 0)
+	} else {
+		updated.record.Checks.LatentRange = m.record.Checks.LatentRange
+		err = updated.widenLatentRange(ctx, all)
+	}
+	if err != nil {
+		return nil, err
+	}
+	updated.seconds = &Seconds{Fit: fitted.Sub(start).Seconds(), Diagnose: time.Since(fitted).Seconds()}
+	return updated, nil
+}
+
+// recordWith returns the model's record with more rows, and no checks.
+func (m *Model) recordWith(added *formula.Encoded, notes []string) record {
+	r := m.record
+	for i, y := range added.Y {
+		weight := valueOr(added.Weight, i, 1) * valueOr(added.Trials, i, 1)
+		r.Weight += weight
+		r.TargetMean += (m.userValue(y) - r.TargetMean) * weight / r.Weight
+	}
+	r.Rows += added.Len()
+	r.DataNotes = slices.Concat(r.DataNotes, notes, added.Findings.Notes("left out of an update"))
+	r.Checks = checks{}
+	return r
+}
+
+// observeAdded returns the rows to add, which must fit the model's columns as they are.
+func (m *Model) observeAdded(ctx context.Context, t *table.Table) (*formula.Encoded, error) {
+	added, err := observe(ctx, m.recipe, m.posterior.Site(), t)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range added.Findings {
+		if f.Cause == formula.UnseenLevel || f.Cause == formula.NewGroup {
+			example := f.Examples[0]
+			return nil, &DataError{Row: example.Row, Column: f.Column,
+				Cause: fmt.Sprintf("the model has no coefficient for the new level %q, and an update adds none: fit all rows afresh", example.Value)}
+		}
+	}
+	if added.Len() == 0 {
+		return nil, noRows(added.Findings, "rows to add")
+	}
+	return added, nil
+}
+
+func addRows(ctx context.Context, p posterior, added, previous rows.Source) (posterior, error) {
+	switch p := p.(type) {
+	case *linear.Posterior:
+		return p.Update(ctx, added, previous)
+	case *gp.Posterior:
+		return p.Update(ctx, added, previous)
+	}
+	panic("vgauss: a kind of model has no update")
+}
