@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -165,7 +167,7 @@ func (d *Draft) absorbFirst(s *Survey) error {
 		s.Classes = d.tidyLevels(&d.Target, s.Classes)
 	}
 	d.index()
-	if err := d.checkSize(); err != nil {
+	if err := cmp.Or(d.checkSize(), d.checkExpansion(s.Rows)); err != nil {
 		return err
 	}
 	if d.Standardized && !d.Kernel {
@@ -261,6 +263,17 @@ func (d *design) checkSize() error {
 		return tooMany("inputs to a GP", MaxKernelColumns)
 	case s.columns > MaxCoefficients:
 		return tooMany("coefficients", MaxCoefficients)
+	}
+	return nil
+}
+
+// checkExpansion refuses a formula that makes far more numbers than the table has, and than fit in
+// memory: the solvers for so many columns hold all the rows, in more than one layout.
+func (d *design) checkExpansion(rows int) error {
+	const manyColumns = 4096
+	entries := d.shape().entries
+	if need := 8 * float64(entries) * float64(rows); entries > manyColumns+2*len(d.Inputs) && need > memory.Limit()/4 {
+		return &table.Error{Cause: fmt.Sprintf("the formula expands to %d numbers in each row, %s in all, which is too much for this machine", entries, memory.Format(need))}
 	}
 	return nil
 }

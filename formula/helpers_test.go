@@ -30,7 +30,7 @@ func must[T any](value T, err error) T {
 
 func same(t *testing.T, what string, got, want any) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-8, 1e-8), cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-8, 1e-8), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(rows.Sparse{})); diff != "" {
 		t.Errorf("%s (-want +got):\n%.2000s", what, diff)
 	}
 }

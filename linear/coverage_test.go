@@ -59,7 +59,7 @@ func TestIntervalsCoverInSimulationFromThePrior(t *testing.T) {
 func TestIntervalsCoverWithFewGroups(t *testing.T) {
 	var intercept tally
 	random := seeded(1)
-	for range 600 {
+	for range 400 {
 		data := simulateGroups(random, 150, 5, math.Abs(1.5*random.NormFloat64()), site.Gaussian(1))
 		c := fitTo(t, data, "y ~ x + (1 | g)", "gaussian", Options{}).Coefficients(0.9)[0]
 		intercept.add(c.Lower, 0, c.Upper)

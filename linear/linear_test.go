@@ -320,6 +320,21 @@ func TestUpdateEqualsAFreshFit(t *testing.T) {
 	}
 }
 
+func TestUpdateKeepsTheHyperparameters(t *testing.T) {
+	for name, m := range examples(t) {
+		updated := must(m.Update(t.Context(), m.rows, m.rows))
+		twice := m.mode.Refit(infer.Problem{Source: rows.NewLocal(rows.Concat(m.rows.Whole(), m.rows.Whole()))}, false)
+		form := covar.Form(covar.Full{})
+		if name == "diagonal" {
+			form = covar.Diagonal{}
+		}
+		near(t, name+" evidence", updated.Report().LogEvidence, must(infer.Fit(t.Context(), twice, infer.Options{Form: form})).Report.LogEvidence, 1e-4)
+		if diff := cmp.Diff(m.Report().Hyperparameters, updated.Report().Hyperparameters); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
 func TestLogRatios(t *testing.T) {
 	data, _ := simulate(seeded(8), 60, []float64{0.5, 1, -1}, site.Logistic())
 	exact := fitTo(t, data, "y ~ .", "gaussian", Options{})

@@ -63,38 +63,38 @@ func (e *Expr) Label() string {
 }
 
 // String writes e as R's deparse does.
-func (e *Expr) String() string {
+func (e *Expr) String() string { return string(e.appendTo(nil)) }
+
+func (e *Expr) appendTo(text []byte) []byte {
 	switch e.Kind {
 	case Name:
 		if e.Text == "." || nameLength(e.Text) != len(e.Text) {
-			return "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(e.Text) + "`"
+			return append(text, "`"+strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(e.Text)+"`"...)
 		}
-		return e.Text
-	case Dot, Constant:
-		return e.Text
+		return append(text, e.Text...)
 	case Number:
-		return strconv.FormatFloat(e.Value, 'g', -1, 64)
-	case Bracket:
-		return "(" + e.Args[0].String() + ")"
-	case Call:
-		return e.Text + "(" + arguments(e.Args) + ")"
-	}
-	if len(e.Args) == 1 {
-		return e.Text + e.Args[0].String()
-	}
-	if e.Text == "^" || e.Text == "/" || e.Text == ":" {
-		return e.Args[0].String() + e.Text + e.Args[1].String()
-	}
-	return e.Args[0].String() + " " + e.Text + " " + e.Args[1].String()
-}
-
-func arguments(args []*Expr) string {
-	texts := make([]string, len(args))
-	for i, arg := range args {
-		texts[i] = arg.String()
-		if arg.Keyword != "" {
-			texts[i] = arg.Keyword + " = " + texts[i]
+		return strconv.AppendFloat(text, e.Value, 'g', -1, 64)
+	case Bracket, Call:
+		text = append(append(text, e.Text...), '(')
+		for i, arg := range e.Args {
+			if i > 0 {
+				text = append(text, ", "...)
+			}
+			if arg.Keyword != "" {
+				text = append(text, arg.Keyword+" = "...)
+			}
+			text = arg.appendTo(text)
 		}
+		return append(text, ')')
+	case Operator:
+		mark := e.Text
+		if len(e.Args) == 2 {
+			if text = e.Args[0].appendTo(text); mark != "^" && mark != "/" && mark != ":" {
+				mark = " " + mark + " "
+			}
+		}
+		return e.Args[len(e.Args)-1].appendTo(append(text, mark...))
+	default:
+		return append(text, e.Text...)
 	}
-	return strings.Join(texts, ", ")
 }

@@ -60,7 +60,7 @@ type expander struct {
 	intercept bool
 	removing  bool // within the right operand of an odd number of minus signs
 	inGroup   bool
-	budget    int // terms that may still be formed; bounds the time
+	budget    int // terms and their variables that may still be formed; bounds time and memory
 	err       error
 }
 
@@ -182,7 +182,7 @@ func (x *expander) cross(left, right []Term) []Term {
 	products := make([]Term, 0, len(left)*len(right))
 	for _, a := range left {
 		for _, b := range right {
-			if !x.afford((len(a) + len(b)) / 8) {
+			if !x.afford(len(a) + len(b)) {
 				return nil
 			}
 			products = append(products, a.times(b))
