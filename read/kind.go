@@ -37,7 +37,8 @@ func (r *reader) settleKind(c *column) table.Kind {
 	if c.wantsText() {
 		return table.Text
 	}
-	kind, known := table.Number, false
+	var kind table.Kind
+	var known bool
 	if len(c.words) == 0 {
 		if known = slices.ContainsFunc(c.values, func(v float64) bool { return !math.IsNaN(v) }); c.timed {
 			kind = table.Time

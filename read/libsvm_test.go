@@ -44,7 +44,7 @@ func TestLIBSVMIndexZeroInALateRow(t *testing.T) {
 	if s := got.Sparse; got.Conventions.IndexBase != "0" || s.Cols != 3001 || s.Index[0] != 1 || s.Starts[50_000] != 150_000 {
 		t.Errorf("got %v, with %d columns", got.Conventions, s.Cols)
 	}
-	if err := lastBatchError(t, text, Options{}); err == nil || !strings.Contains(err.Error(), "row 50001: has index 0") {
+	if err := batchError(t, text, Options{}); err == nil || !strings.Contains(err.Error(), "row 50001: has index 0") {
 		t.Errorf("in batches: got %v", err)
 	}
 }

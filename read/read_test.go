@@ -202,11 +202,14 @@ func TestBatchesAndThreadsAgree(t *testing.T) {
 	}
 }
 
-func lastBatchError(t *testing.T, input string, o Options) (err error) {
+func batchError(t *testing.T, input string, o Options) error {
 	t.Helper()
-	for _, err = range Batches(t.Context(), strings.NewReader(input), o) {
+	for _, err := range Batches(t.Context(), strings.NewReader(input), o) {
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func TestLateFaultsGiveTheirRow(t *testing.T) {
@@ -215,13 +218,13 @@ func TestLateFaultsGiveTheirRow(t *testing.T) {
 	o := Options{Defaults: table.Conventions{DateOrder: "dmy"}}
 	for _, ending := range []string{"1,two,NA\n", "1,2\n", "1,2,NA,4\n", "1,\"2,5\",NA\n", "1,\"2\n"} {
 		_, whole := From(t.Context(), strings.NewReader(start+ending), o)
-		for _, err := range []error{whole, lastBatchError(t, start+ending, o)} {
+		for _, err := range []error{whole, batchError(t, start+ending, o)} {
 			if inData, ok := errors.AsType[*table.Error](err); !ok || inData.Row != rows+1 {
 				t.Errorf("%q: got %v", ending, err)
 			}
 		}
 	}
-	if err := lastBatchError(t, start+"1,2,12/31/2020\n", o); err == nil || !strings.Contains(err.Error(), "--date-order") {
+	if err := batchError(t, start+"1,2,12/31/2020\n", o); err == nil || !strings.Contains(err.Error(), "--date-order") {
 		t.Errorf("a date against the order of earlier batches: got %v", err)
 	}
 }

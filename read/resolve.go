@@ -113,7 +113,7 @@ func (r *reader) readColumns(ctx context.Context, b *batch) []column {
 }
 
 func readWord(text, decimal string) reading {
-	w, ok := reading{text: text, class: labelClass, value: math.NaN()}, false
+	w := reading{text: text, class: labelClass, value: math.NaN()}
 	switch {
 	case isMissing(text):
 		w.class = missingClass
@@ -127,6 +127,7 @@ func readWord(text, decimal string) reading {
 		return w
 	}
 	mark := markOf(decimal)
+	var ok bool
 	if w.value, w.unit, ok = readNumber(text, mark); ok {
 		if w.class = numberClass; decimal == "" && marksOf(text)&differing != 0 {
 			w.class = ambiguousClass

@@ -138,9 +138,10 @@ func (p *rowParser) anyCell(row []float64, text []byte, i, j int) (cell []byte, 
 		return cell, end, nil
 	}
 	v, ok := 0.0, false
-	if p.modes[j] == numberMode {
+	switch p.modes[j] {
+	case numberMode:
 		v, ok = plainNumber(cell, p.mark)
-	} else if p.modes[j] == dateMode {
+	case dateMode:
 		v, ok = certainDate(unsafe.String(unsafe.SliceData(cell), len(cell))) // it keeps no part of the string
 	}
 	if !ok {
