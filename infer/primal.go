@@ -280,7 +280,7 @@ func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
 }
 
 func (p *primal) accept(ctx context.Context) (float64, error) {
-	s := p.tried
+	s, before := p.tried, p.accepted
 	p.accepted = s
 	if p.growth.unbounded(&p.model.priors, s.variance) {
 		return 0, ErrImproper
@@ -299,7 +299,27 @@ func (p *primal) accept(ctx context.Context) (float64, error) {
 		}
 		promise += max(0, p.ahead.cov.LogDet()-s.cov.LogDet()+excess)
 	}
+	if cov, isFull := p.ahead.cov.(*covar.Cholesky); isFull && !p.model.quadratic() {
+		p.anticipate(dense.On(ctx), cov, moved, before)
+	}
 	return promise / 2, nil
+}
+
+// anticipate corrects the full step of the mean, next, to third order. Where it continues the last
+// step, the curvature will go on changing as it did from A to A*, and half of that change counts.
+func (p *primal) anticipate(ops dense.Ops, cov *covar.Cholesky, next []float64, before *primalState) {
+	s := p.accepted
+	last, pushed := slices.Clone(s.mean), make([]float64, len(next))
+	if before.sites != nil { // the start counts as a step from zero
+		simd.Sub(last, s.mean, before.mean)
+	}
+	ops.Symv(1, s.precision, last, 0, pushed)
+	if share := simd.Dot(next, pushed) / simd.Dot(last, pushed); share > 0 {
+		ops.Symv(1, s.precision, next, 0, pushed)
+		simd.Sub(pushed, pushed, s.slope)
+		cov.Mul(last, pushed)
+		simd.Axpy(p.ahead.mean, min(share, 1)/2, last)
+	}
 }
 
 func (p *primal) gradient() []float64 {
