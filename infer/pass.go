@@ -48,11 +48,11 @@ type sitePass struct {
 func (p *sitePass) Size() int { return sumsSize(p.Packing, p.Site.NumFree()) }
 
 func (p *sitePass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, h, out := b.Len(), rows.Examine(b.X, scratch), viewSums(reply, p.Packing)
+	n, out := b.Len(), viewSums(reply, p.Packing)
 	mean, variance := scratch.Floats(n), scratch.Floats(n)
-	rows.Mul(mean, h, p.Mean)
+	rows.Mul(mean, b.X, p.Mean)
 	if p.Covariance != nil {
-		p.Covariance.Variances(variance, h, scratch)
+		p.Covariance.Variances(variance, b.X, scratch)
 	} else {
 		clear(variance)
 	}
@@ -66,8 +66,8 @@ func (p *sitePass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 		simd.Sub(variance, variance, b.Extra)
 	}
 	out.totals[totalTrace] += simd.Dot(terms.Curvature, variance)
-	rows.AddMulT(out.slope, h, terms.Slope)
-	p.Packing.addGram(out.gram, h, terms.Curvature)
+	rows.AddMulT(out.slope, b.X, terms.Slope)
+	p.Packing.addGram(out.gram, b.X, terms.Curvature)
 }
 
 func scratchTerms(scratch *rows.Scratch, n int) site.Terms {
@@ -93,11 +93,11 @@ type squaresPass struct {
 func (p *squaresPass) Size() int { return sumsSize(p.Packing, site.SummarySize(p.Site)) }
 
 func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, h, out := b.Len(), rows.Examine(b.X, scratch), viewSums(reply, p.Packing)
+	n, out := b.Len(), viewSums(reply, p.Packing)
 	residual, precision, slope := scratch.Floats(n), scratch.Floats(n), scratch.Floats(n)
 	standIn(p.Site, b, residual, precision)
 	if p.Centre != nil {
-		rows.Mul(slope, h, p.Centre)
+		rows.Mul(slope, b.X, p.Centre)
 		simd.Sub(residual, residual, slope)
 	}
 	simd.Mul(slope, precision, residual)
@@ -111,6 +111,6 @@ func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch)
 	if p.Site.NumFree() > 0 || p.Site.Traits().Scaled {
 		p.Site.Summarize(out.further, b.Y, b.Trials, b.Weight, b.Offset)
 	}
-	rows.AddMulT(out.slope, h, slope)
-	p.Packing.addGram(out.gram, h, precision)
+	rows.AddMulT(out.slope, b.X, slope)
+	p.Packing.addGram(out.gram, b.X, precision)
 }

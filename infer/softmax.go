@@ -104,8 +104,7 @@ func (p *softmaxPass) Size() int {
 func (p *softmaxPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	classes, d := p.Classes, len(p.Mean)/p.Classes
 	slope, totals := reply[len(p.Pairs)*d*d:], reply[len(reply)-2:]
-	h := rows.Examine(b.X, scratch)
-	marginals := newClassMarginals(h, p.Mean, p.Pairs, scratch)
+	marginals := newClassMarginals(b.X, p.Mean, p.Pairs, scratch)
 	mean, cov, share := scratch.Floats(classes), scratch.Floats(classes*classes), scratch.Floats(classes)
 	bound := site.NewSoftmaxBound(classes)
 	// Each row's slopes and curvatures take the place of its means and covariances.
@@ -128,10 +127,10 @@ func (p *softmaxPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch)
 		}
 	}
 	for k := range classes {
-		rows.AddMulT(slope[k*d:][:d], h, marginals.means.Row(k))
+		rows.AddMulT(slope[k*d:][:d], b.X, marginals.means.Row(k))
 	}
 	for at := range p.Pairs {
-		rows.AddGram(dense.ByRow(d, d, reply[at*d*d:]), h, marginals.variances.Row(at))
+		rows.AddGram(dense.ByRow(d, d, reply[at*d*d:]), b.X, marginals.variances.Row(at))
 	}
 }
 

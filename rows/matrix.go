@@ -42,8 +42,6 @@ type Sparse struct {
 	Starts []int
 	Index  []int32
 	Values []float64
-
-	indicators bool // every value is known to be 1
 }
 
 // Dims implements [Matrix].

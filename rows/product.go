@@ -20,10 +20,6 @@ func AddMulT(dst []float64, h Matrix, a []float64) {
 		dense.Serial.Gemv(1, x.T(), a, 1, dst)
 		return
 	}
-	if sparse, ok := h.(*Sparse); ok && sparse.indicators {
-		sparse.addToColumns(dst, a)
-		return
-	}
 	for i, scale := range a {
 		h.AddRow(dst, i, scale)
 	}
@@ -32,17 +28,13 @@ func AddMulT(dst []float64, h Matrix, a []float64) {
 // AddGram adds Hᵀ·diag(weight)·H to the lower triangle of the row-major matrix g.
 func AddGram(g dense.Matrix, h Matrix, weight []float64) {
 	if sparse, ok := h.(*Sparse); ok {
-		sparse.addGram(g, weight)
+		sparse.pairs(g).AddOuters(weight)
 		return
 	}
 	dense.Serial.SyrkWeighted(1, AsDense(h).T(), weight, 1, g)
 }
 
 func (h *Sparse) mul(dst, w []float64) {
-	if h.indicators {
-		h.sumColumns(dst, w)
-		return
-	}
 	for i := range dst {
 		index, values := h.Row(i)
 		values = values[:len(index)]
@@ -52,6 +44,13 @@ func (h *Sparse) mul(dst, w []float64) {
 		}
 		dst[i] = sum
 	}
+}
+
+// Quadratic sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S held in a row-major lower triangle.
+func (h *Sparse) Quadratic(dst []float64, s dense.Matrix) { h.pairs(s).Quadratics(dst) }
+
+func (h *Sparse) pairs(lower dense.Matrix) *simd.Pairs {
+	return &simd.Pairs{Starts: h.Starts, Index: h.Index, Values: h.Values, Lower: lower.Data, Step: lower.RowStep, Order: lower.Rows}
 }
 
 // Shift turns the marginals of hₙᵀw into those of the latent values, by adding Offset and Extra.

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/simd"
 )
 
 // scattered returns sparse rows with count(i) entries in row i.
@@ -26,20 +25,8 @@ func scattered(n, d int, count func(i int) int) *Sparse {
 }
 
 func TestBlockProductsAgreeWithGonum(t *testing.T) {
-	sparse := scattered(200, 19, func(i int) int { return i % 20 })
-	checkProducts(t, sparse)
-	simd.Fill(sparse.Values, 1)
-	if sparse := Examine(sparse, new(Scratch)).(*Sparse); sparse.indicators {
-		checkProducts(t, sparse)
-	} else {
-		t.Error("ones are not seen as indicators")
-	}
-	sparse.Values[len(sparse.Values)-1] += 1e-9
-	checkProducts(t, Examine(sparse, new(Scratch)).(*Sparse))
-}
-
-func checkProducts(t *testing.T, sparse *Sparse) {
-	n, d := sparse.Dims()
+	const n, d = 40, 19
+	sparse := scattered(n, d, func(i int) int { return i % (d + 1) })
 	x := AsDense(sparse)
 	w, weight := x.Row(d), AsDense(scattered(1, n, func(int) int { return n })).Row(0)
 	var gram, quadratic mat.Dense
@@ -70,15 +57,7 @@ func checkProducts(t *testing.T, sparse *Sparse) {
 
 func BenchmarkSparsePairs(b *testing.B) {
 	const n, d = BlockRows, 123
-	h := scattered(n, d, func(int) int { return 14 })
-	b.Run("values", func(b *testing.B) { benchmarkProducts(b, h) })
-	simd.Fill(h.Values, 1)
-	b.Run("indicators", func(b *testing.B) { benchmarkProducts(b, Examine(h, new(Scratch)).(*Sparse)) })
-}
-
-func benchmarkProducts(b *testing.B, h *Sparse) {
-	n, d := h.Dims()
-	g := dense.Identity(d)
+	h, g := scattered(n, d, func(int) int { return 14 }), dense.Identity(d)
 	f, w := make([]float64, n), make([]float64, d)
 	for name, run := range map[string]func(){
 		"mul": func() { Mul(f, h, w) }, "transposed": func() { AddMulT(w, h, f) },

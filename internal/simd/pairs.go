@@ -1,22 +1,49 @@
-package rows
+package simd
 
-import "github.com/vgauss/vgauss/internal/dense"
+import "slices"
 
-// The two products here visit each pair of a sparse row's entries once, in a lower triangle. They
-// take four of its lines at a time, which share the loads and the bounds check of each column.
+// Pairs is a run of compressed sparse rows hᵢ with rising columns, and a row-major lower triangle. Its products visit each
+// pair of a row's entries once. They panic if a row or a column is out of range.
+type Pairs struct {
+	Starts        []int
+	Index         []int32
+	Values, Lower []float64
+	Step, Order   int // of Lower
+}
 
-// Quadratic sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S held in a row-major lower triangle.
-func (h *Sparse) Quadratic(dst []float64, s dense.Matrix) {
-	for i := range dst {
-		if h.indicators {
-			dst[i] = sumPairs(h.columns(i), s.Data, s.RowStep, s.Cols)
-			continue
-		}
-		index, values := h.Row(i)
-		dst[i] = quadratic(index, values, s.Data, s.RowStep, s.Cols)
+// Quadratics sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S in Lower.
+func (p *Pairs) Quadratics(dst []float64) { p.run(quadratics, dst) }
+
+// AddOuters adds Σ weight[i]·hᵢ·hᵢᵀ to Lower.
+func (p *Pairs) AddOuters(weight []float64) { p.run(addOuters, weight) }
+
+func (p *Pairs) run(kernel func([]float64, []int, []int32, []float64, []float64, int, int) bool, each []float64) {
+	if len(each) == 0 {
+		return
+	}
+	starts := p.Starts[:len(each)+1]
+	if starts[0] < 0 || !slices.IsSorted(starts) || starts[len(each)] > min(len(p.Index), len(p.Values)) ||
+		p.Order < 0 || p.Step < p.Order || (p.Order-1)*p.Step+p.Order > len(p.Lower) ||
+		!kernel(each, starts, p.Index, p.Values, p.Lower, p.Step, p.Order) {
+		panic("simd: a sparse row is out of range")
 	}
 }
 
+func quadraticsGo(each []float64, starts []int, index []int32, values, lower []float64, step, order int) bool {
+	for i := range each {
+		each[i] = quadratic(index[starts[i]:starts[i+1]], values[starts[i]:], lower, step, order)
+	}
+	return true
+}
+
+func addOutersGo(each []float64, starts []int, index []int32, values, lower []float64, step, order int) bool {
+	for i, weight := range each {
+		addOuter(index[starts[i]:starts[i+1]], values[starts[i]:], weight, lower, step, order)
+	}
+	return true
+}
+
+// quadratic and addOuter take four lines at a time, which share the loads and the bounds check of each column.
 func quadratic(index []int32, values, s []float64, step, d int) float64 {
 	values = values[:len(index)]
 	half, odd := 0.0, len(index)%4
@@ -45,17 +72,6 @@ func quadratic(index []int32, values, s []float64, step, d int) float64 {
 		half += (v[0]*t0 + v[1]*t1) + (v[2]*t2 + v[3]*t3)
 	}
 	return 2 * half
-}
-
-func (h *Sparse) addGram(g dense.Matrix, weight []float64) {
-	for i, w := range weight {
-		if h.indicators {
-			addToPairs(h.columns(i), w, g.Data, g.RowStep, g.Cols)
-			continue
-		}
-		index, values := h.Row(i)
-		addOuter(index, values, w, g.Data, g.RowStep, g.Cols)
-	}
 }
 
 func addOuter(index []int32, values []float64, weight float64, g []float64, step, d int) {
