@@ -3,9 +3,8 @@ package rows
 import (
 	"context"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/simd"
 )
 
 // BlockRows is the number of rows in every block but the last.
@@ -65,27 +64,24 @@ func (l *Local) Each(ctx context.Context, use func(first int, b *Block, scratch 
 // summed in order, and then the stripes are.
 func (l *Local) Sum(ctx context.Context, pass Pass) ([]float64, error) {
 	const waveFloats = 1 << 20 // bounds the stripes' replies held at once
+	const linePad = 16         // keeps two threads' replies out of one cache line
 	size, blocks, threads := pass.Size(), l.blocks(), parallel.Threads(ctx)
 	stripes := min(blocks, max(16, blocks/32), 256)
 	wave := min(stripes, max(threads, waveFloats/max(size, 1)))
 
 	scratch := BorrowScratch()
 	defer scratch.Release()
-	replies := make([][]float64, wave)
-	for i := range replies {
-		replies[i] = scratch.Floats(size)
-	}
-	total := make([]float64, size)
+	replies, total := scratch.Matrix(wave, size+linePad).View(0, 0, wave, size), make([]float64, size)
 	for done := 0; done < stripes; done += wave {
-		replies = replies[:min(wave, stripes-done)]
-		parallel.For(threads, len(replies), func(_, i int) {
-			clear(replies[i])
+		count := min(wave, stripes-done)
+		parallel.For(threads, count, func(_, i int) {
+			clear(replies.Row(i))
 			l.visit(ctx, (done+i)*blocks/stripes, (done+i+1)*blocks/stripes, func(_ int, b *Block, s *Scratch) {
-				pass.Add(replies[i], b, s)
+				pass.Add(replies.Row(i), b, s)
 			})
 		})
-		for _, reply := range replies {
-			floats.Add(total, reply)
+		for i := range count {
+			simd.Add(total, total, replies.Row(i))
 		}
 	}
 	return total, ctx.Err()

@@ -27,9 +27,7 @@ func (s *Scratch) Release() {
 
 // Reset takes back everything handed out.
 func (s *Scratch) Reset() {
-	s.floats.reset()
-	s.ints.reset()
-	s.index.reset()
+	s.floats.used, s.ints.used, s.index.used = 0, 0, 0
 }
 
 // Floats returns n numbers.
@@ -46,7 +44,8 @@ func (s *Scratch) Matrix(rows, cols int) dense.Matrix {
 	return dense.ByRow(rows, cols, s.Floats(rows*cols))
 }
 
-// arena hands out pieces of one buffer, which grows at a reset to what the last round used.
+// arena hands out pieces of one buffer. When that runs out, a larger one takes its place, and the
+// pieces already taken keep the old one alive.
 type arena[T any] struct {
 	buffer []T
 	used   int
@@ -56,14 +55,7 @@ func (a *arena[T]) take(n int) []T {
 	from := a.used
 	a.used += (n + 7) &^ 7 // keeps every piece on the buffer's cache-line alignment
 	if a.used > len(a.buffer) {
-		return make([]T, n)
+		a.buffer = make([]T, a.used+from)
 	}
 	return a.buffer[from : from+n : from+n]
-}
-
-func (a *arena[T]) reset() {
-	if a.used > len(a.buffer) {
-		a.buffer = make([]T, a.used)
-	}
-	a.used = 0
 }
