@@ -8,7 +8,7 @@ import (
 // Mul sets dst = H·w, on the calling goroutine like the other products of a block.
 func Mul(dst []float64, h Matrix, w []float64) {
 	if sparse, ok := h.(*Sparse); ok {
-		sparse.mul(dst, w)
+		sparse.kernels().Dots(dst, w)
 		return
 	}
 	dense.Serial.Gemv(1, AsDense(h), w, 0, dst)
@@ -16,41 +16,29 @@ func Mul(dst []float64, h Matrix, w []float64) {
 
 // AddMulT adds Hᵀ·a to dst.
 func AddMulT(dst []float64, h Matrix, a []float64) {
-	if x, ok := h.(Dense); ok {
-		dense.Serial.Gemv(1, x.T(), a, 1, dst)
+	if sparse, ok := h.(*Sparse); ok {
+		sparse.kernels().AddTo(dst, a)
 		return
 	}
-	for i, scale := range a {
-		h.AddRow(dst, i, scale)
-	}
+	dense.Serial.Gemv(1, AsDense(h).T(), a, 1, dst)
 }
 
 // AddGram adds Hᵀ·diag(weight)·H to the lower triangle of the row-major matrix g.
 func AddGram(g dense.Matrix, h Matrix, weight []float64) {
 	if sparse, ok := h.(*Sparse); ok {
-		sparse.pairs(g).AddOuters(weight)
+		sparse.kernels().AddOuters(g.Data, g.RowStep, g.Rows, weight)
 		return
 	}
 	dense.Serial.SyrkWeighted(1, AsDense(h).T(), weight, 1, g)
 }
 
-func (h *Sparse) mul(dst, w []float64) {
-	for i := range dst {
-		index, values := h.Row(i)
-		values = values[:len(index)]
-		sum := 0.0
-		for k, j := range index {
-			sum += values[k] * w[j]
-		}
-		dst[i] = sum
-	}
+// Quadratic sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S held in a row-major lower triangle.
+func (h *Sparse) Quadratic(dst []float64, s dense.Matrix) {
+	h.kernels().Quadratics(dst, s.Data, s.RowStep, s.Rows)
 }
 
-// Quadratic sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S held in a row-major lower triangle.
-func (h *Sparse) Quadratic(dst []float64, s dense.Matrix) { h.pairs(s).Quadratics(dst) }
-
-func (h *Sparse) pairs(lower dense.Matrix) *simd.Pairs {
-	return &simd.Pairs{Starts: h.Starts, Index: h.Index, Values: h.Values, Lower: lower.Data, Step: lower.RowStep, Order: lower.Rows}
+func (h *Sparse) kernels() *simd.SparseRows {
+	return &simd.SparseRows{Starts: h.Starts, Index: h.Index, Values: h.Values}
 }
 
 // Shift turns the marginals of hₙᵀw into those of the latent values, by adding Offset and Extra.

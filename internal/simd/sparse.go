@@ -2,31 +2,61 @@ package simd
 
 import "slices"
 
-// Pairs is a run of compressed sparse rows hᵢ with rising columns, and a row-major lower triangle. Its products visit each
-// pair of a row's entries once. They panic if a row or a column is out of range.
-type Pairs struct {
-	Starts        []int
-	Index         []int32
-	Values, Lower []float64
-	Step, Order   int // of Lower
+// SparseRows is a run of compressed rows hᵢ with rising columns. Its methods panic if a row or a column is out of range.
+// A matrix is a row-major lower triangle of the given order, whose rows start every step elements.
+type SparseRows struct {
+	Starts []int
+	Index  []int32
+	Values []float64
 }
 
-// Quadratics sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S in Lower.
-func (p *Pairs) Quadratics(dst []float64) { p.run(quadratics, dst) }
+// Dots sets dst[i] = hᵢᵀ·x.
+func (h *SparseRows) Dots(dst, x []float64) { h.run(sparseDots, dst, x, 0, len(x)) }
 
-// AddOuters adds Σ weight[i]·hᵢ·hᵢᵀ to Lower.
-func (p *Pairs) AddOuters(weight []float64) { p.run(addOuters, weight) }
+// AddTo adds Σ weight[i]·hᵢ to dst.
+func (h *SparseRows) AddTo(dst, weight []float64) { h.run(addSparseRows, weight, dst, 0, len(dst)) }
 
-func (p *Pairs) run(kernel func([]float64, []int, []int32, []float64, []float64, int, int) bool, each []float64) {
+// Quadratics sets dst[i] = hᵢᵀ·S·hᵢ, for the symmetric S in lower.
+func (h *SparseRows) Quadratics(dst, lower []float64, step, order int) {
+	h.run(quadratics, dst, lower, step, order)
+}
+
+// AddOuters adds Σ weight[i]·hᵢ·hᵢᵀ to lower.
+func (h *SparseRows) AddOuters(lower []float64, step, order int, weight []float64) {
+	h.run(addOuters, weight, lower, step, order)
+}
+
+func (h *SparseRows) run(kernel func([]float64, []int, []int32, []float64, []float64, int, int) bool, each, other []float64, step, order int) {
 	if len(each) == 0 {
 		return
 	}
-	starts := p.Starts[:len(each)+1]
-	if starts[0] < 0 || !slices.IsSorted(starts) || starts[len(each)] > min(len(p.Index), len(p.Values)) ||
-		p.Order < 0 || p.Step < p.Order || (p.Order-1)*p.Step+p.Order > len(p.Lower) ||
-		!kernel(each, starts, p.Index, p.Values, p.Lower, p.Step, p.Order) {
+	starts := h.Starts[:len(each)+1]
+	if starts[0] < 0 || !slices.IsSorted(starts) || starts[len(each)] > min(len(h.Index), len(h.Values)) ||
+		order < 0 || step < 0 || (order-1)*step+order > len(other) ||
+		!kernel(each, starts, h.Index, h.Values, other, step, order) {
 		panic("simd: a sparse row is out of range")
 	}
+}
+
+func sparseDotsGo(each []float64, starts []int, index []int32, values, x []float64, _, _ int) bool {
+	for i := range each {
+		sum, row := 0.0, values[starts[i]:starts[i+1]]
+		for k, j := range index[starts[i]:][:len(row)] {
+			sum += row[k] * x[j]
+		}
+		each[i] = sum
+	}
+	return true
+}
+
+func addSparseRowsGo(each []float64, starts []int, index []int32, values, dst []float64, _, _ int) bool {
+	for i, weight := range each {
+		row := values[starts[i]:starts[i+1]]
+		for k, j := range index[starts[i]:][:len(row)] {
+			dst[j] += weight * row[k]
+		}
+	}
+	return true
 }
 
 func quadraticsGo(each []float64, starts []int, index []int32, values, lower []float64, step, order int) bool {
