@@ -26,7 +26,7 @@ func FitData(ctx context.Context, data Data, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	draft, err := examine(ctx, data, o.request(chosen.engine.kernel))
+	draft, err := examine(ctx, data, o.request(chosen.engine.kernel), o.Strict)
 	if err != nil {
 		return nil, err
 	}
@@ -61,11 +61,14 @@ func FitData(ctx context.Context, data Data, o Options) (*Model, error) {
 }
 
 // examine surveys the data until the draft knows its levels and scales.
-func examine(ctx context.Context, data Data, request formula.Request) (*formula.Draft, error) {
+func examine(ctx context.Context, data Data, request formula.Request, strict bool) (*formula.Draft, error) {
 	draft, err := formula.NewDraft(request, data.Header())
 	for err == nil && !draft.Complete() {
 		var survey *formula.Survey
-		if survey, err = data.Survey(ctx, draft); err == nil {
+		if survey, err = data.Survey(ctx, draft); err == nil && strict {
+			err = survey.Findings.Err()
+		}
+		if err == nil {
 			err = draft.Absorb(survey)
 		}
 	}

@@ -52,6 +52,9 @@ type Options struct {
 	MaxIterations int    `json:"max_iterations,omitempty"`
 	Threads       int    `json:"threads,omitempty"` // 0 uses every core; the result is the same for any number
 
+	// Strict makes a missing value an error, where it would have its row left out. It has no flag.
+	Strict bool `json:"-"`
+
 	// Progress, unless nil, is called after each iteration, with the bound in the target's units.
 	Progress func(fit.Progress) `json:"-"`
 

@@ -17,6 +17,7 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/linear"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
@@ -104,7 +105,7 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 		for i := range b.Len() {
 			value := f[i*k] + valueOr(b.Offset, i, 0)
 			if k > 1 {
-				value = float64(site.DrawClass(random, f[i*k:][:k]))
+				value = float64(drawClass(random, f[i*k:][:k]))
 			} else if !s.Latent {
 				value = site.Draw(random, m.components[c].Site, 1, value)
 			}
@@ -121,6 +122,12 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 		}
 	}
 	return out, queries.Findings, nil
+}
+
+// drawClass draws from the softmax of f, which it overwrites.
+func drawClass(random *rand.Rand, f []float64) int {
+	simd.ExpAffine(f, 1, f, -floats.LogSumExp(f))
+	return site.DrawClass(random, f)
 }
 
 // labelled turns a column of class numbers into one of labels.
