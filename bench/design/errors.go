@@ -154,7 +154,7 @@ func images(ctx context.Context, set settings) error {
 	}
 	s := schedule{first: 100, round: 3, stops: []int{200, 600, 1000, 2048}}
 	if set.quick {
-		s.round, s.stops, m.Tolerance = 50, s.stops[:3], 0.1
+		s.round, s.stops, m.Tolerance = 100, s.stops[:3], 0.1
 	}
 	local := m
 	local.Form, local.Method = nil, infer.Method{Rule: site.Rule{Method: site.LocalBound}, Lanczos: 80}

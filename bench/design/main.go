@@ -1,4 +1,4 @@
-// Command design reproduces the sequential experimental design of Challis and Barber (2013, section 6.3), and times it.
+// Command design reproduces the sequential experimental design of Challis and Barber (2013), and times it.
 //
 //	go run ./bench/design synthetic      errors on 512 coefficients drawn from the prior
 //	go run ./bench/design images         errors on 64×64 images
