@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -96,5 +99,11 @@ func (t *Table) Slice(from, to int) *Table {
 	return part
 }
 
-// Fold returns the form in which names and labels are compared: letter case and padding do not count.
-func Fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+// Fold returns the form in which names and labels are compared: letter case, padding, full-width
+// letters and the way in which accents are stored do not count.
+func Fold(name string) string {
+	if strings.ContainsFunc(name, func(c rune) bool { return c > unicode.MaxASCII }) {
+		name = norm.NFC.String(width.Fold.String(name))
+	}
+	return strings.ToLower(strings.TrimSpace(name))
+}
