@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 
 	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/read"
+	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -47,4 +49,24 @@ func ExampleModel_Suggest() {
 	}
 	fmt.Println("try dose", next.Table.Columns[0].At(0))
 	// Output: try dose 5
+}
+
+func ExampleCustom() {
+	ctx := context.Background()
+	data, err := read.File(ctx, "examples/data/stackloss.csv", read.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// A prior that is flat between −1 and 1, with exponential tails.
+	plateau, err := site.FromFunc(func(w float64) float64 { return -max(math.Abs(w)-1, 0) - math.Log(4) })
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := vgauss.Fit(ctx, data, vgauss.Options{Target: "stack_loss", Custom: vgauss.Custom{Prior: plateau}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	summary, _ := model.Summary(0.95)
+	fmt.Printf("%s %.1f\n", summary.Coefficients[1].Name, summary.Coefficients[1].Mean)
+	// Output: air_flow 0.7
 }

@@ -153,19 +153,11 @@ func (m *Model) latentSampler(ctx context.Context, b *rows.Block) (func(dst []fl
 	if p, ok := m.posterior.(*linear.Posterior); ok {
 		return func(dst []float64, c int, random *rand.Rand) { p.DrawLatent(dst, b.X, c, random) }, nil
 	}
-	function := m.components[0].Function // a GP has no other
-	k := function.Outputs()
-	if need := 8 * 4 * math.Pow(float64(b.Len()*k), 2); need > memory.Limit() {
-		return nil, fmt.Errorf("joint draws at %d rows need %s of memory", b.Len(), memory.Format(need))
-	}
-	mean := make([]float64, b.Len()*k)
-	err := rows.NewLocal(b).Each(ctx, func(first int, part *rows.Block, scratch *rows.Scratch) {
-		function.Marginals(part.X, mean[first*k:][:part.Len()*k], nil, scratch)
-	})
+	mean, covariance, err := m.joint(ctx, b) // a GP has one component
 	if err != nil {
 		return nil, err
 	}
-	root, err := semidefiniteRoot(ctx, function.Covariance(ctx, b.X, nil))
+	root, err := semidefiniteRoot(ctx, dense.ByColumn(len(mean), len(mean), covariance.RawSymmetric().Data))
 	return func(dst []float64, _ int, random *rand.Rand) {
 		for i := range dst {
 			dst[i] = random.NormFloat64()

@@ -72,3 +72,18 @@ func TestNewGroupsDrawTheirOwnEffects(t *testing.T) {
 		t.Errorf("correlations %v in one new group and %v across two", with(1), with(2))
 	}
 }
+
+func TestJointMomentsMatchThePredictions(t *testing.T) {
+	eachModel(t, func(t *testing.T, c modelCase) {
+		m, fresh := must(vgauss.Fit(t.Context(), simulate(46, 40), c.options)), simulate(47, 3)
+		mean, covariance, err := m.Joint(t.Context(), fresh)
+		if err != nil || c.name == "softmax" && len(mean) != 9 {
+			t.Fatalf("%d means: %v", len(mean), err)
+		}
+		for i, p := range must(m.Predict(t.Context(), fresh, 0)).Rows {
+			if c.name != "softmax" {
+				allNear(t, "moment", []float64{mean[i], math.Sqrt(covariance.At(i, i))}, []float64{p.LatentMean, p.LatentSD}, 1e-6)
+			}
+		}
+	})
+}
