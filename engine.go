@@ -12,6 +12,7 @@ import (
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/vdmgp"
 )
 
 // posterior is what every kind of model gives, in scaled units.
@@ -46,6 +47,8 @@ type engine struct {
 var engines = []engine{
 	{"linear", []string{"method", "prior", "covariance"}, false, fitLinear, restoreLinear},
 	{"gp", []string{"method", "kernel", "inducing"}, true, fitGP, restoreGP},
+	{"vdmgp", []string{"inducing", "dimensions", "projection", "projection-prior"}, true, fitVDMGP, restoreVDMGP},
+	{"spgp-dr", []string{"inducing", "dimensions", "projection"}, true, fitVDMGP, restoreVDMGP},
 }
 
 // Models lists the values of [Options.Model].
@@ -85,3 +88,14 @@ func fitGP(ctx context.Context, p problem, o *Options) (posterior, error) {
 }
 
 func restoreGP(b *modelfile.Bundle, _ *formula.Recipe) (posterior, error) { return gp.Restore(b) }
+
+func fitVDMGP(ctx context.Context, p problem, o *Options) (posterior, error) {
+	return vdmgp.Fit(ctx, p.source, vdmgp.Options{
+		Site: p.likelihood, Units: p.recipe.Units(), Control: p.control, PointEstimate: o.Model == "spgp-dr",
+		Dimensions: o.Dimensions, Inducing: o.Inducing, Projection: o.Projection, ProjectionPrior: o.ProjectionPrior,
+	})
+}
+
+func restoreVDMGP(b *modelfile.Bundle, recipe *formula.Recipe) (posterior, error) {
+	return vdmgp.Restore(b, recipe.Columns())
+}

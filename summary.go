@@ -9,6 +9,7 @@ import (
 	"github.com/vgauss/vgauss/linear"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/vdmgp"
 )
 
 // Summary describes a model, in the data's units. As JSON it is what the command line prints.
@@ -30,6 +31,10 @@ type Summary struct {
 	GroupEffects  []Coefficient `json:"group_effects,omitempty"`
 	Level         float64       `json:"level"`
 	Exponentiated bool          `json:"exponentiated,omitempty"`
+
+	// ActiveDimensions and Directions, strongest first, are those of a VDMGP or SPGP-DR.
+	ActiveDimensions *int        `json:"active_dimensions,omitempty"`
+	Directions       []Direction `json:"directions,omitempty"`
 
 	LOO        *LOO        `json:"loo"`
 	Importance *Importance `json:"importance,omitempty"`
@@ -75,6 +80,9 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 	}
 	if p, ok := m.posterior.(*linear.Posterior); ok {
 		s.Prior, s.Coefficients, s.GroupEffects = p.Prior(), p.Coefficients(level), p.GroupEffects(level)
+	}
+	if p, ok := m.posterior.(*vdmgp.Posterior); ok {
+		s.ActiveDimensions, s.Directions = new(p.ActiveDimensions()), p.Directions()
 	}
 	return s, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/vgauss/vgauss/linear"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/table"
+	"github.com/vgauss/vgauss/vdmgp"
 )
 
 // Update returns the model that a fit to the earlier rows and the added ones would give, at the same
@@ -88,6 +89,8 @@ func addRows(ctx context.Context, p posterior, added, previous rows.Source) (pos
 	case *linear.Posterior:
 		return p.Update(ctx, added, previous)
 	case *gp.Posterior:
+		return p.Update(ctx, added, previous)
+	case *vdmgp.Posterior:
 		return p.Update(ctx, added, previous)
 	}
 	panic("vgauss: a kind of model has no update")

@@ -17,7 +17,7 @@ const mostLines = 150
 
 // Summary returns a summary as text, without its notes.
 func Summary(s *vgauss.Summary) string {
-	sections := []string{Plain(headline(s)) + "\n", coefficients(s), inputs(s), hyperparameters(s), findings(s)}
+	sections := []string{Plain(headline(s)) + "\n", coefficients(s), directions(s), inputs(s), hyperparameters(s), findings(s)}
 	return strings.Join(slices.DeleteFunc(sections, func(text string) bool { return text == "" }), "\n")
 }
 

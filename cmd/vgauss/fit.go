@@ -13,6 +13,7 @@ import (
 	"github.com/vgauss/vgauss/read"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/vdmgp"
 )
 
 func (a *app) fitCommand() *cobra.Command {
@@ -66,8 +67,8 @@ func addModelFlags(cmd *cobra.Command, o *vgauss.Options) {
 	choice(&o.Kernel, "kernel", ", and their sums and products (default se)", "se", "matern12", "matern32", "matern52", "rq", "periodic", "linear", "constant", "white")
 	flags.IntVar(&o.Inducing, "inducing", 0, "make a GP sparse, with `M` inducing points (default from the size of the data)")
 	flags.IntVar(&o.Dimensions, "dimensions", 0, "the most directions `K` that vdmgp or spgp-dr may use")
-	choice(&o.Projection, "projection", " (default full)", "full", "diagonal")
-	choice(&o.ProjectionPrior, "projection-prior", "", "rows")
+	choice(&o.Projection, "projection", " (default full)", vdmgp.Projections()...)
+	choice(&o.ProjectionPrior, "projection-prior", " (default row_column)", vdmgp.ProjectionPriors()...)
 	flags.StringVar(&o.Weights, "weights", "", "the column `COL` of weights; 2 is a repeated row")
 	flags.StringVar(&o.Offset, "offset", "", "the column `COL` that is added to the latent function")
 	flags.StringVar(&o.Exposure, "exposure", "", "the column `COL` that a count is proportional to")

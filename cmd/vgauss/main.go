@@ -96,6 +96,7 @@ func (a *app) command() *cobra.Command {
 		a.summaryCommand(),
 		a.predictCommand(),
 		a.scoreCommand(),
+		a.projectCommand(),
 		a.compareCommand(),
 		a.suggestCommand(),
 		a.updateCommand(),

@@ -1,0 +1,114 @@
+package vdmgp
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+)
+
+// degree is the number of basis functions for one variable.
+const degree = 4
+
+// basis returns degree rows for each row of v: polynomials in Φ(v), orthonormal over the sample and of mean 0.
+// Those that a variable with few values cannot support are 0.
+func (s *sample) basis(ops dense.Ops, v dense.Matrix) dense.Matrix {
+	out := dense.New(degree*v.Rows, v.Cols)
+	ops.For(v.Rows, 64*len(out.Data), func(_, j int) {
+		own := band(out, degree*j, degree)
+		simd.NormalCDF(own.Row(0), v.Row(j))
+		s.normalize(own.Row(0))
+		for q := 1; q < degree; q++ {
+			row := own.Row(q)
+			simd.Mul(row, own.Row(q-1), own.Row(0))
+			for lower := range q {
+				simd.Axpy(row, -simd.Dot3(s.weight, row, own.Row(lower))/s.total, own.Row(lower))
+			}
+			if _, sd := s.normalize(row); sd < 1e-6 {
+				clear(row)
+			}
+		}
+	})
+	return out
+}
+
+// clue is a set of inputs on which the residuals seem to depend.
+type clue struct {
+	inputs []int
+	gain   float64 // roughly, in nats
+}
+
+// gainOf scores a block of test statistics, each standard normal by chance, by its best leading part.
+func gainOf(z dense.Matrix) float64 {
+	const perTerm = 1.5 // nats
+	best := math.Inf(-1)
+	for order := 1; order <= degree; order++ {
+		sum := 0.0
+		for i := range min(order, z.Rows) {
+			for j := range min(order, z.Cols) {
+				sum += z.At(i, j)*z.At(i, j)/2 - perTerm
+			}
+		}
+		best = max(best, sum)
+	}
+	return best
+}
+
+func sortClues(clues []clue) {
+	slices.SortStableFunc(clues, func(a, b clue) int { return cmp.Compare(b.gain, a.gain) })
+}
+
+// singleClues scores each input, alone or in a product with one of the variables that the fit already has.
+func (h *hints) singleClues() []clue {
+	z := product(h.ops, h.inputBasis, h.tests.T())
+	var clues []clue
+	for _, j := range h.varying {
+		gain := gainOf(z.View(degree*j, 0, degree, 1))
+		for c := 1; c < z.Cols; c += degree {
+			gain = max(gain, gainOf(z.View(degree*j, c, degree, degree)))
+		}
+		clues = append(clues, clue{[]int{j}, gain - math.Log(float64(len(h.varying)))})
+	}
+	sortClues(clues)
+	return clues
+}
+
+// pairClues scores products of two inputs, which neither need show alone.
+func (h *hints) pairClues() []clue {
+	basis := h.inputBasis
+	if len(h.focus) < h.x.Rows {
+		basis = h.basis(h.ops, selectRows(h.x, h.focus))
+	}
+	z := dense.New(basis.Rows, basis.Rows)
+	h.ops.SyrkWeighted(1, basis, h.tests.Row(0), 0, z)
+	var clues []clue
+	for a, i := range h.focus {
+		for b, j := range h.focus[:a] {
+			gain := gainOf(z.View(degree*a, degree*b, degree, degree)) - math.Log(float64(pairs(len(h.focus))))
+			clues = append(clues, clue{[]int{j, i}, gain})
+		}
+	}
+	return clues
+}
+
+// axes returns up to count inputs that the fit lacks, as directions. It stops at clues much weaker than the best.
+func (h *hints) axes(count int) (directions [][]float64) {
+	clues := append(h.pairClues(), h.singles...)
+	sortClues(clues)
+	span, first := h.span(), math.Inf(-1)
+	for _, c := range clues {
+		if len(directions) >= count || len(directions) >= 2 && c.gain < max(first/50, 0) {
+			break
+		}
+		for _, j := range c.inputs {
+			axis := make([]float64, h.x.Rows)
+			axis[j] = 1
+			if len(directions) < count && span.admit(axis) {
+				directions, first = append(directions, axis), max(first, c.gain)
+			}
+		}
+	}
+	return directions
+}

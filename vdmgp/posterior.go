@@ -1,0 +1,141 @@
+package vdmgp
+
+import (
+	"context"
+	"math"
+
+	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+)
+
+// Posterior is a fitted model. It is safe for concurrent use.
+type Posterior struct {
+	description
+	model    *model
+	columns  *columns
+	function *function
+}
+
+// description is the part of a posterior that is stored as JSON.
+type description struct {
+	Summary       fit.Report `json:"report"`
+	Units         fit.Units  `json:"units"`
+	Prior         string     `json:"prior"`
+	PointEstimate bool       `json:"point_estimate"`
+	Diagonal      bool       `json:"diagonal"`
+	Strengths     []float64  `json:"strengths"` // falling
+}
+
+// Direction is one row of the projection.
+type Direction struct {
+	// Strength is the standard deviation of the rows along the direction, in length-scales.
+	Strength float64 `json:"strength"`
+	// Active says that the loadings stand well clear of their uncertainty.
+	Active   bool      `json:"active"`
+	Loadings []Loading `json:"loadings"`
+}
+
+// Loading is the posterior of one entry of the projection, in length-scales for each of the column's own units.
+type Loading struct {
+	Name string  `json:"name"`
+	Mean float64 `json:"mean"`
+	SD   float64 `json:"sd"`
+	// Standardized is the mean for each standard deviation of the column, which compares between columns.
+	Standardized float64 `json:"standardized"`
+}
+
+// Report says how the fit went.
+func (p *Posterior) Report() fit.Report { return p.Summary }
+
+// Site is the fitted likelihood, in scaled units.
+func (p *Posterior) Site() site.Site { return p.model.site }
+
+// Components returns the one component of the posterior.
+func (p *Posterior) Components() []fit.Component {
+	return []fit.Component{{Weight: 1, Site: p.model.site, Function: p.function}}
+}
+
+// Dimensions returns the number of directions.
+func (p *Posterior) Dimensions() int { return p.model.dimensions() }
+
+// ActiveDimensions counts the active directions.
+func (p *Posterior) ActiveDimensions() (count int) {
+	for k := range p.Dimensions() {
+		if p.model.isActive(k) {
+			count++
+		}
+	}
+	return count
+}
+
+// Directions lists the directions, strongest first. Loadings are in column order.
+func (p *Posterior) Directions() []Direction {
+	list, variance := make([]Direction, p.Dimensions()), p.model.variances()
+	p.model.eachEntry(func(at, k, j int) {
+		c, mean := p.Units.Columns[j], p.model.mean.Data[at]
+		unit := p.columns.scale[j] / c.Scale
+		list[k].Loadings = append(list[k].Loadings, Loading{c.Name, mean * unit, math.Sqrt(variance[at]) * unit, mean})
+	})
+	for k := range list {
+		list[k].Strength, list[k].Active = p.Strengths[k], p.model.isActive(k)
+	}
+	return list
+}
+
+// Project fills the mean of each row's latent coordinates, row after row, in the order of Directions. The
+// origin is the mean of the training rows.
+func (p *Posterior) Project(x rows.Matrix, mean []float64) {
+	n, _ := x.Dims()
+	k := p.Dimensions()
+	eachTile(n, func(from, to int, scratch *rows.Scratch) {
+		t := p.function.Geometry.tile(x, from, to, scratch)
+		dense.ByRow(t.n, k, mean[from*k:]).CopyFrom(t.a.T())
+	})
+}
+
+// Cavities fills the leave-one-out marginals, offset included, of a block of training rows. A row's leverage is
+// taken from the variance that the projection and the inducing values give it, as if f were linear in both. The
+// choice of directions is not undone, and neither is SPGP-DR's point estimate.
+func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
+	f := p.function
+	prior, ok := f.priorPart(dense.Serial)
+	if !ok {
+		return fit.ErrNoCavity
+	}
+	eachTile(b.Len(), func(from, to int, scratch *rows.Scratch) {
+		if ctx.Err() != nil {
+			return
+		}
+		e := f.Geometry.tile(b.X, from, to, scratch).expectations()
+		m, v, left := mean[from:to], variance[from:to], e.vector()
+		prior.moments(&e, m, left, dense.Matrix{})
+		f.moments(&e, m, v, dense.Matrix{})
+		terms, weight := siteTerms(p.model.site, b, from, m, v, nil, scratch), weightsOf(b, from, to, scratch)
+		for i := range m {
+			share := 1 / max(1, weight[i])
+			if p.PointEstimate { // what is left counts as noise
+				share /= 1 + left[i]/math.Pow(scaleOf(p.model.site), 2)
+			}
+			fitted := max(v[i]-left[i], 0)
+			cavity := math.NaN()
+			if leverage := share * terms.Curvature[i] * fitted; leverage < 1 {
+				cavity = fitted / (1 - leverage)
+			}
+			m[i], v[i] = m[i]-share*terms.Slope[i]*cavity, cavity+left[i]
+		}
+	})
+	if b.Offset != nil {
+		simd.Add(mean, mean, b.Offset)
+	}
+	return ctx.Err()
+}
+
+// priorPart returns the function whose variance is the part of the prior's that the inducing points leave.
+func (f *function) priorPart(ops dense.Ops) (*function, bool) {
+	w, ok := whiten(ops, f.Geometry)
+	m := f.Geometry.points()
+	return collapsed{mean: make([]float64, m), form: dense.Identity(m)}.function(ops, f.Geometry, w, f.Amplitude), ok
+}
