@@ -8,146 +8,149 @@
 // func sparseDotsAVX512(each []float64, starts []int, index []int32, values []float64, other []float64, step int, order int) (ok bool)
 // Requires: AVX, FMA3
 TEXT ·sparseDotsAVX512(SB), NOSPLIT, $8-137
-	MOVQ index_base+48(FP), AX
-	MOVQ values_base+72(FP), CX
 	MOVQ $+0, (SP)
 
 l2:
-	MOVQ    starts_base+24(FP), BX
-	MOVQ    (SP), SI
-	MOVQ    (BX)(SI*8), DX
-	MOVQ    8(BX)(SI*8), BX
-	SUBQ    DX, BX
+	MOVQ    starts_base+24(FP), AX
+	MOVQ    (SP), CX
+	MOVQ    (AX)(CX*8), DX
+	MOVQ    index_base+48(FP), BX
+	LEAQ    (BX)(DX*4), BX
+	MOVQ    values_base+72(FP), SI
+	LEAQ    (SI)(DX*8), SI
+	MOVQ    8(AX)(CX*8), AX
+	SUBQ    DX, AX
 	VMOVSD  constants<>+32(SB), X0
 	VMOVAPD X0, X1
-	MOVQ    other_base+96(FP), SI
-	MOVQ    order+128(FP), DI
+	MOVQ    other_base+96(FP), CX
+	MOVQ    order+128(FP), DX
 
 l4:
-	CMPQ        BX, $+0
+	CMPQ        AX, $+0
 	JLE         l5
-	MOVLQSX     (AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     (BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      (CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+1
+	VMOVSD      (SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+1
 	JLE         l5
-	MOVLQSX     4(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     4(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      8(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+2
+	VMOVSD      8(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+2
 	JLE         l5
-	MOVLQSX     8(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     8(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      16(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+3
+	VMOVSD      16(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+3
 	JLE         l5
-	MOVLQSX     12(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     12(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      24(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+4
+	VMOVSD      24(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+4
 	JLE         l5
-	MOVLQSX     16(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     16(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      32(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+5
+	VMOVSD      32(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+5
 	JLE         l5
-	MOVLQSX     20(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     20(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      40(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+6
+	VMOVSD      40(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+6
 	JLE         l5
-	MOVLQSX     24(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     24(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      48(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+7
+	VMOVSD      48(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+7
 	JLE         l5
-	MOVLQSX     28(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     28(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      56(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+8
+	VMOVSD      56(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+8
 	JLE         l5
-	MOVLQSX     32(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     32(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      64(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+9
+	VMOVSD      64(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+9
 	JLE         l5
-	MOVLQSX     36(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     36(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      72(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+10
+	VMOVSD      72(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+10
 	JLE         l5
-	MOVLQSX     40(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     40(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      80(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+11
+	VMOVSD      80(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+11
 	JLE         l5
-	MOVLQSX     44(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     44(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      88(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+12
+	VMOVSD      88(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+12
 	JLE         l5
-	MOVLQSX     48(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     48(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      96(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+13
+	VMOVSD      96(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+13
 	JLE         l5
-	MOVLQSX     52(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     52(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      104(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+14
+	VMOVSD      104(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+14
 	JLE         l5
-	MOVLQSX     56(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     56(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      112(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+15
+	VMOVSD      112(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+15
 	JLE         l5
-	MOVLQSX     60(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     60(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      120(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	ADDQ        $+16, DX
-	SUBQ        $+16, BX
+	VMOVSD      120(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	ADDQ        $+64, BX
+	ADDQ        $+128, SI
+	SUBQ        $+16, AX
 	JMP         l4
 
 l5:
 	VADDSD X0, X1, X0
-	MOVQ   each_base+0(FP), DX
-	MOVQ   (SP), BX
-	VMOVSD X0, (DX)(BX*8)
+	MOVQ   each_base+0(FP), AX
+	MOVQ   (SP), CX
+	VMOVSD X0, (AX)(CX*8)
 	INCQ   (SP)
-	MOVQ   each_len+8(FP), DX
-	CMPQ   DX, (SP)
+	MOVQ   each_len+8(FP), AX
+	CMPQ   AX, (SP)
 	JGT    l2
 	MOVB   $0x01, ok+136(FP)
 	JMP    l3
@@ -173,146 +176,149 @@ GLOBL constants<>(SB), RODATA|NOPTR, $72
 // func sparseDotsAVX2(each []float64, starts []int, index []int32, values []float64, other []float64, step int, order int) (ok bool)
 // Requires: AVX, FMA3
 TEXT ·sparseDotsAVX2(SB), NOSPLIT, $8-137
-	MOVQ index_base+48(FP), AX
-	MOVQ values_base+72(FP), CX
 	MOVQ $+0, (SP)
 
 l2:
-	MOVQ    starts_base+24(FP), BX
-	MOVQ    (SP), SI
-	MOVQ    (BX)(SI*8), DX
-	MOVQ    8(BX)(SI*8), BX
-	SUBQ    DX, BX
+	MOVQ    starts_base+24(FP), AX
+	MOVQ    (SP), CX
+	MOVQ    (AX)(CX*8), DX
+	MOVQ    index_base+48(FP), BX
+	LEAQ    (BX)(DX*4), BX
+	MOVQ    values_base+72(FP), SI
+	LEAQ    (SI)(DX*8), SI
+	MOVQ    8(AX)(CX*8), AX
+	SUBQ    DX, AX
 	VMOVSD  constants<>+32(SB), X0
 	VMOVAPD X0, X1
-	MOVQ    other_base+96(FP), SI
-	MOVQ    order+128(FP), DI
+	MOVQ    other_base+96(FP), CX
+	MOVQ    order+128(FP), DX
 
 l4:
-	CMPQ        BX, $+0
+	CMPQ        AX, $+0
 	JLE         l5
-	MOVLQSX     (AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     (BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      (CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+1
+	VMOVSD      (SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+1
 	JLE         l5
-	MOVLQSX     4(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     4(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      8(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+2
+	VMOVSD      8(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+2
 	JLE         l5
-	MOVLQSX     8(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     8(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      16(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+3
+	VMOVSD      16(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+3
 	JLE         l5
-	MOVLQSX     12(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     12(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      24(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+4
+	VMOVSD      24(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+4
 	JLE         l5
-	MOVLQSX     16(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     16(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      32(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+5
+	VMOVSD      32(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+5
 	JLE         l5
-	MOVLQSX     20(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     20(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      40(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+6
+	VMOVSD      40(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+6
 	JLE         l5
-	MOVLQSX     24(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     24(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      48(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+7
+	VMOVSD      48(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+7
 	JLE         l5
-	MOVLQSX     28(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     28(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      56(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+8
+	VMOVSD      56(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+8
 	JLE         l5
-	MOVLQSX     32(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     32(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      64(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+9
+	VMOVSD      64(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+9
 	JLE         l5
-	MOVLQSX     36(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     36(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      72(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+10
+	VMOVSD      72(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+10
 	JLE         l5
-	MOVLQSX     40(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     40(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      80(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+11
+	VMOVSD      80(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+11
 	JLE         l5
-	MOVLQSX     44(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     44(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      88(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+12
+	VMOVSD      88(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+12
 	JLE         l5
-	MOVLQSX     48(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     48(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      96(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+13
+	VMOVSD      96(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+13
 	JLE         l5
-	MOVLQSX     52(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     52(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      104(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	CMPQ        BX, $+14
+	VMOVSD      104(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	CMPQ        AX, $+14
 	JLE         l5
-	MOVLQSX     56(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     56(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      112(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X0
-	CMPQ        BX, $+15
+	VMOVSD      112(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X0
+	CMPQ        AX, $+15
 	JLE         l5
-	MOVLQSX     60(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     60(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      120(CX)(DX*8), X2
-	VFMADD231SD (SI)(R8*8), X2, X1
-	ADDQ        $+16, DX
-	SUBQ        $+16, BX
+	VMOVSD      120(SI), X2
+	VFMADD231SD (CX)(DI*8), X2, X1
+	ADDQ        $+64, BX
+	ADDQ        $+128, SI
+	SUBQ        $+16, AX
 	JMP         l4
 
 l5:
 	VADDSD X0, X1, X0
-	MOVQ   each_base+0(FP), DX
-	MOVQ   (SP), BX
-	VMOVSD X0, (DX)(BX*8)
+	MOVQ   each_base+0(FP), AX
+	MOVQ   (SP), CX
+	VMOVSD X0, (AX)(CX*8)
 	INCQ   (SP)
-	MOVQ   each_len+8(FP), DX
-	CMPQ   DX, (SP)
+	MOVQ   each_len+8(FP), AX
+	CMPQ   AX, (SP)
 	JGT    l2
 	MOVB   $0x01, ok+136(FP)
 	JMP    l3
@@ -327,159 +333,162 @@ l3:
 // func addSparseRowsAVX512(each []float64, starts []int, index []int32, values []float64, other []float64, step int, order int) (ok bool)
 // Requires: AVX, FMA3
 TEXT ·addSparseRowsAVX512(SB), NOSPLIT, $8-137
-	MOVQ index_base+48(FP), AX
-	MOVQ values_base+72(FP), CX
 	MOVQ $+0, (SP)
 
 l2:
-	MOVQ   starts_base+24(FP), BX
-	MOVQ   (SP), SI
-	MOVQ   (BX)(SI*8), DX
-	MOVQ   8(BX)(SI*8), BX
-	SUBQ   DX, BX
-	MOVQ   each_base+0(FP), SI
-	MOVQ   (SP), DI
-	VMOVSD (SI)(DI*8), X0
-	MOVQ   other_base+96(FP), SI
-	MOVQ   order+128(FP), DI
+	MOVQ   starts_base+24(FP), AX
+	MOVQ   (SP), CX
+	MOVQ   (AX)(CX*8), DX
+	MOVQ   index_base+48(FP), BX
+	LEAQ   (BX)(DX*4), BX
+	MOVQ   values_base+72(FP), SI
+	LEAQ   (SI)(DX*8), SI
+	MOVQ   8(AX)(CX*8), AX
+	SUBQ   DX, AX
+	MOVQ   each_base+0(FP), CX
+	MOVQ   (SP), DX
+	VMOVSD (CX)(DX*8), X0
+	MOVQ   other_base+96(FP), CX
+	MOVQ   order+128(FP), DX
 
 l4:
-	CMPQ        BX, $+0
+	CMPQ        AX, $+0
 	JLE         l5
-	MOVLQSX     (AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     (BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      (CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+1
+	VMOVSD      (SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+1
 	JLE         l5
-	MOVLQSX     4(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     4(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      8(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+2
+	VMOVSD      8(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+2
 	JLE         l5
-	MOVLQSX     8(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     8(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      16(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+3
+	VMOVSD      16(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+3
 	JLE         l5
-	MOVLQSX     12(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     12(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      24(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+4
+	VMOVSD      24(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+4
 	JLE         l5
-	MOVLQSX     16(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     16(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      32(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+5
+	VMOVSD      32(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+5
 	JLE         l5
-	MOVLQSX     20(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     20(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      40(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+6
+	VMOVSD      40(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+6
 	JLE         l5
-	MOVLQSX     24(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     24(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      48(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+7
+	VMOVSD      48(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+7
 	JLE         l5
-	MOVLQSX     28(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     28(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      56(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+8
+	VMOVSD      56(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+8
 	JLE         l5
-	MOVLQSX     32(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     32(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      64(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+9
+	VMOVSD      64(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+9
 	JLE         l5
-	MOVLQSX     36(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     36(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      72(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+10
+	VMOVSD      72(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+10
 	JLE         l5
-	MOVLQSX     40(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     40(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      80(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+11
+	VMOVSD      80(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+11
 	JLE         l5
-	MOVLQSX     44(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     44(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      88(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+12
+	VMOVSD      88(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+12
 	JLE         l5
-	MOVLQSX     48(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     48(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      96(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+13
+	VMOVSD      96(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+13
 	JLE         l5
-	MOVLQSX     52(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     52(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      104(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+14
+	VMOVSD      104(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+14
 	JLE         l5
-	MOVLQSX     56(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     56(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      112(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+15
+	VMOVSD      112(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+15
 	JLE         l5
-	MOVLQSX     60(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     60(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      120(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	ADDQ        $+16, DX
-	SUBQ        $+16, BX
+	VMOVSD      120(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	ADDQ        $+64, BX
+	ADDQ        $+128, SI
+	SUBQ        $+16, AX
 	JMP         l4
 
 l5:
 	INCQ (SP)
-	MOVQ each_len+8(FP), DX
-	CMPQ DX, (SP)
+	MOVQ each_len+8(FP), AX
+	CMPQ AX, (SP)
 	JGT  l2
 	MOVB $0x01, ok+136(FP)
 	JMP  l3
@@ -494,159 +503,162 @@ l3:
 // func addSparseRowsAVX2(each []float64, starts []int, index []int32, values []float64, other []float64, step int, order int) (ok bool)
 // Requires: AVX, FMA3
 TEXT ·addSparseRowsAVX2(SB), NOSPLIT, $8-137
-	MOVQ index_base+48(FP), AX
-	MOVQ values_base+72(FP), CX
 	MOVQ $+0, (SP)
 
 l2:
-	MOVQ   starts_base+24(FP), BX
-	MOVQ   (SP), SI
-	MOVQ   (BX)(SI*8), DX
-	MOVQ   8(BX)(SI*8), BX
-	SUBQ   DX, BX
-	MOVQ   each_base+0(FP), SI
-	MOVQ   (SP), DI
-	VMOVSD (SI)(DI*8), X0
-	MOVQ   other_base+96(FP), SI
-	MOVQ   order+128(FP), DI
+	MOVQ   starts_base+24(FP), AX
+	MOVQ   (SP), CX
+	MOVQ   (AX)(CX*8), DX
+	MOVQ   index_base+48(FP), BX
+	LEAQ   (BX)(DX*4), BX
+	MOVQ   values_base+72(FP), SI
+	LEAQ   (SI)(DX*8), SI
+	MOVQ   8(AX)(CX*8), AX
+	SUBQ   DX, AX
+	MOVQ   each_base+0(FP), CX
+	MOVQ   (SP), DX
+	VMOVSD (CX)(DX*8), X0
+	MOVQ   other_base+96(FP), CX
+	MOVQ   order+128(FP), DX
 
 l4:
-	CMPQ        BX, $+0
+	CMPQ        AX, $+0
 	JLE         l5
-	MOVLQSX     (AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     (BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      (CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+1
+	VMOVSD      (SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+1
 	JLE         l5
-	MOVLQSX     4(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     4(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      8(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+2
+	VMOVSD      8(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+2
 	JLE         l5
-	MOVLQSX     8(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     8(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      16(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+3
+	VMOVSD      16(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+3
 	JLE         l5
-	MOVLQSX     12(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     12(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      24(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+4
+	VMOVSD      24(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+4
 	JLE         l5
-	MOVLQSX     16(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     16(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      32(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+5
+	VMOVSD      32(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+5
 	JLE         l5
-	MOVLQSX     20(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     20(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      40(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+6
+	VMOVSD      40(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+6
 	JLE         l5
-	MOVLQSX     24(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     24(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      48(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+7
+	VMOVSD      48(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+7
 	JLE         l5
-	MOVLQSX     28(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     28(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      56(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+8
+	VMOVSD      56(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+8
 	JLE         l5
-	MOVLQSX     32(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     32(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      64(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+9
+	VMOVSD      64(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+9
 	JLE         l5
-	MOVLQSX     36(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     36(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      72(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+10
+	VMOVSD      72(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+10
 	JLE         l5
-	MOVLQSX     40(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     40(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      80(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+11
+	VMOVSD      80(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+11
 	JLE         l5
-	MOVLQSX     44(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     44(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      88(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+12
+	VMOVSD      88(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+12
 	JLE         l5
-	MOVLQSX     48(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     48(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      96(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+13
+	VMOVSD      96(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+13
 	JLE         l5
-	MOVLQSX     52(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     52(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      104(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+14
+	VMOVSD      104(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+14
 	JLE         l5
-	MOVLQSX     56(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     56(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      112(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	CMPQ        BX, $+15
+	VMOVSD      112(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	CMPQ        AX, $+15
 	JLE         l5
-	MOVLQSX     60(AX)(DX*4), R8
-	CMPQ        R8, DI
+	MOVLQSX     60(BX), DI
+	CMPQ        DI, DX
 	JCC         l1
-	VMOVSD      120(CX)(DX*8), X1
-	VFMADD213SD (SI)(R8*8), X0, X1
-	VMOVSD      X1, (SI)(R8*8)
-	ADDQ        $+16, DX
-	SUBQ        $+16, BX
+	VMOVSD      120(SI), X1
+	VFMADD213SD (CX)(DI*8), X0, X1
+	VMOVSD      X1, (CX)(DI*8)
+	ADDQ        $+64, BX
+	ADDQ        $+128, SI
+	SUBQ        $+16, AX
 	JMP         l4
 
 l5:
 	INCQ (SP)
-	MOVQ each_len+8(FP), DX
-	CMPQ DX, (SP)
+	MOVQ each_len+8(FP), AX
+	CMPQ AX, (SP)
 	JGT  l2
 	MOVB $0x01, ok+136(FP)
 	JMP  l3
@@ -661,205 +673,200 @@ l3:
 // func quadraticsAVX512(each []float64, starts []int, index []int32, values []float64, other []float64, step int, order int) (ok bool)
 // Requires: AVX, FMA3
 TEXT ·quadraticsAVX512(SB), NOSPLIT, $8-137
-	MOVQ index_base+48(FP), AX
-	MOVQ values_base+72(FP), CX
 	MOVQ $+0, (SP)
 
 l2:
-	MOVQ   starts_base+24(FP), BX
-	MOVQ   (SP), SI
-	MOVQ   (BX)(SI*8), DX
-	MOVQ   8(BX)(SI*8), BX
-	SUBQ   DX, BX
+	MOVQ   starts_base+24(FP), AX
+	MOVQ   (SP), CX
+	MOVQ   (AX)(CX*8), DX
+	MOVQ   index_base+48(FP), BX
+	LEAQ   (BX)(DX*4), BX
+	MOVQ   values_base+72(FP), SI
+	LEAQ   (SI)(DX*8), SI
+	MOVQ   8(AX)(CX*8), AX
+	SUBQ   DX, AX
 	VMOVSD constants<>+32(SB), X0
 	VMOVSD constants<>+64(SB), X1
+	MOVQ   other_base+96(FP), CX
+	MOVQ   step+120(FP), DX
+	SHLQ   $0x03, DX
 
 l4:
-	CMPQ        BX, $+0
+	CMPQ        AX, $+0
 	JLE         l6
-	MOVLQSX     (AX)(DX*4), SI
-	CMPQ        SI, order+128(FP)
-	JCC         l1
-	VMOVSD      (CX)(DX*8), X2
-	MOVQ        SI, DI
-	IMULQ       step+120(FP), DI
-	SHLQ        $0x03, DI
-	ADDQ        other_base+96(FP), DI
-	VMULSD      (DI)(SI*8), X2, X2
-	VMULSD      X1, X2, X2
-	CMPQ        BX, $+1
-	JLE         l7
-	MOVLQSX     4(AX)(DX*4), DI
+	MOVLQSX     (BX), DI
 	CMPQ        DI, order+128(FP)
 	JCC         l1
-	VMOVSD      8(CX)(DX*8), X3
+	VMOVSD      (SI), X2
 	MOVQ        DI, R8
-	IMULQ       step+120(FP), R8
-	SHLQ        $0x03, R8
-	ADDQ        other_base+96(FP), R8
-	VFMADD231SD (R8)(SI*8), X3, X2
-	VMULSD      (R8)(DI*8), X3, X3
-	VMULSD      X1, X3, X3
-	CMPQ        BX, $+2
-	JLE         l8
-	MOVLQSX     8(AX)(DX*4), R8
+	IMULQ       DX, R8
+	ADDQ        CX, R8
+	VMULSD      (R8)(DI*8), X2, X2
+	VMULSD      X1, X2, X2
+	CMPQ        AX, $+1
+	JLE         l7
+	MOVLQSX     4(BX), R8
 	CMPQ        R8, order+128(FP)
 	JCC         l1
-	VMOVSD      16(CX)(DX*8), X4
+	VMOVSD      8(SI), X3
 	MOVQ        R8, R9
-	IMULQ       step+120(FP), R9
-	SHLQ        $0x03, R9
-	ADDQ        other_base+96(FP), R9
-	VFMADD231SD (R9)(SI*8), X4, X2
-	VFMADD231SD (R9)(DI*8), X4, X3
-	VMULSD      (R9)(R8*8), X4, X4
-	VMULSD      X1, X4, X4
-	CMPQ        BX, $+3
-	JLE         l9
-	MOVLQSX     12(AX)(DX*4), R9
+	IMULQ       DX, R9
+	ADDQ        CX, R9
+	VFMADD231SD (R9)(DI*8), X3, X2
+	VMULSD      (R9)(R8*8), X3, X3
+	VMULSD      X1, X3, X3
+	CMPQ        AX, $+2
+	JLE         l8
+	MOVLQSX     8(BX), R9
 	CMPQ        R9, order+128(FP)
 	JCC         l1
-	VMOVSD      24(CX)(DX*8), X5
+	VMOVSD      16(SI), X4
 	MOVQ        R9, R10
-	IMULQ       step+120(FP), R10
-	SHLQ        $0x03, R10
-	ADDQ        other_base+96(FP), R10
-	VFMADD231SD (R10)(SI*8), X5, X2
-	VFMADD231SD (R10)(DI*8), X5, X3
-	VFMADD231SD (R10)(R8*8), X5, X4
-	VMULSD      (R10)(R9*8), X5, X5
-	VMULSD      X1, X5, X5
-	CMPQ        BX, $+4
-	JLE         l10
-	MOVLQSX     16(AX)(DX*4), R10
+	IMULQ       DX, R10
+	ADDQ        CX, R10
+	VFMADD231SD (R10)(DI*8), X4, X2
+	VFMADD231SD (R10)(R8*8), X4, X3
+	VMULSD      (R10)(R9*8), X4, X4
+	VMULSD      X1, X4, X4
+	CMPQ        AX, $+3
+	JLE         l9
+	MOVLQSX     12(BX), R10
 	CMPQ        R10, order+128(FP)
 	JCC         l1
-	VMOVSD      32(CX)(DX*8), X6
+	VMOVSD      24(SI), X5
 	MOVQ        R10, R11
-	IMULQ       step+120(FP), R11
-	SHLQ        $0x03, R11
-	ADDQ        other_base+96(FP), R11
-	VFMADD231SD (R11)(SI*8), X6, X2
-	VFMADD231SD (R11)(DI*8), X6, X3
-	VFMADD231SD (R11)(R8*8), X6, X4
-	VFMADD231SD (R11)(R9*8), X6, X5
-	VMULSD      (R11)(R10*8), X6, X6
-	VMULSD      X1, X6, X6
-	CMPQ        BX, $+5
-	JLE         l11
-	MOVLQSX     20(AX)(DX*4), R11
+	IMULQ       DX, R11
+	ADDQ        CX, R11
+	VFMADD231SD (R11)(DI*8), X5, X2
+	VFMADD231SD (R11)(R8*8), X5, X3
+	VFMADD231SD (R11)(R9*8), X5, X4
+	VMULSD      (R11)(R10*8), X5, X5
+	VMULSD      X1, X5, X5
+	CMPQ        AX, $+4
+	JLE         l10
+	MOVLQSX     16(BX), R11
 	CMPQ        R11, order+128(FP)
 	JCC         l1
-	VMOVSD      40(CX)(DX*8), X7
+	VMOVSD      32(SI), X6
 	MOVQ        R11, R12
-	IMULQ       step+120(FP), R12
-	SHLQ        $0x03, R12
-	ADDQ        other_base+96(FP), R12
-	VFMADD231SD (R12)(SI*8), X7, X2
-	VFMADD231SD (R12)(DI*8), X7, X3
-	VFMADD231SD (R12)(R8*8), X7, X4
-	VFMADD231SD (R12)(R9*8), X7, X5
-	VFMADD231SD (R12)(R10*8), X7, X6
-	VMULSD      (R12)(R11*8), X7, X7
-	VMULSD      X1, X7, X7
-	CMPQ        BX, $+6
-	JLE         l12
-	MOVLQSX     24(AX)(DX*4), R12
+	IMULQ       DX, R12
+	ADDQ        CX, R12
+	VFMADD231SD (R12)(DI*8), X6, X2
+	VFMADD231SD (R12)(R8*8), X6, X3
+	VFMADD231SD (R12)(R9*8), X6, X4
+	VFMADD231SD (R12)(R10*8), X6, X5
+	VMULSD      (R12)(R11*8), X6, X6
+	VMULSD      X1, X6, X6
+	CMPQ        AX, $+5
+	JLE         l11
+	MOVLQSX     20(BX), R12
 	CMPQ        R12, order+128(FP)
 	JCC         l1
-	VMOVSD      48(CX)(DX*8), X8
+	VMOVSD      40(SI), X7
 	MOVQ        R12, R13
-	IMULQ       step+120(FP), R13
-	SHLQ        $0x03, R13
-	ADDQ        other_base+96(FP), R13
-	VFMADD231SD (R13)(SI*8), X8, X2
-	VFMADD231SD (R13)(DI*8), X8, X3
-	VFMADD231SD (R13)(R8*8), X8, X4
-	VFMADD231SD (R13)(R9*8), X8, X5
-	VFMADD231SD (R13)(R10*8), X8, X6
-	VFMADD231SD (R13)(R11*8), X8, X7
-	VMULSD      (R13)(R12*8), X8, X8
-	VMULSD      X1, X8, X8
-	CMPQ        BX, $+7
-	JLE         l13
-	MOVLQSX     28(AX)(DX*4), R13
+	IMULQ       DX, R13
+	ADDQ        CX, R13
+	VFMADD231SD (R13)(DI*8), X7, X2
+	VFMADD231SD (R13)(R8*8), X7, X3
+	VFMADD231SD (R13)(R9*8), X7, X4
+	VFMADD231SD (R13)(R10*8), X7, X5
+	VFMADD231SD (R13)(R11*8), X7, X6
+	VMULSD      (R13)(R12*8), X7, X7
+	VMULSD      X1, X7, X7
+	CMPQ        AX, $+6
+	JLE         l12
+	MOVLQSX     24(BX), R13
 	CMPQ        R13, order+128(FP)
 	JCC         l1
-	VMOVSD      56(CX)(DX*8), X9
+	VMOVSD      48(SI), X8
 	MOVQ        R13, R14
-	IMULQ       step+120(FP), R14
-	SHLQ        $0x03, R14
-	ADDQ        other_base+96(FP), R14
-	VFMADD231SD (R14)(SI*8), X9, X2
-	VFMADD231SD (R14)(DI*8), X9, X3
-	VFMADD231SD (R14)(R8*8), X9, X4
-	VFMADD231SD (R14)(R9*8), X9, X5
-	VFMADD231SD (R14)(R10*8), X9, X6
-	VFMADD231SD (R14)(R11*8), X9, X7
-	VFMADD231SD (R14)(R12*8), X9, X8
-	VMULSD      (R14)(R13*8), X9, X9
+	IMULQ       DX, R14
+	ADDQ        CX, R14
+	VFMADD231SD (R14)(DI*8), X8, X2
+	VFMADD231SD (R14)(R8*8), X8, X3
+	VFMADD231SD (R14)(R9*8), X8, X4
+	VFMADD231SD (R14)(R10*8), X8, X5
+	VFMADD231SD (R14)(R11*8), X8, X6
+	VFMADD231SD (R14)(R12*8), X8, X7
+	VMULSD      (R14)(R13*8), X8, X8
+	VMULSD      X1, X8, X8
+	CMPQ        AX, $+7
+	JLE         l13
+	MOVLQSX     28(BX), R14
+	CMPQ        R14, order+128(FP)
+	JCC         l1
+	VMOVSD      56(SI), X9
+	MOVQ        R14, R15
+	IMULQ       DX, R15
+	ADDQ        CX, R15
+	VFMADD231SD (R15)(DI*8), X9, X2
+	VFMADD231SD (R15)(R8*8), X9, X3
+	VFMADD231SD (R15)(R9*8), X9, X4
+	VFMADD231SD (R15)(R10*8), X9, X5
+	VFMADD231SD (R15)(R11*8), X9, X6
+	VFMADD231SD (R15)(R12*8), X9, X7
+	VFMADD231SD (R15)(R13*8), X9, X8
+	VMULSD      (R15)(R14*8), X9, X9
 	VMULSD      X1, X9, X9
-	LEAQ        8(DX), R14
-	ADDQ        DX, BX
-	CMPQ        R14, BX
+	MOVQ        $+8, R15
+	CMPQ        R15, AX
 	JGE         l14
 
 l5:
-	MOVLQSX     (AX)(R14*4), R15
-	CMPQ        R15, order+128(FP)
+	MOVLQSX     (BX)(R15*4), BP
+	CMPQ        BP, order+128(FP)
 	JCC         l1
-	VMOVSD      (CX)(R14*8), X10
-	IMULQ       step+120(FP), R15
-	SHLQ        $0x03, R15
-	ADDQ        other_base+96(FP), R15
-	VFMADD231SD (R15)(SI*8), X10, X2
-	VFMADD231SD (R15)(DI*8), X10, X3
-	VFMADD231SD (R15)(R8*8), X10, X4
-	VFMADD231SD (R15)(R9*8), X10, X5
-	VFMADD231SD (R15)(R10*8), X10, X6
-	VFMADD231SD (R15)(R11*8), X10, X7
-	VFMADD231SD (R15)(R12*8), X10, X8
-	VFMADD231SD (R15)(R13*8), X10, X9
-	INCQ        R14
-	CMPQ        R14, BX
+	VMOVSD      (SI)(R15*8), X10
+	IMULQ       DX, BP
+	ADDQ        CX, BP
+	VFMADD231SD (BP)(DI*8), X10, X2
+	VFMADD231SD (BP)(R8*8), X10, X3
+	VFMADD231SD (BP)(R9*8), X10, X4
+	VFMADD231SD (BP)(R10*8), X10, X5
+	VFMADD231SD (BP)(R11*8), X10, X6
+	VFMADD231SD (BP)(R12*8), X10, X7
+	VFMADD231SD (BP)(R13*8), X10, X8
+	VFMADD231SD (BP)(R14*8), X10, X9
+	INCQ        R15
+	CMPQ        R15, AX
 	JLT         l5
 
 l14:
-	SUBQ        DX, BX
-	VFMADD231SD 56(CX)(DX*8), X9, X0
+	VFMADD231SD 56(SI), X9, X0
 
 l13:
-	VFMADD231SD 48(CX)(DX*8), X8, X0
+	VFMADD231SD 48(SI), X8, X0
 
 l12:
-	VFMADD231SD 40(CX)(DX*8), X7, X0
+	VFMADD231SD 40(SI), X7, X0
 
 l11:
-	VFMADD231SD 32(CX)(DX*8), X6, X0
+	VFMADD231SD 32(SI), X6, X0
 
 l10:
-	VFMADD231SD 24(CX)(DX*8), X5, X0
+	VFMADD231SD 24(SI), X5, X0
 
 l9:
-	VFMADD231SD 16(CX)(DX*8), X4, X0
+	VFMADD231SD 16(SI), X4, X0
 
 l8:
-	VFMADD231SD 8(CX)(DX*8), X3, X0
+	VFMADD231SD 8(SI), X3, X0
 
 l7:
-	VFMADD231SD (CX)(DX*8), X2, X0
+	VFMADD231SD (SI), X2, X0
 
 l6:
-	ADDQ   $+8, DX
-	SUBQ   $+8, BX
+	ADDQ   $+32, BX
+	ADDQ   $+64, SI
+	SUBQ   $+8, AX
 	JGT    l4
 	VADDSD X0, X0, X0
-	MOVQ   each_base+0(FP), DX
-	MOVQ   (SP), BX
-	VMOVSD X0, (DX)(BX*8)
+	MOVQ   each_base+0(FP), AX
+	MOVQ   (SP), CX
+	VMOVSD X0, (AX)(CX*8)
 	INCQ   (SP)
-	MOVQ   each_len+8(FP), DX
-	CMPQ   DX, (SP)
+	MOVQ   each_len+8(FP), AX
+	CMPQ   AX, (SP)
 	JGT    l2
 	MOVB   $0x01, ok+136(FP)
 	JMP    l3
@@ -874,205 +881,200 @@ l3:
 // func quadraticsAVX2(each []float64, starts []int, index []int32, values []float64, other []float64, step int, order int) (ok bool)
 // Requires: AVX, FMA3
 TEXT ·quadraticsAVX2(SB), NOSPLIT, $8-137
-	MOVQ index_base+48(FP), AX
-	MOVQ values_base+72(FP), CX
 	MOVQ $+0, (SP)
 
 l2:
-	MOVQ   starts_base+24(FP), BX
-	MOVQ   (SP), SI
-	MOVQ   (BX)(SI*8), DX
-	MOVQ   8(BX)(SI*8), BX
-	SUBQ   DX, BX
+	MOVQ   starts_base+24(FP), AX
+	MOVQ   (SP), CX
+	MOVQ   (AX)(CX*8), DX
+	MOVQ   index_base+48(FP), BX
+	LEAQ   (BX)(DX*4), BX
+	MOVQ   values_base+72(FP), SI
+	LEAQ   (SI)(DX*8), SI
+	MOVQ   8(AX)(CX*8), AX
+	SUBQ   DX, AX
 	VMOVSD constants<>+32(SB), X0
 	VMOVSD constants<>+64(SB), X1
+	MOVQ   other_base+96(FP), CX
+	MOVQ   step+120(FP), DX
+	SHLQ   $0x03, DX
 
 l4:
-	CMPQ        BX, $+0
+	CMPQ        AX, $+0
 	JLE         l6
-	MOVLQSX     (AX)(DX*4), SI
-	CMPQ        SI, order+128(FP)
-	JCC         l1
-	VMOVSD      (CX)(DX*8), X2
-	MOVQ        SI, DI
-	IMULQ       step+120(FP), DI
-	SHLQ        $0x03, DI
-	ADDQ        other_base+96(FP), DI
-	VMULSD      (DI)(SI*8), X2, X2
-	VMULSD      X1, X2, X2
-	CMPQ        BX, $+1
-	JLE         l7
-	MOVLQSX     4(AX)(DX*4), DI
+	MOVLQSX     (BX), DI
 	CMPQ        DI, order+128(FP)
 	JCC         l1
-	VMOVSD      8(CX)(DX*8), X3
+	VMOVSD      (SI), X2
 	MOVQ        DI, R8
-	IMULQ       step+120(FP), R8
-	SHLQ        $0x03, R8
-	ADDQ        other_base+96(FP), R8
-	VFMADD231SD (R8)(SI*8), X3, X2
-	VMULSD      (R8)(DI*8), X3, X3
-	VMULSD      X1, X3, X3
-	CMPQ        BX, $+2
-	JLE         l8
-	MOVLQSX     8(AX)(DX*4), R8
+	IMULQ       DX, R8
+	ADDQ        CX, R8
+	VMULSD      (R8)(DI*8), X2, X2
+	VMULSD      X1, X2, X2
+	CMPQ        AX, $+1
+	JLE         l7
+	MOVLQSX     4(BX), R8
 	CMPQ        R8, order+128(FP)
 	JCC         l1
-	VMOVSD      16(CX)(DX*8), X4
+	VMOVSD      8(SI), X3
 	MOVQ        R8, R9
-	IMULQ       step+120(FP), R9
-	SHLQ        $0x03, R9
-	ADDQ        other_base+96(FP), R9
-	VFMADD231SD (R9)(SI*8), X4, X2
-	VFMADD231SD (R9)(DI*8), X4, X3
-	VMULSD      (R9)(R8*8), X4, X4
-	VMULSD      X1, X4, X4
-	CMPQ        BX, $+3
-	JLE         l9
-	MOVLQSX     12(AX)(DX*4), R9
+	IMULQ       DX, R9
+	ADDQ        CX, R9
+	VFMADD231SD (R9)(DI*8), X3, X2
+	VMULSD      (R9)(R8*8), X3, X3
+	VMULSD      X1, X3, X3
+	CMPQ        AX, $+2
+	JLE         l8
+	MOVLQSX     8(BX), R9
 	CMPQ        R9, order+128(FP)
 	JCC         l1
-	VMOVSD      24(CX)(DX*8), X5
+	VMOVSD      16(SI), X4
 	MOVQ        R9, R10
-	IMULQ       step+120(FP), R10
-	SHLQ        $0x03, R10
-	ADDQ        other_base+96(FP), R10
-	VFMADD231SD (R10)(SI*8), X5, X2
-	VFMADD231SD (R10)(DI*8), X5, X3
-	VFMADD231SD (R10)(R8*8), X5, X4
-	VMULSD      (R10)(R9*8), X5, X5
-	VMULSD      X1, X5, X5
-	CMPQ        BX, $+4
-	JLE         l10
-	MOVLQSX     16(AX)(DX*4), R10
+	IMULQ       DX, R10
+	ADDQ        CX, R10
+	VFMADD231SD (R10)(DI*8), X4, X2
+	VFMADD231SD (R10)(R8*8), X4, X3
+	VMULSD      (R10)(R9*8), X4, X4
+	VMULSD      X1, X4, X4
+	CMPQ        AX, $+3
+	JLE         l9
+	MOVLQSX     12(BX), R10
 	CMPQ        R10, order+128(FP)
 	JCC         l1
-	VMOVSD      32(CX)(DX*8), X6
+	VMOVSD      24(SI), X5
 	MOVQ        R10, R11
-	IMULQ       step+120(FP), R11
-	SHLQ        $0x03, R11
-	ADDQ        other_base+96(FP), R11
-	VFMADD231SD (R11)(SI*8), X6, X2
-	VFMADD231SD (R11)(DI*8), X6, X3
-	VFMADD231SD (R11)(R8*8), X6, X4
-	VFMADD231SD (R11)(R9*8), X6, X5
-	VMULSD      (R11)(R10*8), X6, X6
-	VMULSD      X1, X6, X6
-	CMPQ        BX, $+5
-	JLE         l11
-	MOVLQSX     20(AX)(DX*4), R11
+	IMULQ       DX, R11
+	ADDQ        CX, R11
+	VFMADD231SD (R11)(DI*8), X5, X2
+	VFMADD231SD (R11)(R8*8), X5, X3
+	VFMADD231SD (R11)(R9*8), X5, X4
+	VMULSD      (R11)(R10*8), X5, X5
+	VMULSD      X1, X5, X5
+	CMPQ        AX, $+4
+	JLE         l10
+	MOVLQSX     16(BX), R11
 	CMPQ        R11, order+128(FP)
 	JCC         l1
-	VMOVSD      40(CX)(DX*8), X7
+	VMOVSD      32(SI), X6
 	MOVQ        R11, R12
-	IMULQ       step+120(FP), R12
-	SHLQ        $0x03, R12
-	ADDQ        other_base+96(FP), R12
-	VFMADD231SD (R12)(SI*8), X7, X2
-	VFMADD231SD (R12)(DI*8), X7, X3
-	VFMADD231SD (R12)(R8*8), X7, X4
-	VFMADD231SD (R12)(R9*8), X7, X5
-	VFMADD231SD (R12)(R10*8), X7, X6
-	VMULSD      (R12)(R11*8), X7, X7
-	VMULSD      X1, X7, X7
-	CMPQ        BX, $+6
-	JLE         l12
-	MOVLQSX     24(AX)(DX*4), R12
+	IMULQ       DX, R12
+	ADDQ        CX, R12
+	VFMADD231SD (R12)(DI*8), X6, X2
+	VFMADD231SD (R12)(R8*8), X6, X3
+	VFMADD231SD (R12)(R9*8), X6, X4
+	VFMADD231SD (R12)(R10*8), X6, X5
+	VMULSD      (R12)(R11*8), X6, X6
+	VMULSD      X1, X6, X6
+	CMPQ        AX, $+5
+	JLE         l11
+	MOVLQSX     20(BX), R12
 	CMPQ        R12, order+128(FP)
 	JCC         l1
-	VMOVSD      48(CX)(DX*8), X8
+	VMOVSD      40(SI), X7
 	MOVQ        R12, R13
-	IMULQ       step+120(FP), R13
-	SHLQ        $0x03, R13
-	ADDQ        other_base+96(FP), R13
-	VFMADD231SD (R13)(SI*8), X8, X2
-	VFMADD231SD (R13)(DI*8), X8, X3
-	VFMADD231SD (R13)(R8*8), X8, X4
-	VFMADD231SD (R13)(R9*8), X8, X5
-	VFMADD231SD (R13)(R10*8), X8, X6
-	VFMADD231SD (R13)(R11*8), X8, X7
-	VMULSD      (R13)(R12*8), X8, X8
-	VMULSD      X1, X8, X8
-	CMPQ        BX, $+7
-	JLE         l13
-	MOVLQSX     28(AX)(DX*4), R13
+	IMULQ       DX, R13
+	ADDQ        CX, R13
+	VFMADD231SD (R13)(DI*8), X7, X2
+	VFMADD231SD (R13)(R8*8), X7, X3
+	VFMADD231SD (R13)(R9*8), X7, X4
+	VFMADD231SD (R13)(R10*8), X7, X5
+	VFMADD231SD (R13)(R11*8), X7, X6
+	VMULSD      (R13)(R12*8), X7, X7
+	VMULSD      X1, X7, X7
+	CMPQ        AX, $+6
+	JLE         l12
+	MOVLQSX     24(BX), R13
 	CMPQ        R13, order+128(FP)
 	JCC         l1
-	VMOVSD      56(CX)(DX*8), X9
+	VMOVSD      48(SI), X8
 	MOVQ        R13, R14
-	IMULQ       step+120(FP), R14
-	SHLQ        $0x03, R14
-	ADDQ        other_base+96(FP), R14
-	VFMADD231SD (R14)(SI*8), X9, X2
-	VFMADD231SD (R14)(DI*8), X9, X3
-	VFMADD231SD (R14)(R8*8), X9, X4
-	VFMADD231SD (R14)(R9*8), X9, X5
-	VFMADD231SD (R14)(R10*8), X9, X6
-	VFMADD231SD (R14)(R11*8), X9, X7
-	VFMADD231SD (R14)(R12*8), X9, X8
-	VMULSD      (R14)(R13*8), X9, X9
+	IMULQ       DX, R14
+	ADDQ        CX, R14
+	VFMADD231SD (R14)(DI*8), X8, X2
+	VFMADD231SD (R14)(R8*8), X8, X3
+	VFMADD231SD (R14)(R9*8), X8, X4
+	VFMADD231SD (R14)(R10*8), X8, X5
+	VFMADD231SD (R14)(R11*8), X8, X6
+	VFMADD231SD (R14)(R12*8), X8, X7
+	VMULSD      (R14)(R13*8), X8, X8
+	VMULSD      X1, X8, X8
+	CMPQ        AX, $+7
+	JLE         l13
+	MOVLQSX     28(BX), R14
+	CMPQ        R14, order+128(FP)
+	JCC         l1
+	VMOVSD      56(SI), X9
+	MOVQ        R14, R15
+	IMULQ       DX, R15
+	ADDQ        CX, R15
+	VFMADD231SD (R15)(DI*8), X9, X2
+	VFMADD231SD (R15)(R8*8), X9, X3
+	VFMADD231SD (R15)(R9*8), X9, X4
+	VFMADD231SD (R15)(R10*8), X9, X5
+	VFMADD231SD (R15)(R11*8), X9, X6
+	VFMADD231SD (R15)(R12*8), X9, X7
+	VFMADD231SD (R15)(R13*8), X9, X8
+	VMULSD      (R15)(R14*8), X9, X9
 	VMULSD      X1, X9, X9
-	LEAQ        8(DX), R14
-	ADDQ        DX, BX
-	CMPQ        R14, BX
+	MOVQ        $+8, R15
+	CMPQ        R15, AX
 	JGE         l14
 
 l5:
-	MOVLQSX     (AX)(R14*4), R15
-	CMPQ        R15, order+128(FP)
+	MOVLQSX     (BX)(R15*4), BP
+	CMPQ        BP, order+128(FP)
 	JCC         l1
-	VMOVSD      (CX)(R14*8), X10
-	IMULQ       step+120(FP), R15
-	SHLQ        $0x03, R15
-	ADDQ        other_base+96(FP), R15
-	VFMADD231SD (R15)(SI*8), X10, X2
-	VFMADD231SD (R15)(DI*8), X10, X3
-	VFMADD231SD (R15)(R8*8), X10, X4
-	VFMADD231SD (R15)(R9*8), X10, X5
-	VFMADD231SD (R15)(R10*8), X10, X6
-	VFMADD231SD (R15)(R11*8), X10, X7
-	VFMADD231SD (R15)(R12*8), X10, X8
-	VFMADD231SD (R15)(R13*8), X10, X9
-	INCQ        R14
-	CMPQ        R14, BX
+	VMOVSD      (SI)(R15*8), X10
+	IMULQ       DX, BP
+	ADDQ        CX, BP
+	VFMADD231SD (BP)(DI*8), X10, X2
+	VFMADD231SD (BP)(R8*8), X10, X3
+	VFMADD231SD (BP)(R9*8), X10, X4
+	VFMADD231SD (BP)(R10*8), X10, X5
+	VFMADD231SD (BP)(R11*8), X10, X6
+	VFMADD231SD (BP)(R12*8), X10, X7
+	VFMADD231SD (BP)(R13*8), X10, X8
+	VFMADD231SD (BP)(R14*8), X10, X9
+	INCQ        R15
+	CMPQ        R15, AX
 	JLT         l5
 
 l14:
-	SUBQ        DX, BX
-	VFMADD231SD 56(CX)(DX*8), X9, X0
+	VFMADD231SD 56(SI), X9, X0
 
 l13:
-	VFMADD231SD 48(CX)(DX*8), X8, X0
+	VFMADD231SD 48(SI), X8, X0
 
 l12:
-	VFMADD231SD 40(CX)(DX*8), X7, X0
+	VFMADD231SD 40(SI), X7, X0
 
 l11:
-	VFMADD231SD 32(CX)(DX*8), X6, X0
+	VFMADD231SD 32(SI), X6, X0
 
 l10:
-	VFMADD231SD 24(CX)(DX*8), X5, X0
+	VFMADD231SD 24(SI), X5, X0
 
 l9:
-	VFMADD231SD 16(CX)(DX*8), X4, X0
+	VFMADD231SD 16(SI), X4, X0
 
 l8:
-	VFMADD231SD 8(CX)(DX*8), X3, X0
+	VFMADD231SD 8(SI), X3, X0
 
 l7:
-	VFMADD231SD (CX)(DX*8), X2, X0
+	VFMADD231SD (SI), X2, X0
 
 l6:
-	ADDQ   $+8, DX
-	SUBQ   $+8, BX
+	ADDQ   $+32, BX
+	ADDQ   $+64, SI
+	SUBQ   $+8, AX
 	JGT    l4
 	VADDSD X0, X0, X0
-	MOVQ   each_base+0(FP), DX
-	MOVQ   (SP), BX
-	VMOVSD X0, (DX)(BX*8)
+	MOVQ   each_base+0(FP), AX
+	MOVQ   (SP), CX
+	VMOVSD X0, (AX)(CX*8)
 	INCQ   (SP)
-	MOVQ   each_len+8(FP), DX
-	CMPQ   DX, (SP)
+	MOVQ   each_len+8(FP), AX
+	CMPQ   AX, (SP)
 	JGT    l2
 	MOVB   $0x01, ok+136(FP)
 	JMP    l3
@@ -1087,261 +1089,254 @@ l3:
 // func addOutersAVX512(each []float64, starts []int, index []int32, values []float64, other []float64, step int, order int) (ok bool)
 // Requires: AVX, FMA3
 TEXT ·addOutersAVX512(SB), NOSPLIT, $8-137
-	MOVQ index_base+48(FP), AX
-	MOVQ values_base+72(FP), CX
 	MOVQ $+0, (SP)
 
 l2:
-	MOVQ   starts_base+24(FP), BX
-	MOVQ   (SP), SI
-	MOVQ   (BX)(SI*8), DX
-	MOVQ   8(BX)(SI*8), BX
-	SUBQ   DX, BX
-	MOVQ   each_base+0(FP), SI
-	MOVQ   (SP), DI
-	VMOVSD (SI)(DI*8), X0
+	MOVQ   starts_base+24(FP), AX
+	MOVQ   (SP), CX
+	MOVQ   (AX)(CX*8), DX
+	MOVQ   index_base+48(FP), BX
+	LEAQ   (BX)(DX*4), BX
+	MOVQ   values_base+72(FP), SI
+	LEAQ   (SI)(DX*8), SI
+	MOVQ   8(AX)(CX*8), AX
+	SUBQ   DX, AX
+	MOVQ   each_base+0(FP), CX
+	MOVQ   (SP), DX
+	VMOVSD (CX)(DX*8), X0
+	MOVQ   other_base+96(FP), CX
+	MOVQ   step+120(FP), DX
+	SHLQ   $0x03, DX
 
 l4:
-	CMPQ        BX, $+0
+	CMPQ        AX, $+0
 	JLE         l6
-	MOVLQSX     (AX)(DX*4), SI
-	CMPQ        SI, order+128(FP)
-	JCC         l1
-	VMOVSD      (CX)(DX*8), X1
-	MOVQ        SI, DI
-	IMULQ       step+120(FP), DI
-	SHLQ        $0x03, DI
-	ADDQ        other_base+96(FP), DI
-	VMULSD      X0, X1, X2
-	VMOVSD      (DI)(SI*8), X3
-	VFMADD231SD X1, X2, X3
-	VMOVSD      X3, (DI)(SI*8)
-	CMPQ        BX, $+1
-	JLE         l7
-	MOVLQSX     4(AX)(DX*4), DI
+	MOVLQSX     (BX), DI
 	CMPQ        DI, order+128(FP)
 	JCC         l1
-	VMOVSD      8(CX)(DX*8), X1
+	VMOVSD      (SI), X1
 	MOVQ        DI, R8
-	IMULQ       step+120(FP), R8
-	SHLQ        $0x03, R8
-	ADDQ        other_base+96(FP), R8
-	VMOVSD      (R8)(SI*8), X3
+	IMULQ       DX, R8
+	ADDQ        CX, R8
+	VMULSD      X0, X1, X2
+	VMOVSD      (R8)(DI*8), X3
 	VFMADD231SD X1, X2, X3
-	VMOVSD      X3, (R8)(SI*8)
-	VMULSD      X0, X1, X3
-	VMOVSD      (R8)(DI*8), X4
-	VFMADD231SD X1, X3, X4
-	VMOVSD      X4, (R8)(DI*8)
-	CMPQ        BX, $+2
-	JLE         l8
-	MOVLQSX     8(AX)(DX*4), R8
+	VMOVSD      X3, (R8)(DI*8)
+	CMPQ        AX, $+1
+	JLE         l7
+	MOVLQSX     4(BX), R8
 	CMPQ        R8, order+128(FP)
 	JCC         l1
-	VMOVSD      16(CX)(DX*8), X1
+	VMOVSD      8(SI), X1
 	MOVQ        R8, R9
-	IMULQ       step+120(FP), R9
-	SHLQ        $0x03, R9
-	ADDQ        other_base+96(FP), R9
-	VMOVSD      (R9)(SI*8), X4
-	VFMADD231SD X1, X2, X4
-	VMOVSD      X4, (R9)(SI*8)
-	VMOVSD      (R9)(DI*8), X4
+	IMULQ       DX, R9
+	ADDQ        CX, R9
+	VMOVSD      (R9)(DI*8), X3
+	VFMADD231SD X1, X2, X3
+	VMOVSD      X3, (R9)(DI*8)
+	VMULSD      X0, X1, X3
+	VMOVSD      (R9)(R8*8), X4
 	VFMADD231SD X1, X3, X4
-	VMOVSD      X4, (R9)(DI*8)
-	VMULSD      X0, X1, X4
-	VMOVSD      (R9)(R8*8), X5
-	VFMADD231SD X1, X4, X5
-	VMOVSD      X5, (R9)(R8*8)
-	CMPQ        BX, $+3
-	JLE         l9
-	MOVLQSX     12(AX)(DX*4), R9
+	VMOVSD      X4, (R9)(R8*8)
+	CMPQ        AX, $+2
+	JLE         l8
+	MOVLQSX     8(BX), R9
 	CMPQ        R9, order+128(FP)
 	JCC         l1
-	VMOVSD      24(CX)(DX*8), X1
+	VMOVSD      16(SI), X1
 	MOVQ        R9, R10
-	IMULQ       step+120(FP), R10
-	SHLQ        $0x03, R10
-	ADDQ        other_base+96(FP), R10
-	VMOVSD      (R10)(SI*8), X5
-	VFMADD231SD X1, X2, X5
-	VMOVSD      X5, (R10)(SI*8)
-	VMOVSD      (R10)(DI*8), X5
-	VFMADD231SD X1, X3, X5
-	VMOVSD      X5, (R10)(DI*8)
-	VMOVSD      (R10)(R8*8), X5
+	IMULQ       DX, R10
+	ADDQ        CX, R10
+	VMOVSD      (R10)(DI*8), X4
+	VFMADD231SD X1, X2, X4
+	VMOVSD      X4, (R10)(DI*8)
+	VMOVSD      (R10)(R8*8), X4
+	VFMADD231SD X1, X3, X4
+	VMOVSD      X4, (R10)(R8*8)
+	VMULSD      X0, X1, X4
+	VMOVSD      (R10)(R9*8), X5
 	VFMADD231SD X1, X4, X5
-	VMOVSD      X5, (R10)(R8*8)
-	VMULSD      X0, X1, X5
-	VMOVSD      (R10)(R9*8), X6
-	VFMADD231SD X1, X5, X6
-	VMOVSD      X6, (R10)(R9*8)
-	CMPQ        BX, $+4
-	JLE         l10
-	MOVLQSX     16(AX)(DX*4), R10
+	VMOVSD      X5, (R10)(R9*8)
+	CMPQ        AX, $+3
+	JLE         l9
+	MOVLQSX     12(BX), R10
 	CMPQ        R10, order+128(FP)
 	JCC         l1
-	VMOVSD      32(CX)(DX*8), X1
+	VMOVSD      24(SI), X1
 	MOVQ        R10, R11
-	IMULQ       step+120(FP), R11
-	SHLQ        $0x03, R11
-	ADDQ        other_base+96(FP), R11
-	VMOVSD      (R11)(SI*8), X6
-	VFMADD231SD X1, X2, X6
-	VMOVSD      X6, (R11)(SI*8)
-	VMOVSD      (R11)(DI*8), X6
-	VFMADD231SD X1, X3, X6
-	VMOVSD      X6, (R11)(DI*8)
-	VMOVSD      (R11)(R8*8), X6
-	VFMADD231SD X1, X4, X6
-	VMOVSD      X6, (R11)(R8*8)
-	VMOVSD      (R11)(R9*8), X6
+	IMULQ       DX, R11
+	ADDQ        CX, R11
+	VMOVSD      (R11)(DI*8), X5
+	VFMADD231SD X1, X2, X5
+	VMOVSD      X5, (R11)(DI*8)
+	VMOVSD      (R11)(R8*8), X5
+	VFMADD231SD X1, X3, X5
+	VMOVSD      X5, (R11)(R8*8)
+	VMOVSD      (R11)(R9*8), X5
+	VFMADD231SD X1, X4, X5
+	VMOVSD      X5, (R11)(R9*8)
+	VMULSD      X0, X1, X5
+	VMOVSD      (R11)(R10*8), X6
 	VFMADD231SD X1, X5, X6
-	VMOVSD      X6, (R11)(R9*8)
-	VMULSD      X0, X1, X6
-	VMOVSD      (R11)(R10*8), X7
-	VFMADD231SD X1, X6, X7
-	VMOVSD      X7, (R11)(R10*8)
-	CMPQ        BX, $+5
-	JLE         l11
-	MOVLQSX     20(AX)(DX*4), R11
+	VMOVSD      X6, (R11)(R10*8)
+	CMPQ        AX, $+4
+	JLE         l10
+	MOVLQSX     16(BX), R11
 	CMPQ        R11, order+128(FP)
 	JCC         l1
-	VMOVSD      40(CX)(DX*8), X1
+	VMOVSD      32(SI), X1
 	MOVQ        R11, R12
-	IMULQ       step+120(FP), R12
-	SHLQ        $0x03, R12
-	ADDQ        other_base+96(FP), R12
-	VMOVSD      (R12)(SI*8), X7
-	VFMADD231SD X1, X2, X7
-	VMOVSD      X7, (R12)(SI*8)
-	VMOVSD      (R12)(DI*8), X7
-	VFMADD231SD X1, X3, X7
-	VMOVSD      X7, (R12)(DI*8)
-	VMOVSD      (R12)(R8*8), X7
-	VFMADD231SD X1, X4, X7
-	VMOVSD      X7, (R12)(R8*8)
-	VMOVSD      (R12)(R9*8), X7
-	VFMADD231SD X1, X5, X7
-	VMOVSD      X7, (R12)(R9*8)
-	VMOVSD      (R12)(R10*8), X7
+	IMULQ       DX, R12
+	ADDQ        CX, R12
+	VMOVSD      (R12)(DI*8), X6
+	VFMADD231SD X1, X2, X6
+	VMOVSD      X6, (R12)(DI*8)
+	VMOVSD      (R12)(R8*8), X6
+	VFMADD231SD X1, X3, X6
+	VMOVSD      X6, (R12)(R8*8)
+	VMOVSD      (R12)(R9*8), X6
+	VFMADD231SD X1, X4, X6
+	VMOVSD      X6, (R12)(R9*8)
+	VMOVSD      (R12)(R10*8), X6
+	VFMADD231SD X1, X5, X6
+	VMOVSD      X6, (R12)(R10*8)
+	VMULSD      X0, X1, X6
+	VMOVSD      (R12)(R11*8), X7
 	VFMADD231SD X1, X6, X7
-	VMOVSD      X7, (R12)(R10*8)
-	VMULSD      X0, X1, X7
-	VMOVSD      (R12)(R11*8), X8
-	VFMADD231SD X1, X7, X8
-	VMOVSD      X8, (R12)(R11*8)
-	CMPQ        BX, $+6
-	JLE         l12
-	MOVLQSX     24(AX)(DX*4), R12
+	VMOVSD      X7, (R12)(R11*8)
+	CMPQ        AX, $+5
+	JLE         l11
+	MOVLQSX     20(BX), R12
 	CMPQ        R12, order+128(FP)
 	JCC         l1
-	VMOVSD      48(CX)(DX*8), X1
+	VMOVSD      40(SI), X1
 	MOVQ        R12, R13
-	IMULQ       step+120(FP), R13
-	SHLQ        $0x03, R13
-	ADDQ        other_base+96(FP), R13
-	VMOVSD      (R13)(SI*8), X8
-	VFMADD231SD X1, X2, X8
-	VMOVSD      X8, (R13)(SI*8)
-	VMOVSD      (R13)(DI*8), X8
-	VFMADD231SD X1, X3, X8
-	VMOVSD      X8, (R13)(DI*8)
-	VMOVSD      (R13)(R8*8), X8
-	VFMADD231SD X1, X4, X8
-	VMOVSD      X8, (R13)(R8*8)
-	VMOVSD      (R13)(R9*8), X8
-	VFMADD231SD X1, X5, X8
-	VMOVSD      X8, (R13)(R9*8)
-	VMOVSD      (R13)(R10*8), X8
-	VFMADD231SD X1, X6, X8
-	VMOVSD      X8, (R13)(R10*8)
-	VMOVSD      (R13)(R11*8), X8
+	IMULQ       DX, R13
+	ADDQ        CX, R13
+	VMOVSD      (R13)(DI*8), X7
+	VFMADD231SD X1, X2, X7
+	VMOVSD      X7, (R13)(DI*8)
+	VMOVSD      (R13)(R8*8), X7
+	VFMADD231SD X1, X3, X7
+	VMOVSD      X7, (R13)(R8*8)
+	VMOVSD      (R13)(R9*8), X7
+	VFMADD231SD X1, X4, X7
+	VMOVSD      X7, (R13)(R9*8)
+	VMOVSD      (R13)(R10*8), X7
+	VFMADD231SD X1, X5, X7
+	VMOVSD      X7, (R13)(R10*8)
+	VMOVSD      (R13)(R11*8), X7
+	VFMADD231SD X1, X6, X7
+	VMOVSD      X7, (R13)(R11*8)
+	VMULSD      X0, X1, X7
+	VMOVSD      (R13)(R12*8), X8
 	VFMADD231SD X1, X7, X8
-	VMOVSD      X8, (R13)(R11*8)
-	VMULSD      X0, X1, X8
-	VMOVSD      (R13)(R12*8), X9
-	VFMADD231SD X1, X8, X9
-	VMOVSD      X9, (R13)(R12*8)
-	CMPQ        BX, $+7
-	JLE         l13
-	MOVLQSX     28(AX)(DX*4), R13
+	VMOVSD      X8, (R13)(R12*8)
+	CMPQ        AX, $+6
+	JLE         l12
+	MOVLQSX     24(BX), R13
 	CMPQ        R13, order+128(FP)
 	JCC         l1
-	VMOVSD      56(CX)(DX*8), X1
+	VMOVSD      48(SI), X1
 	MOVQ        R13, R14
-	IMULQ       step+120(FP), R14
-	SHLQ        $0x03, R14
-	ADDQ        other_base+96(FP), R14
-	VMOVSD      (R14)(SI*8), X9
-	VFMADD231SD X1, X2, X9
-	VMOVSD      X9, (R14)(SI*8)
-	VMOVSD      (R14)(DI*8), X9
-	VFMADD231SD X1, X3, X9
-	VMOVSD      X9, (R14)(DI*8)
-	VMOVSD      (R14)(R8*8), X9
-	VFMADD231SD X1, X4, X9
-	VMOVSD      X9, (R14)(R8*8)
-	VMOVSD      (R14)(R9*8), X9
-	VFMADD231SD X1, X5, X9
-	VMOVSD      X9, (R14)(R9*8)
-	VMOVSD      (R14)(R10*8), X9
-	VFMADD231SD X1, X6, X9
-	VMOVSD      X9, (R14)(R10*8)
-	VMOVSD      (R14)(R11*8), X9
-	VFMADD231SD X1, X7, X9
-	VMOVSD      X9, (R14)(R11*8)
-	VMOVSD      (R14)(R12*8), X9
+	IMULQ       DX, R14
+	ADDQ        CX, R14
+	VMOVSD      (R14)(DI*8), X8
+	VFMADD231SD X1, X2, X8
+	VMOVSD      X8, (R14)(DI*8)
+	VMOVSD      (R14)(R8*8), X8
+	VFMADD231SD X1, X3, X8
+	VMOVSD      X8, (R14)(R8*8)
+	VMOVSD      (R14)(R9*8), X8
+	VFMADD231SD X1, X4, X8
+	VMOVSD      X8, (R14)(R9*8)
+	VMOVSD      (R14)(R10*8), X8
+	VFMADD231SD X1, X5, X8
+	VMOVSD      X8, (R14)(R10*8)
+	VMOVSD      (R14)(R11*8), X8
+	VFMADD231SD X1, X6, X8
+	VMOVSD      X8, (R14)(R11*8)
+	VMOVSD      (R14)(R12*8), X8
+	VFMADD231SD X1, X7, X8
+	VMOVSD      X8, (R14)(R12*8)
+	VMULSD      X0, X1, X8
+	VMOVSD      (R14)(R13*8), X9
 	VFMADD231SD X1, X8, X9
-	VMOVSD      X9, (R14)(R12*8)
+	VMOVSD      X9, (R14)(R13*8)
+	CMPQ        AX, $+7
+	JLE         l13
+	MOVLQSX     28(BX), R14
+	CMPQ        R14, order+128(FP)
+	JCC         l1
+	VMOVSD      56(SI), X1
+	MOVQ        R14, R15
+	IMULQ       DX, R15
+	ADDQ        CX, R15
+	VMOVSD      (R15)(DI*8), X9
+	VFMADD231SD X1, X2, X9
+	VMOVSD      X9, (R15)(DI*8)
+	VMOVSD      (R15)(R8*8), X9
+	VFMADD231SD X1, X3, X9
+	VMOVSD      X9, (R15)(R8*8)
+	VMOVSD      (R15)(R9*8), X9
+	VFMADD231SD X1, X4, X9
+	VMOVSD      X9, (R15)(R9*8)
+	VMOVSD      (R15)(R10*8), X9
+	VFMADD231SD X1, X5, X9
+	VMOVSD      X9, (R15)(R10*8)
+	VMOVSD      (R15)(R11*8), X9
+	VFMADD231SD X1, X6, X9
+	VMOVSD      X9, (R15)(R11*8)
+	VMOVSD      (R15)(R12*8), X9
+	VFMADD231SD X1, X7, X9
+	VMOVSD      X9, (R15)(R12*8)
+	VMOVSD      (R15)(R13*8), X9
+	VFMADD231SD X1, X8, X9
+	VMOVSD      X9, (R15)(R13*8)
 	VMULSD      X0, X1, X9
-	VMOVSD      (R14)(R13*8), X10
+	VMOVSD      (R15)(R14*8), X10
 	VFMADD231SD X1, X9, X10
-	VMOVSD      X10, (R14)(R13*8)
-	LEAQ        8(DX), R14
-	ADDQ        DX, BX
-	CMPQ        R14, BX
+	VMOVSD      X10, (R15)(R14*8)
+	MOVQ        $+8, R15
+	CMPQ        R15, AX
 	JGE         l14
 
 l5:
-	MOVLQSX     (AX)(R14*4), R15
-	CMPQ        R15, order+128(FP)
+	MOVLQSX     (BX)(R15*4), BP
+	CMPQ        BP, order+128(FP)
 	JCC         l1
-	VMOVSD      (CX)(R14*8), X1
-	IMULQ       step+120(FP), R15
-	SHLQ        $0x03, R15
-	ADDQ        other_base+96(FP), R15
-	VMOVSD      (R15)(SI*8), X10
+	VMOVSD      (SI)(R15*8), X1
+	IMULQ       DX, BP
+	ADDQ        CX, BP
+	VMOVSD      (BP)(DI*8), X10
 	VFMADD231SD X1, X2, X10
-	VMOVSD      X10, (R15)(SI*8)
-	VMOVSD      (R15)(DI*8), X10
+	VMOVSD      X10, (BP)(DI*8)
+	VMOVSD      (BP)(R8*8), X10
 	VFMADD231SD X1, X3, X10
-	VMOVSD      X10, (R15)(DI*8)
-	VMOVSD      (R15)(R8*8), X10
+	VMOVSD      X10, (BP)(R8*8)
+	VMOVSD      (BP)(R9*8), X10
 	VFMADD231SD X1, X4, X10
-	VMOVSD      X10, (R15)(R8*8)
-	VMOVSD      (R15)(R9*8), X10
+	VMOVSD      X10, (BP)(R9*8)
+	VMOVSD      (BP)(R10*8), X10
 	VFMADD231SD X1, X5, X10
-	VMOVSD      X10, (R15)(R9*8)
-	VMOVSD      (R15)(R10*8), X10
+	VMOVSD      X10, (BP)(R10*8)
+	VMOVSD      (BP)(R11*8), X10
 	VFMADD231SD X1, X6, X10
-	VMOVSD      X10, (R15)(R10*8)
-	VMOVSD      (R15)(R11*8), X10
+	VMOVSD      X10, (BP)(R11*8)
+	VMOVSD      (BP)(R12*8), X10
 	VFMADD231SD X1, X7, X10
-	VMOVSD      X10, (R15)(R11*8)
-	VMOVSD      (R15)(R12*8), X10
+	VMOVSD      X10, (BP)(R12*8)
+	VMOVSD      (BP)(R13*8), X10
 	VFMADD231SD X1, X8, X10
-	VMOVSD      X10, (R15)(R12*8)
-	VMOVSD      (R15)(R13*8), X10
+	VMOVSD      X10, (BP)(R13*8)
+	VMOVSD      (BP)(R14*8), X10
 	VFMADD231SD X1, X9, X10
-	VMOVSD      X10, (R15)(R13*8)
-	INCQ        R14
-	CMPQ        R14, BX
+	VMOVSD      X10, (BP)(R14*8)
+	INCQ        R15
+	CMPQ        R15, AX
 	JLT         l5
 
 l14:
-	SUBQ DX, BX
-
 l13:
 l12:
 l11:
@@ -1350,12 +1345,13 @@ l9:
 l8:
 l7:
 l6:
-	ADDQ $+8, DX
-	SUBQ $+8, BX
+	ADDQ $+32, BX
+	ADDQ $+64, SI
+	SUBQ $+8, AX
 	JGT  l4
 	INCQ (SP)
-	MOVQ each_len+8(FP), DX
-	CMPQ DX, (SP)
+	MOVQ each_len+8(FP), AX
+	CMPQ AX, (SP)
 	JGT  l2
 	MOVB $0x01, ok+136(FP)
 	JMP  l3
@@ -1370,261 +1366,254 @@ l3:
 // func addOutersAVX2(each []float64, starts []int, index []int32, values []float64, other []float64, step int, order int) (ok bool)
 // Requires: AVX, FMA3
 TEXT ·addOutersAVX2(SB), NOSPLIT, $8-137
-	MOVQ index_base+48(FP), AX
-	MOVQ values_base+72(FP), CX
 	MOVQ $+0, (SP)
 
 l2:
-	MOVQ   starts_base+24(FP), BX
-	MOVQ   (SP), SI
-	MOVQ   (BX)(SI*8), DX
-	MOVQ   8(BX)(SI*8), BX
-	SUBQ   DX, BX
-	MOVQ   each_base+0(FP), SI
-	MOVQ   (SP), DI
-	VMOVSD (SI)(DI*8), X0
+	MOVQ   starts_base+24(FP), AX
+	MOVQ   (SP), CX
+	MOVQ   (AX)(CX*8), DX
+	MOVQ   index_base+48(FP), BX
+	LEAQ   (BX)(DX*4), BX
+	MOVQ   values_base+72(FP), SI
+	LEAQ   (SI)(DX*8), SI
+	MOVQ   8(AX)(CX*8), AX
+	SUBQ   DX, AX
+	MOVQ   each_base+0(FP), CX
+	MOVQ   (SP), DX
+	VMOVSD (CX)(DX*8), X0
+	MOVQ   other_base+96(FP), CX
+	MOVQ   step+120(FP), DX
+	SHLQ   $0x03, DX
 
 l4:
-	CMPQ        BX, $+0
+	CMPQ        AX, $+0
 	JLE         l6
-	MOVLQSX     (AX)(DX*4), SI
-	CMPQ        SI, order+128(FP)
-	JCC         l1
-	VMOVSD      (CX)(DX*8), X1
-	MOVQ        SI, DI
-	IMULQ       step+120(FP), DI
-	SHLQ        $0x03, DI
-	ADDQ        other_base+96(FP), DI
-	VMULSD      X0, X1, X2
-	VMOVSD      (DI)(SI*8), X3
-	VFMADD231SD X1, X2, X3
-	VMOVSD      X3, (DI)(SI*8)
-	CMPQ        BX, $+1
-	JLE         l7
-	MOVLQSX     4(AX)(DX*4), DI
+	MOVLQSX     (BX), DI
 	CMPQ        DI, order+128(FP)
 	JCC         l1
-	VMOVSD      8(CX)(DX*8), X1
+	VMOVSD      (SI), X1
 	MOVQ        DI, R8
-	IMULQ       step+120(FP), R8
-	SHLQ        $0x03, R8
-	ADDQ        other_base+96(FP), R8
-	VMOVSD      (R8)(SI*8), X3
+	IMULQ       DX, R8
+	ADDQ        CX, R8
+	VMULSD      X0, X1, X2
+	VMOVSD      (R8)(DI*8), X3
 	VFMADD231SD X1, X2, X3
-	VMOVSD      X3, (R8)(SI*8)
-	VMULSD      X0, X1, X3
-	VMOVSD      (R8)(DI*8), X4
-	VFMADD231SD X1, X3, X4
-	VMOVSD      X4, (R8)(DI*8)
-	CMPQ        BX, $+2
-	JLE         l8
-	MOVLQSX     8(AX)(DX*4), R8
+	VMOVSD      X3, (R8)(DI*8)
+	CMPQ        AX, $+1
+	JLE         l7
+	MOVLQSX     4(BX), R8
 	CMPQ        R8, order+128(FP)
 	JCC         l1
-	VMOVSD      16(CX)(DX*8), X1
+	VMOVSD      8(SI), X1
 	MOVQ        R8, R9
-	IMULQ       step+120(FP), R9
-	SHLQ        $0x03, R9
-	ADDQ        other_base+96(FP), R9
-	VMOVSD      (R9)(SI*8), X4
-	VFMADD231SD X1, X2, X4
-	VMOVSD      X4, (R9)(SI*8)
-	VMOVSD      (R9)(DI*8), X4
+	IMULQ       DX, R9
+	ADDQ        CX, R9
+	VMOVSD      (R9)(DI*8), X3
+	VFMADD231SD X1, X2, X3
+	VMOVSD      X3, (R9)(DI*8)
+	VMULSD      X0, X1, X3
+	VMOVSD      (R9)(R8*8), X4
 	VFMADD231SD X1, X3, X4
-	VMOVSD      X4, (R9)(DI*8)
-	VMULSD      X0, X1, X4
-	VMOVSD      (R9)(R8*8), X5
-	VFMADD231SD X1, X4, X5
-	VMOVSD      X5, (R9)(R8*8)
-	CMPQ        BX, $+3
-	JLE         l9
-	MOVLQSX     12(AX)(DX*4), R9
+	VMOVSD      X4, (R9)(R8*8)
+	CMPQ        AX, $+2
+	JLE         l8
+	MOVLQSX     8(BX), R9
 	CMPQ        R9, order+128(FP)
 	JCC         l1
-	VMOVSD      24(CX)(DX*8), X1
+	VMOVSD      16(SI), X1
 	MOVQ        R9, R10
-	IMULQ       step+120(FP), R10
-	SHLQ        $0x03, R10
-	ADDQ        other_base+96(FP), R10
-	VMOVSD      (R10)(SI*8), X5
-	VFMADD231SD X1, X2, X5
-	VMOVSD      X5, (R10)(SI*8)
-	VMOVSD      (R10)(DI*8), X5
-	VFMADD231SD X1, X3, X5
-	VMOVSD      X5, (R10)(DI*8)
-	VMOVSD      (R10)(R8*8), X5
+	IMULQ       DX, R10
+	ADDQ        CX, R10
+	VMOVSD      (R10)(DI*8), X4
+	VFMADD231SD X1, X2, X4
+	VMOVSD      X4, (R10)(DI*8)
+	VMOVSD      (R10)(R8*8), X4
+	VFMADD231SD X1, X3, X4
+	VMOVSD      X4, (R10)(R8*8)
+	VMULSD      X0, X1, X4
+	VMOVSD      (R10)(R9*8), X5
 	VFMADD231SD X1, X4, X5
-	VMOVSD      X5, (R10)(R8*8)
-	VMULSD      X0, X1, X5
-	VMOVSD      (R10)(R9*8), X6
-	VFMADD231SD X1, X5, X6
-	VMOVSD      X6, (R10)(R9*8)
-	CMPQ        BX, $+4
-	JLE         l10
-	MOVLQSX     16(AX)(DX*4), R10
+	VMOVSD      X5, (R10)(R9*8)
+	CMPQ        AX, $+3
+	JLE         l9
+	MOVLQSX     12(BX), R10
 	CMPQ        R10, order+128(FP)
 	JCC         l1
-	VMOVSD      32(CX)(DX*8), X1
+	VMOVSD      24(SI), X1
 	MOVQ        R10, R11
-	IMULQ       step+120(FP), R11
-	SHLQ        $0x03, R11
-	ADDQ        other_base+96(FP), R11
-	VMOVSD      (R11)(SI*8), X6
-	VFMADD231SD X1, X2, X6
-	VMOVSD      X6, (R11)(SI*8)
-	VMOVSD      (R11)(DI*8), X6
-	VFMADD231SD X1, X3, X6
-	VMOVSD      X6, (R11)(DI*8)
-	VMOVSD      (R11)(R8*8), X6
-	VFMADD231SD X1, X4, X6
-	VMOVSD      X6, (R11)(R8*8)
-	VMOVSD      (R11)(R9*8), X6
+	IMULQ       DX, R11
+	ADDQ        CX, R11
+	VMOVSD      (R11)(DI*8), X5
+	VFMADD231SD X1, X2, X5
+	VMOVSD      X5, (R11)(DI*8)
+	VMOVSD      (R11)(R8*8), X5
+	VFMADD231SD X1, X3, X5
+	VMOVSD      X5, (R11)(R8*8)
+	VMOVSD      (R11)(R9*8), X5
+	VFMADD231SD X1, X4, X5
+	VMOVSD      X5, (R11)(R9*8)
+	VMULSD      X0, X1, X5
+	VMOVSD      (R11)(R10*8), X6
 	VFMADD231SD X1, X5, X6
-	VMOVSD      X6, (R11)(R9*8)
-	VMULSD      X0, X1, X6
-	VMOVSD      (R11)(R10*8), X7
-	VFMADD231SD X1, X6, X7
-	VMOVSD      X7, (R11)(R10*8)
-	CMPQ        BX, $+5
-	JLE         l11
-	MOVLQSX     20(AX)(DX*4), R11
+	VMOVSD      X6, (R11)(R10*8)
+	CMPQ        AX, $+4
+	JLE         l10
+	MOVLQSX     16(BX), R11
 	CMPQ        R11, order+128(FP)
 	JCC         l1
-	VMOVSD      40(CX)(DX*8), X1
+	VMOVSD      32(SI), X1
 	MOVQ        R11, R12
-	IMULQ       step+120(FP), R12
-	SHLQ        $0x03, R12
-	ADDQ        other_base+96(FP), R12
-	VMOVSD      (R12)(SI*8), X7
-	VFMADD231SD X1, X2, X7
-	VMOVSD      X7, (R12)(SI*8)
-	VMOVSD      (R12)(DI*8), X7
-	VFMADD231SD X1, X3, X7
-	VMOVSD      X7, (R12)(DI*8)
-	VMOVSD      (R12)(R8*8), X7
-	VFMADD231SD X1, X4, X7
-	VMOVSD      X7, (R12)(R8*8)
-	VMOVSD      (R12)(R9*8), X7
-	VFMADD231SD X1, X5, X7
-	VMOVSD      X7, (R12)(R9*8)
-	VMOVSD      (R12)(R10*8), X7
+	IMULQ       DX, R12
+	ADDQ        CX, R12
+	VMOVSD      (R12)(DI*8), X6
+	VFMADD231SD X1, X2, X6
+	VMOVSD      X6, (R12)(DI*8)
+	VMOVSD      (R12)(R8*8), X6
+	VFMADD231SD X1, X3, X6
+	VMOVSD      X6, (R12)(R8*8)
+	VMOVSD      (R12)(R9*8), X6
+	VFMADD231SD X1, X4, X6
+	VMOVSD      X6, (R12)(R9*8)
+	VMOVSD      (R12)(R10*8), X6
+	VFMADD231SD X1, X5, X6
+	VMOVSD      X6, (R12)(R10*8)
+	VMULSD      X0, X1, X6
+	VMOVSD      (R12)(R11*8), X7
 	VFMADD231SD X1, X6, X7
-	VMOVSD      X7, (R12)(R10*8)
-	VMULSD      X0, X1, X7
-	VMOVSD      (R12)(R11*8), X8
-	VFMADD231SD X1, X7, X8
-	VMOVSD      X8, (R12)(R11*8)
-	CMPQ        BX, $+6
-	JLE         l12
-	MOVLQSX     24(AX)(DX*4), R12
+	VMOVSD      X7, (R12)(R11*8)
+	CMPQ        AX, $+5
+	JLE         l11
+	MOVLQSX     20(BX), R12
 	CMPQ        R12, order+128(FP)
 	JCC         l1
-	VMOVSD      48(CX)(DX*8), X1
+	VMOVSD      40(SI), X1
 	MOVQ        R12, R13
-	IMULQ       step+120(FP), R13
-	SHLQ        $0x03, R13
-	ADDQ        other_base+96(FP), R13
-	VMOVSD      (R13)(SI*8), X8
-	VFMADD231SD X1, X2, X8
-	VMOVSD      X8, (R13)(SI*8)
-	VMOVSD      (R13)(DI*8), X8
-	VFMADD231SD X1, X3, X8
-	VMOVSD      X8, (R13)(DI*8)
-	VMOVSD      (R13)(R8*8), X8
-	VFMADD231SD X1, X4, X8
-	VMOVSD      X8, (R13)(R8*8)
-	VMOVSD      (R13)(R9*8), X8
-	VFMADD231SD X1, X5, X8
-	VMOVSD      X8, (R13)(R9*8)
-	VMOVSD      (R13)(R10*8), X8
-	VFMADD231SD X1, X6, X8
-	VMOVSD      X8, (R13)(R10*8)
-	VMOVSD      (R13)(R11*8), X8
+	IMULQ       DX, R13
+	ADDQ        CX, R13
+	VMOVSD      (R13)(DI*8), X7
+	VFMADD231SD X1, X2, X7
+	VMOVSD      X7, (R13)(DI*8)
+	VMOVSD      (R13)(R8*8), X7
+	VFMADD231SD X1, X3, X7
+	VMOVSD      X7, (R13)(R8*8)
+	VMOVSD      (R13)(R9*8), X7
+	VFMADD231SD X1, X4, X7
+	VMOVSD      X7, (R13)(R9*8)
+	VMOVSD      (R13)(R10*8), X7
+	VFMADD231SD X1, X5, X7
+	VMOVSD      X7, (R13)(R10*8)
+	VMOVSD      (R13)(R11*8), X7
+	VFMADD231SD X1, X6, X7
+	VMOVSD      X7, (R13)(R11*8)
+	VMULSD      X0, X1, X7
+	VMOVSD      (R13)(R12*8), X8
 	VFMADD231SD X1, X7, X8
-	VMOVSD      X8, (R13)(R11*8)
-	VMULSD      X0, X1, X8
-	VMOVSD      (R13)(R12*8), X9
-	VFMADD231SD X1, X8, X9
-	VMOVSD      X9, (R13)(R12*8)
-	CMPQ        BX, $+7
-	JLE         l13
-	MOVLQSX     28(AX)(DX*4), R13
+	VMOVSD      X8, (R13)(R12*8)
+	CMPQ        AX, $+6
+	JLE         l12
+	MOVLQSX     24(BX), R13
 	CMPQ        R13, order+128(FP)
 	JCC         l1
-	VMOVSD      56(CX)(DX*8), X1
+	VMOVSD      48(SI), X1
 	MOVQ        R13, R14
-	IMULQ       step+120(FP), R14
-	SHLQ        $0x03, R14
-	ADDQ        other_base+96(FP), R14
-	VMOVSD      (R14)(SI*8), X9
-	VFMADD231SD X1, X2, X9
-	VMOVSD      X9, (R14)(SI*8)
-	VMOVSD      (R14)(DI*8), X9
-	VFMADD231SD X1, X3, X9
-	VMOVSD      X9, (R14)(DI*8)
-	VMOVSD      (R14)(R8*8), X9
-	VFMADD231SD X1, X4, X9
-	VMOVSD      X9, (R14)(R8*8)
-	VMOVSD      (R14)(R9*8), X9
-	VFMADD231SD X1, X5, X9
-	VMOVSD      X9, (R14)(R9*8)
-	VMOVSD      (R14)(R10*8), X9
-	VFMADD231SD X1, X6, X9
-	VMOVSD      X9, (R14)(R10*8)
-	VMOVSD      (R14)(R11*8), X9
-	VFMADD231SD X1, X7, X9
-	VMOVSD      X9, (R14)(R11*8)
-	VMOVSD      (R14)(R12*8), X9
+	IMULQ       DX, R14
+	ADDQ        CX, R14
+	VMOVSD      (R14)(DI*8), X8
+	VFMADD231SD X1, X2, X8
+	VMOVSD      X8, (R14)(DI*8)
+	VMOVSD      (R14)(R8*8), X8
+	VFMADD231SD X1, X3, X8
+	VMOVSD      X8, (R14)(R8*8)
+	VMOVSD      (R14)(R9*8), X8
+	VFMADD231SD X1, X4, X8
+	VMOVSD      X8, (R14)(R9*8)
+	VMOVSD      (R14)(R10*8), X8
+	VFMADD231SD X1, X5, X8
+	VMOVSD      X8, (R14)(R10*8)
+	VMOVSD      (R14)(R11*8), X8
+	VFMADD231SD X1, X6, X8
+	VMOVSD      X8, (R14)(R11*8)
+	VMOVSD      (R14)(R12*8), X8
+	VFMADD231SD X1, X7, X8
+	VMOVSD      X8, (R14)(R12*8)
+	VMULSD      X0, X1, X8
+	VMOVSD      (R14)(R13*8), X9
 	VFMADD231SD X1, X8, X9
-	VMOVSD      X9, (R14)(R12*8)
+	VMOVSD      X9, (R14)(R13*8)
+	CMPQ        AX, $+7
+	JLE         l13
+	MOVLQSX     28(BX), R14
+	CMPQ        R14, order+128(FP)
+	JCC         l1
+	VMOVSD      56(SI), X1
+	MOVQ        R14, R15
+	IMULQ       DX, R15
+	ADDQ        CX, R15
+	VMOVSD      (R15)(DI*8), X9
+	VFMADD231SD X1, X2, X9
+	VMOVSD      X9, (R15)(DI*8)
+	VMOVSD      (R15)(R8*8), X9
+	VFMADD231SD X1, X3, X9
+	VMOVSD      X9, (R15)(R8*8)
+	VMOVSD      (R15)(R9*8), X9
+	VFMADD231SD X1, X4, X9
+	VMOVSD      X9, (R15)(R9*8)
+	VMOVSD      (R15)(R10*8), X9
+	VFMADD231SD X1, X5, X9
+	VMOVSD      X9, (R15)(R10*8)
+	VMOVSD      (R15)(R11*8), X9
+	VFMADD231SD X1, X6, X9
+	VMOVSD      X9, (R15)(R11*8)
+	VMOVSD      (R15)(R12*8), X9
+	VFMADD231SD X1, X7, X9
+	VMOVSD      X9, (R15)(R12*8)
+	VMOVSD      (R15)(R13*8), X9
+	VFMADD231SD X1, X8, X9
+	VMOVSD      X9, (R15)(R13*8)
 	VMULSD      X0, X1, X9
-	VMOVSD      (R14)(R13*8), X10
+	VMOVSD      (R15)(R14*8), X10
 	VFMADD231SD X1, X9, X10
-	VMOVSD      X10, (R14)(R13*8)
-	LEAQ        8(DX), R14
-	ADDQ        DX, BX
-	CMPQ        R14, BX
+	VMOVSD      X10, (R15)(R14*8)
+	MOVQ        $+8, R15
+	CMPQ        R15, AX
 	JGE         l14
 
 l5:
-	MOVLQSX     (AX)(R14*4), R15
-	CMPQ        R15, order+128(FP)
+	MOVLQSX     (BX)(R15*4), BP
+	CMPQ        BP, order+128(FP)
 	JCC         l1
-	VMOVSD      (CX)(R14*8), X1
-	IMULQ       step+120(FP), R15
-	SHLQ        $0x03, R15
-	ADDQ        other_base+96(FP), R15
-	VMOVSD      (R15)(SI*8), X10
+	VMOVSD      (SI)(R15*8), X1
+	IMULQ       DX, BP
+	ADDQ        CX, BP
+	VMOVSD      (BP)(DI*8), X10
 	VFMADD231SD X1, X2, X10
-	VMOVSD      X10, (R15)(SI*8)
-	VMOVSD      (R15)(DI*8), X10
+	VMOVSD      X10, (BP)(DI*8)
+	VMOVSD      (BP)(R8*8), X10
 	VFMADD231SD X1, X3, X10
-	VMOVSD      X10, (R15)(DI*8)
-	VMOVSD      (R15)(R8*8), X10
+	VMOVSD      X10, (BP)(R8*8)
+	VMOVSD      (BP)(R9*8), X10
 	VFMADD231SD X1, X4, X10
-	VMOVSD      X10, (R15)(R8*8)
-	VMOVSD      (R15)(R9*8), X10
+	VMOVSD      X10, (BP)(R9*8)
+	VMOVSD      (BP)(R10*8), X10
 	VFMADD231SD X1, X5, X10
-	VMOVSD      X10, (R15)(R9*8)
-	VMOVSD      (R15)(R10*8), X10
+	VMOVSD      X10, (BP)(R10*8)
+	VMOVSD      (BP)(R11*8), X10
 	VFMADD231SD X1, X6, X10
-	VMOVSD      X10, (R15)(R10*8)
-	VMOVSD      (R15)(R11*8), X10
+	VMOVSD      X10, (BP)(R11*8)
+	VMOVSD      (BP)(R12*8), X10
 	VFMADD231SD X1, X7, X10
-	VMOVSD      X10, (R15)(R11*8)
-	VMOVSD      (R15)(R12*8), X10
+	VMOVSD      X10, (BP)(R12*8)
+	VMOVSD      (BP)(R13*8), X10
 	VFMADD231SD X1, X8, X10
-	VMOVSD      X10, (R15)(R12*8)
-	VMOVSD      (R15)(R13*8), X10
+	VMOVSD      X10, (BP)(R13*8)
+	VMOVSD      (BP)(R14*8), X10
 	VFMADD231SD X1, X9, X10
-	VMOVSD      X10, (R15)(R13*8)
-	INCQ        R14
-	CMPQ        R14, BX
+	VMOVSD      X10, (BP)(R14*8)
+	INCQ        R15
+	CMPQ        R15, AX
 	JLT         l5
 
 l14:
-	SUBQ DX, BX
-
 l13:
 l12:
 l11:
@@ -1633,12 +1622,13 @@ l9:
 l8:
 l7:
 l6:
-	ADDQ $+8, DX
-	SUBQ $+8, BX
+	ADDQ $+32, BX
+	ADDQ $+64, SI
+	SUBQ $+8, AX
 	JGT  l4
 	INCQ (SP)
-	MOVQ each_len+8(FP), DX
-	CMPQ DX, (SP)
+	MOVQ each_len+8(FP), AX
+	CMPQ AX, (SP)
 	JGT  l2
 	MOVB $0x01, ok+136(FP)
 	JMP  l3

@@ -14,23 +14,23 @@ var _ = group("sparse", func() {
 	routine("addOuters"+rows, addOuters)
 })
 
-// rowWalk is at entry first of a sparse row, with so many entries left.
+// rowWalk points at an entry of a sparse row, with so many left.
 type rowWalk struct {
-	index, values, first, left integer
-	row                        operand.Mem
-	failed                     operand.LabelRef
+	index, values, left integer
+	row                 operand.Mem
+	failed              operand.LabelRef
 }
 
 // eachRow emits body for every row. The result is false if a column is out of range.
 func eachRow(body func(r rowWalk)) {
-	r := rowWalk{base("index"), base("values"), asm.GP64(), asm.GP64(), asm.AllocLocal(8), newLabel()}
+	r := rowWalk{row: asm.AllocLocal(8), failed: newLabel()}
 	next, done, ok := newLabel(), newLabel(), must(asm.Return("ok").Resolve()).Addr
 	asm.MOVQ(imm(0), r.row)
 	place(next)
 	start := r.element("starts")
-	asm.MOVQ(start, r.first)
-	asm.MOVQ(start.Offset(8), r.left)
-	asm.SUBQ(r.first, r.left)
+	first := move(start)
+	r.index, r.values, r.left = address(at(base("index")).Idx(first, 4)), address(at(base("values")).Idx(first, 8)), move(start.Offset(8))
+	asm.SUBQ(first, r.left)
 	body(r)
 	asm.INCQ(r.row)
 	asm.CMPQ(length("each"), r.row)
@@ -46,13 +46,20 @@ func eachRow(body func(r rowWalk)) {
 // element returns the row's element of a slice.
 func (r rowWalk) element(param string) operand.Mem { return at(base(param)).Idx(move(r.row), 8) }
 
-// entry loads the column and the value that lie offset entries after the given one.
-func (r rowWalk) entry(entry integer, offset int, order operand.Op) (column integer, value vector) {
+// skip moves on by n entries.
+func (r rowWalk) skip(n int) {
+	asm.ADDQ(imm(4*n), r.index)
+	asm.ADDQ(imm(8*n), r.values)
+	asm.SUBQ(imm(n), r.left)
+}
+
+// entry loads the column and the value that lie offset entries ahead, and further more unless that is nil.
+func (r rowWalk) entry(further integer, offset int, order operand.Op) (column integer, value vector) {
 	column, value = asm.GP64(), asm.XMM()
-	asm.MOVLQSX(at(r.index).Idx(entry, 4).Offset(4*offset), column)
+	asm.MOVLQSX(at(r.index).Idx(further, 4).Offset(4*offset), column)
 	asm.CMPQ(column, order)
 	asm.JCC(r.failed)
-	asm.VMOVSD(at(r.values).Idx(entry, 8).Offset(8*offset), value)
+	asm.VMOVSD(at(r.values).Idx(further, 8).Offset(8*offset), value)
 	return column, value
 }
 
@@ -64,11 +71,10 @@ func (r rowWalk) entries(visit func(k int, value vector, element operand.Mem)) {
 	for k := range unroll {
 		asm.CMPQ(r.left, imm(k))
 		asm.JLE(done)
-		column, value := r.entry(r.first, k, order)
+		column, value := r.entry(nil, k, order)
 		visit(k, value, at(other).Idx(column, 8))
 	}
-	asm.ADDQ(imm(unroll), r.first)
-	asm.SUBQ(imm(unroll), r.left)
+	r.skip(unroll)
 	asm.JMP(again)
 	place(done)
 }
@@ -109,16 +115,14 @@ type pairWalk struct {
 func (w pairWalk) emit(r rowWalk) {
 	var columns []integer
 	var exits []operand.LabelRef
-	// line meets the panel's columns so far on the line of an entry, and returns that line's diagonal element.
-	line := func(entry integer, offset int) (integer, vector, operand.Mem) {
-		column, value := r.entry(entry, offset, scalar("order"))
-		start := move(column)
-		asm.IMULQ(scalar("step"), start)
-		asm.ADDQ(must(asm.Param("other").Base().Resolve()).Addr, inBytes(start))
-		for l, other := range columns {
-			w.pair(l, value, at(start).Idx(other, 8))
+	other, step := base("other"), inBytes(number("step"))
+	// meet turns a column into the start of its line, in place, and meets the panel's columns so far there.
+	meet := func(start integer, value vector) {
+		asm.IMULQ(step, start)
+		asm.ADDQ(other, start)
+		for l, column := range columns {
+			w.pair(l, value, at(start).Idx(column, 8))
 		}
-		return column, value, at(start).Idx(column, 8)
 	}
 
 	nextPanel, nextLine := newLabel(), newLabel()
@@ -127,27 +131,26 @@ func (w pairWalk) emit(r rowWalk) {
 		exits = append(exits, newLabel())
 		asm.CMPQ(r.left, imm(k))
 		asm.JLE(exits[k])
-		column, value, diagonal := line(r.first, k)
-		w.open(k, value, diagonal)
+		column, value := r.entry(nil, k, scalar("order"))
+		start := move(column)
+		meet(start, value)
+		w.open(k, value, at(start).Idx(column, 8))
 		columns = append(columns, column)
 	}
-	entry, end := address(at(r.first).Offset(panelColumns)), r.left
-	asm.ADDQ(r.first, end)
-	asm.CMPQ(entry, end)
+	later := move(imm(panelColumns))
+	asm.CMPQ(later, r.left)
 	unless(asm.JGE, func() {
 		place(nextLine)
-		line(entry, 0)
-		asm.INCQ(entry)
-		asm.CMPQ(entry, end)
+		meet(r.entry(later, 0, scalar("order")))
+		asm.INCQ(later)
+		asm.CMPQ(later, r.left)
 		asm.JLT(nextLine)
 	})
-	asm.SUBQ(r.first, end)
 	for l := panelColumns - 1; l >= 0; l-- {
-		w.closing(l, at(r.values).Idx(r.first, 8).Offset(8*l))
+		w.closing(l, at(r.values).Offset(8*l))
 		place(exits[l])
 	}
-	asm.ADDQ(imm(panelColumns), r.first)
-	asm.SUBQ(imm(panelColumns), r.left)
+	r.skip(panelColumns)
 	asm.JGT(nextPanel)
 }
 
