@@ -23,9 +23,6 @@ func TestUpdateMatchesAFreshFit(t *testing.T) {
 		"gp class":  {of("class", vgauss.Options{Model: "gp", Kernel: kernel}), 200, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if name == "gp class" || name == "logistic" || name == "student_t" {
-				t.Skip("not yet converged far enough")
-			}
 			c.options.NoStandardize = true // so that both fits have the same scaling
 			data := simulate(31, c.n)
 			previous, added := data.Slice(0, c.n*99/100), data.Slice(c.n*99/100, c.n)

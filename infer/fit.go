@@ -53,8 +53,12 @@ func (m *model) fit(ctx context.Context, options Options) (*Posterior, error) {
 	if err := mustRestart(ctx, it); err != nil {
 		return nil, err
 	}
-	tolerance, learned := cmp.Or(options.Tolerance, m.tolerance(options.Form)), true
-	if len(m.free().value) > 0 {
+	if options.Start == nil {
+		it.evaluations++ // the start costs as much
+	}
+	learns := len(m.free().value) > 0
+	tolerance, learned := cmp.Or(options.Tolerance, m.tolerance(options, learns)), true
+	if learns {
 		if learned, err = learn(ctx, it, m, max(tolerance, 1e-6)); err != nil {
 			return nil, err
 		}
@@ -73,18 +77,25 @@ func (m *model) fit(ctx context.Context, options Options) (*Posterior, error) {
 	return p, ctx.Err()
 }
 
-// tolerance is tighter where evaluations cost next to nothing, and where the evidence is not at
-// a maximum and so feels an error in q at first order. It is looser for a form in which the bound is
-// not concave, whose last hundredths of a nat come slowly and change no prediction.
-func (m *model) tolerance(form covar.Form) float64 {
+// cheapWork is the number of multiply-adds in an evaluation that takes about a millisecond.
+const cheapWork = 5e7
+
+// tolerance is tighter where the evidence is not at a maximum, and so feels an error in q at first
+// order, and where evaluations cost next to nothing. A first fit at given hyperparameters, which
+// later ones start from and are compared with, then goes on to rounding. It is looser for a form in
+// which the bound is not concave, whose last hundredths of a nat come slowly and change no prediction.
+func (m *model) tolerance(options Options, learns bool) float64 {
 	n, _ := m.size()
-	switch {
-	case m.method.Method == site.LaplaceMethod:
-		return 1e-9
-	case !covar.Concave(form):
-		return 1e-4 * float64(min(m.d, 100))
-	case float64(n)*float64(m.d) < 1e5:
+	d := float64(m.d)
+	switch cheap := d*(d+50)*(float64(n)+d) < cheapWork; {
+	case !covar.Concave(options.Form) && m.method.Method != site.LaplaceMethod:
+		return 1e-4 * min(d, 100)
+	case cheap && (learns || !covar.Exact(options.Form, m.d)):
 		return 1e-7
+	case cheap && options.Start == nil:
+		return 1e-12
+	case cheap || m.method.Method == site.LaplaceMethod:
+		return 1e-9
 	}
 	return defaultTolerance
 }

@@ -55,7 +55,7 @@ func TestOffsetsAndLargeCounts(t *testing.T) {
 	}
 	p := converged(t, problemOf(b, "poisson", "gaussian(scale=2.5)"), Options{})
 	allNear(t, "the mean", p.Mean, []float64{1, 1}, 1e-3)
-	if p.Report.Evaluations > 4 {
+	if p.Report.Evaluations > 5 {
 		t.Errorf("%d evaluations", p.Report.Evaluations)
 	}
 }

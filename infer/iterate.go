@@ -42,6 +42,8 @@ type system interface {
 const (
 	defaultTolerance  = 1e-4
 	defaultIterations = 2000 // of one solve
+	negligible        = 1e-8 // nats
+	patience          = 5    // iterations
 	shortestStep      = 1e-10
 	slowShare         = 0.3 // of the promise: a step that leaves more starts the history
 )
@@ -99,9 +101,14 @@ func (it *iteration) try(ctx context.Context, step float64) (float64, error) {
 // solve iterates until less remains to gain than tolerance allows, which is asked anew after each step.
 func (it *iteration) solve(ctx context.Context, tolerance func() float64) error {
 	limit := it.iterations + cmp.Or(it.control.MaxIterations, defaultIterations)
-	for {
-		it.converged = it.remaining < tolerance()
+	for least, idle := math.Inf(1), 0; ; idle++ {
+		if it.promise < least {
+			least, idle = it.promise, 0
+		}
+		// A tolerance may lie below the noise of quadrature, at which the promise stops falling.
+		it.converged = it.remaining < tolerance() || idle > patience && it.promise < negligible
 		if it.converged || it.exhausted() || it.iterations == limit {
+			it.converged = it.converged || it.remaining < negligible
 			return nil
 		}
 		moved, err := it.advance(ctx)

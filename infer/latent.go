@@ -53,6 +53,9 @@ func (l *Latent) Fit(ctx context.Context, k dense.Matrix, b *rows.Block, s site.
 		return err
 	}
 	tolerance := cmp.Or(options.Tolerance, defaultTolerance/10)
+	if options.Tolerance == 0 && float64(n)*float64(n)*float64(n)/3 < cheapWork/4 {
+		tolerance = 1e-14
+	}
 	if err := cmp.Or(it.solve(ctx, func() float64 { return tolerance }), l.system.settle(ctx)); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package rows
 
 import (
 	"context"
+	"sync"
 
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -63,26 +64,46 @@ func (l *Local) Each(ctx context.Context, use func(first int, b *Block, scratch 
 // Sum implements [Source]. The blocks are cut into stripes by their number alone; each stripe is
 // summed in order, and then the stripes are.
 func (l *Local) Sum(ctx context.Context, pass Pass) ([]float64, error) {
-	const waveFloats = 1 << 20 // bounds the stripes' replies held at once
-	const linePad = 16         // keeps two threads' replies out of one cache line
-	size, blocks, threads := pass.Size(), l.blocks(), parallel.Threads(ctx)
+	blocks := l.blocks()
 	stripes := min(blocks, max(16, blocks/32), 256)
-	wave := min(stripes, max(threads, waveFloats/max(size, 1)))
+	sum := orderedSum{total: make([]float64, pass.Size()), waiting: make([][]float64, stripes), scratch: BorrowScratch()}
+	defer sum.scratch.Release()
+	parallel.For(parallel.Threads(ctx), stripes, func(_, i int) {
+		reply := sum.take()
+		clear(reply)
+		l.visit(ctx, i*blocks/stripes, (i+1)*blocks/stripes, func(_ int, b *Block, s *Scratch) { pass.Add(reply, b, s) })
+		sum.give(i, reply)
+	})
+	return sum.total, ctx.Err()
+}
 
-	scratch := BorrowScratch()
-	defer scratch.Release()
-	replies, total := scratch.Matrix(wave, size+linePad).View(0, 0, wave, size), make([]float64, size)
-	for done := 0; done < stripes; done += wave {
-		count := min(wave, stripes-done)
-		parallel.For(threads, count, func(_, i int) {
-			clear(replies.Row(i))
-			l.visit(ctx, (done+i)*blocks/stripes, (done+i+1)*blocks/stripes, func(_ int, b *Block, s *Scratch) {
-				pass.Add(replies.Row(i), b, s)
-			})
-		})
-		for i := range count {
-			simd.Add(total, total, replies.Row(i))
-		}
+// orderedSum adds numbered replies in their order, each as soon as it can, and reuses their
+// memory: there are seldom more of them than threads.
+type orderedSum struct {
+	mu             sync.Mutex
+	total          []float64
+	waiting, spare [][]float64
+	next           int
+	scratch        *Scratch
+}
+
+func (s *orderedSum) take() []float64 {
+	const padding = 16 // keeps two threads' replies out of one cache line
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.spare) - 1; last >= 0 {
+		reply := s.spare[last]
+		s.spare = s.spare[:last]
+		return reply
 	}
-	return total, ctx.Err()
+	return s.scratch.Floats(len(s.total) + padding)[:len(s.total)]
+}
+
+func (s *orderedSum) give(i int, reply []float64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.waiting[i] = reply; s.next < len(s.waiting) && s.waiting[s.next] != nil; s.next++ {
+		simd.Add(s.total, s.total, s.waiting[s.next])
+		s.spare = append(s.spare, s.waiting[s.next])
+	}
 }
