@@ -66,9 +66,10 @@ func (c *Column) appendRows(src *Column, rows []int) {
 		known[level] = int32(code)
 	}
 	for _, i := range rows {
-		code, seen := int32(Missing), true
+		code := int32(Missing)
 		if !src.IsMissing(i) {
 			level := src.Levels[src.Codes[i]]
+			var seen bool
 			if code, seen = known[level]; !seen {
 				code = int32(len(c.Levels))
 				known[level], c.Levels = code, append(c.Levels, level)
