@@ -143,9 +143,10 @@ func (it *iteration) advance(ctx context.Context) (moved bool, err error) {
 			return false, err
 		}
 		if !notFinite(objective) && objective >= it.objective-rounding {
+			h.succeed()
 			return true, it.take(ctx, it.step, objective)
 		}
-		h.forget()
+		h.fail(it.step)
 	}
 	for step := it.firstStep(); step > shortestStep; step /= 2 {
 		objective, err := it.try(ctx, step)

@@ -28,6 +28,7 @@ type history struct {
 
 	weights []float64 // of the steps, to the top of their quadratic model
 	gain    float64   // there
+	cuts    float64   // halvings of the way there
 }
 
 const (
@@ -36,7 +37,15 @@ const (
 	staleRatio    = 1e4     // a step this many times the promise was too long to tell the curvature here
 )
 
-func (h *history) forget() { h.steps, h.curvature, h.gain = nil, nil, 0 }
+func (h *history) succeed() { h.cuts = max(0, h.cuts-0.3) }
+
+// fail follows a mixture that did not gain. Where plain steps are long the model was wrong. Where
+// they must be short, the way leads along a narrow, curved ridge, and the mixture went too far.
+func (h *history) fail(plainStep float64) {
+	if h.cuts++; plainStep > 0.3 || h.cuts > 9 {
+		*h = history{last: h.last}
+	}
+}
 
 // add records an accepted state.
 func (h *history) add(p point, promise float64) {
@@ -89,10 +98,11 @@ func (h *history) newton(promise float64) (weights []float64, gain float64) {
 
 // mix returns the last point plus the weighted steps.
 func (h *history) mix() point {
+	share := math.Exp2(-h.cuts)
 	p := point{position: slices.Clone(h.last.position), pull: slices.Clone(h.last.pull)}
 	for i, step := range h.steps {
-		simd.Axpy(p.position, h.weights[i], step.position)
-		simd.Axpy(p.pull, h.weights[i], step.pull)
+		simd.Axpy(p.position, share*h.weights[i], step.position)
+		simd.Axpy(p.pull, share*h.weights[i], step.pull)
 	}
 	return p
 }
