@@ -126,7 +126,7 @@ func TestStoredPosteriorIsTheSame(t *testing.T) {
 	for _, c := range []struct {
 		likelihood, form string
 		d                int
-	}{{"student_t", "full", 3}, {"logistic", "full", 40}, {"softmax", "full", 3}, {"softmax", "diagonal", 3}} {
+	}{{"student_t", "full", 3}, {"logistic", "full", 40}, {"softmax", "full", 3}, {"softmax", "chevron", 3}, {"softmax", "diagonal", 3}} {
 		problem := problemOf(simulate(1, 15, c.d, c.likelihood, 1), c.likelihood, "gaussian")
 		problem.Priors[0].Separate = true
 		problem.Priors = append(problem.Priors, Prior{Coefficients: []int{0}, Site: site.Gaussian(10)})
@@ -248,12 +248,34 @@ func TestSoftmaxOfTwoClassesIsLogistic(t *testing.T) {
 	b := simulate(1, 300, 3, "logistic", 2)
 	binary := converged(t, problemOf(b, "logistic", "gaussian(scale=2)"), Options{})
 	problem := Problem{Source: rows.NewLocal(b), Site: site.Softmax(2), Priors: []Prior{{Site: site.Gaussian(math.Sqrt2)}}}
-	joint, independent := converged(t, problem, Options{}), converged(t, problem, formed("diagonal"))
+	joint, independent, diagonal := converged(t, problem, Options{}), converged(t, problem, formed("chevron")), converged(t, problem, formed("diagonal"))
 	near(t, "the evidence", joint.Report.LogEvidence, binary.Report.LogEvidence, 0.02)
-	for _, p := range []*Posterior{joint, independent} {
+	for _, p := range []*Posterior{joint, independent, diagonal} {
 		allNear(t, "the contrast", floats.SubTo(make([]float64, 3), p.Mean[3:], p.Mean[:3]), binary.Mean, 0.02)
 	}
-	if !joint.Exact || independent.Exact || independent.Report.LogEvidence >= joint.Report.LogEvidence {
-		t.Errorf("joint %+v, independent %+v", joint.Report, independent.Report)
+	if !joint.Exact || independent.Exact || diagonal.Exact ||
+		!slices.IsSorted([]float64{diagonal.Report.LogEvidence, independent.Report.LogEvidence, joint.Report.LogEvidence}) {
+		t.Errorf("joint %+v, independent %+v, diagonal %+v", joint.Report, independent.Report, diagonal.Report)
 	}
+}
+
+// With one entry a row, independent classes have a diagonal covariance.
+func TestDiagonalSoftmaxAgreesWithIndependentClasses(t *testing.T) {
+	b := decorate(simulate(1, 90, 5, "softmax", 2))
+	x := rows.AsDense(b.X)
+	for at := range x.Data {
+		if at%5 != at/5%3 {
+			x.Data[at] = 0
+		}
+	}
+	b = sparseOf(b)
+	problem := problemOf(b, "softmax", "laplace(scale=1)")
+	independent, diagonal := converged(t, problem, formed("chevron")), converged(t, problem, formed("diagonal"))
+	sameFit(t, "diagonal", diagonal, independent, 1e-3)
+	var marginals [2][]float64
+	for i, p := range []*Posterior{independent, diagonal} {
+		marginals[i] = make([]float64, 90*12)
+		p.Function().Marginals(b.X, marginals[i][:90*3], marginals[i][90*3:], new(rows.Scratch))
+	}
+	allNear(t, "the marginals", marginals[1], marginals[0], 5e-3)
 }

@@ -1,9 +1,11 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"fmt"
+	"math"
 
 	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/internal/dense"
@@ -16,22 +18,30 @@ import (
 func init() { gob.Register(&softmaxPass{}) }
 
 // classPair is the part of S that links class K to class L ≤ K. Only its symmetric part counts in
-// hᵀ·S·h, and Half holds that as a lower triangle.
+// hᵀ·S·h, and Half holds that as a lower triangle, unless the class has a covariance of its Own.
 type classPair struct {
 	K, L int
 	Half dense.Matrix
+	Own  covar.Covariance
 }
 
 // classPairs cuts up a covariance over all classes. Independent classes have no pairs but their own.
 func classPairs(s covar.Covariance, classes int) []classPair {
 	var pairs []classPair
-	if blocks, independent := s.(covar.Blocks); independent {
+	if blocks, independent := s.(covar.Blocks); independent && len(blocks) == classes {
 		for k, block := range blocks {
-			pairs = append(pairs, classPair{k, k, block.Matrix()})
+			pairs = append(pairs, classPair{K: k, L: k, Own: block})
 		}
 		return pairs
 	}
-	all, d := explicit(s), s.Dim()/classes
+	d := s.Dim() / classes
+	if diagonal, ok := s.(*covar.Structured); ok && diagonal.Root == nil && diagonal.Panel.Cols == 0 && diagonal.Independent != nil {
+		for k := range classes {
+			pairs = append(pairs, classPair{K: k, L: k, Own: &covar.Structured{Order: d, Independent: diagonal.Independent[k*d:][:d]}})
+		}
+		return pairs
+	}
+	all := explicit(s)
 	for k := range classes {
 		for l := range k + 1 {
 			link := all.View(k*d, l*d, d, d)
@@ -39,7 +49,7 @@ func classPairs(s covar.Covariance, classes int) []classPair {
 			for i := range d {
 				simd.Axpby(half.Row(i), 0.5, link.Row(i), 0.5)
 			}
-			pairs = append(pairs, classPair{k, l, half})
+			pairs = append(pairs, classPair{K: k, L: l, Half: half})
 		}
 	}
 	return pairs
@@ -57,6 +67,12 @@ func newClassMarginals(h rows.Matrix, mean []float64, pairs []classPair, scratch
 	m := classMarginals{pairs, scratch.Matrix(len(mean)/d, n), scratch.Matrix(len(pairs), n)}
 	for k := range m.means.Rows {
 		rows.Mul(m.means.Row(k), h, mean[k*d:][:d])
+	}
+	if len(pairs) == 0 || pairs[0].Own != nil {
+		for p, pair := range pairs {
+			pair.Own.Variances(m.variances.Row(p), h, scratch)
+		}
+		return m
 	}
 	if sparse, ok := h.(*rows.Sparse); ok {
 		for p, pair := range pairs {
@@ -196,27 +212,41 @@ func centreClasses(mean, precision []float64, classes int) {
 	}
 }
 
-// newSoftmax returns the primal system over all classes, which are independent if one joint
-// Gaussian would cost too much or a constrained form is asked for.
-func newSoftmax(ops dense.Ops, m *model, options Options) (system, error) {
+// newSoftmax returns the system with the richest covariance that the form allows and that is quick,
+// or not much slower than the next: one joint Gaussian, independent classes, or the diagonal.
+func newSoftmax(ctx context.Context, m *model, form covar.Form) (system, error) {
 	if len(m.priors.flat) > 0 {
 		return nil, fmt.Errorf("a softmax fixes only the differences between classes, so %w", ErrImproper)
 	}
 	const (
-		jointBudget = 5e10 // multiply-adds in one evaluation: about a second
-		copies      = 12   // of the precision, held at once
+		budget     = 5e10 // multiply-adds in one evaluation: about a second
+		sparseCost = 30   // of a sparse entry, in multiply-adds
+		bytesEach  = 96   // for an entry of the precision, of which many copies are held
 	)
-	n, _ := m.size()
-	all, columns := float64(m.d), m.d/m.outputs()
-	_, isFull := options.Form.(covar.Full)
+	size, err := m.measure(ctx)
+	if err != nil {
+		return nil, err
+	}
+	n, classes, columns := float64(size.Rows), float64(m.outputs()), float64(m.d/m.outputs())
+	entries := cmp.Or(float64(size.NonZeros)/n, columns)
+	pair := n * min(columns*columns, 2*sparseCost*entries*entries)
+	joint := classes*classes*pair/2 + math.Pow(classes*columns, 3)/2
+	independent := classes * (pair + columns*columns*columns/2)
+	diagonal := 8 * sparseCost * n * entries * classes
+	need := bytesEach * classes * columns * columns
+
+	_, local := m.size()
+	ops := dense.On(ctx)
+	switch {
+	case form == covar.Full{} && joint <= max(budget, 4*independent) && independent <= max(budget, 10*diagonal) && classes*need <= memory.Limit():
+		return newPrimal(ops, m, Options{Form: form}), nil
+	case local && (form == covar.Diagonal{} || need > memory.Limit() || entries < columns && independent > max(budget/10, diagonal)):
+		return newClasswise(ops, m), nil
+	case need > memory.Limit():
+		return nil, fmt.Errorf("a softmax of %v classes on %v columns needs about %s of memory, and there is %s: with the rows in this process, diagonal fits",
+			classes, columns, memory.Format(need), memory.Format(memory.Limit()))
+	}
 	p := newPrimal(ops, m, Options{Form: covar.Full{}})
-	if isFull && all*all*(all+float64(n))/2 <= jointBudget && 8*copies*all*all <= memory.Limit() {
-		return p, nil
-	}
-	if need := 8 * copies * all * float64(columns); need > memory.Limit() {
-		return nil, fmt.Errorf("a softmax of %d classes on %d columns needs about %s of memory, and there is %s: fit each class against the rest",
-			m.outputs(), columns, memory.Format(need), memory.Format(memory.Limit()))
-	}
-	p.Width = columns
+	p.Width = int(columns)
 	return p, nil
 }
