@@ -1,0 +1,110 @@
+package bridge
+
+import (
+	"context"
+	"strings"
+
+	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/remote"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/table"
+)
+
+// response gives the columns that the left side of the formula reads.
+func (r *request) response(context.Context) (result, error) {
+	left, _, _ := strings.Cut(r.Options.Formula, "~")
+	names, _ := (&vgauss.Options{Formula: left + "~ 1"}).Reading()
+	return result{value: names}, nil
+}
+
+// fit fits to the request's table, or else to the partitions that the caller reaches.
+func (r *request) fit(ctx context.Context) (_ result, err error) {
+	o := r.Options
+	o.Strict = true
+	// The estimator, not the look of the target, decides between numbers and classes.
+	if o.Likelihood == "" && !r.Classify && o.Exposure == "" {
+		o.Likelihood = "gaussian"
+	}
+	if likelihood, err := site.Parse(o.Likelihood); err == nil && hasClasses(likelihood.Traits()) != r.Classify {
+		return result{}, wrongTask(likelihood.Name(), r.Classify)
+	}
+	var data vgauss.Data = &vgauss.Local{Table: r.table}
+	if r.table == nil {
+		data, err = remote.Open(ctx, r.send)
+	} else {
+		err = r.labelTarget()
+	}
+	if err != nil {
+		return result{}, err
+	}
+	m, err := vgauss.FitData(ctx, data, o)
+	if err != nil {
+		return result{}, err
+	}
+	if hasClasses(m.Traits()) != r.Classify {
+		return result{}, wrongTask("default", r.Classify)
+	}
+	return r.keep(m)
+}
+
+func hasClasses(t site.Traits) bool {
+	return t.Target == site.Binary || t.Target == site.Ordered || t.Target == site.Categorical
+}
+
+func wrongTask(likelihood string, classify bool) error {
+	if classify {
+		return spec.Errorf("the %s likelihood of this target is for a regressor, not a classifier", likelihood)
+	}
+	return spec.Errorf("the %s likelihood is for a classifier, not a regressor", likelihood)
+}
+
+// labelTarget makes the numbers of a classifier's target its labels, unless they count successes.
+func (r *request) labelTarget() (err error) {
+	o := &r.Options
+	if !r.Classify || o.Trials != "" {
+		return nil
+	}
+	left, _, _ := strings.Cut(o.Formula, "~")
+	for j, c := range r.table.Columns {
+		if c.Kind == table.Number && (c.Name == o.Target || left != "" && table.Fold(c.Name) == table.Fold(strings.Trim(left, " `"))) {
+			if r.table.Columns[j], err = asLabels(c, r.table.First); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *request) update(ctx context.Context) (result, error) {
+	m := r.model()
+	updated, err := m.Update(ctx, r.table, r.previous)
+	if err != nil {
+		return result{}, err
+	}
+	before, _ := m.Summary(usualLevel)
+	if after, _ := updated.Summary(usualLevel); after.Rows < before.Rows+r.table.Len() {
+		// Rows were left out. Scoring finds whether for a fault, or only for a weight of zero.
+		if _, err := r.score(ctx); err != nil {
+			return result{}, err
+		}
+	}
+	return r.keep(updated)
+}
+
+// partition makes one that views the request's buffers for as long as it is held.
+func (r *request) partition(context.Context) (result, error) {
+	r.table.First = r.First
+	held.Store(r.Into, remote.NewPartition(r.table))
+	return result{}, r.labelTarget()
+}
+
+func (r *request) answer(ctx context.Context) (result, error) {
+	reply, err := lookup[*remote.Partition](r.Of).Answer(ctx, r.buffers[0])
+	return result{body: [][]byte{reply}}, err
+}
+
+func (r *request) merge(ctx context.Context) (result, error) {
+	reply, err := remote.Merge(ctx, r.buffers)
+	return result{body: [][]byte{reply}}, err
+}

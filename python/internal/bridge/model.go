@@ -1,0 +1,124 @@
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/report"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/table"
+)
+
+const usualLevel = 0.95
+
+// description is what an estimator must know of its model.
+type description struct {
+	Model       string   `json:"model"`
+	Likelihood  string   `json:"likelihood"`
+	Target      string   `json:"target"`
+	Classes     []string `json:"classes"`
+	Inputs      []string `json:"inputs"`
+	Observed    []string `json:"observed"` // the columns that only fitting and scoring read
+	Text        []string `json:"text"`     // those of both lists that hold labels
+	Features    int      `json:"features"`
+	Directions  int      `json:"directions"`
+	LogEvidence float64  `json:"log_evidence"`
+	Converged   bool     `json:"converged"`
+}
+
+// keep holds a new model, and describes it.
+func (r *request) keep(m *vgauss.Model) (result, error) {
+	s, err := m.Summary(usualLevel)
+	if err != nil {
+		return result{}, err
+	}
+	d := description{
+		Model: s.Model, Likelihood: s.Likelihood.Name, Target: s.Target, Classes: m.Classes(), Text: []string{},
+		Features: m.Features(), Directions: len(s.Directions), LogEvidence: s.LogEvidence, Converged: s.Converged,
+	}
+	names := []string{}
+	for _, input := range m.Inputs(true) {
+		if names = append(names, input.Name); input.Kind == table.Text {
+			d.Text = append(d.Text, input.Name)
+		}
+	}
+	predictors := len(m.Inputs(false))
+	d.Inputs, d.Observed = names[:predictors], names[predictors:]
+	held.Store(r.Into, m)
+	return result{value: d}, nil
+}
+
+func (r *request) decode(context.Context) (result, error) {
+	m, err := vgauss.Decode(r.buffers[0])
+	if err != nil {
+		return result{}, err
+	}
+	return r.keep(m)
+}
+
+func (r *request) encode(context.Context) (result, error) {
+	var content bytes.Buffer
+	err := r.model().Write(&content)
+	return result{body: [][]byte{content.Bytes()}}, err
+}
+
+func (r *request) save(context.Context) (result, error) {
+	if err := r.model().Save(r.Path); err != nil {
+		return result{}, systemError{err}
+	}
+	return result{}, nil
+}
+
+func (r *request) summary(context.Context) (result, error) {
+	s, err := r.model().Summary(r.Level)
+	if err == nil && r.Exponentiate {
+		err = s.Exponentiate()
+	}
+	if err != nil {
+		return result{}, err
+	}
+	text := strings.ReplaceAll(report.Summary(s), "--json lists all", "as_dict() lists all")
+	for i, note := range s.Notes {
+		s.Notes[i] = inPython(note)
+		text += "note: " + report.Plain(s.Notes[i]) + "\n"
+	}
+	return result{value: map[string]any{"text": text, "fields": s}}, nil
+}
+
+// coefficients gives a linear model's intercepts or cut points, and the names of the rest. The
+// body has their means and then their deviations, a softmax's class after class.
+func (r *request) coefficients(context.Context) (result, error) {
+	m := r.model()
+	s, err := m.Summary(usualLevel)
+	if err != nil {
+		return result{}, err
+	}
+	prefixes := []string{""}
+	if m.Traits().Target == site.Categorical {
+		prefixes = slices.Clone(m.Classes())
+		for k := range prefixes {
+			prefixes[k] += ":"
+		}
+	}
+	cuts := 0
+	if m.Traits().Target == site.Ordered {
+		cuts = len(m.Classes()) - 1
+	}
+	names, intercepts, means, deviations := []string{}, []float64{}, []float64{}, []float64{}
+	for i, c := range s.Coefficients {
+		class := i * len(prefixes) / len(s.Coefficients)
+		name := strings.TrimPrefix(c.Name, prefixes[class])
+		if i < cuts || name == "(intercept)" {
+			intercepts = append(intercepts, c.Mean)
+			continue
+		}
+		if means, deviations = append(means, c.Mean), append(deviations, c.SD); class == 0 {
+			names = append(names, name)
+		}
+	}
+	value := map[string]any{"names": names, "intercepts": intercepts, "outputs": len(prefixes)}
+	return result{value, [][]byte{cast[byte](means), cast[byte](deviations)}}, nil
+}

@@ -1,0 +1,139 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/table"
+)
+
+// columns returns their names, with their numbers one column after another.
+func columns(list ...table.Column) result {
+	names, body := make([]string, len(list)), make([][]byte, len(list))
+	for j, c := range list {
+		names[j], body[j] = c.Name, cast[byte](c.Numbers)
+	}
+	return result{names, body}
+}
+
+func (r *request) predictions(ctx context.Context, level float64) (*vgauss.Predictions, error) {
+	p, err := r.model().Predict(ctx, r.table, level)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.Findings.Err()
+}
+
+func gather(name string, p *vgauss.Predictions, value func(*vgauss.Prediction) float64) table.Column {
+	values := make([]float64, len(p.Rows))
+	for i := range values {
+		values[i] = value(&p.Rows[i])
+	}
+	return table.Numbers(name, values)
+}
+
+// mean gives a regression's point prediction and, with Spread, its deviation. Under an identity
+// link that point is the centre or the quantile, which exists even where a mean does not.
+func (r *request) mean(ctx context.Context) (result, error) {
+	m := r.model()
+	traits := m.Traits()
+	if traits.Link == site.IdentityLink && !r.Spread {
+		means, findings, err := m.PredictLatent(ctx, r.table)
+		return columns(table.Numbers("mean", means)), cmp.Or(err, findings.Err())
+	}
+	p, err := r.predictions(ctx, 0)
+	if err != nil {
+		return result{}, err
+	}
+	mean := gather("mean", p, func(p *vgauss.Prediction) float64 {
+		if traits.Link == site.IdentityLink {
+			return p.LatentMean
+		}
+		return p.Mean
+	})
+	return columns(mean, gather("sd", p, func(p *vgauss.Prediction) float64 {
+		if traits.Quantile {
+			return p.LatentSD
+		}
+		return p.SD
+	})), nil
+}
+
+// probabilities gives a column for each class.
+func (r *request) probabilities(ctx context.Context) (result, error) {
+	p, err := r.predictions(ctx, 0)
+	if err != nil {
+		return result{}, err
+	}
+	var list []table.Column
+	for k, class := range r.model().Classes() {
+		list = append(list, gather(class, p, func(p *vgauss.Prediction) float64 {
+			if p.Probabilities != nil {
+				return p.Probabilities[k]
+			}
+			return [2]float64{1 - p.Mean, p.Mean}[k]
+		}))
+	}
+	return columns(list...), nil
+}
+
+// predict gives the columns of numbers that the command line writes.
+func (r *request) predict(ctx context.Context) (result, error) {
+	p, err := r.predictions(ctx, cmp.Or(r.Level, -1)) // a level of 0 would leave out the intervals
+	if err != nil {
+		return result{}, err
+	}
+	return columns(slices.DeleteFunc(p.Columns(), func(c table.Column) bool { return c.Kind == table.Text })...), nil
+}
+
+func (r *request) project(ctx context.Context) (result, error) {
+	coordinates, findings, err := r.model().Project(ctx, r.table)
+	return columns(coordinates...), cmp.Or(err, findings.Err())
+}
+
+func (r *request) score(ctx context.Context) (result, error) {
+	s, err := r.model().Score(ctx, r.table, r.Level)
+	if err != nil {
+		return result{}, err
+	}
+	return result{value: s}, s.Findings.Err()
+}
+
+func (r *request) suggest(ctx context.Context) (result, error) {
+	s, err := r.model().Suggest(ctx, r.table, r.N, r.Goal)
+	if err != nil {
+		return result{}, err
+	}
+	return result{value: map[string]any{"rows": s.Rows, "gains": s.Gains}}, s.Findings.Err()
+}
+
+// sample draws predictions for the request's table, or else coefficients. A class is its number.
+func (r *request) sample(ctx context.Context) (_ result, err error) {
+	sampling := vgauss.Sampling{Draws: r.N, Seed: r.Seed, Latent: r.Latent}
+	var draws *table.Table
+	var findings formula.Findings
+	if r.table == nil {
+		draws, err = r.model().SampleCoefficients(ctx, sampling)
+	} else {
+		draws, findings, err = r.model().Sample(ctx, r.table, sampling)
+	}
+	if err = cmp.Or(err, findings.Err()); err != nil {
+		return result{}, err
+	}
+	for j, c := range draws.Columns {
+		values := make([]float64, r.N)
+		for i := range values {
+			if c.Kind == table.Text {
+				values[i] = float64(c.Codes[i])
+			} else {
+				values[i] = c.At(i)
+			}
+		}
+		draws.Columns[j] = table.Numbers(c.Name, values)
+	}
+	return columns(draws.Columns...), nil
+}

@@ -1,0 +1,89 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/remote"
+	"github.com/vgauss/vgauss/table"
+)
+
+// request holds the arguments of every operation.
+type request struct {
+	Op string
+
+	Of, Into        int64 // the model or partition to use, and the number for one that is made
+	Table, Previous *layout
+	Threads         int
+
+	Options  vgauss.Options
+	Classify bool
+	First    int // the rows before a partition
+
+	Level                        float64
+	Spread, Exponentiate, Latent bool
+	N                            int
+	Seed                         uint64
+	Goal                         vgauss.Goal
+	Path                         string
+
+	table, previous *table.Table
+	buffers         [][]byte
+	send            remote.Transport
+}
+
+// result is a value for JSON, and the parts of a body.
+type result struct {
+	value any
+	body  [][]byte
+}
+
+var operations = map[string]func(*request, context.Context) (result, error){
+	"response": (*request).response,
+	"fit":      (*request).fit,
+	"update":   (*request).update,
+
+	"partition": (*request).partition,
+	"answer":    (*request).answer,
+	"merge":     (*request).merge,
+
+	"decode":       (*request).decode,
+	"encode":       (*request).encode,
+	"save":         (*request).save,
+	"summary":      (*request).summary,
+	"coefficients": (*request).coefficients,
+
+	"mean":          (*request).mean,
+	"probabilities": (*request).probabilities,
+	"predict":       (*request).predict,
+	"project":       (*request).project,
+	"score":         (*request).score,
+	"suggest":       (*request).suggest,
+	"sample":        (*request).sample,
+}
+
+func (r *request) perform(ctx context.Context, content []byte) (_ result, err error) {
+	r.Level = usualLevel
+	if err := json.Unmarshal(content, r); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("the parameter %s must be of type %s, not %s", parameterName(wrong.Field), wrong.Type, wrong.Value)
+		}
+		return result{}, err
+	}
+	if r.Table != nil {
+		if r.table, err = r.Table.view(r.buffers); err != nil {
+			return result{}, err
+		}
+	}
+	if r.Previous != nil {
+		if r.previous, err = r.Previous.view(r.buffers); err != nil {
+			return result{}, err
+		}
+	}
+	return operations[r.Op](r, vgauss.WithThreads(ctx, r.Threads))
+}
+
+func (r *request) model() *vgauss.Model { return lookup[*vgauss.Model](r.Of) }

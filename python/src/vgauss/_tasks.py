@@ -1,0 +1,116 @@
+"""Regression and classification, with any kind of model."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, overload
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from ._estimator import Estimator, is_dask
+from ._model import Floats, Model
+from ._table import Table, label
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Regressor(RegressorMixin, Estimator):
+    exposure: str | None = None
+
+    @overload
+    def predict(
+        self, X: Any, return_std: Literal[False] = False, *, offset: Any = None, exposure: Any = None
+    ) -> Floats: ...
+
+    @overload
+    def predict(
+        self, X: Any, return_std: Literal[True], *, offset: Any = None, exposure: Any = None
+    ) -> tuple[Floats, Floats]: ...
+
+    def predict(
+        self, X: Any, return_std: bool = False, *, offset: Any = None, exposure: Any = None
+    ) -> Floats | tuple[Floats, Floats]:
+        """The mean of a new observation and, on request, its standard deviation, noise included.
+
+        Under the quantile likelihood they are those of the quantile.
+        """
+        values: Floats = self._map(functools.partial(self._moments, spread=return_std), X, offset, exposure)
+        return (values[:, 0], values[:, 1]) if return_std else values[:, 0]
+
+    def _moments(self, table: Table, spread: bool) -> Floats:
+        return self._columns("mean", table, Spread=bool(spread))[1]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Classifier(ClassifierMixin, Estimator):
+    trials: str | None = None
+    positive: Any = None
+    levels: Sequence[Any] | None = None
+
+    def _prepare(self, y: Any, options: dict[str, Any]) -> None:
+        dtype: Any = getattr(y, "dtype", None)
+        if getattr(dtype, "ordered", False) and str(self.likelihood).lower().startswith("ordinal"):
+            options.setdefault("levels", [label(level) for level in dtype.categories])
+
+    def _adopt(self, model: Model, y: Any) -> None:
+        super()._adopt(model, y)
+        # Go has its own order, with the positive class last. scikit-learn's metrics need them sorted.
+        self._labels = _as_values(model.classes or [], y)
+        self._order = np.argsort(self._labels)
+        self.classes_ = self._labels[self._order]
+
+    def predict(self, X: Any, *, offset: Any = None) -> NDArray[Any]:
+        """The most probable class."""
+        classes: NDArray[Any] = self._map(self._most_probable, X, offset, None)
+        return classes
+
+    def predict_proba(self, X: Any, *, offset: Any = None) -> Floats:
+        """The probability of each of classes_, averaged over the posterior."""
+        probabilities: Floats = self._map(self._probabilities, X, offset, None)
+        return probabilities
+
+    def _probabilities(self, table: Table) -> Floats:
+        return self._columns("probabilities", table)[1][:, self._order]
+
+    def _most_probable(self, table: Table) -> Any:
+        return self.classes_[self._probabilities(table).argmax(axis=1)]
+
+    def _interval(self, table: Table, level: float) -> Floats:
+        limits = super()._interval(table, level)
+        return limits if self._order[1] == 1 else 1 - limits[:, ::-1]
+
+    def _drawn(self, draws: Floats) -> Any:
+        return self._labels[draws.astype(np.intp)]
+
+
+def _as_values(labels: list[str], y: Any) -> NDArray[Any]:
+    """Go's labels as values of y's type. Where there is no y, they are numbers if they all spell one."""
+    known = _examples(y)
+    if known.dtype.kind == "b":
+        known = np.array([False, True])
+    values = {label(value): value for value in known}
+    if all(text in values for text in labels):
+        return np.array([values[text] for text in labels], known.dtype)
+    if known.dtype.kind in "iuf" or y is None:
+        for kind in (int, float):
+            try:
+                numbers = [kind(text) for text in labels]
+            except ValueError:
+                continue
+            if [label(number) for number in numbers] == labels:
+                return np.array(numbers, None if y is None else np.result_type(known, kind(0)))
+    return np.array(labels, str if known.dtype.kind == "U" else known.dtype.type if known.dtype.kind == "S" else object)
+
+
+def _examples(y: Any) -> NDArray[Any]:
+    """Some values of y, and all that a category may have."""
+    if y is None:
+        return np.empty(0, object)
+    if hasattr(y.dtype, "categories"):
+        return np.asarray(y.dtype.categories)
+    first = np.asarray(y._meta if is_dask(y) else getattr(y, "iloc", y)[:1])
+    is_boxed = first.dtype == object and first.size and not isinstance(first[0], str)
+    return np.array(first.tolist()) if is_boxed else first

@@ -1,0 +1,98 @@
+"""Fits on a cluster of worker processes equal local ones."""
+
+import os
+import signal
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import clone
+
+from vgauss import BayesianClassifier, BayesianRegressor, GPRegressor, VDMGPRegressor, _dask
+
+
+def test_a_client_is_needed(numbers):
+    with pytest.raises(ValueError, match="Client"):
+        BayesianRegressor().fit(*map(da.from_array, numbers))
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(("iterations", "tolerance"), [(1, 1e-10), (None, 1e-8)])
+def test_concave_fit(client, numbers, iterations, tolerance):
+    X, y = numbers
+    model, weights = BayesianClassifier(max_iterations=iterations), np.resize([1, 2, 0], len(y))
+    local = clone(model).fit(X, y > 1, weights)
+    parts = da.from_array(X, chunks=((0, *[30] * 10), 2))  # more than one task merges
+    model.fit(parts, da.from_array(y > 1, chunks=77), weights)
+    assert model.log_evidence_ == pytest.approx(local.log_evidence_, rel=tolerance)
+    assert_allclose([model.coef_, model.coef_sd_], [local.coef_, local.coef_sd_], tolerance)
+    assert_array_equal(model.predict(parts).compute(), local.predict(X))
+
+
+def test_frames_with_levels_in_few_partitions(client, frame):
+    frame = frame.sort_values("agent", ignore_index=True)
+    parts, model = dd.from_pandas(frame, npartitions=3), BayesianRegressor(formula="price ~ .")
+    expected = clone(model).fit(frame).predict(frame, return_std=True)
+    assert_allclose(da.compute(*model.fit(parts).predict(parts, return_std=True)), expected, 1e-8)
+    inputs = ["size", "price"]
+    expected = BayesianClassifier().fit(frame[inputs], frame.town).predict_proba(frame)
+    assert_allclose(BayesianClassifier().fit(parts[inputs], parts.town).predict_proba(parts).compute(), expected, 1e-8)
+
+
+def test_sparse_blocks_and_a_long_request(client):
+    X = sparse.random(1000, 150, 0.1, "csr", rng=0)
+    y = X @ np.resize([1, -1], 150) > 0
+    model = BayesianClassifier(prior="normal(scale=1)")
+    expected = clone(model).fit(X, y).coef_
+    assert_allclose(model.fit(da.from_array(X, chunks=(500, -1), asarray=False), y).coef_, expected, atol=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("model", [GPRegressor(inducing=10), VDMGPRegressor(dimensions=2, inducing=10)], ids=str)
+def test_processes_predict_as_well(client, numbers, model):
+    X, y = numbers
+    y = np.sin(y / 2)
+    expected = clone(model).set_params(max_iterations=30).fit(X, y).evaluate(X, y)["nlpd"]
+    found = clone(model).set_params(max_iterations=30).fit(da.from_array(X, chunks=(150, -1)), y).evaluate(X, y)["nlpd"]
+    assert found == pytest.approx(expected, abs=0.02)
+
+
+def test_examples(client, run_examples):
+    run_examples("docs/dask.md", skip="from distributed import Client")
+
+
+def test_faults_name_their_row(client, numbers):
+    X, y = numbers
+    with pytest.raises(ValueError, match="cut as X is"):
+        BayesianRegressor().fit(da.from_array(X, chunks=(100, -1)), y[1:])
+    X[250, 1] = np.nan
+    with pytest.raises(ValueError, match=r'NaN: row 251, column "x2"'):
+        BayesianRegressor().fit(da.from_array(X, chunks=(100, -1)), y)
+
+
+def test_a_killed_worker_costs_only_time(client, numbers, monkeypatch):
+    X, y = numbers
+    parts, ask, requests = da.from_array(X, chunks=(50, -1)), _dask._ask, []
+    expected = BayesianClassifier().fit(parts, y > 1).coef_
+
+    def ask_after_a_loss(client, partitions, *arguments):
+        requests.append(arguments)
+        if len(requests) == 6:
+            [holder] = client.who_has(partitions[:1])[partitions[0].key][:1]
+            os.kill(client.run(os.getpid)[holder], signal.SIGKILL)
+        return ask(client, partitions, *arguments)
+
+    monkeypatch.setattr(_dask, "_ask", ask_after_a_loss)
+    assert_array_equal(BayesianClassifier().fit(parts, y > 1).coef_, expected)
+    assert len(requests) > 6

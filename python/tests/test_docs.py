@@ -1,0 +1,8 @@
+"""The Python examples in the manual run, each page's in order."""
+
+import pytest
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_examples(run_examples, page):
+    run_examples(page)
