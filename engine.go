@@ -87,7 +87,9 @@ func fitGP(ctx context.Context, p problem, o *Options) (posterior, error) {
 	})
 }
 
-func restoreGP(b *modelfile.Bundle, _ *formula.Recipe) (posterior, error) { return gp.Restore(b) }
+func restoreGP(b *modelfile.Bundle, recipe *formula.Recipe) (posterior, error) {
+	return gp.Restore(b, recipe.Units(), recipe.Columns())
+}
 
 func fitVDMGP(ctx context.Context, p problem, o *Options) (posterior, error) {
 	return vdmgp.Fit(ctx, p.source, vdmgp.Options{

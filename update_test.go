@@ -49,9 +49,6 @@ func TestUpdateMatchesAFreshFit(t *testing.T) {
 
 func TestEveryModelUpdates(t *testing.T) {
 	eachModel(t, func(t *testing.T, c modelCase) {
-		if c.name == "gp_logistic" {
-			t.Skip("a fit that finds no signal keeps no uncertainty")
-		}
 		previous, added := simulate(32, 50), simulate(33, 50)
 		old := must(vgauss.Fit(t.Context(), previous, c.options))
 		updated := must(vgauss.Decode(fileOf(must(old.Update(t.Context(), added, previous)))))

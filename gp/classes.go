@@ -10,7 +10,7 @@ import (
 // classSlopes is featureSlopes under a softmax, whose classes share the kernel and the inducing
 // inputs. With a row's slopes a and curvature Λ = diag(p) − ppᵀ over the classes,
 // ∂B/∂h = Σₖ aₖ·mₖ + Σₖₗ Λₖₗ·(I − S)ₖₗ·h and ∂B/∂k(x, x) = −tr Λ/2.
-func (p *slopesPass) classSlopes(b *rows.Block, h dense.Matrix, variance []float64, scratch *rows.Scratch) dense.Matrix {
+func (p *slopesPass) classSlopes(reply []float64, b *rows.Block, h dense.Matrix, variance []float64, scratch *rows.Scratch) dense.Matrix {
 	m, n := h.Rows, h.Cols
 	classes := len(p.Weights) / m
 	weights, link, product := dense.ByRow(classes, m, p.Weights), scratch.Matrix(m, m), scratch.Matrix(m, n)
@@ -44,6 +44,7 @@ func (p *slopesPass) classSlopes(b *rows.Block, h dense.Matrix, variance []float
 		simd.Scale(a, -w, share)
 		a[int(y)] += w
 		for k, own := range share {
+			reply[sumSpread] += w * own * (lambda.At(k, k) - simd.Dot(lambda.Row(k), share))
 			simd.Scale(lambda.Row(k), -w*own, share)
 			lambda.Row(k)[k] += w * own
 		}

@@ -31,10 +31,7 @@ func (s *collapsed) solve(ctx context.Context, h hyper) (float64, error) {
 		ops.GemmRight(1, half, dense.Lower(s.inverse).T(), 0, sums.gram)
 		ops.MulVec(dense.Lower(s.inverse), sums.projection)
 	}
-	misfit := sums.totals[totalSquares]
-	for i := range m {
-		misfit -= sums.gram.At(i, i)
-	}
+	misfit := sums.totals[totalSquares] - trace(sums.gram)
 	s.precision = sums.gram
 	s.precision.Scale(1 / noise)
 	s.precision.AddDiagonal(1)

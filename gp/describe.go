@@ -30,15 +30,25 @@ func (s *search) describe(best optimum, silent bool) fit.Report {
 	case r.Inducing < s.Inducing:
 		r.Notef("%d inducing inputs are used, not %d: more would add nothing", r.Inducing, s.Inducing)
 	}
+	if best.isTied() {
+		r.Notef("the inputs share one length-scale, in units of their spread: the rows do not support one for each")
+	}
 	if silent {
 		r.Notef("no signal was found: the inputs explain the target no better than chance would")
 	} else if unused := unusedInputs(best.kernel, r.Inputs); unused != nil {
 		r.Notef("the fit does not depend on %s", strings.Join(unused, ", "))
 	}
 	if _, ok := best.site.Parameter("scale"); ok && !silent && best.site.NumFree() > 0 && noiseVariance(best.site) < 1e-8*s.priorVariance(best.hyper) {
-		r.Notef("the target looks free of noise: the likelihood's scale is near the floor that the jitter sets")
+		r.Notef("the target looks free of noise; a jitter of %g times the kernel's variance keeps the fit stable", s.jitter())
 	}
 	return r
+}
+
+func (s *search) jitter() float64 {
+	if s.size > 0 {
+		return sparseJitter
+	}
+	return exactJitter
 }
 
 // priorVariance is the kernel's mean variance over the first rows of the sample.
@@ -57,11 +67,7 @@ func (s *search) hyperparameters(h hyper) []fit.Hyperparameter {
 	for _, p := range h.kernel.Parameters {
 		list = append(list, fit.Hyperparameter{Name: p.Name, Value: p.InUserUnits(), Learned: !p.Fixed})
 	}
-	jitter := exactJitter
-	if s.size > 0 {
-		jitter = sparseJitter
-	}
-	return append(list, fit.Hyperparameter{Name: "kernel.relative_jitter", Value: jitter})
+	return list
 }
 
 // relevance ranks the inputs by how far the fitted function moves when each is drawn anew: the

@@ -35,11 +35,9 @@ func (s *dual) averageInformation(ctx context.Context, l layout, siteTangent []f
 	all, v := gramOf(s.hyper, s.data).Tangents(ctx, s.alpha), dense.New(n, p)
 	for i := range n {
 		row := v.Row(i)
-		for k, j := range l.free {
-			row[k] = all.At(i, j)
-		}
+		s.gather(row, all.Row(i))
 		if s.site.NumFree() > 0 {
-			row[len(l.free)] = at(siteTangent, i, 0)
+			row[len(s.learned)] = at(siteTangent, i, 0)
 		}
 		if s.fitMean {
 			row[p-1] = 1

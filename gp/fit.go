@@ -19,8 +19,9 @@ type search struct {
 	sample *rows.Block // in random order: all rows, if the fit is exact
 	size   int         // the most inducing inputs, or 0 for an exact fit
 
+	blank       hyper // the start that owes nothing to a pilot
 	inner       inner
-	scalePrior  *scalePrior
+	scalePrior  float64 // the size below which a robust scale is held back; 0 for none
 	evaluations int
 }
 
@@ -91,29 +92,33 @@ func drawSample(ctx context.Context, source rows.Source, n int, seed uint64) (*r
 	return weighted(sample)
 }
 
-// solverOn returns the solver for the rows of source, which for an exact fit are those of sample.
-func (s *search) solverOn(source rows.Source, sample *rows.Block, isSparse bool) solver {
-	switch {
-	case isSparse && s.gaussian():
-		return &collapsed{primal{source: source}}
-	case isSparse:
-		return &variational{primal: primal{source: source}, inner: &s.inner}
-	case s.gaussian():
-		return newRegression(sample)
+// solverFor returns the solver of h on all rows.
+func (s *search) solverFor(h hyper) solver {
+	if h.inducing.Rows > 0 {
+		return s.sparseSolver(s.source)
 	}
-	return &latent{dual: newDual(sample), inner: &s.inner}
+	if s.gaussian() {
+		return newRegression(s.sample)
+	}
+	return &latent{dual: newDual(s.sample), inner: &s.inner}
+}
+
+func (s *search) sparseSolver(source rows.Source) sparseSolver {
+	if s.gaussian() {
+		return &collapsed{primal{source: source}}
+	}
+	return &variational{primal: primal{source: source}, inner: &s.inner}
 }
 
 func (s *search) iterations(fallback int) int { return cmp.Or(s.MaxIterations, fallback) }
 
 // learn maximises the bound on all rows.
 func (s *search) learn(start hyper) (optimum, error) {
-	s.inner.options.Tolerance = tune("inner", 1e-3)
 	if s.size > 0 {
 		return s.learnSparse(start)
 	}
-	on := s.solverOn(s.source, s.sample, false)
-	e := effort{tolerance: s.tolerance(), iterations: s.iterations(300)}
+	on := s.solverFor(start)
+	e := s.exactEffort()
 	best, err := s.climb(on, start, e)
 	if err != nil {
 		return best, err
@@ -121,18 +126,19 @@ func (s *search) learn(start hyper) (optimum, error) {
 	return s.revive(on, best, e)
 }
 
-// tolerance is the gain, in nats, that is too small to change a prediction.
-func (s *search) tolerance() float64 {
-	if s.gaussian() {
-		return 1e-3
+// exactEffort ends a climb when what is left to gain is too little to change a prediction.
+func (s *search) exactEffort() effort {
+	tolerance := 1e-5 * float64(max(s.sample.Len(), 200))
+	if !s.gaussian() {
+		tolerance *= 5
 	}
-	return 1e-2
+	return effort{tolerance: tolerance, iterations: s.iterations(300)}
 }
 
 // settle finds the posterior at the hyperparameters of from by the chosen method, closely, and
 // starting from the posterior of from if it has one.
 func (s *search) settle(from optimum) (optimum, error) {
-	return s.settleOn(s.solverOn(s.source, s.sample, from.inducing.Rows > 0), from)
+	return s.settleOn(s.solverFor(from.hyper), from)
 }
 
 func (s *search) settleOn(on solver, from optimum) (optimum, error) {

@@ -16,6 +16,18 @@ type hyper struct {
 	mean     float64
 	fitMean  bool
 	inducing dense.Matrix // empty in an exact fit
+
+	// learned lists the kernel's parameters that move; those of one group move together.
+	learned [][]int
+}
+
+// withKernel returns h with kernel k, all of whose free parameters are learned.
+func (h hyper) withKernel(k *kernel.Kernel) hyper {
+	h.kernel, h.learned = k, nil
+	for _, i := range k.Free() {
+		h.learned = append(h.learned, []int{i})
+	}
+	return h
 }
 
 // gradient is that of the bound in each part of a hyper, fixed kernel parameters included.
@@ -28,7 +40,7 @@ type gradient struct {
 // editKernel returns h after a change to the value of each kernel parameter that is learned.
 func (h hyper) editKernel(value func(p kernel.Parameter) float64) hyper {
 	values := h.kernel.Values()
-	for _, i := range h.kernel.Free() {
+	for _, i := range slices.Concat(h.learned...) {
 		p := h.kernel.Parameters[i]
 		values[i] = min(max(value(p), p.Lower), p.Upper)
 	}
@@ -50,13 +62,12 @@ func (h hyper) shift(role kernel.Role, factor float64) hyper {
 // mean, and then the inducing inputs if they move.
 type layout struct {
 	start hyper
-	free  []int
-	steps []float64 // for each column, the distance that an inducing coordinate of 1 stands for; nil if they stay
+	moves []move // of each inducing input; nil if they stay
 }
 
 // size counts the coordinates before the inducing inputs.
 func (l layout) size() int {
-	n := len(l.free) + l.start.site.NumFree()
+	n := len(l.start.learned) + l.start.site.NumFree()
 	if l.start.fitMean {
 		n++
 	}
@@ -65,8 +76,8 @@ func (l layout) size() int {
 
 // vector returns the start with its box. The inducing coordinates are displacements, so 0.
 func (l layout) vector() (x, lower, upper []float64) {
-	for _, i := range l.free {
-		p := l.start.kernel.Parameters[i]
+	for _, group := range l.start.learned {
+		p := l.start.kernel.Parameters[group[0]]
 		x, lower, upper = append(x, p.Value), append(lower, p.Lower), append(upper, p.Upper)
 	}
 	theta, below, above := l.start.site.Free()
@@ -74,39 +85,51 @@ func (l layout) vector() (x, lower, upper []float64) {
 	if l.start.fitMean {
 		x = append(x, l.start.mean)
 	}
-	x = append(x, make([]float64, l.start.inducing.Rows*len(l.steps))...)
+	x = append(x, make([]float64, l.start.inducing.Rows*len(l.moves))...)
 	unbounded := len(x) - len(lower)
 	return x, append(lower, slices.Repeat([]float64{math.Inf(-1)}, unbounded)...), append(upper, slices.Repeat([]float64{math.Inf(1)}, unbounded)...)
 }
 
 func (l layout) hyper(x []float64) hyper {
 	h, values := l.start, l.start.kernel.Values()
-	for k, i := range l.free {
-		values[i] = x[k]
+	for k, group := range h.learned {
+		for _, i := range group {
+			values[i] = x[k] + (h.kernel.Parameters[i].Value - h.kernel.Parameters[group[0]].Value)
+		}
 	}
 	h.kernel = h.kernel.With(values)
-	h.site = h.site.WithFree(x[len(l.free):][:h.site.NumFree()])
+	h.site = h.site.WithFree(x[len(l.start.learned):][:h.site.NumFree()])
 	if h.fitMean {
 		h.mean = x[l.size()-1]
 	}
-	if l.steps != nil {
+	if l.moves != nil {
 		h.inducing = h.inducing.Clone()
-		for i, move := range x[l.size():] {
-			h.inducing.Data[i] += move * l.steps[i%len(l.steps)]
+		for i, distance := range x[l.size():] {
+			along := l.moves[i%len(l.moves)]
+			h.inducing.Row(i / len(l.moves))[along.column] += distance * along.unit
 		}
 	}
 	return h
 }
 
-func (l layout) flatten(dst []float64, g gradient) {
-	for k, i := range l.free {
-		dst[k] = g.kernel[i]
+// gather turns slopes in all the kernel's parameters into slopes in what is learned.
+func (h hyper) gather(dst, slopes []float64) {
+	for k, group := range h.learned {
+		dst[k] = 0
+		for _, i := range group {
+			dst[k] += slopes[i]
+		}
 	}
-	copy(dst[len(l.free):], g.site)
+}
+
+func (l layout) flatten(dst []float64, g gradient) {
+	l.start.gather(dst, g.kernel)
+	copy(dst[len(l.start.learned):], g.site)
 	if l.start.fitMean {
 		dst[l.size()-1] = g.mean
 	}
 	for i := range dst[l.size():] {
-		dst[l.size()+i] = g.inducing.Data[i] * l.steps[i%len(l.steps)]
+		along := l.moves[i%len(l.moves)]
+		dst[l.size()+i] = g.inducing.At(i/len(l.moves), along.column) * along.unit
 	}
 }

@@ -89,7 +89,7 @@ func (s *latent) curvature(ctx context.Context, l layout) dense.Matrix {
 		left += kept * kept * at(s.data.Weight, i, 1)
 	}
 	for k := range s.site.NumFree() {
-		c.Set(len(l.free)+k, len(l.free)+k, siteInformation(s.site, left))
+		c.Set(len(s.learned)+k, len(s.learned)+k, siteInformation(s.site, left))
 	}
 	return c
 }

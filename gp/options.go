@@ -38,6 +38,8 @@ type Options struct {
 const (
 	maxColumns = 2000
 
+	fewestInducing = 100 // that an automatic choice makes do with, however smooth the pilot
+
 	// The most rows that are fitted exactly by default, and the inducing inputs used beyond them.
 	exactGaussianRows, gaussianInducing = 5000, 512
 	exactOtherRows, otherInducing       = 2000, 256
@@ -71,14 +73,18 @@ func (o *Options) check(n, d int) error {
 	case o.Units.Columns != nil && len(o.Units.Columns) != d:
 		return fmt.Errorf("gp: Units describes %d columns, but the rows have %d", len(o.Units.Columns), d)
 	}
-	o.Units.TargetScale = cmp.Or(o.Units.TargetScale, 1)
-	if o.Units.Columns == nil {
-		for j := range d {
-			name := "x" + strconv.Itoa(j+1)
-			o.Units.Columns = append(o.Units.Columns, fit.Column{Name: name, Input: name, Scale: 1})
-		}
-	}
+	o.Units = completed(o.Units, d)
 	return o.Method.Check(o.Site)
+}
+
+// completed returns the units of d columns with what was left out filled in.
+func completed(u fit.Units, d int) fit.Units {
+	u.TargetScale = cmp.Or(u.TargetScale, 1)
+	for j := len(u.Columns); j < d; j++ {
+		name := "x" + strconv.Itoa(j+1)
+		u.Columns = append(u.Columns, fit.Column{Name: name, Input: name, Scale: 1})
+	}
+	return u
 }
 
 // inducingFor returns the most inducing inputs to use for n rows, or 0 for an exact fit. It
@@ -90,7 +96,7 @@ func (o Options) inducingFor(n int) (int, error) {
 		exactRows, automatic, matrices = exactGaussianRows, gaussianInducing, 3
 	}
 	if classes > 1 { // one Gaussian joins all classes, so its size is shared between them
-		exactRows, automatic = 0, min(max(512/classes, 32), 128)
+		exactRows, automatic = 0, max(min(512/classes, n/4, 128), 32)
 	}
 	m := min(o.Inducing, n)
 	switch {

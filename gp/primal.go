@@ -19,6 +19,10 @@ type primal struct {
 	precision dense.Matrix // A = S⁻¹, in the lower triangle
 	inverse   dense.Matrix // L⁻¹
 	whiten    bool
+
+	// What gradient leaves for the curvature.
+	shrink dense.Matrix // I − S
+	spread float64      // Σ λ·variance of f
 }
 
 func (s *primal) begin(ops dense.Ops, h hyper, noise float64) (ok bool) {
@@ -63,7 +67,7 @@ func (s *primal) gradient(ctx context.Context) (gradient, error) {
 		return gradient{}, err
 	}
 	g := pass.view(reply)
-	g.mean = reply[0]
+	g.mean, s.spread, s.shrink = reply[sumSlope], reply[sumSpread], shrink
 	s.addInducingPart(ops, g, shrink)
 	return g, ctx.Err()
 }
@@ -107,15 +111,22 @@ type slopesPass struct {
 	Whiten  bool
 }
 
+// The first entries of the reply.
+const (
+	sumSlope  = iota // Σ a
+	sumSpread        // Σ λ·variance of f
+	sumsSize
+)
+
 func (p *slopesPass) Size() int {
-	return 1 + len(p.Basis.Kernel.Parameters) + p.Site.NumFree() + len(p.Basis.Z.Data)
+	return sumsSize + len(p.Basis.Kernel.Parameters) + p.Site.NumFree() + len(p.Basis.Z.Data)
 }
 
-// view leaves out the mean's slope, which comes first.
+// view leaves out the first entries.
 func (p *slopesPass) view(reply []float64) gradient {
-	z, kernelEnd := p.Basis.Z, 1+len(p.Basis.Kernel.Parameters)
+	z, kernelEnd := p.Basis.Z, sumsSize+len(p.Basis.Kernel.Parameters)
 	siteEnd := kernelEnd + p.Site.NumFree()
-	return gradient{kernel: reply[1:kernelEnd], site: reply[kernelEnd:siteEnd], inducing: dense.ByRow(z.Rows, z.Cols, reply[siteEnd:])}
+	return gradient{kernel: reply[sumsSize:kernelEnd], site: reply[kernelEnd:siteEnd], inducing: dense.ByRow(z.Rows, z.Cols, reply[siteEnd:])}
 }
 
 func (p *slopesPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
@@ -126,7 +137,7 @@ func (p *slopesPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) 
 	}
 	var slopes dense.Matrix
 	if outputs(p.Site) > 1 {
-		slopes = p.classSlopes(b, cross, variance, scratch)
+		slopes = p.classSlopes(reply, b, cross, variance, scratch)
 	} else {
 		slopes = p.featureSlopes(reply, withMean(b, p.Basis.Mean, scratch), cross, variance, scratch)
 	}
@@ -150,7 +161,8 @@ func (p *slopesPass) featureSlopes(reply []float64, b *rows.Block, h dense.Matri
 
 	terms := site.Terms{Value: explained, Slope: scratch.Floats(n), Curvature: scratch.Floats(n), Gradient: p.view(reply).site}
 	p.Rule.Apply(p.Site, site.Batch{Y: b.Y, Trials: b.Trials, Weight: b.Weight, Mean: b.Offset, Variance: variance}, terms)
-	reply[0] += simd.Sum(terms.Slope)
+	reply[sumSlope] += simd.Sum(terms.Slope)
+	reply[sumSpread] += simd.Dot(terms.Curvature, variance)
 	simd.Scale(variance, -0.5, terms.Curvature)
 	for i, weight := range p.Weights {
 		row := slopes.Row(i)

@@ -91,7 +91,7 @@ func (s *regression) curvature(ctx context.Context, l layout) dense.Matrix {
 	simd.Div(noise, s.alpha, s.precision)
 	simd.Scale(noise, 2, noise)
 	c := s.averageInformation(ctx, l, noise)
-	if k := len(l.free); s.site.NumFree() > 0 && s.data.Weight != nil {
+	if k := len(s.learned); s.site.NumFree() > 0 && s.data.Weight != nil {
 		// The repeats that weights stand for tell of the noise alone.
 		c.Set(k, k, c.At(k, k)+max(0, 2*(simd.Sum(s.data.Weight)-float64(len(noise)))))
 	}

@@ -33,6 +33,27 @@ func weighted(b *rows.Block) (*rows.Block, error) {
 	return rows.Concat(kept...), nil
 }
 
+// distinctRows returns the rows of a sample once each and without weights, if the repeats and the
+// weight above 1 amount to more than a few. Otherwise it returns b.
+func distinctRows(b *rows.Block) (distinct *rows.Block, repeats bool) {
+	plain := &rows.Block{X: b.X, Y: b.Y, Offset: b.Offset, Trials: b.Trials}
+	weights := map[string]float64{}
+	var kept []*rows.Block
+	surplus := 0.0
+	for i := range b.Len() {
+		key := rowKey(plain, i)
+		before, seen := weights[key]
+		weights[key] += at(b.Weight, i, 1)
+		if surplus += max(weights[key], 1) - max(before, 1); !seen {
+			kept = append(kept, plain.Slice(i, i+1))
+		}
+	}
+	if surplus <= 0.02*float64(len(kept)) {
+		return b, false
+	}
+	return rows.Concat(kept...), true
+}
+
 // spreads returns the deviation of each column, or 0 where that is only rounding.
 func spreads(b *rows.Block) []float64 {
 	x := rows.AsDense(b.X).T().Clone()

@@ -37,11 +37,12 @@ func (p pilot) weighSeries(plain optimum) (optimum, error) {
 	if period, found := p.period(0); found { // the highest peak may be the season's first overtone
 		text, periods = seasonalKernel, []float64{period, 2 * period}
 	}
-	start := p.blank
-	if start.kernel, err = kernel.Parse(text, p.domain); err != nil {
+	k, err := kernel.Parse(text, p.domain)
+	if err != nil {
 		return plain, err
 	}
-	best := optimum{score: plain.score + priceOfParameter*float64(len(start.kernel.Free())-len(plain.kernel.Free()))}
+	start := p.bare.withKernel(k)
+	best := optimum{score: plain.score + priceOfParameter*float64(len(start.learned)-len(plain.learned))}
 	for _, period := range periods {
 		if best, err = p.challenge(on, best, p.seriesStart(start, period), e); err != nil {
 			return plain, err
@@ -52,6 +53,17 @@ func (p pilot) weighSeries(plain optimum) (optimum, error) {
 		return plain, nil
 	}
 	return best, nil
+}
+
+// withPeriods returns h with each period that is learned at the periodogram's peak.
+func (p pilot) withPeriods(h hyper) hyper {
+	return h.editKernel(func(q kernel.Parameter) float64 {
+		if q.Role != kernel.Period {
+			return q.Value
+		}
+		period, _ := p.period(q.Column)
+		return math.Log(period)
+	})
 }
 
 // seriesStart gives each part of a series kernel its share of the target.

@@ -8,28 +8,15 @@ import (
 	"github.com/vgauss/vgauss/rows"
 )
 
-// chanceGain is about the most evidence that the kernel of h could gain from pure noise, by
-// choosing the inputs that it uses among all that it has.
-func chanceGain(h hyper) float64 {
-	var used, offered float64
-	for _, i := range h.kernel.Free() {
-		if p := h.kernel.Parameters[i]; p.Role == kernel.Lengthscale {
-			if offered++; p.Value < p.Typical+math.Log(10) {
-				used++
-			}
-		}
-	}
-	return used * math.Log(max(offered, 1))
-}
-
 // weighAgainstNoise compares best with a constant function, and says whether it is silent: not
-// clearly better. If best gains no more than chance would give it, the constant takes its place.
+// clearly better. If best gains no more than chance would give it, a faint function takes
+// its place.
 func (s *search) weighAgainstNoise(best optimum) (_ optimum, silent bool, err error) {
-	const clear = 2 // nats
+	const slight, decisive = 0.25, 2 // nats
 	if !slices.ContainsFunc(best.kernel.Parameters, func(p kernel.Parameter) bool { return p.Role == kernel.Amplitude && !p.Fixed }) {
 		return best, false, nil
 	}
-	flat := best.editKernel(func(p kernel.Parameter) float64 {
+	flat := best.withKernel(best.kernel).editKernel(func(p kernel.Parameter) float64 {
 		if p.Role == kernel.Amplitude {
 			return p.Lower
 		}
@@ -39,16 +26,41 @@ func (s *search) weighAgainstNoise(best optimum) (_ optimum, silent bool, err er
 		flat.mean = 0
 	}
 	// With no amplitude left, one inducing input is as good as all.
-	flat.inducing = rows.AsDense(s.sample.X).View(0, 0, 1, len(s.Units.Columns))
-	noise, err := s.climbIn(layout{start: flat}, s.solverOn(s.source, nil, true), effort{stage: "noise alone", tolerance: 0.01, iterations: 50})
+	flat.inducing, flat.learned = rows.AsDense(s.sample.X).View(0, 0, 1, len(s.Units.Columns)), nil
+	noise, err := s.climb(s.sparseSolver(s.source), flat, effort{stage: "noise alone", tolerance: 0.01, iterations: 50})
 	if err != nil {
 		return best, false, err
 	}
-	margin := best.bound - noise.bound - chanceGain(best.hyper)
-	if margin > 0 || !best.converged && s.MaxIterations > 0 {
-		return best, best.converged && margin < clear, nil
+	if best, err = s.simplify(best, best.bound-noise.bound); err != nil {
+		return best, false, err
+	}
+	margin := best.bound - noise.bound - best.price()
+	if margin > slight || !best.converged && s.MaxIterations > 0 {
+		return best, best.converged && margin < decisive, nil
 	}
 	noise.inducing, noise.process = best.inducing, nil
-	noise, err = s.settle(noise)
-	return noise, true, err
+	best, err = s.asLargeAsAllowed(noise)
+	return best, true, err
+}
+
+// asLargeAsAllowed returns the fit of noise alone with the largest amplitudes that cost it no more
+// than a nat. The data have not ruled such a function out, and predictions should say so.
+func (s *search) asLargeAsAllowed(noise optimum) (optimum, error) {
+	const allowance, shrink = 1, 0.6
+	n, _ := s.source.Dims()
+	on, floor := s.solverFor(noise.hyper), noise.bound-allowance
+	// An amplitude that is many standard errors of a mean would have been noticed.
+	for factor := min(1, 10/math.Sqrt(float64(n))); ; factor *= shrink {
+		trial := noise
+		trial.hyper = noise.withKernel(noise.kernel).editKernel(func(p kernel.Parameter) float64 {
+			if p.Role == kernel.Amplitude {
+				return p.Typical + math.Log(factor)
+			}
+			return p.Value
+		})
+		trial, err := s.settleOn(on, trial)
+		if err != nil || trial.bound >= floor || factor < 1e-4 {
+			return trial, err
+		}
+	}
 }

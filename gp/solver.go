@@ -9,6 +9,7 @@ import (
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/ascent"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/rows"
 )
 
 // solver finds the best posterior for given hyperparameters, on one set of rows.
@@ -24,6 +25,12 @@ type solver interface {
 	// curvature estimates −Hessian of the bound last solved for, in the layout's coordinates
 	// before the inducing inputs, as a lower triangle.
 	curvature(ctx context.Context, l layout) dense.Matrix
+}
+
+// sparseSolver is a solver whose inducing inputs can be learned.
+type sparseSolver interface {
+	solver
+	inducingMetric(ctx context.Context, l layout, memory *rows.Scratch) inducingMetric
 }
 
 // optimum is where a climb ended.
@@ -44,24 +51,32 @@ type effort struct {
 	stage      string  // for progress reports; empty when all rows are fitted
 	tolerance  float64 // in nats
 	iterations int
-	floor      float64
 }
 
 var errStart = errors.New("the kernel matrix cannot be factorised at the given hyperparameters")
 
 // climb maximises the bound over the hyperparameters by damped Newton steps.
 func (s *search) climb(on solver, start hyper, e effort) (optimum, error) {
-	return s.climbIn(layout{start: start, free: start.kernel.Free()}, on, e)
-}
-
-func (s *search) climbIn(l layout, on solver, e effort) (optimum, error) {
+	l := layout{start: start}
 	var best optimum
-	return s.ascend(on, l, e, &best, ascent.Settings{Memory: int(tune("mem", 3)), Window: 1, Curvature: func() dense.Matrix {
+	return s.ascend(on, l, e, &best, ascent.Settings{Memory: 3, Window: 1, Curvature: func() dense.Matrix {
 		if best.curvature.Data == nil {
 			best.curvature = on.curvature(s.ctx, l)
 		}
 		return best.curvature.Clone()
 	}})
+}
+
+// challenge climbs from start and returns the better of the result and best.
+func (s *search) challenge(on solver, best optimum, start hyper, e effort) (optimum, error) {
+	other, err := s.climb(on, start, e)
+	if err == nil && other.score > best.score {
+		return other, nil
+	}
+	if errors.Is(err, errStart) {
+		err = nil
+	}
+	return best, err
 }
 
 // ascend runs the search that settings describe, keeping the current point in best.
@@ -84,11 +99,18 @@ func (s *search) ascend(on solver, l layout, e effort, best *optimum, settings a
 		return last.score, nil
 	}
 	settings.Lower, settings.Upper, settings.Tolerance, settings.MaxIterations = lower, upper, e.tolerance, e.iterations
-	settings.Accepted = func(iteration int, _ float64) bool {
+	// An inner solve need only be close beside what a step of the climb gains.
+	const firstSlack, shareOfGain = 0.3, 0.03
+	s.inner.options.Tolerance = max(e.tolerance/10, firstSlack)
+	accepted := settings.Accepted
+	settings.Accepted = func(iteration int, score float64) bool {
+		if iteration > 0 {
+			s.inner.options.Tolerance = max(e.tolerance/10, min(s.inner.options.Tolerance, shareOfGain*(score-best.score)))
+		}
 		*best = last
 		best.process = on.keep(s.ctx)
 		s.Notify(fit.Progress{Stage: e.stage, Iteration: iteration, Bound: best.bound})
-		return true
+		return accepted == nil || accepted(iteration, score)
 	}
 	result, err := ascent.Maximize(objective, x, settings)
 	if errors.Is(err, ascent.ErrStart) {

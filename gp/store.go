@@ -22,41 +22,42 @@ type description struct {
 	Mean    float64     `json:"mean"`
 	FitMean bool        `json:"fit_mean"`
 	Method  string      `json:"method"`
-	Units   fit.Units   `json:"units"`
 	Report  fit.Report  `json:"report"`
 }
 
 // Store writes the posterior. Kernel matrices and their factors are left out, and rebuilt on loading.
 func (p *Posterior) Store(b *modelfile.Bundle) {
 	h := p.hyper
+	b.Require(!h.kernel.IsCustom(), "a kernel made from a Go function cannot be saved")
 	b.PutValue("description", description{
-		h.kernel.Text, h.kernel.Values(), site.Stored{Site: h.site}, h.mean, h.fitMean, p.method.String(), p.units, p.report,
+		h.kernel.Text, h.kernel.Values(), site.Stored{Site: h.site}, h.mean, h.fitMean, p.method.String(), p.report,
 	})
 	p.process.store(b)
 }
 
-// Restore reads what Store wrote. A model with kernels of the user's own needs them again.
-func Restore(b *modelfile.Bundle, custom ...kernel.Custom) (*Posterior, error) {
+// Restore reads what Store wrote of a model of so many columns, in the given units.
+func Restore(b *modelfile.Bundle, units fit.Units, columns int) (*Posterior, error) {
 	var d description
 	b.Value("description", &d)
-	if !b.Require(d.Site.Site != nil && outputs(d.Site.Site) > 0 && len(d.Units.Columns) > 0, "it has no likelihood or no inputs") {
+	if !b.Require(d.Site.Site != nil && outputs(d.Site.Site) > 0 && columns > 0 && columns <= maxColumns, "its likelihood or its inputs are damaged") {
 		return nil, b.Err()
 	}
-	k, err := kernel.Parse(d.Kernel, kernel.Domain{Units: d.Units, Custom: custom})
+	units = completed(units, columns)
+	k, err := kernel.Parse(d.Kernel, kernel.Domain{Units: units})
 	if !b.Require(err == nil, "its kernel cannot be read: %v", err) ||
 		!b.Require(len(d.Values) == len(k.Parameters), "it has %d kernel parameters, not %d", len(d.Values), len(k.Parameters)) {
 		return nil, b.Err()
 	}
-	p := &Posterior{hyper: hyper{kernel: k.With(d.Values), site: d.Site.Site, mean: d.Mean, fitMean: d.FitMean}, units: d.Units, report: d.Report}
+	p := &Posterior{hyper: hyper{kernel: k.With(d.Values), site: d.Site.Site, mean: d.Mean, fitMean: d.FitMean}, units: units, report: d.Report}
 	if p.method, err = infer.ParseMethod(d.Method); err == nil {
 		err = p.method.Check(d.Site.Site)
 	}
 	b.Require(err == nil, "its method cannot be read: %v", err)
 	if b.Has("inducing") {
-		p.hyper.inducing = b.Matrix("inducing", modelfile.Any, len(d.Units.Columns))
+		p.hyper.inducing = b.Matrix("inducing", modelfile.Any, columns)
 		p.process = restoreSparse(b, p.hyper, siteRule(p.method))
 	} else {
-		p.process = restoreExact(b, p.hyper, len(d.Units.Columns))
+		p.process = restoreExact(b, p.hyper, columns)
 	}
 	if b.Err() == nil {
 		err = p.process.prepare(context.Background())

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
@@ -29,6 +30,11 @@ type CustomParameter struct {
 	Name  string
 	Start float64
 }
+
+// IsCustom reports whether any part of k is a [Custom] kernel.
+func (k *Kernel) IsCustom() bool { return k.Root.isCustom() }
+
+func (t Term) isCustom() bool { return t.custom != nil || slices.ContainsFunc(t.Operands, Term.isCustom) }
 
 func (c *Custom) arguments() []argument {
 	arguments := []argument{amplitude}

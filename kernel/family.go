@@ -60,6 +60,15 @@ var families = []family{
 	{"white", []argument{amplitude}, func(s setting) evaluator { return white{s.level()} }},
 }
 
+// Names lists the built-in kernels.
+func Names() []string {
+	names := make([]string, len(families))
+	for i, f := range families {
+		names[i] = f.name
+	}
+	return names
+}
+
 func findFamily(name string) *family {
 	for i := range families {
 		if families[i].name == name {

@@ -15,6 +15,7 @@ type Gram struct {
 	Kernel *Kernel
 	X      dense.Matrix
 	Jitter float64 // the diagonal is multiplied by 1 + Jitter
+	Smooth bool    // Fill leaves out white terms
 }
 
 // tileSize is the side of the squares of K that are worked on at a time.
@@ -51,8 +52,12 @@ func (g Gram) Fill(ctx context.Context, dst dense.Matrix) {
 		for j, v := range variances {
 			dst.Set(from+j, from+j, v*(1+g.Jitter))
 		}
-		for i := from + 1; i < g.X.Rows; i++ {
-			p.row(dst.Row(i)[from:min(i, to)], g.X.Row(i))
+		past := 0 // the diagonal
+		if g.Smooth {
+			past = 1
+		}
+		for i := from + 1 - past; i < g.X.Rows; i++ {
+			p.row(dst.Row(i)[from:min(i+past, to)], g.X.Row(i))
 		}
 	})
 }

@@ -132,10 +132,10 @@ func checkCross(t *testing.T, k *Kernel, a, b, q dense.Matrix) {
 
 func checkGram(t *testing.T, k *Kernel, x, r dense.Matrix, alpha []float64) {
 	r.MirrorLower()
-	n, gram := x.Rows, Gram{k, x, 0.01}
+	n, gram := x.Rows, Gram{Kernel: k, X: x, Jitter: 0.01}
 	times := func(values []float64) (full dense.Matrix, product []float64) {
 		full, product = dense.New(n, n), make([]float64, n)
-		Gram{k.With(values), x, gram.Jitter}.Fill(t.Context(), full)
+		Gram{Kernel: k.With(values), X: x, Jitter: gram.Jitter}.Fill(t.Context(), full)
 		full.MirrorLower()
 		dense.Serial.Gemv(1, full, alpha, 0, product)
 		return full, product

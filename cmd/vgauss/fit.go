@@ -9,6 +9,7 @@ import (
 
 	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/kernel"
 	"github.com/vgauss/vgauss/linear"
 	"github.com/vgauss/vgauss/read"
 	"github.com/vgauss/vgauss/site"
@@ -64,7 +65,7 @@ func addModelFlags(cmd *cobra.Command, o *vgauss.Options) {
 	choice(&o.Prior, "prior", " (default from the size of the data)", linear.PriorNames()...)
 	choice(&o.Covariance, "covariance", " (default auto)", covar.Names()...)
 	choice(&o.Method, "method", " (default gkl)", "gkl", "laplace", "vb", "ep")
-	choice(&o.Kernel, "kernel", ", and their sums and products (default se)", "se", "matern12", "matern32", "matern52", "rq", "periodic", "linear", "constant", "white")
+	choice(&o.Kernel, "kernel", ", and their sums and products (default se)", kernel.Names()...)
 	flags.IntVar(&o.Inducing, "inducing", 0, "make a GP sparse, with `M` inducing points (default from the size of the data)")
 	flags.IntVar(&o.Dimensions, "dimensions", 0, "the most directions `K` that vdmgp or spgp-dr may use")
 	choice(&o.Projection, "projection", " (default full)", vdmgp.Projections()...)

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize/functions"
+
+	"github.com/vgauss/vgauss/internal/dense"
 )
 
 func rosenbrock(x, gradient []float64) (float64, error) {
@@ -55,5 +57,22 @@ func TestIterationLimitIsNotConvergence(t *testing.T) {
 	got, _ := Maximize(rosenbrock, []float64{-1.2, 1}, Settings{MaxIterations: 2})
 	if got.Converged || got.Iterations != 2 || got.Value <= -24.2 {
 		t.Errorf("%+v", got)
+	}
+}
+
+// The curvature given is Gauss and Newton's, which leaves out a term.
+func TestRoughCurvatureInABox(t *testing.T) {
+	var last, here float64
+	objective := func(x, gradient []float64) (float64, error) {
+		last = x[0]
+		return rosenbrock(x, gradient)
+	}
+	got, err := Maximize(objective, []float64{-1.2, 1}, Settings{
+		Upper: []float64{0.5, 9}, Tolerance: 1e-10, Memory: 2,
+		Accepted:  func(int, float64) bool { here = last; return true },
+		Curvature: func() dense.Matrix { return dense.ByRow(2, 2, []float64{2 + 800*here*here, 0, -400 * here, 200}) },
+	})
+	if err != nil || !got.Converged || !floats.EqualApprox(got.X, []float64{0.5, 0.25}, 1e-4) || got.Evaluations > 40 {
+		t.Errorf("%+v, %v", got, err)
 	}
 }

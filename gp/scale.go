@@ -1,0 +1,72 @@
+package gp
+
+import (
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/site"
+)
+
+// A learned scale can collapse in two ways, and the pilot, which sees each distinct row once,
+// guards against both.
+//
+// Rows that repeat exactly, or have weights above 1, make the evidence grow without limit as the
+// noise vanishes, whatever the other rows say. So there the scale has a floor.
+//
+// Under heavy tails, a few rows can be fitted exactly and the rest called outliers. So a robust
+// scale has a weak prior against falling far below the typical leave-one-out error.
+
+// guardScale starts and bounds the learned scale of s, given a pilot's result.
+func (p pilot) guardScale(s site.Site, best optimum) site.Site {
+	scale, ok := s.Parameter("scale")
+	if !ok || !scale.Learned || !s.Traits().Scaled {
+		return s
+	}
+	fitted, noise := best.process.(*exact), math.Sqrt(noiseVariance(best.site))
+	floor := 0.7 * noise
+	if !p.gaussian() {
+		typical := fitted.medianError()
+		p.scalePrior, scale.Value, floor = typical, max(0.6*noise, typical/2), 0.2*typical
+	}
+	if p.repeats && fitted.data.Len() == p.data.Len() {
+		scale.Lower = max(scale.Lower, floor)
+	}
+	scale.Value = min(max(scale.Value, scale.Lower), scale.Upper)
+	return s.With(scale)
+}
+
+// medianError is the median size of the leave-one-out errors.
+func (e *exact) medianError() float64 {
+	sizes := make([]float64, e.data.Len())
+	for i, y := range e.data.Y {
+		sizes[i] = math.Abs(y - at(e.data.Offset, i, 0) - e.mean - e.cavityMean[i])
+	}
+	slices.Sort(sizes)
+	return sizes[len(sizes)/2]
+}
+
+// hyperprior returns the log of the prior on a robust scale, and adds its slope to g. It is flat
+// above the typical error, and below it falls as a Cauchy density in log scale, so that data
+// that are precise overrule it.
+func (s *search) hyperprior(h hyper, g gradient) float64 {
+	const strength, width = 2, 1
+	scale, _ := h.site.Parameter("scale")
+	if !scale.Learned || scale.Value >= s.scalePrior {
+		return 0
+	}
+	z := math.Log(scale.Value/s.scalePrior) / width
+	g.site[len(g.site)-1] -= 2 * strength * z / (1 + z*z) / width
+	return -strength * math.Log1p(z*z)
+}
+
+// siteInformation guesses the curvature of the bound in each of a site's learned parameters,
+// given so many rows.
+func siteInformation(s site.Site, rows float64) float64 {
+	each := 0.3 / float64(s.NumFree())
+	if traits := s.Traits(); traits.Quadratic {
+		each = 2
+	} else if traits.Scaled {
+		each = 1
+	}
+	return max(each*rows, 1)
+}

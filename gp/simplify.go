@@ -1,0 +1,121 @@
+package gp
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/combin"
+
+	"github.com/vgauss/vgauss/kernel"
+)
+
+// Each length-scale that is learned gains evidence by chance. Where the rows are few or the signal
+// is weak, a length-scale for every input fits the noise, and a simpler kernel predicts better.
+
+// lengthscales returns the places in h.learned of those that are.
+func (h hyper) lengthscales() []int {
+	var places []int
+	for k, group := range h.learned {
+		if h.kernel.Parameters[group[0]].Role == kernel.Lengthscale {
+			places = append(places, k)
+		}
+	}
+	return places
+}
+
+// reach is the log of a learned parameter over its typical size.
+func (h hyper) reach(place int) float64 {
+	p := h.kernel.Parameters[h.learned[place][0]]
+	return p.Value - p.Typical
+}
+
+func (h hyper) isTied() bool {
+	return slices.ContainsFunc(h.learned, func(group []int) bool { return len(group) > 1 })
+}
+
+// inUse counts the length-scales that are left to the fit, and those that have not run away.
+func (h hyper) inUse() (offered, used int) {
+	for _, p := range h.kernel.Parameters {
+		if p.Role == kernel.Lengthscale && !p.Fixed {
+			if offered++; p.Value < p.Typical+math.Log(300) {
+				used++
+			}
+		}
+	}
+	return offered, used
+}
+
+// price is the evidence to discount for the freedom of the length-scales, in nats: the cost of
+// naming those in use, and one for the value of each after the first, as Akaike has it.
+func (h hyper) price() float64 {
+	offered, used := h.inUse()
+	if used == 0 || h.isTied() {
+		return 0
+	}
+	return combin.LogGeneralizedBinomial(float64(offered), float64(used)) + float64(used-1)
+}
+
+// simplify returns whichever has most evidence after its price: full, the same kernel with one
+// length-scale for all inputs, or with only its most relevant inputs. It tries them only if full
+// has few rows for each length-scale, or little gain over noise.
+func (s *search) simplify(full optimum, gain float64) (optimum, error) {
+	const rowsForEach = 15
+	n, _ := s.source.Dims()
+	best, places := full, full.lengthscales()
+	if count := len(places); !s.Units.Standardized || count < 3 || n > pilotLimit || n >= rowsForEach*count && gain > 3*float64(count) {
+		return full, nil
+	}
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(full.reach(a), full.reach(b)) })
+	starts := []hyper{s.blank.tied()}
+	_, used := full.inUse()
+	for keep := 1; keep < used; keep += 1 + keep/4 {
+		starts = append(starts, full.without(places[keep:]))
+	}
+	on, e := s.solverFor(full.hyper), effort{stage: "simpler kernels", tolerance: 0.1, iterations: min(s.iterations(40), 40)}
+	for _, start := range starts {
+		start.site, start.inducing = s.blank.site, full.inducing
+		other, err := s.challenge(on, optimum{score: math.Inf(-1)}, start, e)
+		if err != nil {
+			return best, err
+		}
+		if other.process != nil && other.score-other.price() > best.score-best.price() {
+			best = other
+		}
+	}
+	if best.process == full.process {
+		return full, nil
+	}
+	on.resume(best.process)
+	return s.climb(on, best.hyper, s.exactEffort())
+}
+
+// tied returns h with its length-scales learned as one.
+func (h hyper) tied() hyper {
+	places, all := h.lengthscales(), []int(nil)
+	for _, k := range places {
+		all = append(all, h.learned[k]...)
+	}
+	h.learned = append(h.except(places), all)
+	return h
+}
+
+// without returns h with the length-scales at some places held at their upper limits.
+func (h hyper) without(places []int) hyper {
+	values := h.kernel.Values()
+	for _, k := range places {
+		values[h.learned[k][0]] = h.kernel.Parameters[h.learned[k][0]].Upper
+	}
+	h.kernel, h.learned = h.kernel.With(values), h.except(places)
+	return h
+}
+
+func (h hyper) except(places []int) [][]int {
+	var kept [][]int
+	for k, group := range h.learned {
+		if !slices.Contains(places, k) {
+			kept = append(kept, group)
+		}
+	}
+	return kept
+}
