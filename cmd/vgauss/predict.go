@@ -40,7 +40,7 @@ func (a *app) mapRows(cmd *cobra.Command, mapper rowMapper) *cobra.Command {
 		keep   []string
 	)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, not to standard output")
-	cmd.Flags().StringSliceVar(&keep, "keep", nil, "copy the columns `COL,…` of the data to the end of each line")
+	cmd.Flags().StringSliceVar(&keep, "keep", nil, "copy this `LIST` of columns, with commas, to the end of each line")
 	cmd.Args = arguments(2, 2)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkOutput(output, args...); err != nil {
