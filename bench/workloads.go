@@ -19,6 +19,8 @@ var workloads = []workload{
 	{"scale-gp", "Scaling: sparse GP", "Generated data and 256 inducing inputs: time and peak memory.", scaleGP},
 	{"scale-vdmgp", "Scaling: VDMGP", "Generated data and default settings: time and peak memory.", scaleVDMGP},
 	{"serving", "Start-up and serving", "A linear model of 100 generated rows and 10 inputs.", serving},
+	{"python", "Python", "A frame or a sparse matrix, and the best of several calls in one process.", pythonPackage},
+	{"dask", "Dask", "Generated rows in eight partitions, and a one-thread worker process for each core.", daskCluster},
 	{"read", "Reading CSV", "Generated numbers, 500,000 × 20, from the page cache.", reading},
 	{"algebra", "Linear algebra", "Square matrices.", algebra},
 }

@@ -175,12 +175,11 @@ class Estimator(BaseEstimator):
         for name in more:
             if name not in needed:
                 raise ValueError(f"{name} was not given as an array when this model was fitted")
-        is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.shape[1:] == (self.n_features_in_,)
-        if not (is_plain and names is None and len(X)):  # scikit-learn's checks take longer than a prediction
-            X = _table.checked(X, least_rows)
-            wanted = set(needed).difference(more)
-            if _table.is_pandas(X) and not model.features and wanted.issubset(X.columns):
-                return _table.select(X, wanted, more, model.text)
+        X = _table.checked(X, least_rows)
+        is_frame = _table.is_pandas(X)
+        if is_frame and not model.features and (wanted := set(needed).difference(more)).issubset(X.columns):
+            return _table.select(X, wanted, more, model.text)
+        if is_frame or names is not None or X.shape[1] != self.n_features_in_:
             validate_data(self, X, reset=False, skip_check_array=True)
         if model.features and not sparse.issparse(X):
             X = sparse.csr_array(np.asarray(X, np.float64))

@@ -25,7 +25,8 @@ def is_pandas(value: object, kind: str = "DataFrame") -> bool:
 
 def checked(X: Any, least_rows: int = 1) -> Any:
     """X as a frame, a float64 matrix or compressed rows. Go looks at the values."""
-    if is_pandas(X) and X.shape[0] >= least_rows and X.shape[1] > 0:
+    is_ready = (type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2) or is_pandas(X)
+    if is_ready and X.shape[0] >= least_rows and X.shape[1] > 0:  # check_array takes longer than a prediction
         return X
     return check_array(
         X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False, ensure_min_samples=least_rows, input_name="X"
