@@ -56,18 +56,25 @@ func (m *Model) noteCounts(observed *formula.Encoded) {
 
 // widenLatentRange makes the recorded range cover the given rows.
 func (m *Model) widenLatentRange(ctx context.Context, t training) error {
+	wider, err := m.latentRange(ctx, t.source)
+	if old := m.record.Checks.LatentRange; old != nil {
+		wider = [2]float64{min(wider[0], old[0]), max(wider[1], old[1])}
+	}
+	m.record.Checks.LatentRange = &wider
+	return err
+}
+
+func (m *Model) latentRange(ctx context.Context, source *rows.Local) ([2]float64, error) {
 	var mutex sync.Mutex
-	c := &m.record.Checks
-	return t.source.Each(ctx, func(_ int, b *rows.Block, scratch *rows.Scratch) {
+	ends := [2]float64{math.Inf(1), math.Inf(-1)}
+	err := source.Each(ctx, func(_ int, b *rows.Block, scratch *rows.Scratch) {
 		means := m.latentMeans(b, scratch)
-		wider := [2]float64{floats.Min(means), floats.Max(means)}
+		least, greatest := floats.Min(means), floats.Max(means)
 		mutex.Lock()
 		defer mutex.Unlock()
-		if old := c.LatentRange; old != nil {
-			wider = [2]float64{min(wider[0], old[0]), max(wider[1], old[1])}
-		}
-		c.LatentRange = &wider
+		ends = [2]float64{min(ends[0], least), max(ends[1], greatest)}
 	})
+	return ends, err
 }
 
 func (m *Model) checkHeldOut(ctx context.Context, t training) error {
@@ -113,12 +120,11 @@ func poissonPearson(b *rows.Block, mean, variance []float64) (sum float64) {
 // approximation is not exact.
 func (m *Model) checkIfCheap(ctx context.Context, t training, seed uint64) (err error) {
 	const (
-		draws    = 1000
-		siteCost = 50 // of one log density, in products of a row with a draw
-		budget   = 1e5
+		draws  = 1000
+		budget = 1e5
 	)
 	p, ok := m.posterior.(*linear.Posterior)
-	if !ok || p.IsExact() || (t.len()+p.Dimension())*(p.Dimension()+siteCost) > budget {
+	if !ok || p.IsExact() || drawCost(t.len(), p.Dimension()) > budget {
 		return nil
 	}
 	c := &m.record.Checks
@@ -126,6 +132,12 @@ func (m *Model) checkIfCheap(ctx context.Context, t training, seed uint64) (err 
 		c.notef("%s", c.Importance.Advice())
 	}
 	return err
+}
+
+// drawCost is the work of weighing one draw of d coefficients against n rows, in multiplications.
+func drawCost(n, d int) float64 {
+	const siteCost = 50 // of one log density
+	return float64(n+d) * float64(d+siteCost)
 }
 
 // Advice says what to make of a poor check.

@@ -125,17 +125,23 @@ func (f *forecaster) outcome(b *rows.Block, i int, level float64) (o outcome) {
 	}
 	dist := f.predictive(i, offset, valueOr(b.Trials, i, 1))
 	o.logDensity = userDensity(dist.LogDensity(b.Y[i]), 1, m.recipe)
-	if m.traits.Target == site.Binary {
-		o.point = dist.Probability()
-		return o
-	}
-	o.lower, o.upper = dist.Interval(level)
-	if m.traits.Link == site.IdentityLink {
-		o.point, _ = dist.LatentMoments() // the centre or the quantile, even where there is no mean
-	} else {
-		o.point, _ = dist.Moments()
+	if o.point = m.pointPrediction(dist); m.traits.Target != site.Binary {
+		o.lower, o.upper = dist.Interval(level)
 	}
 	return o
+}
+
+// pointPrediction is in scaled units.
+func (m *Model) pointPrediction(dist site.Predictive) (point float64) {
+	switch {
+	case m.traits.Target == site.Binary:
+		point = dist.Probability()
+	case m.traits.Link == site.IdentityLink:
+		point, _ = dist.LatentMoments() // the centre or the quantile, even where there is no mean
+	default:
+		point, _ = dist.Moments()
+	}
+	return point
 }
 
 // Score returns the score of the rows added so far. It is an error if none could be used.

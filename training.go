@@ -46,6 +46,10 @@ func (m *Model) recognize(ctx context.Context, t *table.Table) (heldOut, error) 
 	if err != nil {
 		return heldOut{}, err
 	}
+	return m.recognizeRows(ctx, observed)
+}
+
+func (m *Model) recognizeRows(ctx context.Context, observed *formula.Encoded) (heldOut, error) {
 	if observed.Len() != m.record.Rows {
 		return heldOut{}, fmt.Errorf("%w: it had %d, and the data has %d that it can use", errOtherRows, m.record.Rows, observed.Len())
 	}

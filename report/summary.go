@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -108,19 +109,29 @@ func inputs(s *vgauss.Summary) string {
 
 func hyperparameters(s *vgauss.Summary) string {
 	return listed([]string{"hyperparameter", "value"}, len(s.Hyperparameters), func(i int) []string {
-		h := s.Hyperparameters[i]
-		if h.Learned {
-			return []string{h.Name, number(h.Value), "learned"}
-		}
-		return []string{h.Name, strconv.FormatFloat(h.Value, 'g', 6, 64), "fixed"}
+		return hyperparameterCells(s.Hyperparameters[i])
 	})
 }
 
-// findings gives the evidence, the checks, and how the fit was made.
+func hyperparameterCells(h fit.Hyperparameter) []string {
+	if h.Learned {
+		return []string{h.Name, number(h.Value), "learned"}
+	}
+	return []string{h.Name, strconv.FormatFloat(h.Value, 'g', 6, 64), "fixed"}
+}
+
 func findings(s *vgauss.Summary) string {
 	var b strings.Builder
+	for _, line := range findingLines(s) {
+		fmt.Fprintf(&b, "%-15s%s\n", line[0], Plain(line[1]))
+	}
+	return b.String()
+}
+
+// findingLines names and gives the evidence, the checks, and how the fit was made.
+func findingLines(s *vgauss.Summary) (lines [][2]string) {
 	line := func(name, format string, args ...any) {
-		fmt.Fprintf(&b, "%-15s%s\n", name, Plain(fmt.Sprintf(format, args...)))
+		lines = append(lines, [2]string{name, fmt.Sprintf(format, args...)})
 	}
 	if s.IsLowerBound {
 		line("log evidence", "%.3f or more (a lower bound)", s.LogEvidence)
@@ -139,7 +150,7 @@ func findings(s *vgauss.Summary) string {
 		line("leave-one-out", "%.1f ± %.1f; most surprising rows: %s", loo.ELPD, loo.SE, strings.Join(rows, ", "))
 	}
 	line("fit", "%s", strings.Join(method(s), ", "))
-	return b.String()
+	return lines
 }
 
 func method(s *vgauss.Summary) []string {

@@ -98,6 +98,7 @@ func (a *app) command() *cobra.Command {
 		a.scoreCommand(),
 		a.projectCommand(),
 		a.compareCommand(),
+		a.reportCommand(),
 		a.suggestCommand(),
 		a.updateCommand(),
 		a.sampleCommand(),
