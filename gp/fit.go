@@ -21,7 +21,7 @@ type search struct {
 
 	blank       hyper // the start that owes nothing to a pilot
 	inner       inner
-	scalePrior  float64 // the size below which a robust scale is held back; 0 for none
+	scalePrior  float64 // the size below which a learned scale is held back; 0 for none
 	evaluations int
 }
 

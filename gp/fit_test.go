@@ -108,6 +108,14 @@ func TestNoSignalIsSaidAndStaysUncertain(t *testing.T) {
 	}
 }
 
+func TestFewRowsAreNotTakenForFreeOfNoise(t *testing.T) {
+	for seed := range uint64(10) {
+		if noise := math.Sqrt(noiseVariance(fitted(t, simulate(seed, 6, 1, sine), Options{}).Site())); noise < 0.005 {
+			t.Errorf("seed %d: noise %v, want near 0.1", seed, noise)
+		}
+	}
+}
+
 func TestAnIrrelevantInputIsAFinding(t *testing.T) {
 	r := fitted(t, simulate(19, 100, 2, func(x []float64, e float64) float64 { return 3*x[0] + 0.01*e }), Options{}).Report()
 	if !r.Converged || !noted(r, "does not depend on x2") {

@@ -13,8 +13,8 @@ import (
 // Rows that repeat exactly, or have weights above 1, make the evidence grow without limit as the
 // noise vanishes, whatever the other rows say. So there the scale has a floor.
 //
-// Under heavy tails, a few rows can be fitted exactly and the rest called outliers. So a robust
-// scale has a weak prior against falling far below the typical leave-one-out error.
+// Few rows can be fitted exactly by chance, and under heavy tails the rest can be called outliers.
+// So there the scale has a weak prior against falling far below the typical leave-one-out error.
 
 // guardScale starts and bounds the learned scale of s, given a pilot's result.
 func (p pilot) guardScale(s site.Site, best optimum) site.Site {
@@ -24,9 +24,10 @@ func (p pilot) guardScale(s site.Site, best optimum) site.Site {
 	}
 	fitted, noise := best.process.(*exact), math.Sqrt(noiseVariance(best.site))
 	floor := 0.7 * noise
-	if !p.gaussian() {
-		typical := fitted.medianError()
+	if typical := fitted.medianError(); !p.gaussian() {
 		p.scalePrior, scale.Value, floor = typical, max(0.6*noise, typical/2), 0.2*typical
+	} else if p.Units.Standardized && p.data.Len() <= pilotFirst {
+		p.scalePrior, scale.Value = typical, max(noise, typical/2)
 	}
 	if p.repeats && fitted.data.Len() == p.data.Len() {
 		scale.Lower = max(scale.Lower, floor)
@@ -45,7 +46,7 @@ func (e *exact) medianError() float64 {
 	return sizes[len(sizes)/2]
 }
 
-// hyperprior returns the log of the prior on a robust scale, and adds its slope to g. It is flat
+// hyperprior returns the log of the prior on the scale, and adds its slope to g. It is flat
 // above the typical error, and below it falls as a Cauchy density in log scale, so that data
 // that are precise overrule it.
 func (s *search) hyperprior(h hyper, g gradient) float64 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,10 +13,10 @@ import (
 	"github.com/vgauss/vgauss/rows"
 )
 
-// The kernels of a series: a trend, a season that may drift, and what is short-lived.
+// The kernels of a series: a trend that may bend, a season that may drift, and what is short-lived.
 const (
-	trendKernel    = "linear + se + matern32"
-	seasonalKernel = "linear + se + se * periodic + matern32"
+	trendKernel    = "linear + matern52 + matern12"
+	seasonalKernel = "linear + matern52 + se * periodic + matern12"
 )
 
 // weighSeries returns whichever of plain and a series kernel has more evidence, if the only input
@@ -74,21 +73,19 @@ func (p pilot) seriesStart(h hyper, period float64) hyper {
 		scale.Value = max(0.3*math.Exp(rest), scale.Lower)
 		h.site = h.site.With(scale)
 	}
-	return h.editKernel(func(q kernel.Parameter) float64 {
-		switch term := strings.Split(q.Name, ".")[1]; {
-		case q.Role == kernel.Period:
-			return math.Log(period)
-		case term == "se_2" && q.Role == kernel.Amplitude:
-			return rest
-		case term == "matern32" && q.Role == kernel.Amplitude:
-			return rest - 1
-		case term == "matern32":
-			return q.Typical + math.Log(0.1)
-		case q.Role == kernel.Lengthscale:
-			return q.Typical + math.Log(2)
-		}
-		return q.Value
-	})
+	values, terms := h.kernel.Values(), h.kernel.Root.Operands
+	start := func(t kernel.Term, logAmplitude, lengthscale float64) {
+		values[t.Slots[0][0]] = logAmplitude
+		values[t.Slots[1][0]] = h.kernel.Parameters[t.Slots[1][0]].Typical + math.Log(lengthscale)
+	}
+	start(terms[1], math.Log(p.domain.Amplitude), 2)
+	start(terms[len(terms)-1], rest-1, 0.1)
+	if season := terms[2].Operands; season != nil {
+		start(season[0], rest, 2)
+		values[season[1].Slots[2][0]] = math.Log(period)
+	}
+	h.kernel = h.kernel.With(values)
+	return h
 }
 
 // detrended returns a column of the first pilot rows, and their targets less a cubic in it.
