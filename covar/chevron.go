@@ -51,16 +51,22 @@ func (f Chevron) Best(ops dense.Ops, a Precision, previous Covariance) (Covarian
 	return s, true
 }
 
-// WithDiagonal returns the chevron that shares the full rows of s and has the best δ for A, with its gain over s in
-// log det S − tr(A·S). It needs no product with A. It returns nil if A's diagonal is not positive.
+// WithDiagonal returns the chevron, or diagonal, that shares the full rows of s and has the best δ for A, with its gain
+// over s in log det S − tr(A·S). It needs no product with A. Where Aⱼⱼ is small or negative, δⱼ² grows only so far.
 func (s *Structured) WithDiagonal(ops dense.Ops, a Precision) (next *Structured, gain float64) {
-	diagonal, ok := positiveDiagonal(a)
-	if !ok {
-		return nil, 0
-	}
-	next = &Structured{Form: s.Form, Order: s.Order, Independent: reciprocals(diagonal), Panel: s.Panel, Lead: s.Lead}
+	const fastestGrowth = 16
+	diagonal := a.Diagonal()
+	next = &Structured{Form: s.Form, Order: s.Order, Independent: make([]float64, s.Order), Panel: s.Panel, Lead: s.Lead}
+	gain = ops.SumChunks(s.Order, 1, func(lo, hi int) (sum float64) {
+		for j := lo; j < hi; j++ {
+			old := s.Independent[j]
+			next.Independent[j] = old / max(old*diagonal[j], 1.0/fastestGrowth)
+			sum += diagonal[j] * (old - next.Independent[j])
+		}
+		return sum
+	})
 	next.finishChevron(ops)
-	return next, next.Determinant - s.Determinant + simd.Dot(diagonal, s.Independent) - float64(s.Order-len(s.Lead))
+	return next, gain + next.Determinant - s.Determinant
 }
 
 // finishChevron clears δ on the leading coefficients and sets log det S, which only P's leading rows enter.

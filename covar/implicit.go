@@ -96,11 +96,12 @@ func scaleRows(ops dense.Ops, dst, x dense.Matrix, scale []float64) {
 }
 
 // Solve returns an estimate of A⁻¹·b by conjugate gradients, and bᵀ times it, which is positive. The
-// preconditioner is near, an estimate of A⁻¹. It reports false if A proves not to be positive definite.
+// preconditioner is near, an estimate of A⁻¹, or if that is nil the diagonal. It reports false if A proves not to be positive definite.
 func (a *Implicit) Solve(ops dense.Ops, b []float64, near *Structured, stop krylov.Stop) (x []float64, slope float64, ok bool) {
 	d := len(b)
-	if near.Independent == nil && near.Root == nil { // of low rank
+	if near == nil {
 		near = &Structured{Order: d, Independent: reciprocals(a.diagonal)}
+		simd.Abs(near.Independent, near.Independent)
 	}
 	cg := krylov.CG{
 		Apply:        func(dst, x []float64) { a.Mul(ops, rows.Vector(dst), rows.Vector(x)) },

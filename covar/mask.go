@@ -17,12 +17,12 @@ type Diagonal struct{}
 func (Diagonal) String() string { return "diagonal" }
 
 // Best implements [Form]: Sⱼⱼ = 1/Aⱼⱼ.
-func (Diagonal) Best(_ dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
+func (f Diagonal) Best(_ dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
 	diagonal, ok := positiveDiagonal(a)
 	if !ok {
 		return nil, false
 	}
-	return &Structured{Order: a.Dim(), Independent: reciprocals(diagonal), Determinant: -sumOfLogs(diagonal)}, true
+	return &Structured{Form: f.String(), Order: a.Dim(), Independent: reciprocals(diagonal), Determinant: -sumOfLogs(diagonal)}, true
 }
 
 // Banded is the form whose Cholesky factor has K entries in each row, the diagonal among them. Unless KeepOrder is set, it

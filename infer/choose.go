@@ -18,7 +18,7 @@ func chooseSystem(ctx context.Context, m *model, options Options) (system, error
 	switch {
 	case m.outputs() > 1:
 		return newSoftmax(ctx, m, options.Form)
-	case isEP && !(isFull && local):
+	case isEP && (!isFull || !local):
 		return nil, spec.Errorf("method ep needs the full covariance, and the rows in this process; use gkl")
 	case isFull && local && (isEP || fewRows):
 		return newDual(ops, m, fewRows), nil

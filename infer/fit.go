@@ -63,6 +63,11 @@ func (m *model) fit(ctx context.Context, options Options) (*Posterior, error) {
 			return nil, err
 		}
 	}
+	if free, ok := s.(*matrixFree); ok && m.method.Lanczos > 0 {
+		if err := free.alternate(ctx, it, tolerance); err != nil {
+			return nil, err
+		}
+	}
 	if err := it.solve(ctx, func() float64 { return tolerance }); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ const (
 // iteration drives a system to its fixed point.
 type iteration struct {
 	system   stepper
-	unguided bool // the method has no objective that must rise: EP, and the local bound on estimated variances
+	unguided bool // the method has no objective that must rise: EP
 	exact    bool // one full step reaches the optimum
 	lenient  bool // the form may promise a jump to other directions that no step can make
 	control  fit.Control
@@ -67,7 +67,7 @@ type iteration struct {
 }
 
 func newIteration(s stepper, method Method, exact bool, control fit.Control) *iteration {
-	return &iteration{system: s, unguided: method.Method == site.EP || method.Lanczos > 0, exact: exact, control: control, best: math.Inf(-1), step: 1}
+	return &iteration{system: s, unguided: method.Method == site.EP, exact: exact, control: control, best: math.Inf(-1), step: 1}
 }
 
 // exhausted reports whether the caller's limit on iterations has been reached.
@@ -117,7 +117,7 @@ func (it *iteration) solve(ctx context.Context, tolerance func() float64) error 
 		}
 		if !moved {
 			// No step gains more than rounding hides.
-			it.converged = it.lenient || it.promise < 1e-3+1e-8*math.Abs(it.objective)
+			it.converged = it.lenient && it.promise < 1 || it.promise < 1e-3+1e-8*math.Abs(it.objective)
 			return nil
 		}
 		it.iterations++

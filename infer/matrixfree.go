@@ -18,6 +18,7 @@ import (
 type matrixFree struct {
 	sitewise
 	form      covar.Form
+	blends    bool // see model.blendable
 	operators []rows.Operator
 	space     covar.Workspace
 	growth    growthWatch
@@ -30,20 +31,8 @@ type matrixFree struct {
 	rowsGain      float64 // what a chevron's full rows last promised
 }
 
-// advance is where a precision leads.
-type advance struct {
-	cov       *covar.Structured
-	direction []float64 // A⁻¹·∂B/∂m
-	slope     float64   // of B along it
-}
-
-var (
-	meanEffort       = krylov.Stop{Steps: 500, Share: 0.1, Absolute: 1e-12, Doubt: 5e-4}
-	covarianceEffort = krylov.Stop{Steps: 100, Share: 0.3, Absolute: 1e-7, Doubt: 5e-4}
-)
-
 func newMatrixFree(ops dense.Ops, m *model, form covar.Form) *matrixFree {
-	s := &matrixFree{form: form, pace: pace{length: 1}}
+	s := &matrixFree{form: form, blends: m.blendable(form), pace: pace{length: 1}}
 	var blocks []*rows.Block
 	var sizes []int
 	for _, t := range m.terms {
@@ -87,49 +76,27 @@ func (s *matrixFree) gather(ops dense.Ops, weight []float64) {
 func (s *matrixFree) marginals(ops dense.Ops, at *siteState, cov *covar.Structured) {
 	n := s.rows()
 	clear(at.mean[:n])
-	cov.Diagonal(at.variance[n:])
-	var change []float64 // in the independent variances, if nothing else differs from the accepted state
-	if at != s.accepted && covar.SharesPanel(cov, s.cov) {
-		change = make([]float64, s.model.d)
-		simd.Sub(change, cov.Independent, s.cov.Independent)
-	}
 	for i, h := range s.operators {
 		h.AddProduct(ops, rows.Vector(s.of(i, at.mean)), rows.Vector(at.mean[n:]))
-		if variance := s.of(i, at.variance); change != nil {
-			copy(variance, s.of(i, s.accepted.variance))
-			h.AddSquares(ops, variance, change)
-			simd.Abs(variance, variance)
-		} else if !s.atMode() {
-			s.space.Variances(ops, variance, h, cov)
+	}
+	switch isTrial := at != s.accepted; {
+	case isTrial && cov == s.cov:
+		copy(at.variance, s.accepted.variance)
+	case isTrial && covar.SharesPanel(cov, s.cov): // only the independent variances have changed
+		copy(at.variance, s.accepted.variance)
+		change := at.variance[n:]
+		simd.Sub(change, cov.Independent, s.cov.Independent)
+		for i, h := range s.operators {
+			h.AddSquares(ops, s.of(i, at.variance), change)
+		}
+		simd.Add(change, change, s.accepted.variance[n:])
+		simd.Abs(at.variance, at.variance)
+	default:
+		cov.Diagonal(at.variance[n:])
+		for i, h := range s.operators {
+			s.space.Variances(ops, s.of(i, at.variance), h, cov)
 		}
 	}
-}
-
-// best returns the form's best member, or nil if a is not positive definite. Laplace's method needs none until the end,
-// and takes the diagonal as a preconditioner.
-func (s *matrixFree) best(ops dense.Ops, a *covar.Implicit) *covar.Structured {
-	form, previous := s.form, covar.Covariance(nil)
-	if s.atMode() {
-		form = covar.Diagonal{}
-	}
-	if s.cov != nil {
-		previous = s.cov
-	}
-	cov, _ := form.Best(ops, a, previous)
-	structured, _ := cov.(*covar.Structured)
-	return structured
-}
-
-// follow returns the step to cov and along A⁻¹·∂B/∂m, or nil if cov is nil or A is not positive definite.
-func (s *matrixFree) follow(ops dense.Ops, a *covar.Implicit, cov *covar.Structured) *advance {
-	next, ok := &advance{cov: cov}, false
-	if next.cov == nil {
-		return nil
-	}
-	if next.direction, next.slope, ok = a.Solve(ops, s.slope, next.cov, meanEffort); !ok {
-		return nil
-	}
-	return next
 }
 
 func (s *matrixFree) start(ctx context.Context, from *Posterior) error {
@@ -165,7 +132,7 @@ func (s *matrixFree) startFrom(ops dense.Ops, from *Posterior) bool {
 	s.marginals(ops, at, s.cov)
 	s.applySites(ops, s.model.method.Rule, at)
 	copy(at.precision, at.terms.Curvature)
-	if s.cov.Form == s.form.String() && covar.Blends(s.form) && !s.atMode() && slices.Min(at.precision) >= 0 {
+	if s.cov.Form == s.form.String() && s.blends && !s.atMode() {
 		return true // steps then lead from this very covariance
 	}
 	cov := s.best(ops, s.precision(ops, at.precision))
@@ -189,7 +156,7 @@ func (s *matrixFree) try(ctx context.Context, step float64) (float64, error) {
 		s.triedCov, s.pace.taken = s.cov, 0
 		return s.score(ops), nil
 	}
-	step = s.pace.stretch(step, s.blends())
+	step = s.pace.stretch(step, s.ahead != nil && (s.blends || s.holds()))
 	simd.Axpby(at.precision, min(step, 1), from.terms.Curvature, 1-min(step, 1))
 	return s.reach(ops, s.along(ops, step, at.precision), step), nil
 }
@@ -197,7 +164,7 @@ func (s *matrixFree) try(ctx context.Context, step float64) (float64, error) {
 // point is each site's mean and λ, with the pull a and λ* − λ. A form that blends keeps no history: a step
 // from a combination of points takes a second solve, while its pace costs nothing.
 func (s *matrixFree) point() point {
-	if covar.Blends(s.form) {
+	if s.blends || s.holds() {
 		return point{}
 	}
 	from, n := s.accepted, len(s.accepted.mean)
@@ -246,34 +213,6 @@ func (s *matrixFree) score(ops dense.Ops) float64 {
 	return at.evidence
 }
 
-func (s *matrixFree) blends() bool { return s.ahead != nil && (s.atMode() || covar.Blends(s.form)) }
-
-// along returns the covariance for a damped precision, with a direction for the mean.
-func (s *matrixFree) along(ops dense.Ops, step float64, lambda []float64) *advance {
-	s.trials++
-	if step == 1 {
-		return s.ahead
-	}
-	if s.blends() {
-		if cov, ok := covar.Blend(ops, s.cov, s.ahead.cov, step); ok {
-			return &advance{cov: cov, direction: s.ahead.direction}
-		}
-		return nil
-	}
-	a := s.precision(ops, lambda)
-	if s.trials > 2 {
-		// What an early stop left undone need not raise the bound. Without it, a short enough step always does.
-		a.Effort.Steps = 0
-	}
-	if s.ahead == nil {
-		return s.follow(ops, a, s.best(ops, a))
-	}
-	if cov := s.best(ops, a); cov != nil {
-		return &advance{cov: cov, direction: s.ahead.direction}
-	}
-	return nil
-}
-
 func (s *matrixFree) accept(ctx context.Context) (float64, error) {
 	s.pace.learn(s.tried.evidence - s.accepted.evidence)
 	s.accepted, s.tried, s.cov, s.trials = s.tried, s.accepted, s.triedCov, 0
@@ -288,51 +227,13 @@ func (s *matrixFree) accept(ctx context.Context) (float64, error) {
 	return s.pace.promise, nil
 }
 
-// plan returns the full step to the target precision, and its promise.
-func (s *matrixFree) plan(ops dense.Ops, target *covar.Implicit) (next *advance, promise float64) {
-	if s.cov.Lead != nil {
-		return s.planChevron(ops, target)
-	}
-	if next = s.follow(ops, target, s.best(ops, target)); next == nil {
-		return nil, 0
-	}
-	if s.atMode() || s.model.method.Lanczos > 0 {
-		return next, next.slope / 2
-	}
-	return next, (next.slope + s.gainOf(next.cov)) / 2
-}
-
-// gainOf returns the best member's gain in log det S − tr(A*·S); it has tr(A*·S) = d.
-func (s *matrixFree) gainOf(best *covar.Structured) float64 {
-	excess := simd.Dot(s.accepted.terms.Curvature, s.accepted.variance) - float64(s.model.d)
-	return max(0, best.LogDet()-s.cov.LogDet()+excess)
-}
-
-// planChevron leaves the full rows, which cost k times as much as the rest, alone while the rest has more to gain.
-func (s *matrixFree) planChevron(ops dense.Ops, target *covar.Implicit) (next *advance, promise float64) {
-	const soon = 0.03 // nats: from here on every step may be the last
-	held, gain := s.cov.WithDiagonal(ops, target)
-	if next = s.follow(ops, target, held); next == nil {
-		return nil, 0
-	}
-	if promise = (next.slope + gain) / 2; promise > max(s.rowsGain, soon) {
-		return next, promise
-	}
-	target.Effort.Absolute = max(target.Effort.Absolute, covarianceEffort.Share*promise)
-	if next.cov = s.best(ops, target); next.cov == nil {
-		return nil, 0
-	}
-	s.rowsGain = max(0, s.gainOf(next.cov)-gain) / 2
-	return next, promise + s.rowsGain
-}
-
 func (s *matrixFree) posterior(ctx context.Context, _ bool) (*Posterior, error) {
 	ops, at, d := dense.On(ctx), s.accepted, s.model.d
 	p := &Posterior{Mean: slices.Clone(at.mean[s.rows():]), Covariance: s.cov}
 	p.Report.LogEvidence = at.evidence
 	if s.model.method.Lanczos > 0 {
 		// The variances that the Lanczos vectors miss would have cost the sites this much.
-		p.Report.LogEvidence -= (float64(d) - simd.Dot(at.precision, at.variance)) / 2
+		p.Report.LogEvidence -= float64(d-s.cov.Panel.Cols) / 2
 	}
 	if s.atMode() {
 		a := s.precision(ops, at.terms.Curvature)

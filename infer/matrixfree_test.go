@@ -64,20 +64,23 @@ func TestMatrixFreeReachesTheDenseOptimumOnHardProblems(t *testing.T) {
 // The reported bound is that of the returned q, computed afresh; it rises, and stays below the full form's.
 func TestMatrixFreeBoundIsStrictAndNeverFalls(t *testing.T) {
 	const d = 60
-	for seed, c := range [][2]string{{"logistic", "gaussian(scale=10)"}, {"student_t(scale=0.1)", "cauchy(scale=0.5)"}} {
+	for seed, c := range [][2]string{{"logistic", "gaussian(scale=10)"}, {"student_t(scale=0.1)", "cauchy(scale=0.5)"}, {"cauchy(scale=0.02)", "student_t(df=2,scale=0.05)"}} {
 		b := scattered(uint64(seed), 150, d, 8, c[0])
 		problem := problemOf(b, c[0], c[1])
 		for _, form := range []string{"diagonal", "banded(k=4)", "chevron(k=4)", "sparse(k=4)", "subspace(k=4)", "factor(k=4)"} {
 			options, last := matrixFreeForm(form), math.Inf(-1)
 			options.Tolerance = 1e-3
+			var p *Posterior
 			for _, options.MaxIterations = range []int{1, 2, 3, 5, 9, 0} {
-				p := must(Fit(t.Context(), problem, options))
+				p = must(Fit(t.Context(), problem, options))
 				near(t, fmt.Sprint(c, form, ": the bound"), p.Report.LogEvidence, boundOf(p, b), 1e-7)
 				if p.Report.LogEvidence < last-1e-9 || options.MaxIterations == 0 && !p.Report.Converged {
 					t.Errorf("%v, %s: after %v the report is %+v", c, form, last, p.Report)
 				}
 				last = p.Report.LogEvidence
 			}
+			options.matrixFree, options.Start = false, p
+			near(t, fmt.Sprint(c, form, ": going on with a dense precision"), converged(t, problem, options).Report.LogEvidence, last, 0.05)
 		}
 	}
 }

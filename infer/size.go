@@ -75,6 +75,8 @@ func (m *model) chooseForm(ctx context.Context, form covar.Form) (covar.Form, er
 	switch k := m.method.Lanczos; {
 	case k > 0 && !isAuto && form != covar.Full{} && form != covar.Lanczos{K: k}:
 		return nil, spec.Errorf("method %v estimates the full covariance, and takes no other form such as %v", m.method, form)
+	case k >= m.d: // the estimate is exact
+		form, m.method.Lanczos = covar.Full{}, 0
 	case k > 0:
 		form = covar.Lanczos{K: k}
 	case isAuto && (m.method.Method == site.EP || !local):
