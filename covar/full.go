@@ -1,11 +1,13 @@
 package covar
 
 import (
+	"context"
 	"encoding/gob"
 	"math/rand/v2"
 	"sync"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/modelfile"
 	"github.com/vgauss/vgauss/rows"
@@ -32,6 +34,7 @@ func (Full) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
 type Cholesky struct {
 	Root dense.Matrix // W, row-major
 
+	threads  int // for writing out S
 	once     sync.Once
 	explicit dense.Matrix
 }
@@ -40,7 +43,7 @@ type Cholesky struct {
 func FromFactor(ops dense.Ops, factor dense.Matrix) *Cholesky {
 	ops.InvertLower(factor)
 	factor.ZeroUpper()
-	return &Cholesky{Root: factor}
+	return &Cholesky{Root: factor, threads: ops.Threads()}
 }
 
 // Dim implements [Covariance].
@@ -62,7 +65,7 @@ func (s *Cholesky) Diagonal(dst []float64) {
 func (s *Cholesky) Matrix() dense.Matrix {
 	s.once.Do(func() {
 		s.explicit = s.Root.Clone()
-		dense.Serial.GramLower(s.explicit)
+		dense.On(parallel.WithThreads(context.Background(), max(1, s.threads))).GramLower(s.explicit)
 		s.explicit.MirrorLower()
 	})
 	return s.explicit

@@ -50,7 +50,7 @@ func (m *model) fit(ctx context.Context, options Options) (*Posterior, error) {
 	_, isFull := options.Form.(covar.Full)
 	it := newIteration(s, m.method, m.quadratic() && isFull && m.method.Lanczos == 0, options.Control)
 	it.lenient = !covar.Concave(options.Form)
-	if err := mustRestart(ctx, it); err != nil {
+	if err := mustBeFinite(it.restart(ctx)); err != nil {
 		return nil, err
 	}
 	if options.Start == nil {

@@ -57,7 +57,7 @@ type iteration struct {
 	control  fit.Control
 
 	evaluations, iterations int
-	objective, best         float64
+	objective, highest      float64
 	promise                 float64
 	remaining               float64 // an estimate of all that is left to gain
 	step                    float64 // the last one accepted
@@ -67,7 +67,7 @@ type iteration struct {
 }
 
 func newIteration(s stepper, method Method, exact bool, control fit.Control) *iteration {
-	return &iteration{system: s, unguided: method.Method == site.EP, exact: exact, control: control, best: math.Inf(-1), step: 1}
+	return &iteration{system: s, unguided: method.Method == site.EP, exact: exact, control: control, highest: math.Inf(-1), step: 1}
 }
 
 // exhausted reports whether the caller's limit on iterations has been reached.
@@ -79,8 +79,32 @@ func (it *iteration) exhausted() bool {
 // objective is not finite there.
 func (it *iteration) restart(ctx context.Context) (bool, error) {
 	objective, err := it.try(ctx, 0)
-	if err != nil || notFinite(objective) {
+	if err != nil {
 		return false, err
+	}
+	return it.begin(ctx, objective)
+}
+
+// restartAt is restart from an earlier state.
+func (it *iteration) restartAt(ctx context.Context, from point) (bool, error) {
+	objective, err := it.tryFrom(ctx, from, 0)
+	if err != nil {
+		return false, err
+	}
+	return it.begin(ctx, objective)
+}
+
+// mustBeFinite makes an error of a restart that failed.
+func mustBeFinite(finite bool, err error) error {
+	if err == nil && !finite {
+		return ErrNotFinite
+	}
+	return err
+}
+
+func (it *iteration) begin(ctx context.Context, objective float64) (finite bool, err error) {
+	if notFinite(objective) {
+		return false, nil
 	}
 	it.objective, it.step = objective, 1
 	it.promise, err = it.system.accept(ctx)
@@ -95,6 +119,12 @@ func (it *iteration) restart(ctx context.Context) (bool, error) {
 func (it *iteration) try(ctx context.Context, step float64) (float64, error) {
 	it.evaluations++
 	objective, err := it.system.try(ctx, step)
+	return objective, cmp.Or(ctx.Err(), err)
+}
+
+func (it *iteration) tryFrom(ctx context.Context, from point, step float64) (float64, error) {
+	it.evaluations++
+	objective, err := it.system.tryFrom(ctx, from, step)
 	return objective, cmp.Or(ctx.Err(), err)
 }
 
@@ -126,10 +156,10 @@ func (it *iteration) solve(ctx context.Context, tolerance func() float64) error 
 }
 
 func (it *iteration) notify() {
-	if it.best = max(it.best, it.objective); it.unguided {
-		it.best = it.objective
+	if it.highest = max(it.highest, it.objective); it.unguided {
+		it.highest = it.objective
 	}
-	it.control.Notify(fit.Progress{Iteration: it.iterations, Bound: it.best})
+	it.control.Notify(fit.Progress{Iteration: it.iterations, Bound: it.highest})
 }
 
 // advance takes the step that the history suggests, or else the longest plain one that does not
@@ -137,9 +167,8 @@ func (it *iteration) notify() {
 func (it *iteration) advance(ctx context.Context) (moved bool, err error) {
 	rounding := 1e-13 * (1 + math.Abs(it.objective))
 	if h := it.history; h != nil && h.gain > 0 {
-		it.evaluations++
-		objective, err := it.system.tryFrom(ctx, h.mix(), it.step)
-		if err := cmp.Or(ctx.Err(), err); err != nil {
+		objective, err := it.tryFrom(ctx, h.mix(), it.step)
+		if err != nil {
 			return false, err
 		}
 		if !notFinite(objective) && objective >= it.objective-rounding {

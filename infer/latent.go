@@ -87,7 +87,7 @@ func (l *Latent) start(ctx context.Context, it *iteration) error {
 		}
 	}
 	l.system.startCold(false)
-	return mustRestart(ctx, it)
+	return mustBeFinite(it.restart(ctx))
 }
 
 // Gradient returns the evidence's gradient in the likelihood's free parameters, and sets the lower

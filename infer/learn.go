@@ -9,49 +9,76 @@ import (
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
-// learn maximises the bound over the model's hyperparameters. At the best q their gradient is the
+// learner maximises the bound over the model's hyperparameters. At the best q their gradient is the
 // partial derivative, so each trial is one warm-started solve, and only as exact as is needed to
-// tell it from the best so far. It reports whether the search converged.
+// tell it from the best so far.
+type learner struct {
+	*iteration
+	model     *model
+	free      hyperparameters
+	tolerance float64
+
+	held      []float64 // the hyperparameters of the iteration's state
+	best      point     // the state at the search's current point
+	bestBound float64
+	astray    bool // the iteration has left that state
+}
+
+// learn leaves the iteration at the best hyperparameters found, and reports whether the search converged.
 func learn(ctx context.Context, it *iteration, m *model, tolerance float64) (bool, error) {
-	h := m.free()
-	current, held := math.NaN(), h.value
-	enough := func() float64 {
-		if math.IsNaN(current) {
-			return max(tolerance, 0.01)
-		}
-		return max(tolerance, 0.003*math.Abs(it.objective-current))
-	}
-	objective := func(theta, gradient []float64) (float64, error) {
-		if !slices.Equal(theta, held) {
-			m.setFree(theta)
-			held = slices.Clone(theta)
-			if ok, err := it.restart(ctx); !ok {
-				return math.Inf(-1), err
-			}
-		}
-		err := it.solve(ctx, enough)
-		copy(gradient, it.system.gradient())
-		return it.objective, err
-	}
-	result, err := ascent.Maximize(objective, h.value, ascent.Settings{
-		Lower: h.lower, Upper: h.upper, Tolerance: 10 * tolerance, Window: 1,
-		Precondition: func(v []float64) { simd.Div(v, v, h.curvature) },
-		Accepted: func(_ int, value float64) bool {
-			current = value
+	l := &learner{iteration: it, model: m, free: m.free(), tolerance: tolerance}
+	l.held = l.free.value
+	objective := func(theta, gradient []float64) (float64, error) { return l.evaluate(ctx, theta, gradient) }
+	result, err := ascent.Maximize(objective, l.free.value, ascent.Settings{
+		Lower: l.free.lower, Upper: l.free.upper, Tolerance: 10 * tolerance, Window: 1,
+		Precondition: func(v []float64) { simd.Div(v, v, l.free.curvature) },
+		Accepted: func(int, float64) bool {
+			l.best, l.bestBound, l.astray = it.system.point(), it.objective, false
 			return !it.exhausted()
 		},
 	})
-	if err != nil || slices.Equal(result.X, held) {
+	if err != nil || !l.astray {
 		return result.Converged, err
 	}
-	m.setFree(result.X)
-	return result.Converged, mustRestart(ctx, it)
+	return result.Converged, mustBeFinite(l.moveTo(ctx, result.X))
 }
 
-func mustRestart(ctx context.Context, it *iteration) error {
-	ok, err := it.restart(ctx)
-	if err == nil && !ok {
-		return ErrNotFinite
+// moveTo sets the hyperparameters, and restarts the iteration from the best state.
+func (l *learner) moveTo(ctx context.Context, theta []float64) (finite bool, err error) {
+	l.model.setFree(theta)
+	l.held = slices.Clone(theta)
+	if l.astray {
+		return l.restartAt(ctx, point{position: slices.Clone(l.best.position), pull: slices.Clone(l.best.pull)})
 	}
-	return err
+	l.astray = true
+	return l.restart(ctx)
+}
+
+func (l *learner) evaluate(ctx context.Context, theta, gradient []float64) (float64, error) {
+	if !slices.Equal(theta, l.held) {
+		if finite, err := l.moveTo(ctx, theta); !finite {
+			return math.Inf(-1), err
+		}
+	}
+	err := l.solve(ctx, func() float64 {
+		if l.best.position == nil {
+			return max(l.tolerance, 0.01)
+		}
+		return max(l.tolerance, 0.003*math.Abs(l.objective-l.bestBound))
+	})
+	copy(gradient, l.system.gradient())
+	return l.objective + l.noisePenalty(theta, gradient), err
+}
+
+// noisePenalty returns −½ log(1 + σ₀²/σ²) for a likelihood's scale σ, and adds its gradient. With no
+// more rows than coefficients the evidence often levels off towards σ = 0, and only this keeps σ
+// from there. σ₀ is a tenth of the target's spread, which is the middle of the scale's range.
+func (l *learner) noisePenalty(theta, gradient []float64) float64 {
+	likelihood := l.model.terms[0]
+	if n, d := likelihood.dims(); n > d || !likelihood.Site.Traits().Scaled || likelihood.Site.NumFree() != 1 {
+		return 0
+	}
+	ratio := math.Exp(l.free.lower[0]+l.free.upper[0]-2*theta[0]) / 100
+	gradient[0] += ratio / (1 + ratio)
+	return -math.Log1p(ratio) / 2
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
@@ -110,4 +111,28 @@ func TestGroupScaleIsTheAnalysisOfVariance(t *testing.T) {
 	}, Options{})
 	near(t, "the noise", scaleOf(p.Site), math.Sqrt(within), 1e-3)
 	near(t, "the groups' scale", scaleOf(p.Priors[1].Site), math.Sqrt((between-within)/each), 2e-3)
+}
+
+func TestNoiseDoesNotVanishWhereRowsCanBeFittedExactly(t *testing.T) {
+	for _, likelihood := range []string{"gaussian", "student_t"} {
+		for _, prior := range []string{"gaussian", "student_t(df=2)", "gaussian(scale=2.5)"} {
+			for seed := range uint64(4) {
+				p := converged(t, problemOf(simulate(seed, 10, 30, likelihood, 1.5), likelihood, prior), Options{})
+				if noise := scaleOf(p.Site); noise < 0.05 || noise > 5 {
+					t.Errorf("%s with the prior %s: a scale of 1 is learned as %v", likelihood, prior, noise)
+				}
+			}
+		}
+	}
+}
+
+func TestLearningAtTheLimitReturnsTheBestState(t *testing.T) {
+	problem, last := problemOf(simulate(1, 40, 12, "cauchy", 3), "cauchy", "student_t(df=2)"), math.Inf(-1)
+	for limit := 1; limit < 25; limit++ {
+		bound := must(Fit(t.Context(), problem, Options{Control: fit.Control{MaxIterations: limit}})).Report.LogEvidence
+		if bound < last-1e-9 {
+			t.Errorf("%d iterations reach %v, and fewer %v", limit, bound, last)
+		}
+		last = bound
+	}
 }

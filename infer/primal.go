@@ -49,73 +49,6 @@ func newPrimal(ops dense.Ops, m *model, options Options) *primal {
 	return p
 }
 
-func (p *primal) start(ctx context.Context, from *Posterior) error {
-	ops, d := dense.On(ctx), p.model.d
-	if from != nil {
-		if precision, ok := p.precisionOf(ctx, from); ok && len(precision.Data) == p.size() {
-			p.accepted = p.state(ops, from.Mean, precision, make([]float64, d), from.Covariance)
-		}
-		if p.accepted != nil {
-			return nil
-		}
-	}
-	precision, slope := p.zeros(), make([]float64, d)
-	p.model.priors.startPrecision(slope)
-	p.addDiagonal(precision, slope)
-	clear(slope)
-	for i := range p.model.terms {
-		t := &p.model.terms[i]
-		q, err := sumSquares(ctx, p.sources[i], p.Groups, t.Site, nil)
-		if err != nil {
-			return err
-		}
-		if from == nil {
-			t.Site, _ = t.Site.Start(q.further)
-		}
-		if t.Site.Traits().Quadratic {
-			p.squares[i] = q
-		}
-		if p.model.outputs() > 1 {
-			addSoftmaxStart(precision, q.gram)
-			break
-		}
-		factor := startPrecision(t.Site, q.further, q.totals[totalTargets] > 0)
-		simd.Axpy(precision.Data, factor, q.gram.Data)
-		simd.Axpy(slope, factor, q.slope)
-	}
-	p.accepted = p.state(ops, make([]float64, d), precision, slope, nil)
-	if p.accepted == nil || p.model.priors.singular(p.packing, precision, p.accepted.variance) {
-		return p.model.priors.startError()
-	}
-	return nil
-}
-
-// precisionOf returns the precision of an earlier posterior.
-func (p *primal) precisionOf(ctx context.Context, from *Posterior) (a dense.Matrix, ok bool) {
-	if p.Groups != nil {
-		return p.arrowPrecision(ctx, from)
-	}
-	ops, s := dense.On(ctx), from.Covariance
-	if full, isFull := s.(*covar.Cholesky); isFull {
-		s = covar.Blocks{full}
-	}
-	if blocks, isFull := s.(covar.Blocks); isFull {
-		a = dense.New(s.Dim(), blocks[0].Dim())
-		for k, block := range blocks {
-			factor := block.Root.Clone()
-			ops.InvertLower(factor)
-			ops.GemmLower(1, factor, factor.T(), 0, a.View(k*a.Cols, 0, a.Cols, a.Cols))
-		}
-		return a, true
-	}
-	a = explicit(s)
-	if ok = ops.Cholesky(a); ok {
-		ops.CholeskyInverse(a)
-		a.ZeroUpper()
-	}
-	return a, ok
-}
-
 // state returns the state with the given precision and the mean origin + A⁻¹·slope, or nil if A is
 // not positive definite.
 func (p *primal) state(ops dense.Ops, origin []float64, precision dense.Matrix, slope []float64, previous covar.Covariance) *primalState {
@@ -176,47 +109,6 @@ func (p *primal) try(ctx context.Context, step float64) (float64, error) {
 	default:
 		p.tried = p.along(dense.On(ctx), p.accepted, step)
 	}
-	return p.evaluate(ctx, p.tried)
-}
-
-// point is the mean and A, with the pull ∂B/∂m and A* − A.
-func (p *primal) point() point {
-	s, d := p.accepted, p.model.d
-	at := newPoint(d + p.size())
-	copy(at.position, s.mean)
-	copy(at.position[d:], s.precision.Data)
-	copy(at.pull, s.slope)
-	simd.Sub(at.pull[d:], s.target.Data, s.precision.Data)
-	copy(at.moments, s.mean)
-	if p.Groups != nil && !p.atMode() {
-		simd.Scale(at.moments[d:], -0.5, p.Groups.Pack(dense.Serial, s.cov.(*covar.Structured)))
-		return at
-	}
-	parts := []covar.Covariance{s.cov}
-	if blocks, ok := s.cov.(covar.Blocks); ok {
-		parts = parts[:0]
-		for _, block := range blocks {
-			parts = append(parts, block)
-		}
-	}
-	for k := 0; k < len(parts) && !p.atMode(); k++ {
-		cov := explicit(parts[k])
-		for i := range p.Width {
-			row := at.moments[d+(k*p.Width+i)*p.Width:][:i+1]
-			simd.Scale(row, -1, cov.Row(i)) // an entry below the diagonal stands for two
-			row[i] /= 2
-		}
-	}
-	return at
-}
-
-func (p *primal) tryFrom(ctx context.Context, at point, step float64) (float64, error) {
-	d := p.model.d
-	simd.Add(at.pull[d:], at.pull[d:], at.position[d:])
-	from := *p.accepted
-	from.mean, from.precision = at.position[:d], p.view(at.position[d:])
-	from.slope, from.target = at.pull[:d], p.view(at.pull[d:])
-	p.tried = p.along(dense.On(ctx), &from, step)
 	return p.evaluate(ctx, p.tried)
 }
 
@@ -303,23 +195,6 @@ func (p *primal) accept(ctx context.Context) (float64, error) {
 		p.anticipate(dense.On(ctx), cov, moved, before)
 	}
 	return promise / 2, nil
-}
-
-// anticipate corrects the full step of the mean, next, to third order. Where it continues the last
-// step, the curvature will go on changing as it did from A to A*, and half of that change counts.
-func (p *primal) anticipate(ops dense.Ops, cov *covar.Cholesky, next []float64, before *primalState) {
-	s := p.accepted
-	last, pushed := slices.Clone(s.mean), make([]float64, len(next))
-	if before.sites != nil { // the start counts as a step from zero
-		simd.Sub(last, s.mean, before.mean)
-	}
-	ops.Symv(1, s.precision, last, 0, pushed)
-	if share := simd.Dot(next, pushed) / simd.Dot(last, pushed); share > 0 {
-		ops.Symv(1, s.precision, next, 0, pushed)
-		simd.Sub(pushed, pushed, s.slope)
-		cov.Mul(last, pushed)
-		simd.Axpy(p.ahead.mean, min(share, 1)/2, last)
-	}
 }
 
 func (p *primal) gradient() []float64 {
