@@ -24,10 +24,14 @@ type Woodbury struct {
 	Determinant float64      // log det S
 }
 
-// NewWoodbury returns the inverse of diag(diagonal) + Hᵀ·diag(lambda)·H in O(n²d) time, and fills
-// variance with each row's hᵀ·S·h. It reports false if that matrix is not positive definite.
-func NewWoodbury(ops dense.Ops, diagonal []float64, h dense.Matrix, lambda, variance []float64) (s *Woodbury, ok bool) {
-	prior, h, lambda := positivePrior(diagonal, h, lambda)
+// Sites are Gaussian sites exp(νf − λf²/2) on the rows of a matrix and then on each coefficient,
+// with room for the marginals of each f.
+type Sites struct{ Shift, Precision, Mean, Variance []float64 }
+
+// NewWoodbury returns the covariance of the product of the sites in O(n²d) time, and fills their
+// marginals. It reports false if the precision is not positive definite.
+func NewWoodbury(ops dense.Ops, given dense.Matrix, sites Sites) (s *Woodbury, ok bool) {
+	prior, h, lambda := positivePrior(sites.Precision[given.Rows:], given, sites.Precision[:given.Rows])
 	n := h.Rows
 	k := dense.New(n, n)
 	ops.SyrkWeighted(1, h, prior, 0, k)
@@ -37,7 +41,19 @@ func NewWoodbury(ops dense.Ops, diagonal []float64, h dense.Matrix, lambda, vari
 	}
 	all := make([]float64, n)
 	c.Marginals(ops, k, all, dense.New(n, n))
-	copy(variance, all)
+	copy(sites.Variance, all[:given.Rows])
+
+	// The mean is the prior's, plus diag(prior)·Hᵀ·α. Through S it would lose digits at strong sites.
+	mean, alpha := sites.Mean[given.Rows:], make([]float64, n)
+	simd.Mul(mean, prior, sites.Shift[given.Rows:])
+	ops.Gemv(-1, h, mean, 0, alpha)
+	simd.Mul(alpha, alpha, lambda)
+	simd.Add(alpha[:given.Rows], alpha, sites.Shift)
+	c.Solve(ops, k, alpha)
+	copy(mean, sites.Shift[given.Rows:])
+	ops.Gemv(1, h.T(), alpha, 1, mean)
+	simd.Mul(mean, mean, prior)
+	ops.Gemv(1, given, mean, 0, sites.Mean[:given.Rows])
 
 	s = &Woodbury{Prior: prior, Correction: dense.New(n, h.Cols), Factor: c.factor.View(0, 0, c.positive, c.positive)}
 	c.Whiten(ops, s.Correction, h)
@@ -45,6 +61,7 @@ func NewWoodbury(ops dense.Ops, diagonal []float64, h dense.Matrix, lambda, vari
 	logs := make([]float64, len(prior))
 	simd.Log(logs, prior)
 	s.Determinant = simd.Sum(logs) - c.LogDet()
+	s.Diagonal(sites.Variance[given.Rows:])
 	return s, true
 }
 

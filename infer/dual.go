@@ -18,8 +18,7 @@ type dual struct {
 	stacked dense.Matrix // all rows, if they are few
 	growth  growthWatch
 
-	mean []float64 // last accepted
-	cov  covar.Covariance
+	cov covar.Covariance
 }
 
 func newDual(ops dense.Ops, m *model, fewRows bool) *dual {
@@ -29,7 +28,7 @@ func newDual(ops dense.Ops, m *model, fewRows bool) *dual {
 		b := t.source(ops).(*rows.Local).Whole()
 		blocks, sizes = append(blocks, b), append(sizes, b.Len())
 	}
-	s := &dual{mean: make([]float64, m.d)}
+	s := new(dual)
 	s.sitewise = newSitewise(m, s, blocks, sizes)
 	if fewRows {
 		s.stacked = dense.New(s.rows(), m.d)
@@ -93,40 +92,37 @@ func (s *dual) variances(ops dense.Ops, dst []float64, cov covar.Covariance) {
 	}
 }
 
-// invert sets cov and the rows' variances.
-func (s *dual) invert(ops dense.Ops, at *siteState) (ok bool) {
-	n := s.rows()
+func (s *dual) condition(ops dense.Ops, at *siteState) (atMean, logVolume float64, ok bool) {
 	if s.stacked.Cols > 0 {
-		s.cov, ok = covar.NewWoodbury(ops, at.precision[n:], s.stacked, at.precision[:n], at.variance[:n])
-		return ok
+		s.cov, ok = covar.NewWoodbury(ops, s.stacked, covar.Sites{Shift: at.shift, Precision: at.precision, Mean: at.mean, Variance: at.variance})
+	} else {
+		ok = s.invert(ops, at)
 	}
-	a := dense.New(s.model.d, s.model.d)
-	packing{}.addDiagonal(a, at.precision[n:])
+	if !ok {
+		return 0, 0, false
+	}
+	return s.model.constant, entropy(s.model.d, s.cov.LogDet()) - float64(s.model.d)/2, true
+}
+
+// invert conditions through the dense precision.
+func (s *dual) invert(ops dense.Ops, at *siteState) (ok bool) {
+	n, whole := s.rows(), packing{D: s.model.d, Width: s.model.d}
+	a := whole.zeros()
+	whole.addDiagonal(a, at.precision[n:])
 	for i, b := range s.blocks {
-		rows.AddGram(a, b.X, at.precision[s.bounds[i]:s.bounds[i+1]])
+		if x, isDense := b.X.(rows.Dense); isDense {
+			ops.SyrkWeighted(1, x.T(), at.precision[s.bounds[i]:s.bounds[i+1]], 1, a)
+		} else {
+			rows.AddGram(a, b.X, at.precision[s.bounds[i]:s.bounds[i+1]])
+		}
 	}
 	if s.cov, ok = (covar.Full{}).Best(ops, covar.Dense{Matrix: a}, nil); ok {
 		s.variances(ops, at.variance, s.cov)
+		s.cov.Diagonal(at.variance[n:])
+		s.cov.Mul(at.mean[n:], s.gather(at.shift))
+		s.project(at.mean, at.mean[n:])
 	}
 	return ok
-}
-
-func (s *dual) condition(ops dense.Ops, at *siteState) (atMean, logVolume float64, ok bool) {
-	if !s.invert(ops, at) {
-		return 0, 0, false
-	}
-	s.cov.Diagonal(at.variance[s.rows():])
-	// The mean is refined from the last one, since Woodbury's identity loses digits at strong sites.
-	mean, change, pull := slices.Clone(s.mean), make([]float64, s.model.d), make([]float64, len(at.mean))
-	s.project(at.mean, mean)
-	for range 3 {
-		simd.Mul(pull, at.precision, at.mean)
-		simd.Sub(pull, at.shift, pull)
-		s.cov.Mul(change, s.gather(pull))
-		simd.Add(mean, mean, change)
-		s.project(at.mean, mean)
-	}
-	return s.model.constant, entropy(s.model.d, s.cov.LogDet()) - float64(s.model.d)/2, true
 }
 
 func (s *dual) variance(_ dense.Ops, weight []float64) float64 {
@@ -136,7 +132,6 @@ func (s *dual) variance(_ dense.Ops, weight []float64) float64 {
 }
 
 func (s *dual) accept(ctx context.Context) (float64, error) {
-	copy(s.mean, s.tried.mean[s.rows():])
 	if s.growth.unbounded(&s.model.priors, s.tried.variance[s.rows():]) {
 		return 0, ErrImproper
 	}
@@ -145,7 +140,7 @@ func (s *dual) accept(ctx context.Context) (float64, error) {
 
 func (s *dual) posterior(ctx context.Context, _ bool) (*Posterior, error) {
 	err := s.settle(ctx)
-	p := &Posterior{Mean: s.mean, Covariance: s.cov, Exact: true}
+	p := &Posterior{Mean: slices.Clone(s.accepted.mean[s.rows():]), Covariance: s.cov, Exact: true}
 	p.Report.LogEvidence = s.accepted.evidence
 	return p, err
 }

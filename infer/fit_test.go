@@ -279,3 +279,12 @@ func TestDiagonalSoftmaxAgreesWithIndependentClasses(t *testing.T) {
 	}
 	allNear(t, "the marginals", marginals[1], marginals[0], 5e-3)
 }
+
+func TestEPSaysWhenItHasNotConverged(t *testing.T) {
+	options := by("ep")
+	options.MaxIterations = 2
+	r := must(Fit(t.Context(), problemOf(simulate(1, 20, 3, "cauchy", 3), "cauchy(scale=0.1)", "gaussian(scale=3)"), options)).Report
+	if r.Converged || r.IsLowerBound || len(r.Notes) != 1 {
+		t.Errorf("the report is %+v", r)
+	}
+}

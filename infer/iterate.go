@@ -20,7 +20,8 @@ type stepper interface {
 	// accept takes the state last tried, and returns its promise: about what a full step would gain
 	// if the sites were Gaussian. That is +∞ if unknown.
 	accept(ctx context.Context) (promise float64, err error)
-	// point returns a copy of the accepted state, in a form that can be combined linearly.
+	// point returns a copy of the accepted state, in a form that can be combined linearly. It is
+	// empty if the stepper cannot go back to it.
 	point() point
 	// tryFrom is try from a combination of points, whose position and pull it may overwrite.
 	tryFrom(ctx context.Context, from point, step float64) (objective float64, err error)
@@ -40,12 +41,13 @@ type system interface {
 }
 
 const (
-	defaultTolerance  = 1e-4
-	defaultIterations = 2000 // of one solve
-	negligible        = 1e-8 // nats
-	patience          = 5    // iterations
-	shortestStep      = 1e-10
-	slowShare         = 0.3 // of the promise: a step that leaves more starts the history
+	defaultTolerance   = 1e-4
+	defaultIterations  = 2000 // of one solve
+	unguidedIterations = 300
+	negligible         = 1e-8 // nats
+	patience           = 5    // iterations
+	shortestStep       = 1e-10
+	slowShare          = 0.3 // of the promise: a step that leaves more starts the history
 )
 
 // iteration drives a system to its fixed point.
@@ -131,6 +133,9 @@ func (it *iteration) tryFrom(ctx context.Context, from point, step float64) (flo
 // solve iterates until less remains to gain than tolerance allows, which is asked anew after each step.
 func (it *iteration) solve(ctx context.Context, tolerance func() float64) error {
 	limit := it.iterations + cmp.Or(it.control.MaxIterations, defaultIterations)
+	if it.unguided && it.control.MaxIterations == 0 {
+		limit = it.iterations + unguidedIterations
+	}
 	for least, idle := math.Inf(1), 0; ; idle++ {
 		if it.promise < least {
 			least, idle = it.promise, 0

@@ -26,7 +26,11 @@ type learner struct {
 
 // learn leaves the iteration at the best hyperparameters found, and reports whether the search converged.
 func learn(ctx context.Context, it *iteration, m *model, tolerance float64) (bool, error) {
-	l := &learner{iteration: it, model: m, free: m.free(), tolerance: tolerance}
+	l := &learner{iteration: it, model: m, free: m.free(), tolerance: tolerance, bestBound: math.NaN()}
+	if m.interpolates() {
+		l.free.lower[0] += math.Log(100)
+		l.free.upper[0] -= math.Log(100)
+	}
 	l.held = l.free.value
 	objective := func(theta, gradient []float64) (float64, error) { return l.evaluate(ctx, theta, gradient) }
 	result, err := ascent.Maximize(objective, l.free.value, ascent.Settings{
@@ -34,7 +38,8 @@ func learn(ctx context.Context, it *iteration, m *model, tolerance float64) (boo
 		Precondition: func(v []float64) { simd.Div(v, v, l.free.curvature) },
 		Accepted: func(int, float64) bool {
 			l.best, l.bestBound, l.astray = it.system.point(), it.objective, false
-			return !it.exhausted()
+			l.watchRounding()
+			return !it.exhausted() && (it.converged || !it.unguided)
 		},
 	})
 	if err != nil || !l.astray {
@@ -43,11 +48,20 @@ func learn(ctx context.Context, it *iteration, m *model, tolerance float64) (boo
 	return result.Converged, mustBeFinite(l.moveTo(ctx, result.X))
 }
 
+// watchRounding keeps the likelihood's scale from falling further once rounding shows in the bound.
+func (l *learner) watchRounding() {
+	const visible = 3e-3 // nats; one more step could make it 50 times that
+	likelihood := l.model.terms[0].Site
+	if p, ok := l.system.(*primal); ok && likelihood.Traits().Scaled && likelihood.NumFree() == 1 && p.rounding() > visible {
+		l.free.lower[0] = l.held[0] // the search reads its box anew at each step
+	}
+}
+
 // moveTo sets the hyperparameters, and restarts the iteration from the best state.
 func (l *learner) moveTo(ctx context.Context, theta []float64) (finite bool, err error) {
 	l.model.setFree(theta)
 	l.held = slices.Clone(theta)
-	if l.astray {
+	if l.astray && l.best.position != nil {
 		return l.restartAt(ctx, point{position: slices.Clone(l.best.position), pull: slices.Clone(l.best.pull)})
 	}
 	l.astray = true
@@ -61,7 +75,7 @@ func (l *learner) evaluate(ctx context.Context, theta, gradient []float64) (floa
 		}
 	}
 	err := l.solve(ctx, func() float64 {
-		if l.best.position == nil {
+		if math.IsNaN(l.bestBound) {
 			return max(l.tolerance, 0.01)
 		}
 		return max(l.tolerance, 0.003*math.Abs(l.objective-l.bestBound))
@@ -70,12 +84,20 @@ func (l *learner) evaluate(ctx context.Context, theta, gradient []float64) (floa
 	return l.objective + l.noisePenalty(theta, gradient), err
 }
 
+// interpolates reports whether the first hyperparameter is the scale of a likelihood with no more
+// rows than coefficients. Its range is then narrowed, since repeated rows would leave the algebra
+// too few digits at the bottom of it.
+func (m *model) interpolates() bool {
+	likelihood := m.terms[0]
+	n, d := likelihood.dims()
+	return n <= d && likelihood.Site.Traits().Scaled && likelihood.Site.NumFree() == 1
+}
+
 // noisePenalty returns −½ log(1 + σ₀²/σ²) for a likelihood's scale σ, and adds its gradient. With no
 // more rows than coefficients the evidence often levels off towards σ = 0, and only this keeps σ
 // from there. σ₀ is a tenth of the target's spread, which is the middle of the scale's range.
 func (l *learner) noisePenalty(theta, gradient []float64) float64 {
-	likelihood := l.model.terms[0]
-	if n, d := likelihood.dims(); n > d || !likelihood.Site.Traits().Scaled || likelihood.Site.NumFree() != 1 {
+	if !l.model.interpolates() {
 		return 0
 	}
 	ratio := math.Exp(l.free.lower[0]+l.free.upper[0]-2*theta[0]) / 100

@@ -136,3 +136,27 @@ func TestLearningAtTheLimitReturnsTheBestState(t *testing.T) {
 		last = bound
 	}
 }
+
+func TestNoiseFreeRowsThatRepeatOrColumnsThatDo(t *testing.T) {
+	few := simulate(1, 6, 40, "gaussian", 1)
+	weighted := sparseOf(rows.Concat(few, few))
+	weighted.Weight = []float64{4, 1, 2, 3, 4, 1, 0, 2, 0, 1, 1, 3}
+	collinear := simulate(1, 2000, 5, "gaussian", 1)
+	for i := range collinear.Y {
+		x := rows.AsDense(collinear.X).Row(i)
+		x[1], x[2] = float64(i%2), float64(1-i%2)
+		collinear.Y[i] = x[1] + 2*x[3]
+	}
+	for _, b := range []*rows.Block{rows.Concat(few, few, few.Slice(0, 3)), weighted, collinear} {
+		for _, likelihood := range []string{"gaussian", "student_t", "laplace"} {
+			for _, prior := range []string{"gaussian", "student_t(df=2)", "gaussian(scale=2.5)"} {
+				t.Run(likelihood+" "+prior, func(t *testing.T) {
+					p, fitted := converged(t, problemOf(b, likelihood, prior), Options{}), make([]float64, b.Len())
+					rows.Mul(fitted, b.X, p.Mean)
+					allNear(t, "the fit", fitted, b.Y, 1e-3)
+					near(t, "the prior's scale", scaleOf(p.Priors[0].Site), 1.5, 1.5)
+				})
+			}
+		}
+	}
+}

@@ -191,10 +191,24 @@ func (p *primal) accept(ctx context.Context) (float64, error) {
 		}
 		promise += max(0, p.ahead.cov.LogDet()-s.cov.LogDet()+excess)
 	}
+	if promise < 8*p.rounding() {
+		return 0, nil
+	}
 	if cov, isFull := p.ahead.cov.(*covar.Cholesky); isFull && !p.model.quadratic() {
 		p.anticipate(dense.On(ctx), cov, moved, before)
 	}
 	return promise / 2, nil
+}
+
+// rounding returns the noise in the bound, in nats, that comes of holding A. It matters only where
+// columns are collinear and the rows nearly free of noise.
+func (p *primal) rounding() float64 {
+	const epsilon = 0x1p-52
+	s, inflation := p.accepted, 0.0
+	for j, v := range s.variance {
+		inflation += *p.diagonal(s.precision, j)*v - 1
+	}
+	return epsilon * inflation
 }
 
 func (p *primal) gradient() []float64 {
