@@ -51,7 +51,7 @@ func TestExactCovariancesAgreeWithGonum(t *testing.T) {
 		var sampled mat.SymDense
 		stat.CovarianceMatrix(&sampled, draws.Gonum(), nil)
 		if !floats.EqualApprox(variance, sites.Variance, 1e-10) || !mat.EqualApprox(product.Gonum(), &want, 1e-10) ||
-			math.Abs(s.LogDet()-math.Log(mat.Det(&want))) > 1e-10 || !mat.EqualApprox(&sampled, &want, 0.04) {
+			math.Abs(s.LogDet()-math.Log(mat.Det(&want))) > 1e-10 || !mat.EqualApprox(&sampled, &want, 5*mat.Max(&want)*math.Sqrt(2/float64(draws.Rows))) {
 			t.Errorf("%T differs", s)
 		}
 	}

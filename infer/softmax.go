@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
-	"math"
 
 	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/internal/dense"
@@ -227,10 +226,10 @@ func newSoftmax(ctx context.Context, m *model, form covar.Form) (system, error) 
 	if err != nil {
 		return nil, err
 	}
-	n, classes, columns := float64(size.Rows), float64(m.outputs()), float64(m.d/m.outputs())
+	n, all, classes, columns := float64(size.Rows), float64(m.d), float64(m.outputs()), float64(m.d/m.outputs())
 	entries := cmp.Or(float64(size.NonZeros)/n, columns)
 	pair := n * min(columns*columns, 2*sparseCost*entries*entries)
-	joint := classes*classes*pair/2 + math.Pow(classes*columns, 3)/2
+	joint := classes*classes*pair/2 + all*all*all/2
 	independent := classes * (pair + columns*columns*columns/2)
 	diagonal := 8 * sparseCost * n * entries * classes
 	need := bytesEach * classes * columns * columns
