@@ -160,7 +160,7 @@ func (s *matrixFree) alternate(ctx context.Context, it *iteration, tolerance flo
 			return s.model.priors.startError()
 		}
 		s.marginals(ops, at, s.cov)
-		if err := mustRestart(ctx, it); err != nil {
+		if err := mustBeFinite(it.restart(ctx)); err != nil {
 			return err
 		}
 	}
