@@ -11,6 +11,9 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = "./python/libvgauss"
 LIBRARY = "libvgauss.so"
+KINDS = ["GoFiles", "CgoFiles", "SFiles", "EmbedFiles", "IgnoredGoFiles", "IgnoredOtherFiles"]
+FILES = "".join("{{range ." + kind + "}}{{$.Dir}}/{{.}}\n{{end}}" for kind in KINDS)
+SOURCES = "{{if and .Module .Module.Main}}" + FILES + "{{end}}"
 
 
 class GoHook(BuildHookInterface):
@@ -35,10 +38,9 @@ class GoHook(BuildHookInterface):
 
     def sources(self):
         """The files of this module's packages that the library imports, for every platform."""
-        folders = self.go("list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", PACKAGE)
-        files = (p for folder in folders.splitlines() if folder for p in Path(folder).iterdir())
-        wanted = {".go", ".s", ".mod", ".sum", ".html", ".css", ".tmpl"}
-        return [p for p in files if p.suffix in wanted and not p.name.endswith("_test.go")]
+        listing = self.go("list", "-deps", "-f", SOURCES, PACKAGE)
+        files = [Path(line) for line in listing.splitlines() if line and not line.endswith("_test.go")]
+        return [*files, self.module / "go.mod", self.module / "go.sum"]
 
     def go(self, *arguments):
         environment = {**os.environ, "CGO_ENABLED": "1"}

@@ -87,6 +87,8 @@ func TestFitsEqualLocalOnes(t *testing.T) {
 		{vgauss.Options{Formula: "grade ~ u + v", Likelihood: "softmax"}, 1e-8},
 		{vgauss.Options{Formula: "y ~ u + v", Model: "gp", Inducing: 8, MaxIterations: 10}, 1e-4},
 		{vgauss.Options{Formula: "flag ~ u", Model: "gp", Inducing: 5, MaxIterations: 5}, 1e-4},
+		{vgauss.Options{Formula: "y ~ u + v", Model: "vdmgp", Inducing: 6, MaxIterations: 5}, 1e-4},
+		{vgauss.Options{Formula: "y ~ u + v", Model: "spgp-dr", Inducing: 6, MaxIterations: 5}, 1e-4},
 	} {
 		o := c.options
 		t.Run(o.Formula+" "+o.Model+o.Likelihood+o.Method+o.Covariance, func(t *testing.T) {

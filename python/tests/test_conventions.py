@@ -58,8 +58,9 @@ def test_metrics_see_the_right_class(numbers):
 
 
 def test_cross_validation_with_a_formula(frame):
-    model = BayesianRegressor(formula="price ~ size + town + garden + (1 | agent)")
-    assert cross_val_score(model, frame, frame.price.to_numpy(), error_score="raise").min() > 0.9
+    model = BayesianRegressor(formula="Price ~ . - agent + (1 | agent)")
+    scores = cross_val_score(model, frame, frame.price.to_numpy(), error_score="raise")
+    assert 0.9 < scores.mean() < 0.99  # the target is no input
 
 
 def test_iteration_limit_warns(numbers):

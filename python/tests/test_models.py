@@ -92,6 +92,7 @@ def test_summary_escapes_names(numbers):
 def test_update_equals_a_fit_to_all(numbers):
     X, y = numbers
     assert_allclose(conjugate().fit(X[:99], y[:99]).update(X[99:], y[99:]).coef_, conjugate().fit(X, y).coef_)
+    assert_allclose(conjugate().fit(X, y, 2).update(X, y).coef_, conjugate().fit(X, y, 3).coef_)
     model = BayesianClassifier(prior="normal(scale=1)", no_standardize=True)
     expected = model.fit(X, y > 1).coef_
     with pytest.raises(ValueError, match="`previous`"):

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/vgauss/vgauss"
@@ -11,10 +12,16 @@ import (
 	"github.com/vgauss/vgauss/table"
 )
 
-// response gives the columns that the left side of the formula reads.
+// response gives the columns that the left side of the formula reads, spelt as in Names.
 func (r *request) response(context.Context) (result, error) {
 	left, _, _ := strings.Cut(r.Options.Formula, "~")
 	names, _ := (&vgauss.Options{Formula: left + "~ 1"}).Reading()
+	for i, name := range names {
+		j := slices.IndexFunc(r.Names, func(other string) bool { return table.Fold(other) == table.Fold(name) })
+		if j >= 0 && !slices.Contains(r.Names, name) {
+			names[i] = r.Names[j]
+		}
+	}
 	return result{value: names}, nil
 }
 

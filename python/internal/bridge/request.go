@@ -21,7 +21,8 @@ type request struct {
 
 	Options  vgauss.Options
 	Classify bool
-	First    int // the rows before a partition
+	Names    []string // of the columns
+	First    int      // the rows before a partition
 
 	Level                        float64
 	Spread, Exponentiate, Latent bool

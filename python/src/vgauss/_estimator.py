@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -129,14 +130,14 @@ class Estimator(BaseEstimator):
     def _target_name(self, y: Any, taken: list[str], options: dict[str, Any]) -> str:
         """The column that y becomes. Without a formula, the options then name it."""
         if self.formula is not None:
-            response: list[str] | None = call("response", brief=True, Options=options)[0]
+            response: list[str] | None = call("response", brief=True, Options=options, Names=taken)[0]
             if y is not None and len(response or ()) != 1:
                 raise ValueError("with y given, the formula must have one column on its left side, as in 'y ~ x1 + x2'")
             return response[0] if response else ""
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         name = None if is_dask(y) and not hasattr(y, "index") else getattr(y, "name", None)
-        name = name if isinstance(name, str) and name.strip() and taken else "y"
+        name = name if isinstance(name, str) and not re.fullmatch(r"\s*|x\d+", name) else "y"
         while name in taken:
             name += "_"
         options["target"] = name
@@ -186,9 +187,11 @@ class Estimator(BaseEstimator):
         return _table.build(X, names, more, model.text)
 
     def _observations(self, X: Any, y: Any = None, sample_weight: Any = None, **arrays: Any) -> Table:
-        more = _given(sample_weight=sample_weight, **arrays)
+        observed, more = self._fitted().observed, _given(sample_weight=sample_weight, **arrays)
         if y is not None:
-            more[self._fitted().observed[0]] = _target(y)
+            more[observed[0]] = _target(y)
+        if "sample_weight" in observed and "sample_weight" not in getattr(X, "columns", ()):
+            more.setdefault("sample_weight", 1)
         return self._rows(X, more, observed=True)
 
     def _map(self, function: Callable[[Table], Any], X: Any, offset: Any, exposure: Any) -> Any:
