@@ -166,7 +166,7 @@ func TestASeriesKeepsItsTrendAndSeason(t *testing.T) {
 
 func TestAKernelOfOnesOwn(t *testing.T) {
 	bell := kernel.Custom{Name: "bell", Parameters: []kernel.CustomParameter{{Name: "width", Start: 2}}}
-	bell.Correlation = func(p, a, b []float64) float64 { return math.Exp(-math.Pow((a[0]-b[0])/p[0], 2) / 2) }
+	bell.Correlation = func(p, a, b []float64) float64 { return math.Exp(-(a[0] - b[0]) * (a[0] - b[0]) / (2 * p[0] * p[0])) }
 	b := simulate(25, 40, 2, sine)
 	own := fitted(t, b, Options{Kernel: "bell(x1)", Custom: []kernel.Custom{bell}})
 	if got, want := own.report.LogEvidence, fitted(t, b, Options{Kernel: "se(x1)"}).report.LogEvidence; math.Abs(got-want) > 0.01 {

@@ -34,7 +34,9 @@ type CustomParameter struct {
 // IsCustom reports whether any part of k is a [Custom] kernel.
 func (k *Kernel) IsCustom() bool { return k.Root.isCustom() }
 
-func (t Term) isCustom() bool { return t.custom != nil || slices.ContainsFunc(t.Operands, Term.isCustom) }
+func (t Term) isCustom() bool {
+	return t.custom != nil || slices.ContainsFunc(t.Operands, Term.isCustom)
+}
 
 func (c *Custom) arguments() []argument {
 	arguments := []argument{amplitude}
