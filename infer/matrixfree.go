@@ -36,13 +36,11 @@ func newMatrixFree(ops dense.Ops, m *model, form covar.Form) *matrixFree {
 	var blocks []*rows.Block
 	var sizes []int
 	for _, t := range m.terms {
-		b, operator := &rows.Block{Y: t.Y}, t.Operator
+		n, _ := t.dims()
+		operator, b := t.Operator, &rows.Block{X: rows.Dense{Matrix: dense.Matrix{Rows: n}}, Y: t.Y}
 		if _, explicit := operator.(rows.Explicit); operator == nil || !explicit && covar.NeedsEntries(form) {
-			b = t.source(ops).(*rows.Local).Whole()
-			operator = rows.NewOperator(ops, b.X)
+			operator, b = t.source(ops).(*rows.Local).Operator(ops)
 		}
-		n, _ := operator.Dims()
-		b = &rows.Block{X: rows.Dense{Matrix: dense.Matrix{Rows: n}}, Y: b.Y, Weight: b.Weight, Offset: b.Offset, Trials: b.Trials, Extra: b.Extra}
 		blocks, sizes, s.operators = append(blocks, b), append(sizes, n), append(s.operators, operator)
 	}
 	s.sitewise = newSitewise(m, nil, blocks, sizes)

@@ -33,10 +33,34 @@ type Explicit interface {
 
 // NewOperator prepares h for many products. Sparse rows are copied into tiles.
 func NewOperator(ops dense.Ops, h Matrix) Explicit {
-	if sparse, ok := h.(*Sparse); ok {
-		return newTiled(ops, sparse)
+	operator, _ := NewLocal(&Block{X: h}).Operator(ops)
+	return operator
+}
+
+// Operator returns the source's rows as an operator, and all else that its blocks hold, end to end. That block's X has
+// no columns. Sparse rows go straight into tiles, even if the source is lazy.
+func (l *Local) Operator(ops dense.Ops) (Explicit, *Block) {
+	all := *l.build(0, min(1, l.n), new(Scratch))
+	_, isSparse := all.X.(*Sparse)
+	all.X = Dense{dense.Matrix{Rows: l.n}}
+	for _, v := range all.vectors() {
+		if *v != nil {
+			*v = make([]float64, l.n)
+		}
 	}
-	return newDenseOperator(AsDense(h))
+	keep := func(first int, b *Block) {
+		for k, v := range b.vectors() {
+			if *v != nil {
+				copy((*all.vectors()[k])[first:], *v)
+			}
+		}
+	}
+	if isSparse {
+		return newTiled(ops, l, keep), &all
+	}
+	whole := l.Whole()
+	keep(0, whole)
+	return newDenseOperator(AsDense(whole.X)), &all
 }
 
 // Vector views v as a panel of one column.

@@ -76,6 +76,15 @@ func TestOperatorsMatchTheirEntries(t *testing.T) {
 	}
 }
 
+func TestALazySourceBecomesAnOperator(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	b := &Block{X: scatteredRows(random, 700, 20, 3), Offset: normalPanel(random, 1, 700).Data}
+	op, rest := NewLazy(700, 20, func(from, to int, _ *Scratch) *Block { return b.Slice(from, to) }).Operator(dense.Serial)
+	if checkOperator(t, op, AsDense(b.X)); !slices.Equal(rest.Offset, b.Offset) || rest.Y != nil || rest.Len() != 700 {
+		t.Error("the observations were not kept")
+	}
+}
+
 func TestSparseProductsIgnoreTheThreadCount(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	h, y := scatteredRows(random, 5000, 3000, 40), normalPanel(random, 5000, 3)
