@@ -23,6 +23,11 @@ func Fit(ctx context.Context, problem Problem, options Options) (*Posterior, err
 	if start := options.Start; start != nil && len(start.Mean) != m.d {
 		return nil, fmt.Errorf("the start has %d coefficients, and the problem %d", len(start.Mean), m.d)
 	}
+	if options.Start == nil {
+		if err := m.checkTargets(); err != nil {
+			return nil, err
+		}
+	}
 	learns := len(m.free().value) > 0
 	if learns && !m.method.learns() || len(m.priors.flat) > 0 && m.method.Method != site.GKL && m.method.Lanczos == 0 {
 		return fitAfterBound(ctx, problem, options)

@@ -160,7 +160,11 @@ func TestCancellationEndsAFit(t *testing.T) {
 func TestBadProblemsAreErrors(t *testing.T) {
 	unit := site.Gaussian(1)
 	for name, spoil := range map[string]func(p *Problem){
-		"no rows":         func(p *Problem) { p.Source = nil },
+		"no rows":       func(p *Problem) { p.Source = nil },
+		"a third class": func(p *Problem) { p.Source.(*rows.Local).Whole().Y[7] = 2 },
+		"bounded support": func(p *Problem) {
+			p.Site = site.FromLikelihood(func(f, y float64) float64 { return math.Log(max(0, 50-math.Abs(f-y))) })
+		},
 		"no site":         func(p *Problem) { p.Site = nil },
 		"two rests":       func(p *Problem) { p.Priors = append(p.Priors, p.Priors[0]) },
 		"out of range":    func(p *Problem) { p.Priors[0].Coefficients = []int{3} },

@@ -235,7 +235,7 @@ func (it *iteration) take(ctx context.Context, step, objective float64) error {
 func (it *iteration) remember() {
 	const margin = 3
 	if it.history.add(it.system.point(), it.promise); it.history.gain > 0 {
-		it.remaining = margin * (it.history.gain + it.promise)
+		it.remaining = margin * (it.history.gain + it.promise) / it.step
 	}
 }
 

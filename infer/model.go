@@ -68,6 +68,28 @@ func newModel(ops dense.Ops, problem Problem, method Method) (*model, error) {
 	return m, err
 }
 
+// checkTargets names the first row that its site cannot observe, among those held in memory. A
+// site with a scale takes any number.
+func (m *model) checkTargets() error {
+	for _, t := range m.terms {
+		local, isLocal := t.Source.(*rows.Local)
+		if !isLocal || local.Held() == nil || t.Site.Traits().Scaled {
+			continue
+		}
+		b, passed := local.Held(), [2]float64{math.NaN(), math.NaN()}
+		for i, y := range b.Y {
+			if b.Trials == nil && (y == passed[0] || y == passed[1]) {
+				continue
+			}
+			if err := t.Site.Check(y, entry(b.Trials, i, 1)); err != nil {
+				return fmt.Errorf("row %d: %w", i+1, err)
+			}
+			passed = [2]float64{y, passed[0]}
+		}
+	}
+	return nil
+}
+
 // addFactor uses N(w | μ, LLᵀ) = N(L⁻¹μ | L⁻¹w, I) / det L.
 func (m *model) addFactor(ops dense.Ops, f *Factor) error {
 	var whitener dense.Matrix

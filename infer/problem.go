@@ -16,6 +16,7 @@ import (
 type Problem struct {
 	// Source and Site are the observations and their likelihood. Both may be nil if there are
 	// Terms. Under a softmax every class has its own coefficients, each with its column's prior.
+	// Targets must pass Site.Check, which Fit sees to only for rows held in memory.
 	Source rows.Source
 	Site   site.Site
 

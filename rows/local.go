@@ -42,6 +42,9 @@ func (l *Local) Whole() *Block {
 	return l.build(0, l.n, new(Scratch))
 }
 
+// Held returns all rows, or nil if the source is lazy.
+func (l *Local) Held() *Block { return l.whole }
+
 func (l *Local) blocks() int { return (l.n + BlockRows - 1) / BlockRows }
 
 // visit calls use on blocks [from, to) in order, until the context ends.

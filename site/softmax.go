@@ -31,15 +31,6 @@ func (multiOutput) log(observation, float64) float64 {
 	panic(misuse("softmax has several outputs a row: use SoftmaxBound or ClassAverager"))
 }
 
-// SoftmaxStart sets f, with an entry a class, to the centred log shares of the
-// classes in a softmax site's summary.
-func SoftmaxStart(f, sum []float64) {
-	for k := range f {
-		f[k] = math.Log(sum[sumClasses+k] + 0.5)
-	}
-	floats.AddConst(-floats.Sum(f)/float64(len(f)), f)
-}
-
 // fewClasses is the length up to which a vector kernel costs more than it saves.
 const fewClasses = 5
 
