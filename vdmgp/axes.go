@@ -65,8 +65,8 @@ func (h *hints) singleClues() []clue {
 	z := product(h.ops, h.inputBasis, h.tests.T())
 	var clues []clue
 	for _, j := range h.varying {
-		gain := gainOf(z.View(degree*j, 0, degree, 1))
-		for c := 1; c < z.Cols; c += degree {
+		gain := max(gainOf(z.View(degree*j, plainTest, degree, 1)), gainOf(z.View(degree*j, sizeTest, degree, 1))*0.25)
+		for c := sizeTest + 1; c < z.Cols; c += degree {
 			gain = max(gain, gainOf(z.View(degree*j, c, degree, degree)))
 		}
 		clues = append(clues, clue{[]int{j}, gain - math.Log(float64(len(h.varying)))})
@@ -75,20 +75,28 @@ func (h *hints) singleClues() []clue {
 	return clues
 }
 
-// pairClues scores products of two inputs, which neither need show alone.
+// pairClues scores products of two inputs, which neither need show alone, under the test that shows each best.
 func (h *hints) pairClues() []clue {
 	basis := h.inputBasis
 	if len(h.focus) < h.x.Rows {
-		basis = h.basis(h.ops, selectRows(h.x, h.focus))
+		basis = h.sample.basis(h.ops, selectRows(h.x, h.focus))
 	}
-	z := dense.New(basis.Rows, basis.Rows)
-	h.ops.SyrkWeighted(1, basis, h.tests.Row(0), 0, z)
+	z, tests := dense.New(basis.Rows, basis.Rows), h.affordable(basis.Rows)
 	var clues []clue
 	for a, i := range h.focus {
-		for b, j := range h.focus[:a] {
-			gain := gainOf(z.View(degree*a, degree*b, degree, degree)) - math.Log(float64(pairs(len(h.focus))))
-			clues = append(clues, clue{[]int{j, i}, gain})
+		for _, j := range h.focus[:a] {
+			clues = append(clues, clue{[]int{j, i}, math.Inf(-1)})
 		}
+	}
+	chance := math.Log(float64(len(clues) * tests))
+	for t := range tests {
+		if t == sizeTest {
+			continue
+		}
+		h.ops.SyrkWeighted(1, basis, h.tests.Row(t), 0, z)
+		eachPair(len(h.focus)-1, func(p, a, b int) {
+			clues[p].gain = max(clues[p].gain, gainOf(z.View(degree*(a+1), degree*b, degree, degree))-chance)
+		})
 	}
 	return clues
 }
@@ -99,13 +107,11 @@ func (h *hints) axes(count int) (directions [][]float64) {
 	sortClues(clues)
 	span, first := h.span(), math.Inf(-1)
 	for _, c := range clues {
-		if len(directions) >= count || len(directions) >= 2 && c.gain < max(first/50, 0) {
+		if len(directions) >= count || len(directions) > 0 && c.gain < max(first/10, 0) {
 			break
 		}
 		for _, j := range c.inputs {
-			axis := make([]float64, h.x.Rows)
-			axis[j] = 1
-			if len(directions) < count && span.admit(axis) {
+			if axis := h.axis(j); len(directions) < count && span.admit(axis) {
 				directions, first = append(directions, axis), max(first, c.gain)
 			}
 		}

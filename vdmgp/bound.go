@@ -30,10 +30,10 @@ type state struct {
 	evidence   float64
 	function   *function
 	divergence divergence
+	whitening  whitening
 	curvature  []float64 // of the data term in each direction's loadings, on average; with the gradient
 	unresolved float64   // nats lost to the variance that the inducing points leave unexplained
 	converged  bool
-	settled    bool
 }
 
 func rejected(m *model) *state { return &state{model: m, value: math.Inf(-1)} }
@@ -75,7 +75,6 @@ type bound struct {
 	*state
 	ops        dense.Ops
 	geometry   *geometry
-	whitening  whitening
 	likelihood likelihood
 	statistics statistics
 	psi2       dense.Matrix

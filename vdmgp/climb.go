@@ -6,8 +6,6 @@ import (
 
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/ascent"
-	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/simd"
 )
 
 // effort says how a climb goes, and how far.
@@ -69,46 +67,4 @@ func (s *search) box(m *model, e effort) (lower, upper []float64) {
 		}
 	}
 	return lower, upper
-}
-
-// preconditioner divides a gradient by a guess at the curvature. For the loadings of direction k that is
-// hₖ·C + the prior's precision, where C is the correlation of the inputs and hₖ is state.curvature.
-type preconditioner struct {
-	*model
-	diagonal []float64      // one over the curvature; 1 for loadings that have a factor
-	factors  []dense.Matrix // Cholesky, for each direction; nil where C is left out
-}
-
-func (s *search) newPreconditioner(o *objective, at *state) *preconditioner {
-	p := &preconditioner{model: at.model, diagonal: make([]float64, at.size())}
-	d, points := at.view(p.diagonal), float64(at.inducing.Rows)
-	simd.Fill(d.logVariance.Data, 2)
-	simd.Fill(d.inducing.Data, 1/(5+2*max(at.unresolved, 0)/points))
-	d.logAmplitude[0] = 1 / (points + 4*max(at.unresolved, 0))
-	simd.Fill(d.site, 1/(2*o.weight))
-	for k := range at.dimensions() {
-		h, row := math.Abs(at.curvature[k]), d.mean.Row(k)
-		simd.Affine(row, 1, at.divergence.precision.Row(k), 1e-6*h)
-		if at.axes != nil || s.sample.correlation.Rows == 0 {
-			simd.Affine(row, 1, row, h)
-			simd.Reciprocal(row, row)
-			continue
-		}
-		factor := s.sample.correlation.Clone()
-		factor.Scale(h)
-		for j, precision := range row {
-			factor.Row(j)[j] += precision
-		}
-		simd.Fill(row, 1)
-		dense.Serial.Cholesky(factor) // positive definite by construction
-		p.factors = append(p.factors, factor)
-	}
-	return p
-}
-
-func (p *preconditioner) apply(v []float64) {
-	simd.Mul(v, v, p.diagonal)
-	for k, factor := range p.factors {
-		dense.Serial.CholeskySolveVec(factor, p.view(v).mean.Row(k))
-	}
 }

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/rows"
@@ -18,12 +21,12 @@ func (s *search) posterior(best *state) (*Posterior, error) {
 	p := &Posterior{columns: s.rough.columns, description: description{
 		Units: s.Units, Prior: s.priorText(), PointEstimate: s.PointEstimate, Diagonal: s.diagonal(),
 	}}
-	p.model, p.Strengths = s.ordered(best.model)
-	p.function = &function{p.model.geometry(p.columns, p.PointEstimate), best.function.Amplitude, best.function.Weights, best.function.Form}
 	unit := 1.0
 	if s.Site.Traits().Scaled {
 		unit = s.targetSpread
 	}
+	p.model, p.Roles = ordered(best.model, s.roles(best, unit))
+	p.function = &function{p.model.geometry(p.columns, p.PointEstimate), best.function.Amplitude, best.function.Weights, best.function.Form}
 	p.Summary = fit.Report{
 		Method: "gkl", LogEvidence: best.evidence, IsLowerBound: !s.PointEstimate, Converged: best.converged,
 		Evaluations: s.evaluations, Inducing: best.inducing.Rows,
@@ -42,25 +45,42 @@ func (s *search) posterior(best *state) (*Posterior, error) {
 	return p, s.ctx.Err()
 }
 
-// ordered returns m with its strongest direction first and each direction's largest loading positive, and the strengths.
-func (s *search) ordered(m *model) (*model, []float64) {
-	mean, _ := m.projection(s.sample.x.Rows)
-	strengths, order := make([]float64, m.dimensions()), sequence(m.dimensions())
-	for k := range strengths {
-		strengths[k] = s.sample.spread(mean.Row(k))
+// roles measures each direction on the first rows of the sample, which are in random order.
+func (s *search) roles(at *state, unit float64) []Role {
+	const leastOfSignal, leastOfNoise = 0.01, 0.1
+	f, b, scratch := at.function, s.sample.Slice(0, min(s.sample.Len(), 1024)), new(rows.Scratch)
+	t, count := f.Geometry.tile(b.X, 0, b.Len(), scratch), float64(b.Len())
+	fitted, variance, moved := t.vector(), t.vector(), t.vector()
+	f.Marginals(b.X, fitted, variance, nil)
+	b.Weight = nil
+	noise := count / simd.Sum(siteTerms(at.site, b, 0, fitted, variance, nil, scratch).Curvature)
+	least := min(leastOfSignal*stat.PopVariance(fitted, nil), leastOfNoise*noise)
+	roles := make([]Role, at.dimensions())
+	for k := range roles {
+		coordinate := t.a.Row(k)
+		own, half := slices.Clone(coordinate), t.n/2
+		copy(coordinate, slices.Concat(own[half:], own[:half]))
+		f.means(&t, moved)
+		copy(coordinate, own)
+		effect := floats.Distance(moved, fitted, 2) / math.Sqrt(2*count)
+		roles[k] = Role{effect / unit, stat.PopStdDev(own, nil), at.isAlive(k) && effect*effect >= least}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(strengths[b], strengths[a]) })
-	slices.Sort(strengths)
-	slices.Reverse(strengths)
+	return roles
+}
+
+// ordered returns m and its roles with the strongest direction first, and each direction's largest loading positive.
+func ordered(m *model, roles []Role) (*model, []Role) {
+	order := sequence(m.dimensions())
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(roles[b].Strength, roles[a].Strength) })
 	m = m.keep(order)
-	signs := make([]float64, len(order))
-	for k := range signs {
+	signs, sorted := make([]float64, len(order)), make([]Role, len(order))
+	for k, from := range order {
 		row := m.mean.Row(k)
-		signs[k] = math.Copysign(1, slices.Max(row)+slices.Min(row))
+		signs[k], sorted[k] = math.Copysign(1, slices.Max(row)+slices.Min(row)), roles[from]
 		simd.Scale(row, signs[k], row)
 	}
 	m.inducing.T().ScaleRows(signs)
-	return m, strengths
+	return m, sorted
 }
 
 func (s *search) addNotes(p *Posterior) {
@@ -71,7 +91,7 @@ func (s *search) addNotes(p *Posterior) {
 	case active == 0:
 		r.Notef("no signal was found: the inputs explain the target no better than chance would")
 	case active == s.room() && active < len(s.varying):
-		r.Notef("all %d dimensions are active; a larger --dimensions may find more", active)
+		r.Notef("every dimension allowed is active; a --dimensions above %d may find more", active)
 	}
 	if s.Dimensions > len(s.varying) {
 		r.Notef("at most %d dimensions are used, not %d: only so many inputs vary", len(s.varying), s.Dimensions)

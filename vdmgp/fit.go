@@ -76,14 +76,14 @@ func (s *search) run(exact objective, n int) (*state, error) {
 			return nil, err
 		}
 	}
-	if best, err = s.addPoints(&pooled, best); err != nil {
+	if best, err = s.addPoints(&pooled, best, cmp.Or(s.Inducing, mostPoints)); err != nil {
 		return nil, err
 	}
 	return s.climb(&exact, best.model, best.function, s.lastEffort())
 }
 
 func (s *search) lastEffort() effort {
-	return effort{iterations: cmp.Or(s.Control.MaxIterations, 1000), tolerance: 2e-4}
+	return effort{iterations: cmp.Or(s.Control.MaxIterations, 1000), tolerance: 4e-4}
 }
 
 // constant returns the model with no directions.
@@ -95,14 +95,15 @@ func (s *search) constant() *model {
 	return &model{dense.New(0, width), dense.New(0, width), axes, dense.New(1, 0), math.Log(math.Hypot(s.targetMean, s.targetSpread/10)), s.Site}
 }
 
-// addPoints gives the model the inducing points asked for. Otherwise it doubles them while they leave much unexplained.
-func (s *search) addPoints(o *objective, best *state) (*state, error) {
-	const mostPoints, enough = 160, 0.015 // nats for each row
+// addPoints gives the model the inducing points asked for. Otherwise it doubles them while they leave much
+// unexplained. Either way it stops at limit.
+func (s *search) addPoints(o *objective, best *state, limit int) (*state, error) {
+	const enough = 0.015 // nats for each row
 	for best.dimensions() > 0 && best.function != nil {
 		points := best.inducing.Rows
-		want := s.Inducing
+		want := min(s.Inducing, limit)
 		if want == 0 && best.unresolved > max(enough*o.weight, 2) {
-			want = min(2*points, mostPoints)
+			want = min(2*points, limit)
 		}
 		m := s.withPoints(best.model, max(want, points))
 		if m.inducing.Rows == points {
@@ -123,10 +124,10 @@ func (s *search) finishPoint(exact objective, from *state) (*state, error) {
 	if missing := min(max(s.Dimensions, 1), len(s.varying)) - m.dimensions(); missing > 0 {
 		m = s.extend(m, s.newHints(from).filler(missing), 0.1)
 	}
-	m = s.withPoints(m.at(m.flatten()), cmp.Or(s.Inducing, searchPoints))
+	m = s.withPoints(m.at(m.flatten()), cmp.Or(s.Inducing, s.firstPoints()))
 	simd.Fill(m.logVariance.Data, certain)
 	exact.prior = nil
 	e := s.lastEffort()
-	e.tolerance *= 5
+	e.tolerance *= 2
 	return s.climb(&exact, m, nil, e)
 }

@@ -135,7 +135,7 @@ func (o *objective) evaluateFITC(ctx context.Context, m *model, gradient []float
 	if !ok {
 		return rejected(m), ctx.Err()
 	}
-	s := &state{model: m, value: reply[0] + c.logZ, evidence: reply[0] + c.logZ, function: c.function(ops, g, w, amplitude)}
+	s := &state{model: m, value: reply[0] + c.logZ, evidence: reply[0] + c.logZ, whitening: w, function: c.function(ops, g, w, amplitude)}
 	if gradient == nil {
 		return s, ctx.Err()
 	}

@@ -128,4 +128,5 @@ func (m *model) signalRatio(k int) float64 {
 	return simd.Dot(m.mean.Row(k), m.mean.Row(k)) / uncertainty
 }
 
-func (m *model) isActive(k int) bool { return m.signalRatio(k) >= activeRatio }
+// isAlive reports whether the loadings of direction k stand clear of their uncertainty.
+func (m *model) isAlive(k int) bool { return m.signalRatio(k) >= 2 }

@@ -15,8 +15,6 @@ const (
 	MaxInputs     = 5000
 	MaxDimensions = 64
 	MaxInducing   = 512
-
-	defaultDimensions = 12
 )
 
 // Options choose the model. Only Site and Units are needed.

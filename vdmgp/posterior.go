@@ -26,16 +26,25 @@ type description struct {
 	Prior         string     `json:"prior"`
 	PointEstimate bool       `json:"point_estimate"`
 	Diagonal      bool       `json:"diagonal"`
-	Strengths     []float64  `json:"strengths"` // falling
+	Roles         []Role     `json:"roles"` // of each direction
 }
 
 // Direction is one row of the projection.
 type Direction struct {
-	// Strength is the standard deviation of the rows along the direction, in length-scales.
-	Strength float64 `json:"strength"`
-	// Active says that the loadings stand well clear of their uncertainty.
-	Active   bool      `json:"active"`
+	Role
 	Loadings []Loading `json:"loadings"`
+}
+
+// Role says how much a direction matters.
+type Role struct {
+	// Strength is how far the fitted function moves when a row's coordinate is drawn anew, in the units of an
+	// input's relevance.
+	Strength float64 `json:"strength"`
+	// Spread is the standard deviation of the coordinate, in length-scales.
+	Spread float64 `json:"spread"`
+	// Active says that the loadings stand clear of their uncertainty, and that the effect is not negligible: its
+	// variance is at least 1% of the fitted function's, or 10% of the noise's.
+	Active bool `json:"active"`
 }
 
 // Loading is the posterior of one entry of the projection, in length-scales for each of the column's own units.
@@ -63,8 +72,8 @@ func (p *Posterior) Dimensions() int { return p.model.dimensions() }
 
 // ActiveDimensions counts the active directions.
 func (p *Posterior) ActiveDimensions() (count int) {
-	for k := range p.Dimensions() {
-		if p.model.isActive(k) {
+	for _, role := range p.Roles {
+		if role.Active {
 			count++
 		}
 	}
@@ -80,7 +89,7 @@ func (p *Posterior) Directions() []Direction {
 		list[k].Loadings = append(list[k].Loadings, Loading{c.Name, mean * unit, math.Sqrt(variance[at]) * unit, mean})
 	})
 	for k := range list {
-		list[k].Strength, list[k].Active = p.Strengths[k], p.model.isActive(k)
+		list[k].Role = p.Roles[k]
 	}
 	return list
 }

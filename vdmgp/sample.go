@@ -19,6 +19,7 @@ type sample struct {
 	x           dense.Matrix // D × n, standardised
 	weight      []float64
 	total       float64      // of the weights
+	distinct    int          // rows of different inputs and some weight
 	correlation dense.Matrix // D × D; empty beyond wide columns
 }
 
@@ -33,10 +34,26 @@ func drawSample(ctx context.Context, source rows.Source, c *columns, seed uint64
 	b.X = rows.Dense{Matrix: s.x.Clone().T()} // the layout that tiles copy fastest
 	standardize(s.x, c.centre, c.scale)
 	s.total = simd.Sum(s.weight)
+	s.distinct = s.countDistinct()
 	if s.x.Rows <= wide {
 		s.correlation = s.covariance(dense.On(ctx), s.x, s.weight)
 	}
 	return s, ctx.Err()
+}
+
+// countDistinct tells rows apart by one projection in general position.
+func (s *sample) countDistinct() int {
+	keys := make([]float64, s.x.Cols)
+	for j := range s.x.Rows {
+		simd.Axpy(keys, math.Cos(float64(j)), s.x.Row(j))
+	}
+	seen := map[float64]bool{}
+	for i, key := range keys {
+		if s.weight[i] > 0 {
+			seen[key] = true
+		}
+	}
+	return len(seen)
 }
 
 // covariance returns x·diag(weight)·xᵀ over the total weight.
@@ -58,14 +75,6 @@ func (s *sample) normalize(v []float64) (mean, sd float64) {
 	}
 	simd.Scale(v, 1/sd, v)
 	return mean, sd
-}
-
-// spread returns the deviation of the projection on a direction.
-func (s *sample) spread(direction []float64) float64 {
-	projected := make([]float64, s.x.Cols)
-	dense.Serial.Gemv(1, s.x.T(), direction, 0, projected)
-	_, sd := s.normalize(projected)
-	return sd
 }
 
 // targetSize returns the mean and deviation that f is expected to have.

@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/simd"
 )
 
 const (
-	searchPoints = 40 // inducing points while directions are sought
-	activeRatio  = 2  // of Σμ² to Σv, above which a direction is active
+	searchPoints = 40  // inducing points at first, given enough rows
+	mostPoints   = 160 // unless the user asks for more
+	mostAtOnce   = 4   // directions added in one step
 )
 
 // search is one fit in progress.
@@ -29,48 +29,120 @@ type search struct {
 	evaluations              int
 }
 
-func (s *search) room() int { return min(cmp.Or(s.Dimensions, defaultDimensions), len(s.varying)) }
+// room is the most directions that the model may have.
+func (s *search) room() int {
+	usual := 12
+	if s.diagonal() {
+		usual = 32
+	}
+	return min(cmp.Or(s.Dimensions, usual), len(s.varying))
+}
 
-// worthwhile is the gain in nats for which a model takes another direction.
-func (s *search) worthwhile() float64 { return max(2, 1e-3*s.sample.total) }
+// firstPoints is the number of inducing points that a model starts with.
+func (s *search) firstPoints() int {
+	return min(searchPoints, cmp.Or(s.Inducing, max(12, int(s.sample.total/4))))
+}
+
+// searchLimit is the most inducing points that a model has while directions are sought.
+func (s *search) searchLimit() int {
+	if s.sample.Len() > 4096 {
+		return mostPoints / 2
+	}
+	return mostPoints
+}
+
+// worthwhile is the gain in nats for which a model of so many directions takes more. The first must also
+// pay for having been picked among the inputs.
+func (s *search) worthwhile(dimensions int) float64 {
+	gain := 2.0
+	if dimensions == 0 {
+		gain += 2 * math.Log(float64(len(s.varying)))
+	}
+	return max(gain, 1e-3*s.sample.total)
+}
+
+// advances reports whether next has found something that from lacks, and not just better inducing points.
+func (s *search) advances(from, next *state) bool {
+	needed := s.worthwhile(from.dimensions())
+	if next.dimensions() <= from.dimensions() {
+		needed *= 10
+	}
+	return next.value-from.value > needed
+}
 
 // findDirections grows a model from a constant, a few directions at a time, while the bound rises.
-func (s *search) findDirections(constant *state) (*state, error) {
-	const mostRounds = 8
+func (s *search) findDirections(constant *state) (best *state, err error) {
+	const mostRounds = 12
 	s.inputBasis = s.sample.basis(dense.On(s.ctx), s.sample.x)
-	best := constant
+	best = constant
 	for round := 0; round < mostRounds && best.dimensions() < s.room(); round++ {
-		next, err := s.grow(best)
-		if err != nil {
+		from := best
+		if best, err = s.grow(from); err != nil {
 			return nil, err
 		}
-		gain := next.value - best.value
-		if gain > s.worthwhile() || gain > 0 && next.dimensions() <= best.dimensions() {
-			best = next
+		if s.advances(from, best) {
+			continue
 		}
-		if gain < s.worthwhile() {
+		// Too few inducing points make another direction look dearer than it is.
+		from = best
+		if best, err = s.addPoints(s.rough, from, s.searchLimit()); err != nil {
+			return nil, err
+		}
+		if best == from {
 			break
 		}
 	}
 	return s.shed(best)
 }
 
-// grow tries each kind of new direction briefly, and goes on with the best.
+// proposal is a set of directions to add. A bold one starts them longer, and at first holds the noise below
+// its estimate: a fit that may call a weak signal noise does so before it has found it.
+type proposal struct {
+	directions [][]float64
+	bold       bool
+}
+
+// grow returns a better model than from, or from itself. It tries the likeliest new directions first, and
+// then, more boldly, others.
 func (s *search) grow(from *state) (*state, error) {
-	h, room := s.newHints(from), s.room()-from.dimensions()
-	proposals := [][][]float64{h.axes(min(room, 4))}
-	if !s.diagonal() {
-		proposals = append(proposals, h.oblique(min(room, 4)))
+	h, room, first := s.newHints(from), s.room()-from.dimensions(), from.dimensions() == 0
+	count := min(room, mostAtOnce)
+	trend, slopes, bends := h.moments()
+	likely := []proposal{
+		{h.axes(count), first},
+		{h.admitted(count, slopes.head(1), bends.head(max(1, bends.clear)), slopes.head(slopes.clear)), first},
 	}
-	if from.dimensions() == 0 {
-		proposals = append(proposals, h.broad(room))
+	if first {
+		likely = append(likely, proposal{h.filler(min(room, 12)), true})
 	}
+	others := []proposal{
+		{h.admitted(count, bends.head(3)), true},
+		{h.admitted(count, trend), true},
+	}
+	if from.inducing.Rows > searchPoints { // these have failed already, with fewer points
+		others = nil
+	}
+	best := from
+	for _, proposals := range [][]proposal{likely, others} {
+		next, err := s.race(from, proposals)
+		if err != nil || s.advances(from, next) {
+			return next, err
+		}
+		if next.value > best.value && next.dimensions() <= from.dimensions() {
+			best = next
+		}
+	}
+	return best, nil
+}
+
+// race tries each proposal briefly, and goes on with the best unless it has come to nothing.
+func (s *search) race(from *state, proposals []proposal) (*state, error) {
 	best := rejected(from.model)
-	for _, directions := range proposals {
-		if len(directions) == 0 {
+	for _, p := range proposals {
+		if len(p.directions) == 0 {
 			continue
 		}
-		trial, err := s.try(from, directions)
+		trial, err := s.try(from, p)
 		if err != nil {
 			return nil, err
 		}
@@ -78,132 +150,64 @@ func (s *search) grow(from *state) (*state, error) {
 			best = trial
 		}
 	}
-	if best.function == nil {
+	if best.value < from.value && prune(best.model).dimensions() <= from.dimensions() {
 		return best, nil
 	}
 	return s.settle(best)
 }
 
-// try climbs a little from the model with more directions.
-func (s *search) try(from *state, directions [][]float64) (*state, error) {
+func (s *search) try(from *state, p proposal) (*state, error) {
 	brief := effort{stage: "trying directions", iterations: 30, tolerance: 1e-3}
-	if from.dimensions() > 0 {
-		return s.climb(s.rough, s.extend(from.model, directions, 0.25), from.function, brief)
+	if !p.bold {
+		return s.climb(s.rough, s.extend(from.model, p.directions, 0.1), from.function, brief)
 	}
-	// A first fit that may call everything noise does so before it has found anything.
-	m := s.extend(from.model, directions, 1.2/math.Sqrt(float64(len(directions))))
-	m.logAmplitude = math.Log(math.Hypot(s.targetSpread, s.targetMean))
+	spread, amplitude := 0.5, from.logAmplitude
+	if from.dimensions() == 0 {
+		spread, amplitude = 1.2, math.Log(math.Hypot(s.targetSpread, s.targetMean))
+	}
+	m := s.extend(from.model, p.directions, spread/math.Sqrt(float64(len(p.directions))))
+	m.logAmplitude = amplitude
 	if scale, ok := m.site.Parameter("scale"); ok && scale.Learned {
 		scale.Value = max(scale.Value*0.5, scale.Lower)
 		m.site = m.site.With(scale)
 	}
-	held, err := s.climb(s.rough, m, nil, effort{stage: brief.stage, iterations: 10, holdScales: true})
+	held, err := s.climb(s.rough, m, nil, effort{stage: brief.stage, iterations: 15, holdScales: true})
 	if err != nil {
 		return nil, err
 	}
 	return s.climb(s.rough, held.model, held.function, brief)
 }
 
-// extend returns m with more directions, each of the given spread, and new inducing points.
-func (s *search) extend(m *model, directions [][]float64, spread float64) *model {
-	out := *m
-	means := slices.Clone(m.mean.Data)
-	for _, direction := range directions {
-		if m.axes != nil {
-			j := slices.IndexFunc(direction, func(v float64) bool { return v != 0 })
-			out.axes, direction = append(slices.Clip(out.axes), j), direction[j:j+1]
-		}
-		for _, v := range direction {
-			means = append(means, spread*v)
-		}
-	}
-	k, width := m.dimensions()+len(directions), m.mean.Cols
-	narrow := filled(len(directions)*width, math.Log(spread*spread*min(0.003/float64(width), 1/s.sample.total)))
-	out.mean, out.logVariance = dense.ByRow(k, width, means), dense.ByRow(k, width, slices.Concat(m.logVariance.Data, narrow))
-	out.inducing = dense.Matrix{}
-	return s.withPoints(&out, min(cmp.Or(s.Inducing, searchPoints), searchPoints))
-}
-
-// withPoints returns m with inducing points added, up to count in all.
-func (s *search) withPoints(m *model, count int) *model {
-	n := min(s.sample.Len(), 32*count)
-	mean, _ := m.projection(s.sample.x.Rows)
-	out := *m
-	latent := product(dense.Serial, mean, s.sample.x.View(0, 0, s.sample.x.Rows, n))
-	out.inducing = cover(latent, s.sample.weight[:n], m.inducing, count, s.random)
-	return &out
-}
-
 // settle climbs to an optimum, dropping directions as they die.
 func (s *search) settle(at *state) (*state, error) {
-	const mostRounds = 10
-	for range mostRounds {
+	const mostRounds = 8
+	for round := range mostRounds {
 		m := prune(at.model)
-		if at.converged && m == at.model && at.settled {
+		if round > 0 && at.converged && m == at.model {
 			break
 		}
-		next, err := s.climb(s.rough, m, at.function, effort{stage: "fitting directions", iterations: 50, tolerance: 2e-4})
+		next, err := s.climb(s.rough, m, at.function, effort{stage: "fitting directions", iterations: 50, tolerance: 3e-4})
 		if err != nil || next.function == nil {
 			return at, err
 		}
-		at, next.settled = next, true
+		at = next
 	}
 	return at, nil
 }
 
-// shed drops the weakest direction for as long as the bound hardly falls.
+// shed drops the least certain direction for as long as the bound hardly falls.
 func (s *search) shed(best *state) (*state, error) {
 	for best.dimensions() > 1 {
-		m := principal(best.model)
-		weakest := 0
-		for k := range m.dimensions() {
-			if m.signalRatio(k) < m.signalRatio(weakest) {
-				weakest = k
-			}
+		m, order := principal(best.model), sequence(best.dimensions())
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(m.signalRatio(a), m.signalRatio(b)) })
+		if m.signalRatio(order[0]) > 100 {
+			break
 		}
-		next, err := s.climb(s.rough, m.keep(slices.Delete(sequence(m.dimensions()), weakest, weakest+1)), best.function,
-			effort{stage: "dropping a direction", iterations: 30, tolerance: 5e-4})
-		if err != nil || next.value < best.value-s.worthwhile()/2 {
+		next, err := s.climb(s.rough, m.keep(order[1:]), best.function, effort{stage: "dropping a direction", iterations: 30, tolerance: 5e-4})
+		if err != nil || next.value < best.value-s.worthwhile(1)/2 {
 			return best, err
 		}
 		best = next
 	}
 	return best, nil
-}
-
-func sequence(n int) []int {
-	list := make([]int, n)
-	for i := range list {
-		list[i] = i
-	}
-	return list
-}
-
-// prune returns m without its inactive directions, or m itself if it has none. Directions that have
-// come to lie in a common subspace count once.
-func prune(m *model) *model {
-	turned := principal(m)
-	active := slices.DeleteFunc(sequence(m.dimensions()), func(k int) bool { return !turned.isActive(k) })
-	if len(active) == m.dimensions() {
-		return m
-	}
-	return turned.keep(active)
-}
-
-// principal turns the latent space, which the kernel does not notice, so that the mean loadings are orthogonal.
-func principal(m *model) *model {
-	if m.axes != nil || m.dimensions() < 2 {
-		return m
-	}
-	_, turn, ok := dense.SymmetricEigen(product(dense.Serial, m.mean, m.mean.T()))
-	if !ok {
-		return m
-	}
-	out := *m
-	out.mean, out.inducing = product(dense.Serial, turn.T(), m.mean), product(dense.Serial, m.inducing, turn)
-	squares := turn.T().Clone()
-	simd.Mul(squares.Data, squares.Data, squares.Data)
-	out.logVariance = product(dense.Serial, squares, dense.ByRow(m.mean.Rows, m.mean.Cols, m.variances()))
-	simd.Log(out.logVariance.Data, out.logVariance.Data)
-	return &out
 }

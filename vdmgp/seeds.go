@@ -15,8 +15,7 @@ type hints struct {
 	ops     dense.Ops
 	x       dense.Matrix // the sample's inputs
 	latent  dense.Matrix // K × n
-	tests   dense.Matrix // weighted residuals, alone and times the basis of each latent coordinate and of the fit
-	sizes   []float64    // weighted sizes of the residuals, normalised
+	tests   dense.Matrix // see newTests
 	singles []clue
 	focus   []int // the inputs that are examined in pairs: all, or the most promising
 }
@@ -27,29 +26,48 @@ func (s *search) newHints(at *state) *hints {
 	for k := range h.latent.Rows {
 		s.sample.normalize(h.latent.Row(k))
 	}
-	fitted, residual := s.sample.residuals(at)
-	known := h.latent
-	if known.Rows > 1 {
-		known = dense.ByRow(known.Rows+1, known.Cols, slices.Concat(known.Data, fitted))
-	}
-	h.tests = dense.ByRow(1+degree*known.Rows, known.Cols, slices.Concat(filled(known.Cols, 1), h.basis(h.ops, known).Data))
-	h.sizes = make([]float64, len(residual))
-	simd.Abs(h.sizes, residual)
-	s.sample.normalize(h.sizes)
-	for _, v := range [][]float64{residual, h.sizes} { // so that a sum with a normalised variable is standard normal by chance
-		simd.Mul(v, v, s.sample.weight)
-		simd.Scale(v, 1/math.Sqrt(s.sample.total), v)
-	}
-	h.tests.T().ScaleRows(residual)
+	h.tests = h.newTests(s.sample.residuals(at))
 	h.singles = h.singleClues()
-	for _, c := range h.singles[:min(wide, len(h.singles))] {
+	for _, c := range head(h.singles, wide) {
 		h.focus = append(h.focus, c.inputs[0])
 	}
 	slices.Sort(h.focus)
 	return h
 }
 
-func (h *hints) basis(ops dense.Ops, v dense.Matrix) dense.Matrix { return h.sample.basis(ops, v) }
+// The first two tests.
+const (
+	plainTest = iota
+	sizeTest
+)
+
+// newTests returns the residuals, their sizes, and their products with the basis of the fit and of each of the
+// strongest latent coordinates. Each is weighted so that its dot product with an unrelated, normalised
+// variable is standard normal.
+func (h *hints) newTests(fitted, residual []float64) dense.Matrix {
+	const mostCoordinates = 4
+	known := band(h.latent, 0, min(h.latent.Rows, mostCoordinates))
+	if known.Rows > 1 {
+		known = dense.ByRow(known.Rows+1, known.Cols, slices.Concat(fitted, known.Data))
+	}
+	products := h.sample.basis(h.ops, known)
+	products.T().ScaleRows(residual)
+	tests := dense.ByRow(2+products.Rows, known.Cols, slices.Concat(residual, residual, products.Data))
+	simd.Abs(tests.Row(sizeTest), residual)
+	for t := range tests.Rows {
+		row := tests.Row(t)
+		h.sample.normalize(row)
+		simd.Mul(row, row, h.sample.weight)
+		simd.Scale(row, 1/math.Sqrt(h.sample.total), row)
+	}
+	return tests
+}
+
+// affordable returns how many of the tests can each have a matrix over pairs of so many variables.
+func (h *hints) affordable(variables int) int {
+	const multiplications = 4e9
+	return min(h.tests.Rows, max(2, int(multiplications/float64(pairs(variables))/float64(h.tests.Cols))))
+}
 
 // span is a set of projections of the sample, kept orthonormal.
 type span struct {
@@ -90,18 +108,42 @@ func (s *span) admit(direction []float64) bool {
 	return s.add(v)
 }
 
-// oblique returns up to count directions that mix the inputs. They come from the moments of the inputs, whitened and
-// less what the latent coordinates explain: the first moments under each test, and the second under the residuals
-// (principal Hessian directions; Li 1992) and under their sizes.
-func (h *hints) oblique(count int) (directions [][]float64) {
+// candidates are directions that mix the inputs, best first. So many of them stand clear of chance.
+type candidates struct {
+	directions [][]float64
+	clear      int
+}
+
+func (c candidates) head(n int) [][]float64 { return head(c.directions, n) }
+
+// moments finds candidates in the inputs, whitened and less what the latent coordinates explain: slopes from their
+// first moments under each test, and bends from their second (principal Hessian directions; Li 1992). The
+// trend is the first moment under the residuals alone.
+func (h *hints) moments() (trend [][]float64, slopes, bends candidates) {
+	if h.diagonal() {
+		return nil, slopes, bends
+	}
 	white, back := h.whitened()
 	first := product(h.ops, white, h.tests.T())
-	slopes := leading(product(h.ops, first, first.T()), min(2, first.Cols))
-	bends := leading(h.sample.covariance(h.ops, white, h.tests.Row(0)), 3)
-	fans := leading(h.sample.covariance(h.ops, white, h.sizes), 1)
+	quartic := dense.New(white.Rows, white.Rows) // a sum of fourth powers follows the largest eigenvalues under any test
+	tests := h.affordable(white.Rows)
+	for t := range tests {
+		second := h.sample.covariance(h.ops, white, h.tests.Row(t))
+		h.ops.Syrk(1, product(h.ops, second, second), 1, quartic)
+	}
+	// By chance the singular values of a d × t matrix reach √d + √t, and the eigenvalues of a symmetric one 2√d.
+	const margin = 1.5
+	d, t := float64(white.Rows), float64(first.Cols)
+	trend = append(trend, back(column(first, plainTest)))
+	return trend, leading(product(h.ops, first, first.T()), margin*math.Pow(math.Sqrt(d)+math.Sqrt(t), 2), back),
+		leading(quartic, margin*(14+2*float64(tests))*math.Pow(d/h.sample.total, 2), back)
+}
+
+// admitted returns the first count directions that are new to the fit and to each other, with unit spread.
+func (h *hints) admitted(count int, lists ...[][]float64) (directions [][]float64) {
 	span := h.span()
-	for _, v := range slices.Concat(head(slopes, 1), head(bends, 2), fans, slopes, bends) {
-		if direction := back(v); len(directions) < count && span.admit(direction) {
+	for _, v := range slices.Concat(lists...) {
+		if direction := slices.Clone(v); len(directions) < count && span.admit(direction) {
 			directions = append(directions, direction)
 		}
 	}
@@ -124,7 +166,6 @@ func (h *hints) whitened() (white dense.Matrix, back func([]float64) []float64) 
 	dense.Serial.Cholesky(factor) // positive definite by construction
 	h.ops.SolveLeft(dense.Lower(factor), white)
 	return white, func(v []float64) []float64 {
-		v = slices.Clone(v)
 		dense.Serial.SolveVec(dense.Lower(factor).T(), v)
 		direction := make([]float64, h.x.Rows)
 		for i, j := range h.focus {
@@ -134,54 +175,29 @@ func (h *hints) whitened() (white dense.Matrix, back func([]float64) []float64) 
 	}
 }
 
-// leading returns the eigenvectors of a symmetric matrix whose eigenvalues are largest in size.
-func leading(a dense.Matrix, count int) (chosen [][]float64) {
-	values, vectors, ok := dense.SymmetricEigen(a)
-	for low, high := 0, len(values)-1; ok && low <= high && len(chosen) < count; {
-		if -values[low] > values[high] {
-			chosen = append(chosen, column(vectors, low))
-			low++
-		} else {
-			chosen = append(chosen, column(vectors, high))
-			high--
+// leading returns the first eigenvectors of a symmetric matrix, mapped by back. Those above chance are clear.
+func leading(a dense.Matrix, chance float64, back func([]float64) []float64) (c candidates) {
+	values, vectors, _ := dense.SymmetricEigen(a)
+	for i := len(values) - 1; i >= 0 && len(c.directions) < mostAtOnce; i-- {
+		c.directions = append(c.directions, back(column(vectors, i)))
+		if values[i] > chance {
+			c.clear++
 		}
 	}
-	return chosen
+	return c
 }
 
-// broad returns up to count directions that ignore the target: every input if there is room, or else the
-// principal components of those in focus.
-func (h *hints) broad(count int) (directions [][]float64) {
-	candidates := dense.Identity(len(h.focus))
-	if len(h.focus) > count {
-		if h.diagonal() {
-			return nil
-		}
-		components := leading(h.sample.covariance(h.ops, selectRows(h.x, h.focus), h.sample.weight), count)
-		candidates = dense.ByRow(len(components), len(h.focus), slices.Concat(components...))
+// filler returns the count most promising inputs that the fit lacks, whatever the evidence for them.
+func (h *hints) filler(count int) [][]float64 {
+	var axes [][]float64
+	for _, c := range head(h.singles, wide) {
+		axes = append(axes, h.axis(c.inputs[0]))
 	}
-	span := h.span()
-	for i := range candidates.Rows {
-		direction := make([]float64, h.x.Rows)
-		for c, j := range h.focus {
-			direction[j] = candidates.At(i, c)
-		}
-		if span.admit(direction) {
-			directions = append(directions, direction)
-		}
-	}
-	return directions
+	return h.admitted(count, axes)
 }
 
-// filler returns count more directions, or as many as the inputs span, whatever the evidence for them.
-func (h *hints) filler(count int) (directions [][]float64) {
-	span := h.span()
-	for _, c := range h.singles {
-		axis := make([]float64, h.x.Rows)
-		axis[c.inputs[0]] = 1
-		if len(directions) < count && span.admit(axis) {
-			directions = append(directions, axis)
-		}
-	}
-	return directions
+func (h *hints) axis(j int) []float64 {
+	direction := make([]float64, h.x.Rows)
+	direction[j] = 1
+	return direction
 }

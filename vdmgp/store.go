@@ -36,7 +36,7 @@ func Restore(b *modelfile.Bundle, d int) (*Posterior, error) {
 	b.Value("description", &p.description)
 	b.Value("site", &stored)
 	b.Value("log_amplitude", &m.logAmplitude)
-	k, width := len(p.Strengths), d
+	k, width := len(p.Roles), d
 	if p.Diagonal {
 		width, m.axes = 1, []int{}
 		for _, j := range b.Ints("axes", k, d) {
