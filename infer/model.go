@@ -78,7 +78,7 @@ func (m *model) checkTargets() error {
 		}
 		b, passed := local.Held(), [2]float64{math.NaN(), math.NaN()}
 		for i, y := range b.Y {
-			if b.Trials == nil && (y == passed[0] || y == passed[1]) {
+			if b.Trials == nil && (y-passed[0])*(y-passed[1]) == 0 { // one test, since which of two classes comes next is unpredictable
 				continue
 			}
 			if err := t.Site.Check(y, entry(b.Trials, i, 1)); err != nil {
