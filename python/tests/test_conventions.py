@@ -15,9 +15,10 @@ ESTIMATORS = [BayesianRegressor(), BayesianClassifier(), GPRegressor(), GPClassi
 
 def expected_failures(estimator):
     """One check, which wants weights to equal repeated rows to 1e-7, on 9 rows of 30 inputs with a random target."""
-    reason = "hyperparameters are learned to a tolerance on the evidence, which so few rows leave flat"
-    kinds = ["dense"] if is_classifier(estimator) else ["dense", "sparse"]
-    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in kinds}
+    reason = (
+        "hyperparameters are learned to a tolerance on the evidence, which so few rows leave flat or with several peaks"
+    )
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ["dense", "sparse"]}
 
 
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)

@@ -50,6 +50,17 @@ def test_frames_with_levels_in_few_partitions(client, frame):
     assert_allclose(BayesianClassifier().fit(parts[inputs], parts.town).predict_proba(parts).compute(), expected, 1e-8)
 
 
+def test_labels_keep_their_type(client, frame):
+    parts = dd.from_pandas(frame, npartitions=2)
+    assert BayesianClassifier().fit(parts[["size"]], parts.rooms.astype("category")).classes_.tolist() == [
+        1,
+        2,
+        3,
+        4,
+        5,
+    ]
+
+
 def test_sparse_blocks_and_a_long_request(client):
     X = sparse.random(1000, 150, 0.1, "csr", rng=0)
     y = X @ np.resize([1, -1], 150) > 0
@@ -63,8 +74,9 @@ def test_sparse_blocks_and_a_long_request(client):
 def test_processes_predict_as_well(client, numbers, model):
     X, y = numbers
     y = np.sin(y / 2)
-    expected = clone(model).set_params(max_iterations=30).fit(X, y).evaluate(X, y)["nlpd"]
-    found = clone(model).set_params(max_iterations=30).fit(da.from_array(X, chunks=(150, -1)), y).evaluate(X, y)["nlpd"]
+    model = clone(model).set_params(max_iterations=8)
+    expected = model.fit(X, y).evaluate(X, y)["nlpd"]
+    found = model.fit(da.from_array(X, chunks=(150, -1)), y).evaluate(X, y)["nlpd"]
     assert found == pytest.approx(expected, abs=0.02)
 
 

@@ -105,6 +105,11 @@ def test_columns_match_by_name(frame):
         model.predict(X.assign(town="Hull"))
 
 
+def test_y_stands_for_the_column_that_a_formula_transforms(frame):
+    model = BayesianRegressor(formula="log(price) ~ size", weights="rooms").fit(frame)
+    assert model.evaluate(frame[["size", "rooms"]], frame.price) == model.evaluate(frame)
+
+
 def test_an_input_may_be_called_y(numbers):
     X, y = numbers
     model = BayesianRegressor().fit(pd.DataFrame(X, columns=["x", "y", "z"]), y)
@@ -126,6 +131,7 @@ LABELS = [
     np.array([-1, 1]),
     np.array([2.0, 10.0]),
     np.array([3, 200], np.uint8),
+    np.array([2**60, 2**60 + 1]),
     np.array([False, True]),
     np.array(["no", "yes"]),
     np.array(["case", "control"], object),

@@ -39,12 +39,12 @@ func explain(err error) *failure {
 	return &failure{valueFailure, message}
 }
 
-var flagPattern = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B--[a-z][a-z-]*`)
+var flagPattern = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B--[a-z][a-z-]*|^-n\b`)
 
 // inPython respells the flags that a message names, outside quotes, as parameters.
 func inPython(message string) string {
 	return flagPattern.ReplaceAllStringFunc(message, func(found string) string {
-		if name, isFlag := strings.CutPrefix(found, "--"); isFlag {
+		if name := strings.TrimLeft(found, "-"); name != found {
 			return "`" + strings.ReplaceAll(name, "-", "_") + "`"
 		}
 		return found

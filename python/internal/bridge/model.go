@@ -18,7 +18,7 @@ const usualLevel = 0.95
 type description struct {
 	Model       string   `json:"model"`
 	Likelihood  string   `json:"likelihood"`
-	Target      string   `json:"target"`
+	Response    string   `json:"response"` // the target's column
 	Classes     []string `json:"classes"`
 	Inputs      []string `json:"inputs"`
 	Observed    []string `json:"observed"` // the columns that only fitting and scoring read
@@ -36,7 +36,7 @@ func (r *request) keep(m *vgauss.Model) (result, error) {
 		return result{}, err
 	}
 	d := description{
-		Model: s.Model, Likelihood: s.Likelihood.Name, Target: s.Target, Classes: m.Classes(), Text: []string{},
+		Model: s.Model, Likelihood: s.Likelihood.Name, Response: s.Target, Classes: m.Classes(), Text: []string{},
 		Features: m.Features(), Directions: len(s.Directions), LogEvidence: s.LogEvidence, Converged: s.Converged,
 	}
 	names := []string{}
@@ -47,6 +47,9 @@ func (r *request) keep(m *vgauss.Model) (result, error) {
 	}
 	predictors := len(m.Inputs(false))
 	d.Inputs, d.Observed = names[:predictors], names[predictors:]
+	if !slices.Contains(names, d.Response) { // it is a function of the last column
+		d.Response = names[len(names)-1]
+	}
 	held.Store(r.Into, m)
 	return result{value: d}, nil
 }

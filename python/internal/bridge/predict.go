@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/vgauss/vgauss"
@@ -83,7 +84,10 @@ func (r *request) probabilities(ctx context.Context) (result, error) {
 
 // predict gives the columns of numbers that the command line writes.
 func (r *request) predict(ctx context.Context) (result, error) {
-	p, err := r.predictions(ctx, cmp.Or(r.Level, -1)) // a level of 0 would leave out the intervals
+	if r.Level == 0 { // to the model it means no intervals
+		return result{}, errors.New("`level` must be above 0")
+	}
+	p, err := r.predictions(ctx, r.Level)
 	if err != nil {
 		return result{}, err
 	}

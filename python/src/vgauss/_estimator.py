@@ -189,7 +189,7 @@ class Estimator(BaseEstimator):
     def _observations(self, X: Any, y: Any = None, sample_weight: Any = None, **arrays: Any) -> Table:
         observed, more = self._fitted().observed, _given(sample_weight=sample_weight, **arrays)
         if y is not None:
-            more[observed[0]] = _target(y)
+            more[self._model.response] = _target(y)
         if "sample_weight" in observed and "sample_weight" not in getattr(X, "columns", ()):
             more.setdefault("sample_weight", 1)
         return self._rows(X, more, observed=True)

@@ -32,6 +32,7 @@ class Model:
         about, _ = call(op, *contents, Into=self._handle.number, **arguments)
         self.kind: str = about["model"]
         self.likelihood: str = about["likelihood"]
+        self.response: str = about["response"]
         self.classes: list[str] | None = about["classes"]
         self.inputs: list[str] = about["inputs"]
         self.observed: list[str] = about["observed"]

@@ -99,6 +99,8 @@ def _array(name: str, values: NDArray[Any], text: Collection[str]) -> Column:
         raise ValueError(f"Complex data not supported, in {name}")
     if kind == "b" and name in text:
         return _labels(name, values, [False, True])
+    if kind in "iu" and name in text and max(-int(values.min(initial=0)), int(values.max(initial=0))) > 2**53:
+        return _array(name, values.astype(str), text)  # as numbers these labels would be rounded
     if kind in "biuf":
         return {"Name": name, "Kind": _NUMBER, "Cells": _floats(values)}
     if kind == "m":

@@ -101,7 +101,7 @@ def _as_values(labels: list[str], y: Any) -> NDArray[Any]:
             except ValueError:
                 continue
             if [label(number) for number in numbers] == labels:
-                return np.array(numbers, None if y is None else np.result_type(known, kind(0)))
+                return np.array(numbers, None if y is None else np.result_type(known.dtype, kind(0)))
     return np.array(labels, str if known.dtype.kind == "U" else known.dtype.type if known.dtype.kind == "S" else object)
 
 
@@ -110,7 +110,7 @@ def _examples(y: Any) -> NDArray[Any]:
     if y is None:
         return np.empty(0, object)
     if hasattr(y.dtype, "categories"):
-        return np.asarray(y.dtype.categories)
+        return np.asarray((y.head(0) if is_dask(y) else y).dtype.categories)
     first = np.asarray(y._meta if is_dask(y) else getattr(y, "iloc", y)[:1])
     is_boxed = first.dtype == object and first.size and not isinstance(first[0], str)
     return np.array(first.tolist()) if is_boxed else first
