@@ -119,29 +119,31 @@ func poissonPearson(b *rows.Block, mean, variance []float64) (sum float64) {
 // checkIfCheap runs the importance check if it takes no more than a few milliseconds, and if the
 // approximation is not exact.
 func (m *Model) checkIfCheap(ctx context.Context, t training, seed uint64) (err error) {
-	const (
-		draws  = 1000
-		budget = 1e5
-	)
+	const budget = 1e8
 	p, ok := m.posterior.(*linear.Posterior)
-	if !ok || p.IsExact() || drawCost(t.len(), p.Dimension()) > budget {
+	if !ok || p.IsExact() {
 		return nil
 	}
+	affordable := int(budget / drawCost(t.len(), p.Dimension()))
+	if affordable < 1000 {
+		return nil
+	}
+	// A few draws settle most fits. The others need many to reach the tails, the more so on few rows.
 	c := &m.record.Checks
-	if c.Importance, err = m.importance(ctx, t.source, draws, seed); c.Importance != nil && c.Importance.Poor {
+	for _, draws := range []int{200, min(max(affordable/4, 1000), 4000)} {
+		c.Importance, err = m.importance(ctx, t.source, draws, seed)
+		if i := c.Importance; i == nil || !i.Poor && i.EffectiveDraws > 0.96*float64(draws) {
+			return err
+		}
+	}
+	if c.Importance.Poor {
 		c.notef("%s", c.Importance.Advice())
 	}
-	return err
+	return nil
 }
 
 // drawCost is the work of weighing one draw of d coefficients against n rows, in multiplications.
 func drawCost(n, d int) float64 {
 	const siteCost = 50 // of one log density
 	return float64(n+d) * float64(d+siteCost)
-}
-
-// Advice says what to make of a poor check.
-func (c *Importance) Advice() string {
-	return fmt.Sprintf("the posterior is not close to a Gaussian (Pareto k̂ = %.2f, above 0.7), so the coefficients' intervals may be "+
-		"too narrow; a tighter normal prior, fewer inputs or more rows would help, and MCMC would settle it", c.KHat)
 }

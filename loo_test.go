@@ -54,6 +54,11 @@ func TestImportanceSampling(t *testing.T) {
 	if check := must(m.CheckApproximation(t.Context(), data, 4000, 0)); !check.Poor {
 		t.Errorf("a poor fit: %+v", check)
 	}
+	// The mode of a skewed posterior is not its mean, though the ratios have no heavy tail.
+	s = summarize(must(vgauss.Fit(t.Context(), simulate(13, 40), of("class", vgauss.Options{Method: "laplace"}))))
+	if c := s.Importance; !c.Poor || c.MeanError < 0.1 || !slices.Contains(s.Notes, c.Advice()) {
+		t.Errorf("a shifted fit: %+v, with the notes %q", c, s.Notes)
+	}
 }
 
 func TestCompare(t *testing.T) {

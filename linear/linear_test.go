@@ -338,11 +338,11 @@ func TestUpdateKeepsTheHyperparameters(t *testing.T) {
 func TestLogRatios(t *testing.T) {
 	data, _ := simulate(seeded(8), 60, []float64{0.5, 1, -1}, site.Logistic())
 	exact := fitTo(t, data, "y ~ .", "gaussian", Options{})
-	for _, ratio := range must(exact.LogRatios(t.Context(), exact.rows, 5, 1)) {
+	for _, ratio := range must(exact.Weigh(t.Context(), exact.rows, 5, 1)).LogRatios {
 		near(t, "an exact posterior's ratio", ratio, exact.Report().LogEvidence, 1e-6)
 	}
 	m := fitTo(t, data, "y ~ .", "logistic", Options{})
-	near(t, "the mean log ratio", stat.Mean(must(m.LogRatios(t.Context(), m.rows, 4000, 1)), nil), m.Report().LogEvidence, 0.02)
+	near(t, "the mean log ratio", stat.Mean(must(m.Weigh(t.Context(), m.rows, 4000, 1)).LogRatios, nil), m.Report().LogEvidence, 0.02)
 }
 
 func TestCavitiesAreRefits(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -18,10 +20,16 @@ const MaxRatioDimension = 500
 // Dimension returns the number of the solver's coefficients.
 func (p *Posterior) Dimension() int { return len(p.mode.Mean) }
 
-// LogRatios returns log p(w, data) − log q(w) for seeded draws of w from the Gaussian q, at the
-// reported hyperparameters. The mean of their exponentials estimates the evidence. It takes about
-// as long as predicting every training row once for each draw.
-func (p *Posterior) LogRatios(ctx context.Context, training rows.Source, draws int, seed uint64) ([]float64, error) {
+// Weighed holds draws of the solver's coefficients w from the Gaussian q, one to a row, and
+// log p(w, data) − log q(w) for each. The mean of the ratios estimates the evidence.
+type Weighed struct {
+	Draws     mat.Matrix
+	LogRatios []float64
+}
+
+// Weigh makes seeded draws at the reported hyperparameters. It takes about as long as predicting
+// every training row once for each draw.
+func (p *Posterior) Weigh(ctx context.Context, training rows.Source, draws int, seed uint64) (*Weighed, error) {
 	d := p.Dimension()
 	if d > MaxRatioDimension {
 		return nil, fmt.Errorf("importance sampling says nothing of more than %d coefficients", MaxRatioDimension)
@@ -53,5 +61,5 @@ func (p *Posterior) LogRatios(ctx context.Context, training rows.Source, draws i
 		return nil, err
 	}
 	simd.Sub(ratios, ratios, logQ)
-	return ratios, nil
+	return &Weighed{w.Gonum(), ratios}, nil
 }

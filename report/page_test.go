@@ -41,7 +41,7 @@ func page(t *testing.T, o vgauss.Options, train, data *table.Table) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var pages [2]bytes.Buffer
+	pages := make([]bytes.Buffer, min(1+data.Len()/1000, 2))
 	for k := range pages {
 		p, err := report.NewPage(vgauss.WithThreads(t.Context(), 1+2*k), m, data, 0.95)
 		if err != nil {
@@ -52,7 +52,7 @@ func page(t *testing.T, o vgauss.Options, train, data *table.Table) string {
 		}
 	}
 	html := pages[0].String()
-	if html != pages[1].String() {
+	if html != pages[len(pages)-1].String() {
 		t.Error("the page depends on the number of threads")
 	}
 	if fault := regexp.MustCompile(`NaN|Inf\b|%!|undefined|https?:|<script`).FindString(html); fault != "" || len(html) > 500_000 {

@@ -212,8 +212,7 @@ func (p *Page) approximation() finding {
 	case a.Exact:
 		return found(good, "The posterior is exact.", "Given the hyperparameters, nothing was approximated.")
 	case c != nil && c.Poor:
-		advice := c.Advice()
-		return found(caution, "The approximation is poor.", "%s%s.", strings.ToUpper(advice[:1]), advice[1:])
+		return found(caution, "Its intervals are in doubt:", "%s.", c.Advice())
 	case c != nil:
 		return found(good, "The Gaussian approximation is good.", "Weighed against the true posterior, %s draws from it count for %s (Pareto k̂ = %.2f).",
 			grouped(c.Draws), grouped(int(c.EffectiveDraws)), c.KHat)
