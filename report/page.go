@@ -130,15 +130,16 @@ func (p *Page) notes() []string {
 
 func (p *Page) details() section {
 	const most = 20
-	s, a := p.Summary, p.Assessment
-	fit := listing{Heading: []string{"result", ""}}
-	for _, line := range findingLines(s) {
+	s, a := *p.Summary, p.Assessment
+	s.Importance = a.Importance
+	fit := listing{Heading: []string{"in training", ""}}
+	for _, line := range findingLines(&s) {
 		fit.add(line[:]...)
 	}
-	if !a.Training {
-		fit.add("log density of these rows", fixed(a.LogDensity.Value, 1)+when(a.LogDensity.SE > 0, " ± "+fixed(a.LogDensity.SE, 1)))
-	}
 	details := section{ID: "details", Title: "Details", Tables: []listing{fit}}
+	if total := a.LogDensity; !a.Training {
+		details.Text = "The log predictive density of these rows is " + fixed(total.Value, 1) + when(total.SE > 0, " ± "+fixed(total.SE, 1)) + "."
+	}
 	if len(s.Hyperparameters) > 0 {
 		list := listing{Heading: []string{"hyperparameter", "value", ""}}
 		for _, h := range s.Hyperparameters[:min(len(s.Hyperparameters), most)] {

@@ -32,6 +32,10 @@ func (p *Page) predictions() section {
 	default:
 		s.Figures = []figure{p.separation(), p.reliability(), p.classResiduals()}
 	}
+	if p.traits.Quantile {
+		s.Text = "This model claims only a quantile. The calibration, the outliers and the chances below rest on its working " +
+			"likelihood, which need not describe the noise."
+	}
 	if len(s.Figures) == 3 {
 		s.Figures[2].Wide = true
 	}
