@@ -108,7 +108,7 @@ func TestVerdicts(t *testing.T) {
 	for wanted, target := range map[string]func(x, z float64, random *rand.Rand) float64{
 		"passes its checks":         line,
 		"misses a pattern along x.": func(x, z float64, random *rand.Rand) float64 { return line(x, z, random) + math.Abs(x) },
-		"--likelihood student_t": func(x, z float64, random *rand.Rand) float64 {
+		"--likelihood student_t": func(x, _ float64, random *rand.Rand) float64 {
 			return x + random.NormFloat64()/(0.1+random.Float64())
 		},
 		"no better than the mean": func(_, _ float64, random *rand.Rand) float64 { return random.NormFloat64() },

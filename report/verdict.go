@@ -177,9 +177,10 @@ func (p *Page) misfits() finding {
 		return finding{}
 	}
 	advice := "Try transforming that input in --formula, or more --inducing points."
-	if p.Summary.Model == "linear" {
+	switch p.Summary.Model {
+	case "linear":
 		advice = "Try a curved term in --formula, or --model gp."
-	} else if p.Summary.Model == "gp" {
+	case "gp":
 		advice = "Try another --kernel, or transforming that input in --formula."
 	}
 	return found(caution, "It misses a pattern along "+strings.Join(names[:min(len(names), 4)], ", ")+".", "%s", advice)

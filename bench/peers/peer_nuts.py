@@ -8,8 +8,9 @@ import jax
 import numpy as np
 import numpyro
 import numpyro.distributions as dist
-from common import Report, run
 from numpyro.infer import MCMC, NUTS
+
+from common import Report, run
 
 CHAINS = 4
 WARMUP = 1000

@@ -97,7 +97,8 @@ func Linear(title string, r Range) Axis {
 
 // label shows a multiple of step in few characters.
 func label(v, step float64) string {
-	size, text := math.Abs(v), ""
+	var text string
+	size := math.Abs(v)
 	switch decimals := max(-int(math.Floor(math.Log10(step)+1e-9)), 0); {
 	case size < step/2:
 		text = "0"
