@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -147,7 +149,7 @@ func grouped(n, levels int, likelihood string) (problem Problem, form *covar.Gro
 
 func TestGroupsFormIsTheFullOne(t *testing.T) {
 	for _, likelihood := range []string{"logistic", "gaussian", "student_t"} {
-		problem, form := grouped(1500, 70, likelihood)
+		problem, form := grouped(1500, 130, likelihood)
 		want := converged(t, problem, Options{})
 		got := converged(t, problem, Options{Form: form})
 		if sameFit(t, likelihood, got, want, 0.003); !got.Exact {
@@ -222,5 +224,22 @@ func TestCovarianceFormReferenceValues(t *testing.T) {
 	} {
 		p := converged(t, problemOf(c.b, "logistic", fmt.Sprintf("gaussian(scale=%v)", c.scale)), formed(c.form))
 		near(t, c.form, p.Report.LogEvidence, c.evidence, 0.005)
+	}
+}
+
+func TestMatrixFreeMayBeCancelledAtAnyMoment(t *testing.T) {
+	problem := problemOf(scattered(5, 600, 500, 10, "logistic"), "logistic", "gaussian")
+	all := []Options{by("vb(k=5)")}
+	for _, form := range []string{"diagonal", "banded(k=3)", "chevron(k=4)", "sparse(k=3)", "subspace(k=3)", "factor(k=3)"} {
+		all = append(all, matrixFreeForm(form))
+	}
+	for _, options := range all {
+		for wait := time.Microsecond; wait < 3*time.Millisecond; wait *= 2 {
+			ctx, cancel := context.WithTimeout(t.Context(), wait)
+			if _, err := Fit(ctx, problem, options); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("%v after %v: %v", options.Form, wait, err)
+			}
+			cancel()
+		}
 	}
 }

@@ -3,6 +3,7 @@ package infer
 import (
 	"context"
 	"encoding/gob"
+	"fmt"
 
 	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/rows"
@@ -87,5 +88,8 @@ func (m *model) chooseForm(ctx context.Context, form covar.Form) (covar.Form, er
 			return nil, err
 		}
 	}
-	return covar.Choose(form, m.shape)
+	if form, err = covar.Choose(form, m.shape); err != nil && m.method.Method == site.EP {
+		return nil, fmt.Errorf("%w, but method ep takes only the full form: use gkl", err)
+	}
+	return form, err
 }
