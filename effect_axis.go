@@ -22,7 +22,7 @@ type axis struct {
 	column  *table.Column // of the sample; nil for a sparse feature
 	input   int           // among the model's inputs, or among the sparse features
 	values  []float64     // of each row; for a category, its place among members, or NaN
-	members []float64     // the commonest values of a category, as cellValues gives them
+	members []float64     // the commonest values of a category, as Column.Values gives them
 }
 
 const (
@@ -126,20 +126,7 @@ func featureValues(s *table.Sparse, feature int) []float64 {
 	return values
 }
 
-// cellValues returns the numbers of a column, or the codes of its text.
-func cellValues(c *table.Column) []float64 {
-	values := make([]float64, c.Len())
-	for i := range values {
-		if c.Kind == table.Text {
-			values[i] = float64(c.Codes[i])
-		} else {
-			values[i] = c.At(i)
-		}
-	}
-	return values
-}
-
-// columnLike is the inverse of cellValues.
+// columnLike is the inverse of Column.Values.
 func columnLike(c *table.Column, values []float64) table.Column {
 	like := table.Column{Name: c.Name, Kind: c.Kind, Levels: c.Levels}
 	if c.Kind != table.Text {
@@ -165,7 +152,7 @@ func commonest(values []float64) []float64 {
 
 // read fills in the values of an axis that is a column. A number with two values is a category too.
 func (a *axis) read(role formula.Role) {
-	a.values = cellValues(a.column)
+	a.values = a.column.Values()
 	distinct := commonest(a.values)
 	if !role.Category && a.column.Kind != table.Text && (len(distinct) > 2 || a.column.Kind == table.Time) {
 		return
@@ -225,7 +212,7 @@ func (a *axis) vary(typical *table.Table, x []float64) *table.Table {
 func (m *Model) typicalRow(sample *table.Table) *table.Table {
 	typical, roles := new(table.Table), m.recipe.Roles()
 	for i, column := range m.inputColumns(sample) {
-		values := cellValues(column)
+		values := column.Values()
 		slices.Sort(values)
 		value := values[len(values)/2]
 		if roles[i].Category || column.Kind == table.Text {

@@ -140,7 +140,8 @@ func findingLines(s *vgauss.Summary) (lines [][2]string) {
 	}
 	if c := s.Importance; c != nil {
 		verdict := map[bool]string{false: "good", true: "poor"}[c.Poor]
-		line("approximation", "%s: Pareto k̂ %.2f, corrected log evidence %.2f", verdict, c.KHat, c.LogEvidence)
+		line("approximation", "%s: %.0f of %d draws effective, Pareto k̂ %.2f, corrected log evidence %.2f",
+			verdict, c.EffectiveDraws, c.Draws, c.KHat, c.LogEvidence)
 	}
 	if loo := s.LOO; loo != nil {
 		var rows []string

@@ -29,22 +29,9 @@ func stored(ctx context.Context, s settings, file, summaryFile string) (c compar
 		return c, err
 	}
 	summary = summary.Slice(0, summary.Len()-1)
-	c.reference = reference{Mean: numbers(&summary.Columns[1]), SD: numbers(&summary.Columns[2])}
+	c.reference = reference{Mean: summary.Columns[1].Values(), SD: summary.Columns[2].Values()}
 	c.options = vgauss.Options{Target: "y", NoStandardize: true}
 	return c, nil
-}
-
-// numbers copies a column; of text, its codes.
-func numbers(c *table.Column) []float64 {
-	values := make([]float64, c.Len())
-	for i := range values {
-		if c.Kind == table.Text {
-			values[i] = float64(c.Codes[i])
-		} else {
-			values[i] = c.At(i)
-		}
-	}
-	return values
 }
 
 func sblrc(ctx context.Context, s settings) (comparison, error) {
@@ -62,7 +49,7 @@ func diamonds(ctx context.Context, s settings) (comparison, error) {
 		return c, err
 	}
 	for j, column := range c.data.Columns {
-		values, centre := numbers(&column), float64(priorCentre)
+		values, centre := column.Values(), float64(priorCentre)
 		if column.Name != "y" {
 			centre = stat.Mean(values, nil)
 		}
@@ -101,7 +88,7 @@ func (g glm) sample(ctx context.Context, s settings) (c comparison, err error) {
 		c.options.Likelihood += fmt.Sprintf("(shape=%v)", g.Shape)
 	}
 	for j, column := range c.data.Columns {
-		values := numbers(&column)
+		values := column.Values()
 		switch {
 		case j == len(c.data.Columns)-1:
 			c.options.Target, g.Y = column.Name, values
