@@ -30,7 +30,7 @@ type fitcRows struct {
 func (p *fitcStatisticsPass) rows(b *rows.Block, from, to int, scratch *rows.Scratch) fitcRows {
 	t := p.Geometry.tile(b.X, from, to, scratch)
 	r := fitcRows{
-		tile: t, kernel: t.bumps(1).exponentiate(), h: t.matrix(t.points()), weight: weightsOf(b, from, to, scratch),
+		tile: t, kernel: t.bumps(1), h: t.matrix(t.points()), weight: weightsOf(b, from, to, scratch),
 		y: t.vector(), noise: t.vector(), left: t.vector(), lambda: t.vector(),
 	}
 	copy(r.y, b.Y[from:to])

@@ -48,7 +48,7 @@ func (f *function) Marginals(x rows.Matrix, mean, variance []float64, _ *rows.Sc
 }
 
 func (f *function) means(t *tile, mean []float64) {
-	dense.Serial.Gemv(1, t.bumps(1).exponentiate().values.T(), f.Weights, 0, mean)
+	dense.Serial.Gemv(1, t.bumps(1).values.T(), f.Weights, 0, mean)
 }
 
 // Covariance implements fit.Function. Two rows share W, so their latent coordinates are correlated.

@@ -10,6 +10,7 @@ type geometry struct {
 	Centre, Scale  []float64    // a column is standardised as (x − Centre)·Scale; Scale is 0 for a constant one
 	Mean, Variance dense.Matrix // of W, K × D, for standardised columns
 	Centres        dense.Matrix // m × (2K+1): z, −z²/2 and 1 for each inducing point
+	Negated        dense.Matrix // minus the first 2K columns of Centres
 
 	// Pooled gives every row the mean latent variance B. The sum of ψ₂ is then one symmetric
 	// product, many times cheaper. That is exact if W is certain, and otherwise close but no bound.
@@ -30,6 +31,8 @@ func newGeometry(centre, scale []float64, mean, variance, inducing dense.Matrix,
 		}
 		row[2*k] = 1
 	}
+	g.Negated = g.Centres.View(0, 0, m, 2*k).Clone()
+	g.Negated.Scale(-1)
 	if pooled {
 		g.pool()
 		return g

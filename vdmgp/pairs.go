@@ -16,12 +16,12 @@ type expectations struct {
 }
 
 func (t tile) expectations() expectations {
-	e := expectations{tile: t, first: t.bumps(1).exponentiate(), second: t.bumps(2)}
+	e := expectations{tile: t, first: t.bumps(1)}
 	if t.Pooled {
-		e.second.exponentiate()
+		e.second = t.bumps(2)
 		return e
 	}
-	e.rates = t.matrix(t.dimensions())
+	e.second, e.rates = t.logBumps(2), t.matrix(t.dimensions())
 	simd.Mul(e.rates.Data, t.b.Data, e.second.precision().Data)
 	simd.Scale(e.rates.Data, 0.5, e.rates.Data)
 	return e
@@ -30,26 +30,29 @@ func (t tile) expectations() expectations {
 // pair counts through the pairs j ≤ i in their stored order.
 type pair struct{ i, j int }
 
-func (p pair) next() pair {
-	if p.j == p.i {
-		return pair{p.i + 1, 0}
+// eachRun cuts the count pairs that begin at p into runs of n with the same i, and returns the pair after them.
+func (p pair) eachRun(count int, visit func(done int, start pair, n int)) pair {
+	for done := 0; done < count; {
+		n := min(p.i+1-p.j, count-done)
+		visit(done, p, n)
+		if done, p.j = done+n, p.j+n; p.j > p.i {
+			p = pair{p.i + 1, 0}
+		}
 	}
-	return pair{p.i, p.j + 1}
+	return p
 }
 
 // eachPanel computes ψ₂ for a few pairs at a time: those from number from, which is first.
 func (e *expectations) eachPanel(visit func(from int, first pair, psi dense.Matrix)) {
-	buffer, logs := e.matrix(panelPairs), e.second.values
+	buffer, logs, k := e.matrix(panelPairs), e.second.values, e.dimensions()
 	var at pair
 	for from := 0; from < e.Gaps.Rows; from += panelPairs {
-		psi, first := band(buffer, 0, min(panelPairs, e.Gaps.Rows-from)), at
-		for p := range psi.Rows {
-			simd.Add(psi.Row(p), logs.Row(at.i), logs.Row(at.j))
-			at = at.next()
-		}
-		dense.Serial.Gemm(-1, band(e.Gaps, from, psi.Rows), e.rates, 1, psi)
-		simd.Exp(psi.Data, psi.Data)
-		visit(from, first, psi)
+		psi := band(buffer, 0, min(panelPairs, e.Gaps.Rows-from))
+		next := at.eachRun(psi.Rows, func(p int, start pair, n int) {
+			simd.ExpLessProduct(psi.Data[p*e.n:(p+n)*e.n], logs.Row(start.i), logs.Data[start.j*e.n:], e.Gaps.Data[(from+p)*k:], e.rates.Data)
+		})
+		visit(from, at, psi)
+		at = next
 	}
 }
 
@@ -110,14 +113,13 @@ func (e *expectations) contract(form, gapped dense.Matrix) dense.Matrix {
 	entries := e.scratch.Floats(panelPairs)
 	clear(gapped.Data)
 	e.eachPanel(func(from int, at pair, psi dense.Matrix) {
-		for p := range psi.Rows {
-			entries[p] = form.At(at.i, at.j)
-			simd.Axpy(h.Row(at.i), entries[p], psi.Row(p))
-			if at.j != at.i {
-				simd.Axpy(h.Row(at.j), entries[p], psi.Row(p))
+		at.eachRun(psi.Rows, func(p int, start pair, n int) {
+			copy(entries[p:], form.Row(start.i)[start.j:][:n])
+			simd.AddRows(h.Row(start.i), 1, psi.Data[p*e.n:], e.n, entries[p:p+n])
+			for j := start.j; j < min(start.j+n, start.i); j, p = j+1, p+1 {
+				simd.Axpy(h.Data[j*e.n:][:e.n], entries[p], psi.Data[p*e.n:])
 			}
-			at = at.next()
-		}
+		})
 		if gapped.Rows > 0 {
 			k := gapped.Rows
 			simd.CopyRows(weighted.Data, k, e.Gaps.Data[from*k:], k, psi.Rows, k, entries)

@@ -1,12 +1,10 @@
 package vdmgp
 
 import (
-	"context"
 	"math"
 
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
@@ -103,48 +101,4 @@ func (p *Posterior) Project(x rows.Matrix, mean []float64) {
 		t := p.function.Geometry.tile(x, from, to, scratch)
 		dense.ByRow(t.n, k, mean[from*k:]).CopyFrom(t.a.T())
 	})
-}
-
-// Cavities fills the leave-one-out marginals, offset included, of a block of training rows. A row's leverage is
-// taken from the variance that the projection and the inducing values give it, as if f were linear in both. The
-// choice of directions is not undone, and neither is SPGP-DR's point estimate.
-func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
-	f := p.function
-	prior, ok := f.priorPart(dense.Serial)
-	if !ok {
-		return fit.ErrNoCavity
-	}
-	eachTile(b.Len(), func(from, to int, scratch *rows.Scratch) {
-		if ctx.Err() != nil {
-			return
-		}
-		e := f.Geometry.tile(b.X, from, to, scratch).expectations()
-		m, v, left := mean[from:to], variance[from:to], e.vector()
-		prior.moments(&e, m, left, dense.Matrix{})
-		f.moments(&e, m, v, dense.Matrix{})
-		terms, weight := siteTerms(p.model.site, b, from, m, v, nil, scratch), weightsOf(b, from, to, scratch)
-		for i := range m {
-			share := 1 / max(1, weight[i])
-			if p.PointEstimate { // what is left counts as noise
-				share /= 1 + left[i]/math.Pow(scaleOf(p.model.site), 2)
-			}
-			fitted := max(v[i]-left[i], 0)
-			cavity := math.NaN()
-			if leverage := share * terms.Curvature[i] * fitted; leverage < 1 {
-				cavity = fitted / (1 - leverage)
-			}
-			m[i], v[i] = m[i]-share*terms.Slope[i]*cavity, cavity+left[i]
-		}
-	})
-	if b.Offset != nil {
-		simd.Add(mean, mean, b.Offset)
-	}
-	return ctx.Err()
-}
-
-// priorPart returns the function whose variance is the part of the prior's that the inducing points leave.
-func (f *function) priorPart(ops dense.Ops) (*function, bool) {
-	w, ok := whiten(ops, f.Geometry)
-	m := f.Geometry.points()
-	return collapsed{mean: make([]float64, m), form: dense.Identity(m)}.function(ops, f.Geometry, w, f.Amplitude), ok
 }

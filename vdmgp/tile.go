@@ -86,10 +86,24 @@ func (t *tile) zeros(n int) dense.Matrix {
 type bumps struct {
 	stretch  float64
 	features dense.Matrix // (2K+1) × n: p·a, p and the part free of z; log B = Centres·features
-	values   dense.Matrix // m × n: log B, until exponentiate
+	values   dense.Matrix // m × n: B or log B
 }
 
 func (t *tile) bumps(stretch float64) bumps {
+	u, k := t.features(stretch), t.dimensions()
+	clear(u.values.Data)
+	simd.ExpLessProduct(u.values.Data, u.features.Row(2*k), u.values.Data, t.Negated.Data, band(u.features, 0, 2*k).Data)
+	return u
+}
+
+func (t *tile) logBumps(stretch float64) bumps {
+	u := t.features(stretch)
+	dense.Serial.Gemm(1, t.Centres, u.features, 0, u.values)
+	return u
+}
+
+// features returns bumps whose values are yet to be filled.
+func (t *tile) features(stretch float64) bumps {
 	k := t.dimensions()
 	u := bumps{stretch, t.matrix(2*k + 1), t.matrix(t.points())}
 	scaled, p, rest := band(u.features, 0, k).Data, u.precision().Data, u.features.Row(2*k)
@@ -108,17 +122,11 @@ func (t *tile) bumps(stretch float64) bumps {
 		simd.AddMul(rest, u.features.Row(c), t.a.Row(c))
 	}
 	simd.Scale(rest, -0.5, rest)
-	dense.Serial.Gemm(1, t.Centres, u.features, 0, u.values)
 	return u
 }
 
 func (u bumps) precision() dense.Matrix {
 	return band(u.features, u.features.Rows/2, u.features.Rows/2)
-}
-
-func (u bumps) exponentiate() bumps {
-	simd.Exp(u.values.Data, u.values.Data)
-	return u
 }
 
 // slopes is the gradient of a sum over rows, as views of a reply.
