@@ -32,8 +32,21 @@ func learn(ctx context.Context, it *iteration, m *model, tolerance float64) (boo
 		l.free.upper[0] -= math.Log(100)
 	}
 	l.held = l.free.value
+	if full := slices.Clone(l.free.charge); slices.Max(full) > 0 {
+		// A lighter charge first lets the large effects come out, against which smaller ones then show.
+		simd.Scale(l.free.charge, 0.4, full)
+		if _, err := l.search(ctx); err != nil {
+			return false, err
+		}
+		l.free.charge = full
+	}
+	return l.search(ctx)
+}
+
+func (l *learner) search(ctx context.Context) (bool, error) {
+	it, tolerance := l.iteration, l.tolerance
 	objective := func(theta, gradient []float64) (float64, error) { return l.evaluate(ctx, theta, gradient) }
-	result, err := ascent.Maximize(objective, l.free.value, ascent.Settings{
+	result, err := ascent.Maximize(objective, l.held, ascent.Settings{
 		Lower: l.free.lower, Upper: l.free.upper, Tolerance: 10 * tolerance, Window: 1,
 		Precondition: func(v []float64) { simd.Div(v, v, l.free.curvature) },
 		Accepted: func(int, float64) bool {
@@ -81,7 +94,8 @@ func (l *learner) evaluate(ctx context.Context, theta, gradient []float64) (floa
 		return max(l.tolerance, 0.003*math.Abs(l.objective-l.bestBound))
 	})
 	copy(gradient, l.system.gradient())
-	return l.objective + l.noisePenalty(theta, gradient), err
+	simd.Sub(gradient, gradient, l.free.charge)
+	return l.objective + l.noisePenalty(theta, gradient) - simd.Dot(theta, l.free.charge), err
 }
 
 // interpolates reports whether the first hyperparameter is the scale of a likelihood with no more

@@ -161,12 +161,12 @@ func (m *model) quadratic() bool {
 	return !slices.ContainsFunc(m.terms, func(t Term) bool { return !t.Site.Traits().Quadratic }) && m.priors.quadratic()
 }
 
-// hyperparameters is a point with its box, and a guess at the bound's curvature there.
-type hyperparameters struct{ value, lower, upper, curvature []float64 }
+// hyperparameters is a point with its box, a guess at the bound's curvature there, and [Prior.Charge].
+type hyperparameters struct{ value, lower, upper, curvature, charge []float64 }
 
 func (h *hyperparameters) add(value, lower, upper, curvature float64) {
 	h.value, h.lower, h.upper = append(h.value, value), append(h.lower, lower), append(h.upper, upper)
-	h.curvature = append(h.curvature, curvature)
+	h.curvature, h.charge = append(h.curvature, curvature), append(h.charge, 0)
 }
 
 func (m *model) free() hyperparameters {

@@ -135,6 +135,7 @@ func (p *priors) free(h *hyperparameters) {
 				scale, curvature = s.Scales[i], 1
 			}
 			h.add(math.Log(scale), math.Log(s.Floor), math.Log(s.Ceiling), curvature)
+			h.charge[len(h.charge)-1] = s.Charge
 		}
 	}
 }

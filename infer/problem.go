@@ -46,6 +46,8 @@ type Prior struct {
 	Floor, Ceiling float64
 	// Separate gives each coefficient a scale of its own: automatic relevance determination.
 	Separate bool
+	// Charge times the logarithm of each learned scale is taken from the bound while it is learned.
+	Charge float64
 	// Scales holds the separate scales, in rising order of coefficient. Nil starts them at the site's.
 	Scales []float64
 }

@@ -161,6 +161,22 @@ func TestEveryPriorFindsTheEffect(t *testing.T) {
 	}
 }
 
+func TestWideDataKeepsItsNoise(t *testing.T) {
+	w := append([]float64{0, 2, -1}, make([]float64, 118)...)
+	data, _ := simulate(seeded(4), 50, w, site.Gaussian(0.5))
+	fresh, _ := simulate(seeded(5), 400, w, site.Gaussian(0.5))
+	for _, prior := range []string{"", "ard"} {
+		m := fitTo(t, data, "y ~ .", "gaussian", Options{Prior: prior})
+		var covered tally
+		b := m.observe(fresh).Whole()
+		for i, y := range b.Y {
+			lower, upper := m.predictive(b, i).Interval(0.9)
+			covered.add(lower, y, upper)
+		}
+		near(t, "coverage under the prior "+prior, covered.share(), 0.88, 0.09)
+	}
+}
+
 func TestSeparation(t *testing.T) {
 	var x, y, rare []float64
 	for i := range 200 {

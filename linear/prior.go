@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/dense"
@@ -30,7 +32,9 @@ const (
 	// A learned scale lets the inputs together move the predictor by at least so many of its
 	// units. Without a floor it falls to zero on weak data, and every interval with it.
 	leastSignal = 0.5
-	negligible  = 1e-3 // the floor of a scale that may as well be zero
+	// With no more rows than coefficients that much signal would pass for noise, and widen every prediction.
+	leastWideSignal = 0.2
+	negligible      = 1e-3 // the floor of a scale that may as well be zero
 )
 
 // PriorNames lists the priors that [Options] may name.
@@ -155,9 +159,23 @@ func boundScale(ctx context.Context, prior *infer.Prior, source rows.Source, o O
 		prior.Ceiling = ceiling(o.Site, l)
 	}
 	if prior.Separate {
-		prior.Floor = negligible * even
+		prior.Floor, prior.Charge = negligible*even, selectionCharge(l)
+	} else if o.Site.Traits().Scaled && l.Target.Weight <= float64(ordinary(l)) {
+		prior.Floor = leastWideSignal * even
 	}
 	return nil
+}
+
+// selectionCharge keeps separate scales from fitting the noise.
+//
+// The evidence alone keeps every coefficient with z² > 1. Among many, those kept by chance soak up the
+// noise, and predictions become far too sure. The charge (T − 1)²/4T raises the threshold to T. Of n
+// rows' noise, d useless columns then take the share d·P(χ²₃ > T)/n, and T holds that to a small one.
+// With plenty of rows T is 1, and there is no charge.
+func selectionCharge(l *formula.Layout) float64 {
+	const share = 0.15
+	t := max(1, distuv.ChiSquared{K: 3}.Quantile(max(0, 1-share*l.Target.Weight/float64(max(ordinary(l), 1)))))
+	return (t - 1) * (t - 1) / (4 * t)
 }
 
 func init() { gob.Register(&lengthPass{}) }
