@@ -8,11 +8,7 @@ func reading(t *trial) {
 		digits int
 	}{{"6 digits", 6}, {"every digit", allDigits}} {
 		file := t.denseFile(500_000, 19, precision.digits, linearResponse)
-		ours := best(3, func() measurement {
-			m := t.fit(file, "--target", "y")
-			m.Seconds = m.read
-			return m
-		})
+		ours := best(3, func() measurement { return t.fit(file, "--target", "y").reading() })
 		for _, engine := range []string{"c", "pyarrow"} {
 			t.race(precision.name, ours, t.ask(pandas, "read_csv", file, engine), "engine="+engine)
 		}

@@ -18,8 +18,8 @@ type environment struct {
 }
 
 var (
-	baseEnvironment  = environment{"peers-base", strings.Fields("python=3.12 numpy scipy pandas scikit-learn jax jaxlib=*=cpu*"), nil}
-	arrowEnvironment = environment{"peers-arrow", strings.Fields("python=3.12 scipy pandas pyarrow"), nil}
+	baseEnvironment  = environment{"peers-base", strings.Fields("python=3.12 numpy scipy pandas scikit-learn statsmodels jax jaxlib=*=cpu*"), nil}
+	arrowEnvironment = environment{"peers-arrow", strings.Fields("python=3.12 scipy pandas pyarrow scikit-learn zstandard openpyxl python-calamine"), nil}
 	rEnvironment     = environment{"peers-r", strings.Fields("r-base r-mgcv r-lme4 r-jsonlite"), nil}
 	torchEnvironment = environment{"peers-torch", strings.Fields("python=3.12 pytorch=*=cpu_generic* libblas=*=*openblas gpytorch scipy"), nil}
 	gpyEnvironment   = environment{"peers-gpy", strings.Fields("python=3.12 pip"), strings.Fields("GPy matplotlib")}
@@ -49,6 +49,9 @@ var (
 	gpjax    = peer{name: "GPJax", environment: gpjaxEnvironment, script: "peer_gpjax.py"}
 	mgcv     = peer{name: "mgcv", environment: rEnvironment, script: "peer_r.R"}
 	glmer    = peer{name: "lme4's glmer", environment: rEnvironment, script: "peer_r.R"}
+
+	featurePeers = peer{name: "scikit-learn and statsmodels", environment: baseEnvironment, script: "peer_features.py"}
+	formats      = peer{name: "pandas", environment: arrowEnvironment, script: "peer_formats.py"}
 )
 
 var errSkipped = errors.New("skipped by -quick")

@@ -45,15 +45,18 @@ func (t *trial) failure(err error) string {
 
 // race adds a row that compares our time with a peer's.
 func (t *trial) race(job string, ours, theirs measurement, method string) {
-	ratio := fmt.Sprintf("%s× faster", figure(theirs.Seconds/ours.Seconds))
-	if ours.Seconds > theirs.Seconds {
-		ratio = fmt.Sprintf("**%s× slower**", figure(ours.Seconds/theirs.Seconds))
-	}
 	if ours.err != nil || theirs.err != nil {
 		method = "" // it may quote figures that were never measured
 	}
 	notes := slices.DeleteFunc([]string{theirs.Method, method}, func(s string) bool { return s == "" })
-	t.add(row{job, duration(ours.Seconds), theirs.name, duration(theirs.Seconds), ratio, strings.Join(notes, "; ")}, ours.err, theirs.err)
+	t.add(row{job, duration(ours.Seconds), theirs.name, duration(theirs.Seconds), speedRatio(ours, theirs), strings.Join(notes, "; ")}, ours.err, theirs.err)
+}
+
+func speedRatio(ours, theirs measurement) string {
+	if ours.Seconds > theirs.Seconds {
+		return fmt.Sprintf("**%s× slower**", figure(ours.Seconds/theirs.Seconds))
+	}
+	return fmt.Sprintf("%s× faster", figure(theirs.Seconds/ours.Seconds))
 }
 
 // memory adds a row that compares our peak memory with the size of the data in bytes.

@@ -37,11 +37,15 @@ type measurement struct {
 	Method      string   `json:"method"`
 	Versions    []string `json:"versions"`
 
+	Jobs map[string]measurement `json:"jobs"` // of a peer that measures several at once
+
 	name string
 	read float64 // seconds spent in parsing the input
 	wall float64 // seconds from the start of the process to its exit
 	peak float64 // resident bytes
 	err  error
+
+	sibling bool // ours, standing in for a peer
 }
 
 // A point is the objective after some time.
@@ -118,6 +122,12 @@ func best(repeats int, measure func() measurement) measurement {
 // wholeProcess returns m timed from the start of its process to the exit.
 func (m measurement) wholeProcess() measurement {
 	m.Seconds = m.wall
+	return m
+}
+
+// reading returns m timed by the parsing of its input.
+func (m measurement) reading() measurement {
+	m.Seconds, m.Evaluations = m.read, 0
 	return m
 }
 

@@ -21,6 +21,7 @@ var workloads = []workload{
 	{"serving", "Start-up and serving", "A linear model of 100 generated rows and 10 inputs.", serving},
 	{"python", "Python", "A frame or a sparse matrix, and the best of several calls in one process.", pythonPackage},
 	{"dask", "Dask", "Generated rows in eight partitions, and a one-thread worker process for each core.", daskCluster},
+	{"features", "Every feature", "Generated data with ten inputs and default settings. Each cell is for 100 rows / 100,000 rows; the larger size of a model marked † is 1,000 rows, and that of xlsx 10,000. Commands other than `fit` are timed as whole processes. Most peers give a point estimate; where there is none, the row stands against a simpler feature of vgauss.", features},
 	{"read", "Reading CSV", "Generated numbers, 500,000 × 20, from the page cache.", reading},
 	{"algebra", "Linear algebra", "Square matrices.", algebra},
 }

@@ -11,6 +11,7 @@ import json
 import math
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from importlib import metadata
 
@@ -48,6 +49,14 @@ def best(call: Callable[[], object], reset: Callable[[], object] = lambda: None)
         begin = time.perf_counter()
         call()
         durations.append(time.perf_counter() - begin)
+    return min(durations)
+
+
+def brief(call: Callable[[], object]) -> float:
+    """The shortest of the calls that start within a tenth of a second."""
+    durations: list[float] = []
+    while sum(durations) < 0.1:
+        durations.append(timeit.timeit(call, number=1))
     return min(durations)
 
 
