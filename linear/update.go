@@ -25,7 +25,7 @@ func (p *Posterior) Update(ctx context.Context, added, previous rows.Source) (*P
 	switch {
 	case previous != nil:
 		err = next.refitAll(ctx, p.mode, added, previous)
-	case p.IsExact():
+	case p.IsExact() && p.canBeAPrior():
 		next.mode, err = condition(ctx, p.mode, added)
 	default:
 		err = fit.ErrNeedPrevious
@@ -45,11 +45,16 @@ func (p *Posterior) Update(ctx context.Context, added, previous rows.Source) (*P
 }
 
 // IsExact reports whether the posterior at the reported hyperparameters is Gaussian, so that nothing
-// was approximated and an update needs no earlier rows.
+// was approximated.
 func (p *Posterior) IsExact() bool {
-	_, isCholesky := p.mode.Covariance.(*covar.Cholesky)
-	return p.mode.Exact && (isCholesky || len(p.mode.Mean) <= mostExplicit) && p.mode.Site.Traits().Quadratic &&
+	return p.mode.Exact && p.mode.Site.Traits().Quadratic &&
 		!slices.ContainsFunc(p.mode.Priors, func(prior infer.Prior) bool { return prior.Site != nil && !prior.Site.Traits().Quadratic })
+}
+
+// canBeAPrior reports whether the covariance is, or is small enough to be, written out in full.
+func (p *Posterior) canBeAPrior() bool {
+	_, isCholesky := p.mode.Covariance.(*covar.Cholesky)
+	return isCholesky || len(p.mode.Mean) <= mostExplicit
 }
 
 // condition takes the earlier posterior as the prior of the added rows.
