@@ -46,6 +46,9 @@ func largestLoadings(d vgauss.Direction) []vdmgp.Loading {
 	size := func(l vdmgp.Loading) float64 { return math.Abs(l.Standardized) }
 	list := slices.Clone(d.Loadings)
 	slices.SortStableFunc(list, func(a, b vdmgp.Loading) int { return cmp.Compare(size(b), size(a)) })
-	least := leastShare * size(list[0])
-	return slices.DeleteFunc(list[:min(most, len(list))], func(l vdmgp.Loading) bool { return size(l) < least })
+	shown := min(1, len(list))
+	for shown < min(most, len(list)) && size(list[shown]) >= leastShare*size(list[0]) {
+		shown++
+	}
+	return list[:shown]
 }

@@ -1,19 +1,11 @@
 package vdmgp
 
 import (
-	"cmp"
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/rows"
 )
 
-// posterior puts the directions of a finished fit in order, and describes it.
+// posterior describes a finished fit.
 func (s *search) posterior(best *state) (*Posterior, error) {
 	if best.function == nil {
 		return nil, errNotFinite
@@ -25,8 +17,11 @@ func (s *search) posterior(best *state) (*Posterior, error) {
 	if s.Site.Traits().Scaled {
 		unit = s.targetSpread
 	}
-	p.model, p.Roles = ordered(best.model, s.roles(best, unit))
+	p.model = best.model
 	p.function = &function{p.model.geometry(p.columns, p.PointEstimate), best.function.Amplitude, best.function.Weights, best.function.Form}
+	if best.dimensions() > 0 {
+		p.frame, p.Roles = s.frame(best, unit)
+	}
 	p.Summary = fit.Report{
 		Method: "gkl", LogEvidence: best.evidence, IsLowerBound: !s.PointEstimate, Converged: best.converged,
 		Evaluations: s.evaluations, Inducing: best.inducing.Rows,
@@ -43,44 +38,6 @@ func (s *search) posterior(best *state) (*Posterior, error) {
 	}
 	s.addNotes(p)
 	return p, s.ctx.Err()
-}
-
-// roles measures each direction on the first rows of the sample, which are in random order.
-func (s *search) roles(at *state, unit float64) []Role {
-	const leastOfSignal, leastOfNoise = 0.01, 0.1
-	f, b, scratch := at.function, s.sample.Slice(0, min(s.sample.Len(), 1024)), new(rows.Scratch)
-	t, count := f.Geometry.tile(b.X, 0, b.Len(), scratch), float64(b.Len())
-	fitted, variance, moved := t.vector(), t.vector(), t.vector()
-	f.Marginals(b.X, fitted, variance, nil)
-	b.Weight = nil
-	noise := count / simd.Sum(siteTerms(at.site, b, 0, fitted, variance, nil, scratch).Curvature)
-	least := min(leastOfSignal*stat.PopVariance(fitted, nil), leastOfNoise*noise)
-	roles := make([]Role, at.dimensions())
-	for k := range roles {
-		coordinate := t.a.Row(k)
-		own, half := slices.Clone(coordinate), t.n/2
-		copy(coordinate, slices.Concat(own[half:], own[:half]))
-		f.means(&t, moved)
-		copy(coordinate, own)
-		effect := floats.Distance(moved, fitted, 2) / math.Sqrt(2*count)
-		roles[k] = Role{effect / unit, stat.PopStdDev(own, nil), at.isAlive(k) && effect*effect >= least}
-	}
-	return roles
-}
-
-// ordered returns m and its roles with the strongest direction first, and each direction's largest loading positive.
-func ordered(m *model, roles []Role) (*model, []Role) {
-	order := sequence(m.dimensions())
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(roles[b].Strength, roles[a].Strength) })
-	m = m.keep(order)
-	signs, sorted := make([]float64, len(order)), make([]Role, len(order))
-	for k, from := range order {
-		row := m.mean.Row(k)
-		signs[k], sorted[k] = math.Copysign(1, slices.Max(row)+slices.Min(row)), roles[from]
-		simd.Scale(row, signs[k], row)
-	}
-	m.inducing.T().ScaleRows(signs)
-	return m, sorted
 }
 
 func (s *search) addNotes(p *Posterior) {

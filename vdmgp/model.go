@@ -119,6 +119,9 @@ func selectRows(m dense.Matrix, chosen []int) dense.Matrix {
 	return out
 }
 
+// aliveRatio is the signal ratio at which loadings stand clear of their uncertainty.
+const aliveRatio = 2
+
 // signalRatio returns Σμ²/Σv for direction k: how far the data has moved it from its prior.
 func (m *model) signalRatio(k int) float64 {
 	uncertainty := 0.0
@@ -127,6 +130,3 @@ func (m *model) signalRatio(k int) float64 {
 	}
 	return simd.Dot(m.mean.Row(k), m.mean.Row(k)) / uncertainty
 }
-
-// isAlive reports whether the loadings of direction k stand clear of their uncertainty.
-func (m *model) isAlive(k int) bool { return m.signalRatio(k) >= 2 }

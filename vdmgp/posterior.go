@@ -15,6 +15,7 @@ type Posterior struct {
 	model    *model
 	columns  *columns
 	function *function
+	frame    dense.Matrix // K × K; see search.frame
 }
 
 // description is the part of a posterior that is stored as JSON.
@@ -80,14 +81,15 @@ func (p *Posterior) ActiveDimensions() (count int) {
 
 // Directions lists the directions, strongest first. Loadings are in column order.
 func (p *Posterior) Directions() []Direction {
-	list, variance := make([]Direction, p.Dimensions()), p.model.variances()
-	p.model.eachEntry(func(at, k, j int) {
-		c, mean := p.Units.Columns[j], p.model.mean.Data[at]
-		unit := p.columns.scale[j] / c.Scale
-		list[k].Loadings = append(list[k].Loadings, Loading{c.Name, mean * unit, math.Sqrt(variance[at]) * unit, mean})
-	})
+	list := make([]Direction, p.Dimensions())
+	mean, variance := turn(p.frame, p.function.Geometry.Mean, p.function.Geometry.Variance)
 	for k := range list {
 		list[k].Role = p.Roles[k]
+		for j, c := range p.Units.Columns {
+			if w, unit := mean.At(k, j), p.columns.scale[j]/c.Scale; w != 0 || !p.Diagonal {
+				list[k].Loadings = append(list[k].Loadings, Loading{c.Name, w * unit, math.Sqrt(variance.At(k, j)) * unit, w})
+			}
+		}
 	}
 	return list
 }
@@ -99,6 +101,6 @@ func (p *Posterior) Project(x rows.Matrix, mean []float64) {
 	k := p.Dimensions()
 	eachTile(n, func(from, to int, scratch *rows.Scratch) {
 		t := p.function.Geometry.tile(x, from, to, scratch)
-		dense.ByRow(t.n, k, mean[from*k:]).CopyFrom(t.a.T())
+		dense.Serial.Gemm(1, t.a.T(), p.frame.T(), 0, dense.ByRow(t.n, k, mean[from*k:]))
 	})
 }

@@ -70,7 +70,7 @@ func sequence(n int) []int {
 // come to lie in a common subspace count once.
 func prune(m *model) *model {
 	turned := principal(m)
-	active := slices.DeleteFunc(sequence(m.dimensions()), func(k int) bool { return !turned.isAlive(k) })
+	active := slices.DeleteFunc(sequence(m.dimensions()), func(k int) bool { return turned.signalRatio(k) < aliveRatio })
 	if len(active) == m.dimensions() {
 		return m
 	}
@@ -82,15 +82,13 @@ func principal(m *model) *model {
 	if m.axes != nil || m.dimensions() < 2 {
 		return m
 	}
-	_, turn, ok := dense.SymmetricEigen(product(dense.Serial, m.mean, m.mean.T()))
+	_, axes, ok := dense.SymmetricEigen(product(dense.Serial, m.mean, m.mean.T()))
 	if !ok {
 		return m
 	}
 	out := *m
-	out.mean, out.inducing = product(dense.Serial, turn.T(), m.mean), product(dense.Serial, m.inducing, turn)
-	squares := turn.T().Clone()
-	simd.Mul(squares.Data, squares.Data, squares.Data)
-	out.logVariance = product(dense.Serial, squares, dense.ByRow(m.mean.Rows, m.mean.Cols, m.variances()))
+	out.mean, out.logVariance = turn(axes.T(), m.mean, dense.ByRow(m.mean.Rows, m.mean.Cols, m.variances()))
+	out.inducing = product(dense.Serial, m.inducing, axes)
 	simd.Log(out.logVariance.Data, out.logVariance.Data)
 	return &out
 }

@@ -18,6 +18,7 @@ func (p *Posterior) Store(b *modelfile.Bundle) {
 	b.PutMatrix("projection_mean", p.model.mean)
 	b.PutMatrix("projection_log_variance", p.model.logVariance)
 	b.PutMatrix("inducing", p.model.inducing)
+	b.PutMatrix("frame", p.frame)
 	b.PutFloats("weights", p.function.Weights)
 	b.PutMatrix("form", p.function.Form)
 	if p.Diagonal {
@@ -47,8 +48,9 @@ func Restore(b *modelfile.Bundle, d int) (*Posterior, error) {
 	m.mean, m.logVariance = b.Matrix("projection_mean", k, width), b.Matrix("projection_log_variance", k, width)
 	m.inducing, m.site = b.Matrix("inducing", len(weights), k), stored.Site
 	form := b.Matrix("form", len(weights), len(weights))
+	p.frame = b.Matrix("frame", k, k)
 	o := Options{Site: m.site, Dimensions: k, Inducing: len(weights), PointEstimate: p.PointEstimate}
-	numbers := slices.Concat(centre, scale, weights, form.Data, m.mean.Data, m.logVariance.Data, m.inducing.Data)
+	numbers := slices.Concat(centre, scale, weights, form.Data, p.frame.Data, m.mean.Data, m.logVariance.Data, m.inducing.Data)
 	finite := !slices.ContainsFunc(append(numbers, math.Exp(2*m.logAmplitude)), func(v float64) bool { return math.IsNaN(v - v) })
 	if !b.Require(finite && m.site != nil && len(p.Units.Columns) == d && len(weights) > 0 && o.check(1, d) == nil, "its projection is not one that a fit gives") {
 		return nil, b.Err()
