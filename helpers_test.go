@@ -80,6 +80,7 @@ var modelCases = []modelCase{
 	{"gp_sparse", of("real", vgauss.Options{Model: "gp", Inducing: 12}), 0.5},
 	{"vdmgp", of("real", vgauss.Options{Model: "vdmgp", Inducing: 12}), 0.5},
 	{"vdmgp_logistic", of("class", vgauss.Options{Model: "vdmgp", Projection: "diagonal", Inducing: 8}), 0.5},
+	{"spgp-dr", of("real", vgauss.Options{Model: "spgp-dr", Dimensions: 1, Inducing: 2}), 0.5},
 }
 
 func eachModel(t *testing.T, test func(t *testing.T, c modelCase)) {
