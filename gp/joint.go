@@ -29,13 +29,13 @@ func (s *search) learnSparse(start hyper) (optimum, error) {
 		if warm == nil {
 			e.iterations = min(e.iterations, firstIterations)
 		}
-		best, err := s.climbSparse(rows.NewLocal(sample), start, warm, e)
+		best, err := s.climbStage(rows.NewLocal(sample), start, warm, e)
 		if err != nil {
 			return best, err
 		}
 		start, warm = best.hyper, best.process
 	}
-	return s.climbSparse(s.source, start, warm, s.sparseEffort(n, start))
+	return s.climbStage(s.source, start, warm, s.sparseEffort(n, start))
 }
 
 // sparseEffort ends a climb when five steps gain a thousandth of a nat a row, or less where steps
@@ -48,12 +48,31 @@ func (s *search) sparseEffort(n int, h hyper) effort {
 	return effort{tolerance: 1e-3 * float64(n) * min(max(work/1e8, 1e-3), 1), iterations: s.iterations(1000)}
 }
 
-// climbSparse maximises the bound over the hyperparameters and the inducing inputs together.
-func (s *search) climbSparse(source rows.Source, start hyper, warm process, e effort) (optimum, error) {
-	const refresh = 4 // iterations between metrics
-	l := layout{start: start, moves: s.movesOf(start.kernel)}
+// climbStage moves the inducing inputs only if that can gain anything: where they are more than
+// enough, their slopes are rounding, which would stall the climb.
+func (s *search) climbStage(source rows.Source, start hyper, warm process, e effort) (optimum, error) {
 	on := s.sparseSolver(source)
 	on.resume(warm)
+	still := !s.gaussian() || start.inducing.Rows < s.size // at the first stage
+	if warm != nil {
+		still = warm.(*sparse).lost < e.tolerance/4
+	}
+	if still {
+		closer := e
+		closer.tolerance /= 10 // for one step, not five
+		best, err := s.climb(on, start, closer)
+		if err != nil || best.process.(*sparse).lost < e.tolerance {
+			return best, err
+		}
+		start = best.hyper
+	}
+	return s.climbJointly(on, start, e)
+}
+
+// climbJointly maximises the bound over the hyperparameters and the inducing inputs together.
+func (s *search) climbJointly(on sparseSolver, start hyper, e effort) (optimum, error) {
+	const refresh = 4 // iterations between metrics
+	l := layout{start: start, moves: s.movesOf(start.kernel)}
 	var best optimum
 	var metric inducingMetric
 	var factor dense.Matrix

@@ -19,16 +19,15 @@ import (
 func (s *primal) curvature(ctx context.Context, l layout) dense.Matrix {
 	ops, m := dense.On(ctx), s.inducing.Rows
 	n, _ := s.source.Dims()
-	c, absorbed := dense.New(l.size(), l.size()), 0.0
+	c := dense.New(l.size(), l.size())
 	for from := 0; from < len(s.weights); from += m {
 		shrink := s.shrink.View(from, from, m, m)
 		pseudo := dual{hyper: s.hyper, data: &rows.Block{X: rows.Dense{Matrix: s.inducing}}, r: s.unwhiten(ops, shrink)}
 		pseudo.alpha = slices.Clone(s.weights[from:][:m])
 		ops.MulVec(dense.Lower(s.inverse).T(), pseudo.alpha)
 		simd.Add(c.Data, c.Data, pseudo.averageInformation(ctx, l, nil).Data)
-		absorbed += trace(shrink)
 	}
-	lost := max(s.spread-absorbed, 0) // Σ λ·(k(x, x) − ‖h‖²)
+	lost, absorbed := s.lost, trace(s.shrink)
 	for k, group := range s.learned {
 		if s.kernel.Parameters[group[0]].Role == kernel.Amplitude {
 			c.Set(k, k, c.At(k, k)+2*lost)

@@ -19,10 +19,7 @@ type primal struct {
 	precision dense.Matrix // A = S⁻¹, in the lower triangle
 	inverse   dense.Matrix // L⁻¹
 	whiten    bool
-
-	// What gradient leaves for the curvature.
-	shrink dense.Matrix // I − S
-	spread float64      // Σ λ·variance of f
+	shrink    dense.Matrix // I − S, known once the gradient is
 }
 
 func (s *primal) begin(ops dense.Ops, h hyper, noise float64) (ok bool) {
@@ -67,7 +64,7 @@ func (s *primal) gradient(ctx context.Context) (gradient, error) {
 		return gradient{}, err
 	}
 	g := pass.view(reply)
-	g.mean, s.spread, s.shrink = reply[sumSlope], reply[sumSpread], shrink
+	g.mean, s.lost, s.shrink = reply[sumSlope], max(reply[sumSpread]-trace(shrink), 0), shrink
 	s.addInducingPart(ops, g, shrink)
 	return g, ctx.Err()
 }

@@ -19,6 +19,10 @@ type sparse struct {
 	weights    []float64
 	covariance *covar.Cholesky
 	rule       site.Rule // gives each row's Gaussian site from its marginal
+
+	// lost is Σ λ·(k(x, x) − ‖h‖²), known once the gradient is: about what better inducing inputs
+	// could gain.
+	lost float64
 }
 
 func (s *sparse) prepare(context.Context) error { return nil }

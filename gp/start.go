@@ -2,8 +2,10 @@ package gp
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/vgauss/vgauss/kernel"
+	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -18,8 +20,10 @@ func (s *search) findStart() (hyper, error) {
 	if err != nil {
 		return start, err
 	}
-	if s.blank = start.withKernel(k); s.blank.learned == nil || outputs(s.Site) > 1 {
+	if s.blank = start.withKernel(k); s.blank.learned == nil {
 		return s.blank, nil
+	} else if outputs(s.Site) > 1 {
+		return s.startClasses()
 	}
 	best, err := p.run(p.withPeriods(p.bare.withKernel(k)))
 	if err == nil && s.Kernel == "" {
@@ -40,6 +44,15 @@ func (s *search) findStart() (hyper, error) {
 		s.blank.site = s.blank.site.With(scale)
 	}
 	return start, nil
+}
+
+// startClasses starts a softmax, for which no regression stands in, by a sparse fit to a sample
+// with the inducing inputs held still.
+func (s *search) startClasses() (hyper, error) {
+	n := min(s.sample.Len(), pilotRows)
+	e := effort{stage: fmt.Sprintf("start on %d rows", n), tolerance: 2e-3 * float64(n), iterations: min(s.iterations(20), 20)}
+	best, err := s.climb(s.sparseSolver(rows.NewLocal(s.sample.Slice(0, n))), s.withInducing(s.blank), e)
+	return best.hyper, err
 }
 
 func (s *search) newPilot(start hyper) pilot {
