@@ -16,7 +16,7 @@ type collapsed struct{ primal }
 
 func (s *collapsed) solve(ctx context.Context, h hyper) (float64, error) {
 	ops, m, noise := dense.On(ctx), h.inducing.Rows, noiseVariance(h.site)
-	if !s.begin(ops, h, noise) {
+	if !s.begin(ops, h) {
 		return math.Inf(-1), ctx.Err()
 	}
 	reply, err := s.source.Sum(ctx, &momentsPass{s.basis, s.whiten})

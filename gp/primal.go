@@ -22,14 +22,14 @@ type primal struct {
 	shrink    dense.Matrix // I − S, known once the gradient is
 }
 
-func (s *primal) begin(ops dense.Ops, h hyper, noise float64) (ok bool) {
+func (s *primal) begin(ops dense.Ops, h hyper) (ok bool) {
 	s.hyper = h
 	if s.basis, ok = newBasis(ops, h); !ok {
 		return false
 	}
 	s.inverse = s.basis.Factor.Clone()
 	ops.InvertLower(s.inverse)
-	s.whiten = outputs(h.site) > 1 || delicate(s.basis, s.inverse, noise)
+	s.whiten = !h.site.Traits().Quadratic || delicate(s.basis, s.inverse, noiseVariance(h.site))
 	return true
 }
 
@@ -65,28 +65,31 @@ func (s *primal) gradient(ctx context.Context) (gradient, error) {
 	}
 	g := pass.view(reply)
 	g.mean, s.lost, s.shrink = reply[sumSlope], max(reply[sumSpread]-trace(shrink), 0), shrink
-	s.addInducingPart(ops, g, shrink)
+	if s.site.Traits().Quadratic {
+		s.addInducingPart(ops, g, s.optimalPull())
+	} else {
+		s.addInducingPart(ops, g, pass.pull(reply))
+	}
 	return g, ctx.Err()
 }
 
-// addInducingPart adds the gradient through K_ZZ. At the best q, summed over the outputs,
-// ∂B/∂K_ZZ = ½·L⁻ᵀ(2I − S − A − mmᵀ)L⁻¹.
-func (s *primal) addInducingPart(ops dense.Ops, g gradient, shrink dense.Matrix) {
+// optimalPull is the pull, −Σ ∂B/∂h·hᵀ, at the best q: 2I − S − A − mmᵀ. Where q is only near the
+// best, that is too far from the sum for the large terms of the gradient to cancel.
+func (s *primal) optimalPull() dense.Matrix {
+	pull := s.shrink.Clone()
+	simd.Sub(pull.Data, pull.Data, s.precision.Data)
+	dense.Serial.Syrk(-1, rows.Vector(s.weights), 1, pull)
+	pull.AddDiagonal(1)
+	pull.MirrorLower()
+	return pull
+}
+
+// addInducingPart adds the gradient through K_ZZ, whose slope is ½·L⁻ᵀ·pull·L⁻¹.
+func (s *primal) addInducingPart(ops dense.Ops, g gradient, pull dense.Matrix) {
 	m, scratch := s.inducing.Rows, rows.BorrowScratch()
 	defer scratch.Release()
-	inner := dense.New(m, m)
-	for from := 0; from < len(s.weights); from += m {
-		for i := range m {
-			row := inner.Row(i)[:i+1]
-			simd.Add(row, row, shrink.Row(from + i)[from:])
-			simd.Sub(row, row, s.precision.Row(from + i)[from:])
-			simd.Axpy(row, -s.weights[from+i], s.weights[from:])
-			row[i]++
-		}
-	}
-	inner.MirrorLower()
 	// Twice the slope, since each inducing input is on both sides of K_ZZ.
-	twice, dθ := s.unwhiten(ops, inner), make([]float64, len(g.kernel))
+	twice, dθ := s.unwhiten(ops, pull), make([]float64, len(g.kernel))
 	for i := range m {
 		twice.Set(i, i, twice.At(i, i)*(1+sparseJitter))
 	}
@@ -102,7 +105,7 @@ type slopesPass struct {
 	Rule  site.Rule
 
 	// Weights is m and Shrink is I − S. Unless Whiten is set they have absorbed L⁻¹, and act on
-	// k(Z, x) itself.
+	// k(Z, x) itself; only a Gaussian site allows that.
 	Weights []float64
 	Shrink  dense.Matrix
 	Whiten  bool
@@ -116,14 +119,32 @@ const (
 )
 
 func (p *slopesPass) Size() int {
-	return sumsSize + len(p.Basis.Kernel.Parameters) + p.Site.NumFree() + len(p.Basis.Z.Data)
+	size := sumsSize + len(p.Basis.Kernel.Parameters) + p.Site.NumFree() + len(p.Basis.Z.Data)
+	if !p.Site.Traits().Quadratic {
+		size += len(p.Basis.Factor.Data)
+	}
+	return size
+}
+
+// pullSum views the end of the reply, which holds the pull unless the site is Gaussian.
+func (p *slopesPass) pullSum(reply []float64) dense.Matrix {
+	m := p.Basis.Z.Rows
+	return dense.ByRow(m, m, reply[len(reply)-m*m:])
+}
+
+// pull returns the symmetric part of the pull.
+func (p *slopesPass) pull(reply []float64) dense.Matrix {
+	sum := p.pullSum(reply)
+	pull := sum.T().Clone()
+	simd.Axpby(pull.Data, 0.5, sum.Data, 0.5)
+	return pull
 }
 
 // view leaves out the first entries.
 func (p *slopesPass) view(reply []float64) gradient {
 	z, kernelEnd := p.Basis.Z, sumsSize+len(p.Basis.Kernel.Parameters)
 	siteEnd := kernelEnd + p.Site.NumFree()
-	return gradient{kernel: reply[sumsSize:kernelEnd], site: reply[kernelEnd:siteEnd], inducing: dense.ByRow(z.Rows, z.Cols, reply[siteEnd:])}
+	return gradient{kernel: reply[sumsSize:kernelEnd], site: reply[kernelEnd:siteEnd], inducing: dense.ByRow(z.Rows, z.Cols, reply[siteEnd:][:len(z.Data)])}
 }
 
 func (p *slopesPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
@@ -137,6 +158,9 @@ func (p *slopesPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) 
 		slopes = p.classSlopes(reply, b, cross, variance, scratch)
 	} else {
 		slopes = p.featureSlopes(reply, withMean(b, p.Basis.Mean, scratch), cross, variance, scratch)
+	}
+	if !p.Site.Traits().Quadratic {
+		dense.Serial.Gemm(-1, slopes, cross.T(), 1, p.pullSum(reply))
 	}
 	if p.Whiten {
 		dense.Serial.SolveLeft(factor.T(), slopes)

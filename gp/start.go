@@ -3,6 +3,7 @@ package gp
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/vgauss/vgauss/kernel"
 	"github.com/vgauss/vgauss/rows"
@@ -49,6 +50,14 @@ func (s *search) findStart() (hyper, error) {
 // startClasses starts a softmax, for which no regression stands in, by a sparse fit to a sample
 // with the inducing inputs held still.
 func (s *search) startClasses() (hyper, error) {
+	// Separated classes would raise the amplitude far past where probabilities saturate, and the
+	// iterations of each solve grow with it.
+	const headroom = 10
+	for i := range s.blank.kernel.Parameters {
+		if p := &s.blank.kernel.Parameters[i]; p.Role == kernel.Amplitude {
+			p.Upper = p.Typical + math.Log(headroom)
+		}
+	}
 	n := min(s.sample.Len(), pilotRows)
 	e := effort{stage: fmt.Sprintf("start on %d rows", n), tolerance: 2e-3 * float64(n), iterations: min(s.iterations(20), 20)}
 	best, err := s.climb(s.sparseSolver(rows.NewLocal(s.sample.Slice(0, n))), s.withInducing(s.blank), e)

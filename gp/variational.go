@@ -22,11 +22,8 @@ type variational struct {
 }
 
 func (s *variational) solve(ctx context.Context, h hyper) (float64, error) {
-	ops, noise := dense.On(ctx), 1.0
-	if _, ok := h.site.Parameter("scale"); ok {
-		noise = noiseVariance(h.site)
-	}
-	if !s.begin(ops, h, noise) {
+	ops := dense.On(ctx)
+	if !s.begin(ops, h) {
 		return math.Inf(-1), ctx.Err()
 	}
 	options := s.options
