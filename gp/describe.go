@@ -21,7 +21,7 @@ func (s *search) describe(best optimum, silent bool) fit.Report {
 		Evaluations: s.evaluations, Kernel: best.kernel.Text, Inducing: best.inducing.Rows,
 		Hyperparameters: s.hyperparameters(best.hyper), Inputs: s.relevance(best.process), Notes: s.inner.report.Notes,
 	}
-	n, _ := s.source.Dims()
+	n := s.rows()
 	switch {
 	case s.size == 0:
 		r.Notef("an exact Gaussian process keeps its training rows, in the model file too")

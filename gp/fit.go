@@ -110,6 +110,15 @@ func (s *search) sparseSolver(source rows.Source) sparseSolver {
 	return &variational{primal: primal{source: source}, inner: &s.inner}
 }
 
+// rows counts those of the source, or of the sample if there is none.
+func (s *search) rows() int {
+	if s.source == nil {
+		return s.sample.Len()
+	}
+	n, _ := s.source.Dims()
+	return n
+}
+
 func (s *search) iterations(fallback int) int { return cmp.Or(s.MaxIterations, fallback) }
 
 // learn maximises the bound on all rows.
@@ -143,6 +152,9 @@ func (s *search) settle(from optimum) (optimum, error) {
 
 func (s *search) settleOn(on solver, from optimum) (optimum, error) {
 	s.inner.options = infer.Options{Method: infer.Method{Rule: s.Method.Rule}, Control: fit.Control{MaxIterations: s.MaxIterations}}
+	if n, m := s.rows(), float64(from.inducing.Rows*outputs(from.site)); m > 0 && float64(n)*m*m < 1e6 {
+		s.inner.options.Tolerance = 1e-14 // to rounding, since it costs next to nothing
+	}
 	on.resume(from.process)
 	s.evaluations++
 	bound, err := on.solve(s.ctx, from.hyper)

@@ -32,10 +32,11 @@ func (p *Posterior) Components() []fit.Component {
 // Cavities fills the marginal of f, offset included, that each training row in b would have if
 // it were left out: one unit of its weight. It is NaN where there is none.
 func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
-	if p.process.Outputs() > 1 {
+	if s, ok := p.process.(*sparse); ok && s.hasIndependentClasses() {
 		return fit.ErrNoCavity
 	}
+	k := p.process.Outputs()
 	return rows.NewLocal(b).Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
-		p.process.cavities(b, mean[first:][:b.Len()], variance[first:][:b.Len()], scratch)
+		p.process.cavities(b, mean[first*k:][:b.Len()*k], variance[first*k*k:][:b.Len()*k*k], scratch)
 	})
 }

@@ -54,7 +54,7 @@ func (s *primal) gradient(ctx context.Context) (gradient, error) {
 	shrink.Scale(-1)
 	shrink.AddDiagonal(1)
 
-	pass := &slopesPass{Basis: s.basis, Site: s.site, Rule: s.rule, Weights: s.weights, Shrink: shrink, Whiten: s.whiten}
+	pass := &slopesPass{Basis: s.basis, Site: s.site, Rule: s.method.Rule, Weights: s.weights, Shrink: shrink, Whiten: s.whiten}
 	if !s.whiten {
 		pass.Weights, pass.Shrink = slices.Clone(s.weights), s.unwhiten(ops, shrink)
 		ops.MulVec(dense.Lower(s.inverse).T(), pass.Weights)

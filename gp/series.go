@@ -130,7 +130,7 @@ func (p pilot) period(column int) (period float64, found bool) {
 	// The search ends at the Nyquist frequency of all rows, or of the grid that they lie on.
 	gaps := floats.SubTo(make([]float64, len(distinct)-1), distinct[1:], distinct[:len(distinct)-1])
 	slices.Sort(gaps)
-	n, _ := p.source.Dims()
+	n := p.rows()
 	cycles := min(min(span/gaps[len(gaps)/20], float64(n))/2, mostCycles)
 	power := periodogram(t, residual, 1/(perPeak*span), max(int(perPeak*cycles), perPeak*fewestCycles+1))
 

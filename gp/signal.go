@@ -47,7 +47,7 @@ func (s *search) weighAgainstNoise(best optimum) (_ optimum, silent bool, err er
 // than a nat. The data have not ruled such a function out, and predictions should say so.
 func (s *search) asLargeAsAllowed(noise optimum) (optimum, error) {
 	const allowance, shrink = 1, 0.6
-	n, _ := s.source.Dims()
+	n := s.rows()
 	on, floor := s.solverFor(noise.hyper), noise.bound-allowance
 	// An amplitude that is many standard errors of a mean would have been noticed.
 	for factor := min(1, 10/math.Sqrt(float64(n))); ; factor *= shrink {

@@ -61,7 +61,7 @@ func (h hyper) price() float64 {
 // has few rows for each length-scale, or little gain over noise.
 func (s *search) simplify(full optimum, gain float64) (optimum, error) {
 	const rowsForEach = 15
-	n, _ := s.source.Dims()
+	n := s.rows()
 	best, places := full, full.lengthscales()
 	if count := len(places); !s.Units.Standardized || count < 3 || n > pilotLimit || n >= rowsForEach*count && gain > 3*float64(count) {
 		return full, nil

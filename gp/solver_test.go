@@ -166,6 +166,20 @@ func TestCavitiesOfRegressionAreRefits(t *testing.T) {
 	}
 }
 
+func TestSoftmaxCavitiesAreNearRefits(t *testing.T) {
+	o := fixedOptions("softmax")
+	b := observed(8, 24, o.Site)
+	b.Weight = nil
+	mean, variance := make([]float64, 24*3), make([]float64, 24*9)
+	if err := raw(t, b, o).Cavities(t.Context(), b, mean, variance); err != nil {
+		t.Fatal(err)
+	}
+	m, v := predict(raw(t, b.Slice(1, 24), o), b.X.Slice(0, 1))
+	if !floats.EqualApprox(mean[:3], m, 0.05) || !floats.EqualApprox(variance[:9], v, 0.05) {
+		t.Errorf("got %v and %v, want %v and %v", mean[:3], variance[:9], m, v)
+	}
+}
+
 func TestAWeightIsARepeatedRow(t *testing.T) {
 	for _, inducing := range []int{0, 12} {
 		b := simulate(9, 30, 2, sine)

@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/rows"
-	"github.com/vgauss/vgauss/site"
 )
 
 // sparse is the posterior N(weights, covariance) over the weights of a basis. With several
@@ -18,7 +18,7 @@ type sparse struct {
 	basis      *basis
 	weights    []float64
 	covariance *covar.Cholesky
-	rule       site.Rule // gives each row's Gaussian site from its marginal
+	method     infer.Method
 
 	// lost is Σ λ·(k(x, x) − ‖h‖²), known once the gradient is: about what better inducing inputs
 	// could gain.
@@ -29,10 +29,10 @@ func (s *sparse) prepare(context.Context) error { return nil }
 
 func (s *sparse) Outputs() int { return len(s.weights) / s.inducing.Rows }
 
-func (s *sparse) meansFrom(dst []float64, h dense.Matrix, scratch *rows.Scratch) {
+func (s *sparse) meansFrom(dst []float64, h dense.Matrix, constant float64, scratch *rows.Scratch) {
 	outputs, m, one := s.Outputs(), h.Cols, scratch.Floats(h.Rows)
 	for c := range outputs {
-		simd.Fill(one, s.mean)
+		simd.Fill(one, constant)
 		simd.AddRows(one, 1, h.Data, h.ColStep, s.weights[c*m:][:m])
 		for i, v := range one {
 			dst[i*outputs+c] = v
@@ -54,22 +54,29 @@ func (s *sparse) roots(ops dense.Ops, h dense.Matrix, scratch *rows.Scratch) den
 // Marginals implements [fit.Function].
 func (s *sparse) Marginals(x rows.Matrix, mean, variance []float64, scratch *rows.Scratch) {
 	h, extra := s.basis.features(dense.Serial, rows.AsDense(x), scratch)
-	s.meansFrom(mean, h, scratch)
+	s.meansFrom(mean, h, s.mean, scratch)
 	if variance == nil {
 		return
 	}
+	s.variancesFrom(variance, h, scratch)
+	k := s.Outputs()
+	for i, v := range extra {
+		dense.ByRow(k, k, variance[i*k*k:]).AddDiagonal(v)
+	}
+}
+
+// variancesFrom fills each row's covariance over the outputs, without what the features leave out.
+func (s *sparse) variancesFrom(dst []float64, h dense.Matrix, scratch *rows.Scratch) {
 	k := s.Outputs()
 	if k == 1 {
-		s.covariance.Variances(variance[:h.Rows], rows.Dense{Matrix: h}, scratch)
-		simd.Add(variance[:h.Rows], variance, extra)
+		s.covariance.Variances(dst[:h.Rows], rows.Dense{Matrix: h}, scratch)
 		return
 	}
 	roots := s.roots(dense.Serial, h, scratch)
 	for i := range h.Rows {
-		own := dense.ByRow(k, k, variance[i*k*k:][:k*k])
+		own := dense.ByRow(k, k, dst[i*k*k:][:k*k])
 		dense.Serial.Syrk(1, roots.View(i*k, 0, k, roots.Cols), 0, own)
 		own.MirrorLower()
-		own.AddDiagonal(extra[i])
 	}
 }
 
@@ -94,16 +101,16 @@ func (s *sparse) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matrix 
 // cavities removes each row's site from the weights' posterior, and then adds what the features
 // leave out.
 func (s *sparse) cavities(raw *rows.Block, mean, variance []float64, scratch *rows.Scratch) {
-	b, n := s.basis.block(raw, scratch), raw.Len()
-	rows.Mul(mean, b.X, s.weights)
-	s.covariance.Variances(variance, b.X, scratch)
-	whole := site.Batch{Y: b.Y, Trials: b.Trials, Weight: b.Weight, Mean: scratch.Floats(n), Variance: scratch.Floats(n)}
-	simd.Add(whole.Mean, mean, b.Offset)
-	simd.Add(whole.Variance, variance, b.Extra)
-	terms := site.NewTerms(n)
-	s.rule.Apply(s.site, whole, terms)
-	removeSites(mean, variance, terms.Slope, terms.Curvature, b.Weight)
-	b.Shift(mean, variance)
+	b := s.basis.block(raw, scratch)
+	s.meansFrom(mean, rows.AsDense(b.X), 0, scratch)
+	s.variancesFrom(variance, rows.AsDense(b.X), scratch)
+	infer.LeaveOut(s.method, s.site, b, mean, variance)
+}
+
+// hasIndependentClasses reports whether size has kept the covariance from linking the outputs.
+func (s *sparse) hasIndependentClasses() bool {
+	link := s.covariance.Root.Row(len(s.weights) - 1)[:len(s.weights)-s.inducing.Rows]
+	return len(link) > 0 && simd.Dot(link, link) == 0
 }
 
 // delicate reports whether products with K_ZZ⁻¹ would lose digits that matter beside a noise

@@ -55,7 +55,7 @@ func Restore(b *modelfile.Bundle, units fit.Units, columns int) (*Posterior, err
 	b.Require(err == nil, "its method cannot be read: %v", err)
 	if b.Has("inducing") {
 		p.hyper.inducing = b.Matrix("inducing", modelfile.Any, columns)
-		p.process = restoreSparse(b, p.hyper, siteRule(p.method))
+		p.process = restoreSparse(b, p.hyper, p.method)
 	} else {
 		p.process = restoreExact(b, p.hyper, columns)
 	}
@@ -110,9 +110,9 @@ func (s *sparse) store(b *modelfile.Bundle) {
 	b.PutMatrix("covariance_root", s.covariance.Root)
 }
 
-func restoreSparse(b *modelfile.Bundle, h hyper, rule site.Rule) *sparse {
+func restoreSparse(b *modelfile.Bundle, h hyper, method infer.Method) *sparse {
 	size := h.inducing.Rows * outputs(h.site)
-	s := &sparse{hyper: h, rule: rule, weights: b.Floats("weights", size), covariance: &covar.Cholesky{Root: b.Matrix("covariance_root", size, size)}}
+	s := &sparse{hyper: h, method: method, weights: b.Floats("weights", size), covariance: &covar.Cholesky{Root: b.Matrix("covariance_root", size, size)}}
 	if b.Require(size > 0 && finite(s.weights) && finite(s.covariance.Root.Data), "its weights are damaged") {
 		var ok bool
 		s.basis, ok = newBasis(dense.Serial, h)

@@ -38,6 +38,7 @@ func (s *search) update(p *Posterior, added, previous rows.Source) (best optimum
 		}
 		return s.settle(from)
 	case s.gaussian(): // the old posterior is all that the earlier rows have to say
+		s.source = added
 		best, err = s.settleOn(&variational{primal: primal{source: added}, inner: &s.inner, prior: old.linear().Factor()}, from)
 		best.bound += p.report.LogEvidence
 		return best, err

@@ -40,7 +40,7 @@ func (s *variational) solve(ctx context.Context, h hyper) (float64, error) {
 	}
 	s.last, s.weights, s.covariance, s.report = q, q.Mean, joined(q.Covariance), q.Report
 	s.passes += s.report.Evaluations
-	s.rule = siteRule(options.Method)
+	s.method = options.Method
 	factor := s.covariance.Root.Clone()
 	ops.InvertLower(factor)
 	s.precision = dense.New(factor.Rows, factor.Rows)
@@ -64,15 +64,6 @@ func joined(c covar.Covariance) *covar.Cholesky {
 
 func (s *sparse) linear() *infer.Posterior {
 	return &infer.Posterior{Mean: s.weights, Covariance: s.covariance}
-}
-
-// siteRule returns the rule that gives a row's Gaussian site from its marginal alone. EP has none,
-// and G-KL's comes close.
-func siteRule(method infer.Method) site.Rule {
-	if method.Method == site.EP {
-		return site.Rule{}
-	}
-	return method.Rule
 }
 
 func (s *variational) features() rows.Source {
