@@ -10,7 +10,7 @@ import (
 )
 
 func TestProjectGivesTheCoordinatesOfTheSummary(t *testing.T) {
-	data := simulate(150, 3)
+	data := simulate(3, 150)
 	m := must(vgauss.Fit(t.Context(), data, of("real", vgauss.Options{Model: "vdmgp", Inducing: 15})))
 	columns, _, err := m.Project(t.Context(), data)
 	directions := summarize(m).Directions
