@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
@@ -96,6 +97,33 @@ func (f *forecaster) logDensities(dst []float64, b *rows.Block, means, variances
 	for i := range dst {
 		dst[i] += shift
 	}
+}
+
+// mixedLogDensities returns the log predictive density, in the user's units, of each loaded target of b.
+func (f *forecaster) mixedLogDensities(b *rows.Block, scratch *rows.Scratch) []float64 {
+	n := b.Len()
+	logs, mean := scratch.Matrix(len(f.parts), n), scratch.Floats(n)
+	top, total := scratch.Floats(n), scratch.Floats(n)
+	simd.Fill(top, -math.MaxFloat64)
+	for c, component := range f.model.components {
+		if copy(mean, f.means[c]); b.Offset != nil {
+			simd.Add(mean, mean, b.Offset)
+		}
+		site.LogPredictive(logs.Row(c), component.Site, site.Batch{Y: b.Y, Trials: b.Trials, Mean: mean, Variance: f.variances[c]})
+		for i, v := range logs.Row(c) {
+			top[i] = max(top[i], v)
+		}
+	}
+	clear(total)
+	for c, component := range f.model.components {
+		simd.Sub(logs.Row(c), logs.Row(c), top)
+		simd.Exp(logs.Row(c), logs.Row(c))
+		simd.Axpy(total, component.Weight, logs.Row(c))
+	}
+	simd.Log(total, total)
+	simd.Add(total, total, top)
+	simd.Affine(total, 1, total, userDensity(0, 1, f.model.recipe))
+	return total
 }
 
 // userValue takes a scaled target or latent value to the user's units.

@@ -76,8 +76,8 @@ func (m *Model) NewScorer(level float64) *Scorer {
 
 // outcome is a row's prediction beside its target.
 type outcome struct {
-	logDensity, point, lower, upper float64
-	probabilities                   []float64
+	logDensity, point, covered float64
+	probabilities              []float64
 }
 
 // Add scores the rows of t.
@@ -93,9 +93,7 @@ func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 	outcomes := make([]outcome, observed.Len())
 	err = m.eachBlock(ctx, observed.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
 		f.load(b.X, scratch)
-		for i := range b.Len() {
-			outcomes[first+i] = f.outcome(b, i, s.level)
-		}
+		f.judge(outcomes[first:][:b.Len()], b, s.level, scratch)
 	})
 	if err != nil {
 		return err
@@ -109,26 +107,29 @@ func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 		case m.traits.Target == site.Binary:
 			s.sums.AddBinary(y, valueOr(observed.Trials, i, 1), o.point, o.logDensity, weight)
 		default:
-			s.sums.AddNumber(m.userValue(y), m.userValue(o.point), m.userValue(o.lower), m.userValue(o.upper), o.logDensity, weight)
+			s.sums.AddNumber(m.userValue(y), m.userValue(o.point), o.covered, o.logDensity, weight)
 		}
 	}
 	return nil
 }
 
-// outcome predicts loaded row i of b. All but the density is in scaled units.
-func (f *forecaster) outcome(b *rows.Block, i int, level float64) (o outcome) {
-	m, offset := f.model, valueOr(b.Offset, i, 0)
+// judge predicts the loaded rows of b. All but the density is in scaled units.
+func (f *forecaster) judge(outcomes []outcome, b *rows.Block, level float64, scratch *rows.Scratch) {
+	m := f.model
 	if m.manyClasses() {
-		o.probabilities = slices.Clone(f.classProbabilities(i, offset))
-		o.logDensity = math.Log(o.probabilities[int(b.Y[i])])
-		return o
+		for i, class := range b.Y {
+			probabilities := slices.Clone(f.classProbabilities(i, valueOr(b.Offset, i, 0)))
+			outcomes[i] = outcome{logDensity: math.Log(probabilities[int(class)]), probabilities: probabilities}
+		}
+		return
 	}
-	dist := f.predictive(i, offset, valueOr(b.Trials, i, 1))
-	o.logDensity = userDensity(dist.LogDensity(b.Y[i]), 1, m.recipe)
-	if o.point = m.pointPrediction(dist); m.traits.Target != site.Binary {
-		o.lower, o.upper = dist.Interval(level)
+	for i, logDensity := range f.mixedLogDensities(b, scratch) {
+		dist := f.predictive(i, valueOr(b.Offset, i, 0), valueOr(b.Trials, i, 1))
+		outcomes[i] = outcome{logDensity: logDensity, point: m.pointPrediction(dist)}
+		if m.traits.Target != site.Binary {
+			outcomes[i].covered = dist.Covers(b.Y[i], level)
+		}
 	}
-	return o
 }
 
 // pointPrediction is in scaled units.

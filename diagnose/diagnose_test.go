@@ -24,9 +24,9 @@ func check(t *testing.T, got, want any, tolerance float64) {
 
 func TestNumberScores(t *testing.T) {
 	s := Scorer{Baseline: 1}
-	s.AddNumber(2, 1, 0, 2, -1, 3)
-	s.AddNumber(5, 2, 1, 3, -5, 1)
-	s.AddNumber(9, nan, nan, nan, math.Inf(-1), 0)
+	s.AddNumber(2, 1, 1, -1, 3)
+	s.AddNumber(5, 2, 0, -5, 1)
+	s.AddNumber(9, nan, nan, math.Inf(-1), 0)
 	check(t, s.Scores(), Scores{3, 2, math.Sqrt(3), 12.0 / 19, 0.75, nan, nan, nan}, 1e-12)
 }
 

@@ -61,16 +61,13 @@ func (s *Scorer) addRow(logDensity, weight float64) {
 	s.loss.add(-logDensity, weight)
 }
 
-// AddNumber adds a row with target y, its point prediction and its interval.
-func (s *Scorer) AddNumber(y, prediction, lower, upper, logDensity, weight float64) {
+// AddNumber adds a row with target y and its point prediction. covered is 1 if its
+// interval holds y, 0 if not, and NaN if it has none.
+func (s *Scorer) AddNumber(y, prediction, covered, logDensity, weight float64) {
 	s.addRow(logDensity, weight)
 	s.squared.add((y-prediction)*(y-prediction), weight)
 	s.baseline.add((y-s.Baseline)*(y-s.Baseline), weight)
-	if math.IsNaN(lower) || math.IsNaN(upper) {
-		s.covered.add(math.NaN(), weight)
-		return
-	}
-	s.covered.add(indicator(lower <= y && y <= upper), weight)
+	s.covered.add(covered, weight)
 }
 
 // AddBinary adds a row of successes out of trials, given the predicted chance of

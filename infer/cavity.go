@@ -65,12 +65,17 @@ func sitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, s
 	}
 	applyShifted(site.Rule{}, s, b, marginals, terms, scratch)
 	marginals.Shift, marginals.Precision = scratch.Floats(n), scratch.Floats(n)
-	for range 8 {
+	for round, change := 0, 1.0; round < 8 && !(change < 1e-5); round++ {
 		for i, v := range marginals.Variance {
 			marginals.Precision[i] = min(terms.Curvature[i], (1-1e-9)*max(1, entry(b.Weight, i, 1))/v)
 			marginals.Shift[i] = terms.Slope[i] + marginals.Precision[i]*marginals.Mean[i]
 		}
 		applyShifted(rule, s, b, marginals, terms, scratch)
+		change = 0 // of a cavity, in its own deviations
+		for i, v := range marginals.Variance {
+			slope := marginals.Shift[i] - marginals.Precision[i]*marginals.Mean[i]
+			change = max(change, math.Abs(terms.Slope[i]-slope)*math.Sqrt(v)+math.Abs(terms.Curvature[i]-marginals.Precision[i])*v)
+		}
 	}
 	return terms
 }

@@ -68,6 +68,6 @@ func (c *curves) quantile(d observable, width, p, v float64) float64 {
 func (c *curves) invert(cdf func(x, v float64) float64, width, p, v float64) float64 {
 	return c.at(p, math.Sqrt(v)/width, func(ratio float64) float64 {
 		s := ratio * width
-		return solveCDF(func(x float64) float64 { return cdf(x, s*s) }, p, normalQuantile(p)*(width+s), (width+s)/4)
+		return solveCDF(func(x float64) float64 { return cdf(x, s*s) }, p, normalQuantile(p)*(width+s), width+s)
 	})
 }

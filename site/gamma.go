@@ -98,6 +98,10 @@ func (g *gamma) cdf(y, _, m, v float64) float64 {
 
 // logCDF is the distribution function of log y when f is N(0, v).
 func (g *gamma) logCDF(x, v float64) float64 {
+	// It is the chance that a Poisson process of rate shape·e^(x − f) reaches shape.
+	if p, ok := countTail(g.shape, 0, math.Log(g.shape)+x, v); ok && min(p, 1-p) > preciseMass {
+		return p
+	}
 	return average(func(f float64) float64 {
 		t := math.Log(g.shape) + x - f
 		if t < -600 { // e^t underflows before its small power does

@@ -21,13 +21,15 @@ func (p Predictive) Quantile(prob float64) float64 {
 	if known && len(p.Components) == 1 {
 		return guess
 	}
+	spread := math.Hypot(d.observe(0, 1).width, math.Sqrt(heaviest.Variance))
 	switch target := p.traits().Target; {
 	case target.Discrete():
 		return searchCounts(p.CDF, prob, guess)
 	case target == Positive:
-		return math.Exp(solveCDF(func(x float64) float64 { return p.CDF(math.Exp(x)) }, prob, math.Log(guess), 0.1))
+		cdf := func(x float64) float64 { return p.CDF(math.Exp(x)) }
+		return math.Exp(solveCDF(cdf, prob, math.Log(guess), math.Abs(math.Log(guess)-heaviest.Mean)/2+0.01*spread))
 	default:
-		return solveCDF(p.CDF, prob, guess, 0.1*(d.observe(0, 1).width+math.Sqrt(heaviest.Variance)))
+		return solveCDF(p.CDF, prob, guess, max(spread, math.Abs(guess-heaviest.Mean)/2))
 	}
 }
 
@@ -40,41 +42,54 @@ func (p Predictive) LatentQuantile(prob float64) float64 {
 	}
 	return solveCDF(func(f float64) float64 {
 		return p.mix(func(c Component) float64 { return normalCDF((f - c.Mean) / max(math.Sqrt(c.Variance), 1e-12*sd)) })
-	}, prob, guess, 0.1*sd)
+	}, prob, guess, sd)
 }
 
-// solveCDF inverts a continuous distribution function: it brackets the root from
-// a guess, then uses the Anderson-Björck secant rule on the normal scale, where
-// most distributions are nearly straight.
-func solveCDF(cdf func(float64) float64, prob, guess, step float64) float64 {
-	goal := normalQuantile(prob)
-	miss := func(x float64) float64 {
-		if p := cdf(x); !math.IsNaN(p) {
-			return normalQuantile(min(max(p, 1e-300), 1-1e-16)) - goal
+// probe is a point of a root search: the distribution function at x misses its goal by so many
+// standard normal deviations.
+type probe struct{ x, miss float64 }
+
+// solveCDF inverts a continuous distribution function, from a guess and the rough spread of the
+// distribution. It interpolates x through the last three probes on the normal scale, where most
+// distributions are nearly straight. If that fails to close in, it widens or halves the bracket.
+func solveCDF(cdf func(float64) float64, prob, x, spread float64) float64 {
+	goal, lo, hi := normalQuantile(prob), math.Inf(-1), math.Inf(1)
+	var a, b, c probe // the newest first
+	for i := 0; i < 2000 && !math.IsInf(x, 0); i++ {
+		p := cdf(x)
+		if math.IsNaN(p) {
+			return p
 		}
-		return math.NaN()
-	}
-	a, fa := guess, miss(guess)
-	step = math.Copysign(step, -fa)
-	b, fb := a+step, miss(a+step)
-	for fa*fb > 0 && !math.IsInf(b, 0) {
-		step *= 3
-		a, fa, b, fb = b, fb, b+step, miss(b+step)
-	}
-	for i := 0; i < 100 && math.Abs(fb) > 1e-11 && math.Abs(b-a) > 1e-15*math.Abs(b); i++ {
-		x := b - fb*(b-a)/(fb-fa)
-		fx := miss(x)
-		switch damping := 1 - fx/fb; {
-		case fx*fb < 0:
-			a, fa = b, fb
-		case damping > 0:
-			fa *= damping
+		a, b, c = probe{x, normalQuantile(min(max(p, 1e-300), 1-1e-16)) - goal}, a, b
+		if a.miss < 0 {
+			lo = x
+		} else {
+			hi = x
+		}
+		if math.Abs(a.miss) < 1e-11 || hi-lo <= 1e-15*math.Abs(x) {
+			break
+		}
+		if i == 0 {
+			x -= a.miss * spread
+			continue
+		}
+		slope := (a.x - b.x) / (a.miss - b.miss)
+		next := x - a.miss*slope
+		if i > 1 {
+			next += a.miss * b.miss * (slope - (b.x-c.x)/(b.miss-c.miss)) / (a.miss - c.miss)
+		}
+		switch closing := lo < next && next < hi && math.Abs(a.miss) < 0.75*math.Abs(b.miss); {
+		case closing && i > 1 && math.Abs(a.miss*b.miss*c.miss) < 1e-12:
+			return next // its error is about the product of the three misses
+		case closing:
+			x = next
+		case math.IsInf(hi-lo, 1):
+			x -= math.Copysign(max(3*math.Abs(a.x-b.x), 1e-15*math.Abs(x)), a.miss)
 		default:
-			fa /= 2
+			x = lo + (hi-lo)/2
 		}
-		b, fb = x, fx
 	}
-	return b
+	return x
 }
 
 // searchCounts is the least whole k ≥ 0 with cdf(k) ≥ prob, from a guess at it.

@@ -3,6 +3,7 @@ package site
 import (
 	"math"
 	"math/rand/v2"
+	"sync"
 )
 
 // Logistic is the binomial likelihood with chance of success 1/(1 + e^−f).
@@ -20,12 +21,44 @@ var logisticFamily = &family{
 type logistic struct{}
 
 func (logistic) observe(y, trials float64) observation {
-	o := observation{y: y, trials: trials, width: 2.5}
-	if y > 0 && y < trials {
-		o.centre, o.constant = math.Log(y/(trials-y)), logSaturatedBinomial(y, trials-y)
-	}
-	return o
+	peak := peakOfTrials(y, trials)
+	return observation{y: y, trials: trials, width: 2.5, centre: peak.best, constant: peak.saturated}
 }
+
+// binomialPeak is the work on coefficient + a·log σ(f) + b·log σ(−f) that does not depend on f.
+type binomialPeak struct {
+	best, saturated float64 // the f at which it is greatest, and its value there
+	coefficient     float64
+}
+
+func newBinomialPeak(a, b, saturated float64) binomialPeak {
+	return binomialPeak{math.Log(a / b), saturated, saturated + a*math.Log1p(b/a) + b*math.Log1p(a/b)}
+}
+
+func peakOfTrials(y, trials float64) binomialPeak {
+	if !(y > 0 && y < trials) {
+		return binomialPeak{}
+	}
+	if isIndex(trials, len(fewTrials)) && y == float64(int(y)) {
+		return fewTrials[int(trials)]()[int(y)]
+	}
+	return newBinomialPeak(y, trials-y, logSaturatedBinomial(y, trials-y))
+}
+
+// fewTrials holds the peaks by trials and successes.
+var fewTrials = func() (table [128]func() []binomialPeak) {
+	for trials := range table {
+		table[trials] = sync.OnceValue(func() []binomialPeak {
+			peaks := make([]binomialPeak, trials)
+			for y := 1; y < trials; y++ {
+				a, b := float64(y), float64(trials-y)
+				peaks[y] = newBinomialPeak(a, b, logSaturatedBinomial(a, b))
+			}
+			return peaks
+		})
+	}
+	return table
+}()
 
 func (logistic) log(o observation, f float64) float64 {
 	return o.constant - binomialDeviance(o.y, o.trials-o.y, o.centre, f)
@@ -65,12 +98,12 @@ func binomialDerivatives(a, b, f float64) (slope, curvature float64) {
 	return a*q - b*p, (a + b) * p * q
 }
 
-func (l logistic) expect(b Batch, out Terms, w *workspace) {
+func (logistic) expect(b Batch, out Terms, w *workspace) {
 	if b.Trials != nil {
 		s := preciseSoftplus(b.Mean, b.Variance, w)
 		for i, m := range b.Mean {
-			o := l.observe(at(b.Y, i, 0), b.Trials[i])
-			out.set(i, s.binomial(i, o.y, o.trials-o.y, m, l.log(o, m)))
+			y, trials := at(b.Y, i, 0), b.Trials[i]
+			out.set(i, s.binomial(i, y, trials-y, m, peakOfTrials(y, trials)))
 		}
 		return
 	}

@@ -44,9 +44,8 @@ type negativeBinomial struct {
 
 // shapedCount is the work on a count that does not depend on f.
 type shapedCount struct {
-	saturated float64 // log φ at f = log y
-	best      float64 // η there
-	digammas  float64 // ψ(y + shape) − ψ(shape)
+	binomialPeak         // in η
+	digammas     float64 // ψ(y + shape) − ψ(shape)
 }
 
 func (n *negativeBinomial) prepare(y float64) shapedCount {
@@ -56,7 +55,7 @@ func (n *negativeBinomial) prepare(y float64) shapedCount {
 	r := n.shape
 	growth := math.Log1p(y / r)
 	return shapedCount{
-		logSaturatedBinomial(y, r) - growth, math.Log(y / r),
+		newBinomialPeak(y, r, logSaturatedBinomial(y, r)-growth),
 		growth + y/(2*r*(y+r)) + stirlingSlope(y+r) - stirlingSlope(r),
 	}
 }
@@ -89,8 +88,7 @@ func (n *negativeBinomial) expect(b Batch, out Terms, w *workspace) {
 	s := preciseSoftplus(eta, b.Variance, w)
 	for i, m := range eta {
 		y := at(b.Y, i, 0)
-		c := n.count(y)
-		out.set(i, s.binomial(i, y, n.shape, m, c.saturated-binomialDeviance(y, n.shape, c.best, m)))
+		out.set(i, s.binomial(i, y, n.shape, m, n.count(y).binomialPeak))
 		meanSoftplus[i] = max(m, 0) + s.base[i] + s.excess[i]
 	}
 }

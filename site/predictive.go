@@ -23,6 +23,9 @@ type Predictive struct {
 	Trials float64
 }
 
+// preciseMass is the least probability that a difference of two CDFs gives with a small relative error.
+const preciseMass = 0.003
+
 func (p Predictive) trials() float64 { return max(p.Trials, 1) }
 
 func (p Predictive) traits() Traits { return p.Components[0].Site.Traits() }
@@ -99,19 +102,11 @@ func (c Component) logDensity(y, trials float64) float64 {
 		}
 	}
 	if o, ok := d.(*ordinal); ok {
-		if mass := o.mass(y, c.Mean, c.Variance); mass > 0.003 {
+		if mass := o.mass(y, c.Mean, c.Variance); mass > preciseMass {
 			return math.Log(mass)
 		}
 	}
 	return tilt(d, d.observe(y, trials), 1, c.Mean, c.Variance).logZ
-}
-
-// LogPredictive sets dst[i] to the log predictive density of row i's y under its
-// marginal. It ignores weights.
-func LogPredictive(dst []float64, s Site, b Batch) {
-	for i, m := range b.Mean {
-		dst[i] = Component{1, s, m, b.Variance[i]}.logDensity(at(b.Y, i, 0), at(b.Trials, i, 1))
-	}
 }
 
 // CDF is the probability of an observation at most y.
@@ -139,6 +134,26 @@ func (p Predictive) Interval(level float64) (lower, upper float64) {
 	return p.Quantile((1 - level) / 2), p.Quantile((1 + level) / 2)
 }
 
+// Covers reports whether y lies in the Interval, which for a mixture it does not need to find.
+// It is 1 or 0, or NaN if the interval is undefined.
+func (p Predictive) Covers(y, level float64) float64 {
+	var fromLower, toUpper float64
+	if len(p.Components) == 1 {
+		lower, upper := p.Interval(level)
+		fromLower, toUpper = y-lower, upper-y
+	} else {
+		below, atMost := p.CDFRange(y)
+		fromLower, toUpper = atMost-(1-level)/2, (1+level)/2-below
+	}
+	switch {
+	case math.IsNaN(fromLower) || math.IsNaN(toUpper):
+		return math.NaN()
+	case fromLower >= 0 && toUpper >= 0:
+		return 1
+	}
+	return 0
+}
+
 // LatentInterval is the central interval of f with probability level.
 func (p Predictive) LatentInterval(level float64) (lower, upper float64) {
 	return p.LatentQuantile((1 - level) / 2), p.LatentQuantile((1 + level) / 2)
@@ -160,8 +175,12 @@ func (p Predictive) ProbabilityInterval(level float64) (lower, upper float64) {
 // target. For a Categorical one see ClassAverager.
 func (p Predictive) ClassProbabilities(dst []float64) {
 	p.Trials = 1
+	below := 0.0
 	for k := range dst {
-		dst[k] = math.Exp(p.LogDensity(float64(k)))
+		atMost := p.CDF(float64(k))
+		if dst[k], below = atMost-below, atMost; !(dst[k] > preciseMass) {
+			dst[k] = math.Exp(p.LogDensity(float64(k)))
+		}
 	}
 }
 

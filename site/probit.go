@@ -25,11 +25,7 @@ const probitWidth = 2.5
 type probit struct{}
 
 func (probit) observe(y, trials float64) observation {
-	o := observation{y: y, trials: trials, width: probitWidth}
-	if rest := trials - y; y > 0 && rest > 0 {
-		o.constant = logSaturatedBinomial(y, rest) + y*math.Log1p(rest/y) + rest*math.Log1p(y/rest)
-	}
-	return o
+	return observation{y: y, trials: trials, width: probitWidth, constant: peakOfTrials(y, trials).coefficient}
 }
 
 func (p probit) log(o observation, f float64) float64 { return p.derivatives(o, f).value }

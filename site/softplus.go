@@ -122,9 +122,13 @@ func (s *softplusMoments) logSigmoid(i int, signed float64) expectation {
 	}
 }
 
-// binomial is row i's expectation of a·log σ(f) + b·log σ(−f), given its value at
-// the mean m.
-func (s *softplusMoments) binomial(i int, a, b, m, atMean float64) expectation {
+// binomial is row i's expectation of peak.coefficient + a·log σ(f) + b·log σ(−f).
+func (s *softplusMoments) binomial(i int, a, b, m float64, peak binomialPeak) expectation {
+	const fewCounts = 1000 // whose terms cancel with an error of about 1e-13
+	atMean := peak.coefficient + a*min(m, 0) - b*max(m, 0) - (a+b)*s.base[i]
+	if a+b > fewCounts {
+		atMean = peak.saturated - binomialDeviance(a, b, peak.best, m)
+	}
 	p, q := s.tail[i], 1-s.tail[i]
 	if m > 0 {
 		p, q = q, p

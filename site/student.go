@@ -34,7 +34,7 @@ var cauchyFamily = &family{
 type student struct {
 	locationScale
 	df, square float64 // ν and ν·scale²
-	normals    func() []node
+	normals    func() []normals
 }
 
 func newStudent(df, scale float64) *student {
@@ -44,28 +44,44 @@ func newStudent(df, scale float64) *student {
 	return &student{
 		locationScale: locationScale{scale: scale, constant: constant},
 		df:            df, square: df * scale * scale,
-		normals: sync.OnceValue(func() []node { return scaleMixture(k, scale) }),
+		normals: sync.OnceValue(func() []normals { return scaleMixture(k, scale) }),
 	}
 }
 
-// scaleMixture writes Student's t as normals, listed by variance and weight: the
-// trapezoid rule in u = log precision, whose density is ∝ exp(k·(u − eᵘ)).
-func scaleMixture(k, scale float64) (normals []node) {
-	step, total := 1/math.Sqrt(6+1.6*k), 0.0
+// normals is a run of a mixture of centred normals, short enough for scratch on the stack.
+type normals struct{ variance, weight []float64 }
+
+const normalsRun = 48
+
+// scaleMixture writes Student's t as normals, the widest last: the trapezoid rule in
+// u = log precision, whose density is ∝ exp(k·(u − eᵘ)).
+func scaleMixture(k, scale float64) (runs []normals) {
+	var all normals
+	step := 1 / math.Sqrt(6+1.6*k)
 	for _, direction := range []float64{step, -step} {
 		for u := direction / 2; u > -600; u += direction {
 			logWeight := k * (u - math.Expm1(u))
 			if logWeight < -26 {
 				break
 			}
-			normals = append(normals, node{scale * scale * math.Exp(-u), math.Exp(logWeight)})
-			total += math.Exp(logWeight)
+			all.variance, all.weight = append(all.variance, scale*scale*math.Exp(-u)), append(all.weight, math.Exp(logWeight))
 		}
 	}
-	for i := range normals {
-		normals[i].w /= total
+	simd.Scale(all.weight, 1/simd.Sum(all.weight), all.weight)
+	for lo := 0; lo < len(all.weight); lo += normalsRun {
+		hi := min(lo+normalsRun, len(all.weight))
+		runs = append(runs, normals{all.variance[lo:hi], all.weight[lo:hi]})
 	}
-	return normals
+	return runs
+}
+
+// inverseDeviations returns 1/√(variance + v) for each normal, in space.
+func (n normals) inverseDeviations(space *[normalsRun]float64, v float64) []float64 {
+	dst := space[:len(n.variance)]
+	simd.Affine(dst, 1, n.variance, v)
+	simd.Sqrt(dst, dst)
+	simd.Reciprocal(dst, dst)
+	return dst
 }
 
 func (t *student) log(o observation, f float64) float64 { return t.localBound(o, f, 0).value }
@@ -97,16 +113,21 @@ func (t *student) tilt(o observation, power, m, v float64) (tilted, bool) {
 	if power != 1 {
 		return tilted{}, false
 	}
-	r, normals := o.y-m, t.normals()
+	var space [3][normalsRun]float64
 	var precisions moments
-	kept := 0.0
-	for _, normal := range normals {
-		precision := 1 / (v + normal.x)
-		w := normal.w * math.Sqrt(precision) * math.Exp(-r*r*precision/2)
-		precisions.add(precision, w)
-		kept += w * normal.x * precision
+	r, kept, widest := o.y-m, 0.0, 0.0
+	for _, run := range t.normals() {
+		root := run.inverseDeviations(&space[0], v)
+		precision, w := space[1][:len(root)], space[2][:len(root)]
+		simd.Mul(precision, root, root)
+		simd.ExpAffine(w, -r*r/2, precision, 0)
+		simd.Mul(root, root, run.weight)
+		simd.Mul(w, w, root)
+		precisions = precisions.plus(moments{simd.Sum(w), simd.Dot(w, precision), simd.Dot3(w, precision, precision)})
+		kept += simd.Dot3(w, precision, run.variance)
+		widest = root[len(root)-1]
 	}
-	if widest := normals[len(normals)-1]; !(precisions[0] > 1e9*widest.w/math.Sqrt(v+widest.x)) {
+	if !(precisions[0] > 1e9*widest) {
 		return tilted{}, false
 	}
 	between := r * r * precisions.variance()
@@ -126,8 +147,12 @@ func (t *student) moments(_, m, v float64) (mean, variance float64) {
 }
 
 func (t *student) cdf(y, _, m, v float64) (p float64) {
-	for _, normal := range t.normals() {
-		p += normal.w * normalCDF((y-m)/math.Sqrt(v+normal.x))
+	var space [normalsRun]float64
+	for _, run := range t.normals() {
+		z := run.inverseDeviations(&space, v)
+		simd.Scale(z, y-m, z)
+		simd.NormalCDF(z, z)
+		p += simd.Dot(z, run.weight)
 	}
 	return p
 }
