@@ -50,9 +50,8 @@ func (s *sweep) groupEffects() {
 	for _, terms := range []string{"level", "(1 | g)", "(1 + x1 || g)", "(1 | g) + (1 | h)"} {
 		s.against(plain, "gaussian + "+terms, s.linear("grouped + "+terms))
 	}
-	for _, target := range []string{"binary", "class"} {
-		s.against(sibling("no factor", s.linear(target)), target+" target + (1 | h)", s.linear(target+" + (1 | h)"))
-	}
+	s.against(sibling("no factor", s.linear("binary")), "logistic + (1 | h), which has no effect", s.linear("binary + (1 | h)"))
+	s.against(sibling("no factor", s.linear("class")), "softmax + (1 | trials), of 20 groups", s.linear("class + (1 | trials)"))
 }
 
 func (s *sweep) kernels() {

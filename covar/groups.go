@@ -81,10 +81,23 @@ func (g *Groups) AddGram(arrow []float64, h rows.Matrix, weight []float64) {
 	if !ok {
 		sparse = rows.Compress(rows.AsDense(h))
 	}
+	scratch := rows.BorrowScratch()
+	defer scratch.Release()
+	leading := 0
+	for leading < len(g.Block) && g.Block[leading] < 0 {
+		leading++
+	}
+	head, columns := sparse.Head(leading, scratch), g.columns(arrow)
+	if head.Cols > 0 {
+		dense.Serial.SyrkWeighted(1, head.T(), weight, 1, columns.View(0, 0, head.Cols, head.Cols))
+	}
 	for n, w := range weight {
 		index, values := sparse.Row(n)
+		first := values[:head.Cols]
+		index, values = index[head.Cols:], values[head.Cols:]
 		for k, i := range index {
 			scale := w * values[k]
+			simd.Axpy(arrow[int(i)*columns.Cols:][:len(first)], scale, first)
 			for l, j := range index[:k+1] {
 				if at := g.Index(i, j); at >= 0 {
 					arrow[at] += scale * values[l]

@@ -77,19 +77,26 @@ func (s *Structured) Variances(dst []float64, h rows.Matrix, scratch *rows.Scrat
 }
 
 func (s *Structured) addSparseVariances(dst []float64, h *rows.Sparse, scratch *rows.Scratch) {
-	projected := scratch.Floats(s.Panel.Cols)
+	const run = 64 // rows at a time, so that their projections stay in cache
+	head, projected := h.Head(s.Panel.Rows, scratch), scratch.Matrix(min(run, len(dst)), s.Panel.Cols)
 	for i := range dst {
 		index, values := h.Row(i)
 		if s.Independent != nil {
+			sum := 0.0
 			for k, j := range index {
-				dst[i] += values[k] * values[k] * s.Independent[j]
+				sum += values[k] * values[k] * s.Independent[j]
 			}
+			dst[i] += sum
 		}
-		if len(projected) > 0 {
-			clear(projected)
-			simd.AddChosenRows(projected, s.Panel.Data, s.Panel.RowStep, index, values)
-			dst[i] += s.weightedSquares(projected, 0)
+		if projected.Cols == 0 {
+			continue
 		}
+		if n := min(run, len(dst)-i); i%run == 0 {
+			dense.Serial.Gemm(1, head.View(i, 0, n, head.Cols), s.Panel.View(0, 0, head.Cols, projected.Cols), 0, projected.View(0, 0, n, projected.Cols))
+		}
+		row := projected.Row(i % run)
+		simd.AddChosenRows(row, s.Panel.Data, s.Panel.RowStep, index[head.Cols:], values[head.Cols:])
+		dst[i] += s.weightedSquares(row, 0)
 	}
 }
 

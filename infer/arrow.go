@@ -64,12 +64,29 @@ func (p packing) subtractProduct(ops dense.Ops, dst []float64, a dense.Matrix, x
 	}
 }
 
-// trace returns tr(a·s).
-func (p packing) trace(ops dense.Ops, a dense.Matrix, s covar.Covariance) float64 {
+// moments returns the entries of s that a packed matrix meets, those off the diagonal doubled: their dot
+// product with a packed a is tr(a·s).
+func (p packing) moments(ops dense.Ops, s covar.Covariance) []float64 {
 	if p.Groups != nil {
-		return simd.Dot(a.Data, p.Groups.Pack(ops, s.(*covar.Structured)))
+		return p.Groups.Pack(ops, s.(*covar.Structured))
 	}
-	return traceOfProduct(a, explicit(s))
+	parts := []covar.Covariance{s}
+	if blocks, ok := s.(covar.Blocks); ok {
+		parts = parts[:0]
+		for _, block := range blocks {
+			parts = append(parts, block)
+		}
+	}
+	packed := p.zeros()
+	for k, part := range parts {
+		cov := explicit(part)
+		for i := range p.Width {
+			row := packed.Row(k*p.Width + i)[:i+1]
+			simd.Scale(row, 2, cov.Row(i))
+			row[i] /= 2
+		}
+	}
+	return packed.Data
 }
 
 // arrowState is primal.state for group effects, whose covariance is the precision's inverse.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -37,12 +35,12 @@ func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance 
 // read. A row of weight above 1 loses one of its copies. A row that alone holds its marginal, so
 // that λv ≥ 1, gets NaN.
 func LeaveOut(method Method, s site.Site, b *rows.Block, mean, variance []float64) {
-	if outputsOf(s) > 1 {
-		leaveOutClasses(outputsOf(s), b, mean, variance)
-		return
-	}
 	scratch := rows.BorrowScratch()
 	defer scratch.Release()
+	if outputsOf(s) > 1 {
+		leaveOutClasses(outputsOf(s), b, mean, variance, scratch)
+		return
+	}
 	terms := sitesAt(method.Rule, s, b, site.Batch{Mean: mean, Variance: variance}, scratch)
 	for i, v := range variance {
 		share := 1 / max(1, entry(b.Weight, i, 1))
@@ -65,7 +63,7 @@ func sitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, s
 	}
 	applyShifted(site.Rule{}, s, b, marginals, terms, scratch)
 	marginals.Shift, marginals.Precision = scratch.Floats(n), scratch.Floats(n)
-	for round, change := 0, 1.0; round < 8 && !(change < 1e-5); round++ {
+	for round, change := 0, 1.0; round < 8 && !(change < 1e-7); round++ {
 		for i, v := range marginals.Variance {
 			marginals.Precision[i] = min(terms.Curvature[i], (1-1e-9)*max(1, entry(b.Weight, i, 1))/v)
 			marginals.Shift[i] = terms.Slope[i] + marginals.Precision[i]*marginals.Mean[i]
@@ -81,33 +79,31 @@ func sitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, s
 }
 
 // leaveOutClasses uses V′ = (I − V·Λ)⁻¹·V and m′ = m − V′·a.
-func leaveOutClasses(k int, b *rows.Block, mean, variance []float64) {
-	bound, slope := site.NewSoftmaxBound(k), make([]float64, k)
-	widened, lambda, kept := dense.New(k, k), dense.New(k, k), dense.New(k, k)
-	var lu mat.LU
-	var cavity mat.Dense
+func leaveOutClasses(k int, b *rows.Block, mean, variance []float64, scratch *rows.Scratch) {
+	n := len(b.Y)
+	means, covs, shares := scratch.Matrix(k, n), scratch.Matrix(k*k, n), scratch.Matrix(k, n)
+	means.CopyFrom(dense.ByRow(n, k, mean).T())
+	covs.CopyFrom(dense.ByRow(n, k*k, variance).T())
+	site.NewSoftmaxBound(k).Lines(scratch.Floats(n), linesOf(shares), softmaxLines(b, linesOf(means), linesOf(covs), scratch))
+	share, kept := scratch.Floats(k), scratch.Floats(k*k)
 	for i, y := range b.Y {
-		m, v := mean[i*k:][:k], dense.ByRow(k, k, variance[i*k*k:])
-		widened.CopyFrom(v)
-		widened.AddDiagonal(entry(b.Extra, i, 0))
-		bound.Row(int(y), m, widened.Data, slope)
-		weight := min(1, entry(b.Weight, i, 1))
-		for c, share := range slope {
-			simd.Scale(lambda.Row(c), -weight*share, slope)
-			lambda.Row(c)[c] += weight * share
+		m, v, weight := mean[i*k:][:k], variance[i*k*k:][:k*k], min(1, entry(b.Weight, i, 1))
+		for c := range share {
+			share[c] = shares.At(c, i)
 		}
-		simd.Scale(slope, -weight, slope)
-		slope[int(y)] += weight
-
-		dense.Serial.Gemm(-1, v, lambda, 0, kept)
-		kept.AddDiagonal(1)
-		lu.Factorize(kept.Gonum())
-		if lu.Det() > 0 && lu.SolveTo(&cavity, false, v.Gonum()) == nil {
-			v.CopyFrom(dense.FromGonum(&cavity))
-		} else {
-			simd.Fill(v.Data, math.NaN())
+		for c := range k { // Λ = diag(p) − ppᵀ
+			pull := simd.Dot(v[c*k:][:k], share)
+			for j, p := range share {
+				kept[c*k+j] = weight * (pull - v[c*k+j]) * p
+			}
+			kept[c*(k+1)]++
 		}
-		dense.Serial.Gemv(-1, v, slope, 1, m)
-		v.AddDiagonal(entry(b.Extra, i, 0))
+		if !(dense.SolveSmall(k, kept, v) > 0) {
+			simd.Fill(v, math.NaN())
+		}
+		for c := range k { // a = e_y − p
+			m[c] -= weight * (v[c*k+int(y)] - simd.Dot(v[c*k:][:k], share))
+			v[c*(k+1)] += entry(b.Extra, i, 0)
+		}
 	}
 }

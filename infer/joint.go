@@ -6,7 +6,6 @@ import (
 	"encoding/gob"
 	"fmt"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/vgauss/vgauss/internal/dense"
@@ -62,7 +61,7 @@ func (p *jointPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 		}
 		for i := range count {
 			if k > 1 {
-				reply[first+i] += logSoftmax(dense.Matrix{Rows: k, Cols: n, RowStep: drawsAtOnce * n, ColStep: 1, Data: latent.Data[i*n:]}, b)
+				reply[first+i] += logSoftmax(dense.Matrix{Rows: k, Cols: n, RowStep: drawsAtOnce * n, ColStep: 1, Data: latent.Data[i*n:]}, b, terms)
 				continue
 			}
 			clear(variance)
@@ -84,14 +83,15 @@ func project(dst, draws dense.Matrix, h rows.Matrix) {
 	}
 }
 
-// logSoftmax returns the log probability of the block's classes, given a line of latent values for each class.
-func logSoftmax(latent dense.Matrix, b *rows.Block) float64 {
-	sum, f := 0.0, make([]float64, latent.Rows)
+// logSoftmax returns the log probability of the block's classes, given a line of latent values for
+// each class. It overwrites those, and the terms.
+func logSoftmax(latent dense.Matrix, b *rows.Block, terms site.Terms) float64 {
 	for i, y := range b.Y {
-		for class := range f {
-			f[class] = latent.At(class, i)
-		}
-		sum += entry(b.Weight, i, 1) * (f[int(y)] - floats.LogSumExp(f))
+		terms.Value[i] = latent.At(int(y), i)
 	}
-	return sum
+	site.NormalizeLines(linesOf(latent), terms.Slope, terms.Curvature)
+	if simd.Sub(terms.Value, terms.Value, terms.Slope); b.Weight != nil {
+		return simd.Dot(terms.Value, b.Weight)
+	}
+	return simd.Sum(terms.Value)
 }

@@ -31,6 +31,7 @@ type primalState struct {
 	precision dense.Matrix
 	cov       covar.Covariance
 	variance  []float64
+	moments   []float64 // of cov, packed; nil until needed
 
 	sites     []site.Site // at which terms was summed
 	terms     []sums
@@ -38,6 +39,13 @@ type primalState struct {
 	objective float64
 	target    dense.Matrix // A*
 	slope     []float64    // ∂B/∂m
+}
+
+func (s *primalState) packedMoments(ops dense.Ops, p packing) []float64 {
+	if s.moments == nil {
+		s.moments = p.moments(ops, s.cov)
+	}
+	return s.moments
 }
 
 func newPrimal(ops dense.Ops, m *model, options Options) *primal {
@@ -96,6 +104,18 @@ func (p *primal) along(ops dense.Ops, from *primalState, step float64) *primalSt
 	if to != nil && p.Width < p.model.d && p.model.priors.quadratic() {
 		centreClasses(to.mean, from.prior.Curvature, p.model.outputs())
 	}
+	return to
+}
+
+// fullStep is along for a step of 1. Gaussian sites ask for the same precision again, whose inverse is then at hand.
+func (p *primal) fullStep(ops dense.Ops, from *primalState) *primalState {
+	_, isFull := from.cov.(*covar.Cholesky)
+	if !isFull && p.Groups == nil || !slices.Equal(from.target.Data, from.precision.Data) {
+		return p.along(ops, from, 1)
+	}
+	to := &primalState{mean: make([]float64, len(from.mean)), precision: from.precision, cov: from.cov, variance: from.variance, moments: from.moments}
+	from.cov.Mul(to.mean, from.slope)
+	simd.Add(to.mean, to.mean, from.mean)
 	return to
 }
 
@@ -158,7 +178,7 @@ func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
 			}
 			p.squares[i] = q
 		}
-		return p.squares[i].expect(ctx, source, likelihood, s.mean, s.cov)
+		return p.squares[i].expect(ctx, source, likelihood, s.mean, s.packedMoments(dense.On(ctx), p.packing))
 	}
 	pass := &sitePass{Packing: p.packing, Rule: p.model.method.Rule, Site: likelihood, Mean: s.mean}
 	if !p.atMode() {
@@ -177,7 +197,7 @@ func (p *primal) accept(ctx context.Context) (float64, error) {
 	if p.growth.unbounded(&p.model.priors, s.variance) {
 		return 0, ErrImproper
 	}
-	if p.ahead = p.along(dense.On(ctx), p.accepted, 1); p.ahead == nil {
+	if p.ahead = p.fullStep(dense.On(ctx), s); p.ahead == nil {
 		return math.Inf(1), nil
 	}
 	moved := make([]float64, len(s.mean))

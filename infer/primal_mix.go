@@ -18,24 +18,8 @@ func (p *primal) point() point {
 	copy(at.pull, s.slope)
 	simd.Sub(at.pull[d:], s.target.Data, s.precision.Data)
 	copy(at.moments, s.mean)
-	if p.Groups != nil && !p.atMode() {
-		simd.Scale(at.moments[d:], -0.5, p.Groups.Pack(dense.Serial, s.cov.(*covar.Structured)))
-		return at
-	}
-	parts := []covar.Covariance{s.cov}
-	if blocks, ok := s.cov.(covar.Blocks); ok {
-		parts = parts[:0]
-		for _, block := range blocks {
-			parts = append(parts, block)
-		}
-	}
-	for k := 0; k < len(parts) && !p.atMode(); k++ {
-		cov := explicit(parts[k])
-		for i := range p.Width {
-			row := at.moments[d+(k*p.Width+i)*p.Width:][:i+1]
-			simd.Scale(row, -1, cov.Row(i)) // an entry below the diagonal stands for two
-			row[i] /= 2
-		}
+	if !p.atMode() {
+		simd.Scale(at.moments[d:], -0.5, s.packedMoments(dense.Serial, p.packing))
 	}
 	return at
 }

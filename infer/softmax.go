@@ -103,6 +103,34 @@ func (m classMarginals) row(i int, mean, cov []float64) {
 	}
 }
 
+// lines returns the marginals of the block's latent values.
+func (m classMarginals) lines(b *rows.Block, scratch *rows.Scratch) site.SoftmaxLines {
+	classes := m.means.Rows
+	cov := make([][]float64, classes*classes)
+	for p, pair := range m.pairs {
+		cov[pair.K*classes+pair.L], cov[pair.L*classes+pair.K] = m.variances.Row(p), m.variances.Row(p)
+	}
+	return softmaxLines(b, linesOf(m.means), cov, scratch)
+}
+
+// softmaxLines adds the block's Extra to the marginals of hᵀw.
+func softmaxLines(b *rows.Block, mean, cov [][]float64, scratch *rows.Scratch) site.SoftmaxLines {
+	for at := 0; at < len(cov) && b.Extra != nil; at += len(mean) + 1 {
+		widened := scratch.Floats(len(b.Y))
+		simd.Add(widened, cov[at], b.Extra)
+		cov[at] = widened
+	}
+	return site.SoftmaxLines{Class: b.Y, Mean: mean, Covariance: cov}
+}
+
+func linesOf(m dense.Matrix) [][]float64 {
+	lines := make([][]float64, m.Rows)
+	for i := range lines {
+		lines[i] = m.Row(i)
+	}
+	return lines
+}
+
 // softmaxPass is the sitePass of a softmax. Its reply holds a Gram matrix for each pair, the
 // slopes, and the totals.
 type softmaxPass struct {
@@ -120,26 +148,32 @@ func (p *softmaxPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch)
 	classes, d := p.Classes, len(p.Mean)/p.Classes
 	slope, totals := reply[len(p.Pairs)*d*d:], reply[len(reply)-2:]
 	marginals := newClassMarginals(b.X, p.Mean, p.Pairs, scratch)
-	mean, cov, share := scratch.Floats(classes), scratch.Floats(classes*classes), scratch.Floats(classes)
-	bound := site.NewSoftmaxBound(classes)
-	// Each row's slopes and curvatures take the place of its means and covariances.
+	n := b.Len()
+	value, shares := scratch.Floats(n), linesOf(scratch.Matrix(classes, n))
+	site.NewSoftmaxBound(classes).Lines(value, shares, marginals.lines(b, scratch))
+	weight := b.Weight
+	if weight == nil {
+		weight = scratch.Floats(n)
+		simd.Fill(weight, 1)
+	}
+	totals[totalValue] += simd.Dot(value, weight)
+	// The slopes and curvatures take the place of the means and covariances.
+	for k, share := range shares {
+		simd.Mul(marginals.means.Row(k), share, weight)
+	}
+	for at, pair := range p.Pairs {
+		lambda, weighted, copies := value, marginals.means.Row(pair.K), 2.0
+		simd.Mul(lambda, weighted, shares[pair.L])
+		if simd.Scale(lambda, -1, lambda); pair.K == pair.L {
+			simd.Add(lambda, lambda, weighted)
+			copies = 1
+		}
+		totals[totalTrace] += copies * simd.Dot(lambda, marginals.variances.Row(at))
+		copy(marginals.variances.Row(at), lambda)
+	}
+	marginals.means.Scale(-1)
 	for i, y := range b.Y {
-		weight := entry(b.Weight, i, 1)
-		marginals.row(i, mean, cov)
-		dense.ByRow(classes, classes, cov).AddDiagonal(entry(b.Extra, i, 0))
-		totals[totalValue] += weight * bound.Row(int(y), mean, cov, share)
-		for k, a := range share {
-			marginals.means.Set(k, i, -weight*a)
-		}
-		marginals.means.Row(int(y))[i] += weight
-		for at, pair := range p.Pairs {
-			lambda, copies := -weight*share[pair.K]*share[pair.L], 2.0
-			if pair.K == pair.L {
-				lambda, copies = lambda+weight*share[pair.K], 1
-			}
-			totals[totalTrace] += copies * lambda * marginals.variances.At(at, i)
-			marginals.variances.Set(at, i, lambda)
-		}
+		marginals.means.Row(int(y))[i] += weight[i]
 	}
 	for k := range classes {
 		rows.AddMulT(slope[k*d:][:d], b.X, marginals.means.Row(k))

@@ -41,9 +41,10 @@ func (q *squares) at(ops dense.Ops, mean, slope []float64) float64 {
 	return max(0, q.totals[totalSquares]-simd.Dot(moved, q.slope)-simd.Dot(moved, slope))
 }
 
-// expect returns what a sitePass would for the Gaussian site s. If the residuals are so much
+// expect returns what a sitePass would for the Gaussian site s, given the packed moments of the covariance.
+// If the residuals are so much
 // smaller than at the centre that rounding would show in the bound, it first moves the centre.
-func (q *squares) expect(ctx context.Context, source rows.Source, s site.Site, mean []float64, cov covar.Covariance) (sums, error) {
+func (q *squares) expect(ctx context.Context, source rows.Source, s site.Site, mean, moments []float64) (sums, error) {
 	scale, ops := scaleOf(s), dense.On(ctx)
 	precision := 1 / (scale * scale)
 	out := viewSums(make([]float64, sumsSize(q.packing, s.NumFree())), q.packing)
@@ -58,19 +59,10 @@ func (q *squares) expect(ctx context.Context, source rows.Source, s site.Site, m
 	}
 	simd.Scale(out.slope, precision, out.slope)
 	simd.Scale(out.gram.Data, precision, q.gram.Data)
-	out.totals[totalTrace] = q.packing.trace(ops, out.gram, cov)
+	out.totals[totalTrace] = simd.Dot(out.gram.Data, moments)
 
 	misfit, weight := precision*(residual+q.totals[totalExtra])+out.totals[totalTrace], q.totals[totalWeight]
 	out.totals[totalValue] = -misfit/2 - weight*(math.Log(scale)+logTwoPi/2)
 	simd.Fill(out.further, misfit-weight)
 	return out, nil
-}
-
-// traceOfProduct returns tr(a·b) for symmetric matrices held in row-major lower triangles.
-func traceOfProduct(a, b dense.Matrix) float64 {
-	trace := 0.0
-	for i := range a.Rows {
-		trace += 2*simd.Dot(a.Row(i)[:i], b.Row(i)[:i]) + a.At(i, i)*b.At(i, i)
-	}
-	return trace
 }

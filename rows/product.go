@@ -50,3 +50,20 @@ func (b *Block) Shift(mean, variance []float64) {
 		simd.Add(variance, variance, b.Extra)
 	}
 }
+
+// Head returns the leading columns, up to most, in which every row has an entry. Numeric inputs
+// beside a factor make such columns, and their products are far quicker as a dense matrix.
+func (h *Sparse) Head(most int, scratch *Scratch) dense.Matrix {
+	n, _ := h.Dims()
+	for i := 0; i < n && most > 0; i++ {
+		index, _ := h.Row(i)
+		for most = min(most, len(index)); most > 0 && int(index[most-1]) >= most; {
+			most--
+		}
+	}
+	head := scratch.Matrix(n, most)
+	for i := 0; i < n && most > 0; i++ {
+		copy(head.Data[i*most:][:most], h.Values[h.Starts[i]:])
+	}
+	return head
+}

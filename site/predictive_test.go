@@ -43,6 +43,38 @@ func TestQuantileInvertsCDF(t *testing.T) {
 	})
 }
 
+func TestCoversAgreesWithTheInterval(t *testing.T) {
+	eachObservable(t, func(t *testing.T, _ example, p Predictive) {
+		lower, upper := p.Interval(0.8)
+		for _, prob := range []float64{0.01, 0.099, 0.101, 0.5, 0.899, 0.901, 0.99} {
+			if y := p.Quantile(prob); (p.Covers(y, 0.8) == 1) != (lower <= y && y <= upper) {
+				t.Errorf("%v: the interval is [%v, %v], and Covers(%v) is %v", p, lower, upper, y, p.Covers(y, 0.8))
+			}
+		}
+	})
+}
+
+func TestLogPredictiveMatchesEachRow(t *testing.T) {
+	eachObservable(t, func(t *testing.T, e example, p Predictive) {
+		var b Batch
+		for _, prob := range []float64{1e-4, 0.2, 0.5, 0.7, 0.999} {
+			for y, v := p.Quantile(prob), 1e-8; v < 0.1; v *= 1.5 {
+				b.Y, b.Mean, b.Variance = append(b.Y, y), append(b.Mean, 1.2), append(b.Variance, v)
+				if e.trials != 1 {
+					b.Trials = append(b.Trials, e.trials)
+				}
+			}
+		}
+		got := make([]float64, len(b.Y))
+		LogPredictive(got, e.site, b)
+		for i, y := range b.Y {
+			if want := e.predictive(1.2, b.Variance[i]).LogDensity(y); !near(got[i], want, 1e-8) {
+				t.Errorf("y=%v v=%v: got %v, want %v", y, b.Variance[i], got[i], want)
+			}
+		}
+	})
+}
+
 func TestDensityIsTheCDFsDerivative(t *testing.T) {
 	eachObservable(t, func(t *testing.T, e example, p Predictive) {
 		for _, prob := range []float64{0.01, 0.4, 0.95} {

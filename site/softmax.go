@@ -5,10 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack/gonum"
 )
 
 // Softmax is the likelihood P(y = k) ∝ exp(fₖ) of classes 0 to classes−1. As f has
@@ -76,7 +75,7 @@ type SoftmaxBound struct {
 	classes                             int
 	base, logits, trial, residual, step []float64
 	pull, jacobian                      []float64
-	pivots                              []int
+	spare                               []float64
 }
 
 // NewSoftmaxBound returns a SoftmaxBound for so many classes.
@@ -84,7 +83,7 @@ func NewSoftmaxBound(classes int) *SoftmaxBound {
 	vector := func() []float64 { return make([]float64, classes) }
 	return &SoftmaxBound{
 		classes: classes, base: vector(), logits: vector(), trial: vector(), residual: vector(), step: vector(), pull: vector(),
-		jacobian: make([]float64, classes*classes), pivots: make([]int, classes),
+		jacobian: make([]float64, classes*classes),
 	}
 }
 
@@ -160,7 +159,5 @@ func (b *SoftmaxBound) newton(covariance, p []float64) {
 		}
 		b.jacobian[j*n+j]++
 	}
-	var lapack gonum.Implementation
-	lapack.Dgetf2(n, n, b.jacobian, n, b.pivots)
-	lapack.Dgetrs(blas.NoTrans, n, 1, b.jacobian, n, b.pivots, b.step, 1)
+	dense.SolveSmall(n, b.jacobian, b.step)
 }
