@@ -89,8 +89,12 @@ func (s Size) denseCost() float64 {
 }
 
 func (s Size) woodburyCost() float64 {
-	n, d, _ := s.floats()
-	return 3*n*n*d + n*n*n/2
+	n, d, entries := s.floats()
+	if s.NonZeros == 0 {
+		return 3*n*n*d + n*n*n/2
+	}
+	const skew = 30 // a few columns hold most entries, and each costs the square of its own
+	return entryCost*entries*min(n, skew*entries/d) + 2*n*n*n
 }
 
 // implicitCost is that of a matrix-free form with a panel of k columns.
@@ -158,7 +162,7 @@ func Memory(form Form, s Size) float64 {
 	switch f := form.(type) {
 	case Full, Auto:
 		if s.PrefersWoodbury() {
-			return 8 * (4*n*d + 4*n*n)
+			return 8 * (4*entries + 10*n*n + 24*d)
 		}
 		return 8 * 8 * d * d
 	case *Groups:
@@ -218,7 +222,7 @@ func richest(s Size, limit float64) Form {
 	}
 	fullCost := s.denseCost()
 	if s.PrefersWoodbury() {
-		fullCost = s.woodburyCost()
+		fullCost = 4 * s.woodburyCost() // so few rows call for a learned prior, and so for more evaluations
 	}
 	if affordable(Full{}, fullCost, max(fullBudget, 10*s.implicitCost(0))) {
 		return Full{}

@@ -231,13 +231,7 @@ func (s *Structured) Store(b *modelfile.Bundle) {
 		b.PutFloats("independent", s.Independent)
 	}
 	if s.Root != nil {
-		lengths := make([]int32, s.Order)
-		for r := range lengths {
-			lengths[r] = int32(s.Root.Starts[r+1] - s.Root.Starts[r])
-		}
-		b.PutInts("root_lengths", lengths)
-		b.PutInts("root_columns", s.Root.Index)
-		b.PutFloats("root_values", s.Root.Values)
+		storeSparse(b.Sub("root"), s.Root)
 	}
 	if s.Panel.Cols > 0 {
 		b.PutMatrix("panel", s.Panel)
@@ -258,13 +252,8 @@ func restoreStructured(b *modelfile.Bundle, d int) Covariance {
 		s.Independent = b.Floats("independent", d)
 		b.Require(!slices.ContainsFunc(s.Independent, func(v float64) bool { return !(v >= 0) }), "it has a negative variance")
 	}
-	if b.Has("root_lengths") {
-		starts := []int{0}
-		for r, length := range b.Ints("root_lengths", d, d+1) {
-			starts = append(starts, starts[r]+int(length))
-		}
-		entries := starts[len(starts)-1]
-		s.Root = &rows.Sparse{Cols: d, Starts: starts, Index: b.Ints("root_columns", entries, d), Values: b.Floats("root_values", entries)}
+	if b.Has("root.values") {
+		s.Root = restoreSparse(b.Sub("root"), d, d)
 	}
 	if b.Has("panel") {
 		s.Panel = b.Matrix("panel", d, modelfile.Any)

@@ -15,6 +15,11 @@ import (
 
 // The sites have precisions of each sign and of zero, on rows and on coefficients.
 func TestExactCovariancesAgreeWithGonum(t *testing.T) {
+	t.Run("dense", func(t *testing.T) { agreeWithGonum(t, func(m dense.Matrix) rows.Matrix { return rows.Dense{Matrix: m} }) })
+	t.Run("sparse", func(t *testing.T) { agreeWithGonum(t, func(m dense.Matrix) rows.Matrix { return rows.Compress(m) }) })
+}
+
+func agreeWithGonum(t *testing.T, asRows func(dense.Matrix) rows.Matrix) {
 	const n, d = 5, 6
 	random := rand.New(rand.NewPCG(1, 1))
 	all := dense.New(n+d, d)
@@ -27,7 +32,7 @@ func TestExactCovariancesAgreeWithGonum(t *testing.T) {
 	fillNormal(sites.Shift, random)
 	var a, want, marginals mat.Dense
 	a.Product(all.Gonum().T(), mat.NewDiagDense(n+d, sites.Precision), all.Gonum())
-	woodbury, ok := NewWoodbury(dense.Serial, all.View(0, 0, n, d), sites)
+	woodbury, ok := NewWoodbury(dense.Serial, asRows(all.View(0, 0, n, d)), sites)
 	if err := want.Inverse(&a); err != nil || !ok {
 		t.Fatal(err, ok)
 	}
@@ -41,7 +46,7 @@ func TestExactCovariancesAgreeWithGonum(t *testing.T) {
 	full, _ := Full{}.Best(dense.Serial, Dense{dense.FromGonum(&a)}, nil)
 	for _, s := range []Covariance{woodbury, full, Blocks{full.(*Cholesky)}} {
 		variance, product, draws := make([]float64, n+d), dense.New(d, d), dense.New(20000, d)
-		s.Variances(variance, rows.Dense{Matrix: all}, new(rows.Scratch))
+		s.Variances(variance, asRows(all), new(rows.Scratch))
 		for j := range d {
 			s.Mul(product.Row(j), all.Row(n+j))
 		}
@@ -57,7 +62,7 @@ func TestExactCovariancesAgreeWithGonum(t *testing.T) {
 	}
 
 	sites.Precision[1] = -10
-	if _, ok := NewWoodbury(dense.Serial, all.View(0, 0, n, d), sites); ok {
+	if _, ok := NewWoodbury(dense.Serial, asRows(all.View(0, 0, n, d)), sites); ok {
 		t.Error("an indefinite precision is inverted")
 	}
 }

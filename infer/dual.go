@@ -15,7 +15,7 @@ import (
 // precision by Woodbury's identity.
 type dual struct {
 	sitewise
-	stacked dense.Matrix // all rows, if they are few
+	stacked rows.Matrix // all rows, if they are few
 	growth  growthWatch
 
 	cov covar.Covariance
@@ -31,9 +31,9 @@ func newDual(ops dense.Ops, m *model, fewRows bool) *dual {
 	s := new(dual)
 	s.sitewise = newSitewise(m, s, blocks, sizes)
 	if fewRows {
-		s.stacked = dense.New(s.rows(), m.d)
-		for i, b := range blocks {
-			s.stacked.View(s.bounds[i], 0, sizes[i], m.d).CopyFrom(rows.AsDense(b.X))
+		s.stacked = blocks[0].X
+		for _, b := range blocks[1:] {
+			s.stacked = rows.Append(s.stacked, b.X)
 		}
 	}
 	return s
@@ -93,7 +93,7 @@ func (s *dual) variances(ops dense.Ops, dst []float64, cov covar.Covariance) {
 }
 
 func (s *dual) condition(ops dense.Ops, at *siteState) (atMean, logVolume float64, ok bool) {
-	if s.stacked.Cols > 0 {
+	if s.stacked != nil {
 		s.cov, ok = covar.NewWoodbury(ops, s.stacked, covar.Sites{Shift: at.shift, Precision: at.precision, Mean: at.mean, Variance: at.variance})
 	} else {
 		ok = s.invert(ops, at)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/infer"
@@ -37,6 +38,9 @@ func (p *Posterior) describe() {
 		add("group."+name+".scale", scaleOf(prior.Site).Value*p.layout.Scale/effect.Scale, true)
 	})
 	p.noteSeparation()
+	if _, ok := p.mode.Covariance.(*covar.Woodbury); ok {
+		p.report.Notef("with so few rows the covariance is held in terms of their inputs, in the model file too")
+	}
 }
 
 func (p *Posterior) eachEffect(visit func(name string, effect fit.Column, prior infer.Prior)) {

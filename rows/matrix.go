@@ -80,3 +80,13 @@ func AsDense(h Matrix) dense.Matrix {
 	}
 	return full
 }
+
+// Append returns a copy of the rows of a above those of b. It is sparse if both are.
+func Append(a, b Matrix) Matrix {
+	if _, isSparse := b.(*Sparse); !isSparse {
+		a = Dense{AsDense(a)}
+	} else if _, isSparse := a.(*Sparse); !isSparse {
+		b = Dense{AsDense(b)}
+	}
+	return Concat(&Block{X: a}, &Block{X: b}).X
+}
