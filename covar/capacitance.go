@@ -6,7 +6,6 @@ import (
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/modelfile"
 )
 
 // leastPrecision stands for a site precision of zero, by which the formulas below divide.
@@ -200,19 +199,3 @@ func explain(variance []float64, whitened dense.Matrix, positive int) {
 
 // atLeastZero removes what rounding leaves below zero in a difference of variances.
 func atLeastZero(variance []float64) { simd.Clamp(variance, variance, 0, math.Inf(1)) }
-
-// Store writes the factorisation.
-func (c *Capacitance) Store(b *modelfile.Bundle) {
-	b.PutInts("order", c.order)
-	b.PutFloats("root", c.root)
-	b.PutValue("positive", c.positive)
-	b.PutMatrix("factor", c.factor)
-}
-
-// RestoreCapacitance reads a stored factorisation of n sites. The caller checks b.Err.
-func RestoreCapacitance(b *modelfile.Bundle, n int) *Capacitance {
-	c := &Capacitance{order: b.Ints("order", n, n), root: b.Floats("root", n), factor: b.Matrix("factor", n, n)}
-	b.Value("positive", &c.positive)
-	b.Require(c.positive >= 0 && c.positive <= n, "it has %d positive sites among %d", c.positive, n)
-	return c
-}

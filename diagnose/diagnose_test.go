@@ -124,7 +124,7 @@ func TestImportanceFindsShapeAndEvidence(t *testing.T) {
 	for k, want := range map[float64]float64{0.2: 0.2236014543, 0.5: 0.4717052879, 0.95: 0.8420089482} {
 		logRatios := gaussianLogRatios(k, 4000)
 		got, err := SmoothImportance(logRatios)
-		if err != nil || math.Abs(got.K-want) > 1e-9 || got.Poor() != (k > PoorK) {
+		if err != nil || math.Abs(got.K-want) > 1e-9 || (got.K > PoorK) != (k > PoorK) {
 			t.Errorf("k = %v: got %v, %v", k, got.K, err)
 		}
 		if k < PoorK {
@@ -141,7 +141,7 @@ func TestImportanceAtTheExtremes(t *testing.T) {
 	check(t, []float64{exact.K, exact.LogEvidence.Value, exact.EffectiveDraws}, []float64{0, -1000, 100}, 1e-9)
 
 	logRatios[0], logRatios[1] = 5000, math.Inf(-1)
-	if one, err := SmoothImportance(logRatios); err != nil || !one.Poor() || math.IsInf(one.K+one.LogEvidence.Value, 0) || math.IsNaN(one.K) {
+	if one, err := SmoothImportance(logRatios); err != nil || one.K <= PoorK || math.IsInf(one.K+one.LogEvidence.Value, 0) || math.IsNaN(one.K) {
 		t.Errorf("one dominant draw gave k = %v, %v, %v", one.K, one.LogEvidence, err)
 	}
 	logRatios[2] = nan

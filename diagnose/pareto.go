@@ -33,9 +33,6 @@ type Importance struct {
 	Weights []float64
 }
 
-// Poor reports whether q is too far from the posterior for the ratios to correct it.
-func (s Importance) Poor() bool { return !(s.K <= PoorK) }
-
 // SmoothImportance is Pareto-smoothed importance sampling (Vehtari, Simpson,
 // Gelman, Yao and Gabry): the largest ratios are replaced by the quantiles of a
 // generalised Pareto distribution fitted to them. A log ratio may be −Inf.
