@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -45,11 +46,13 @@ func SmoothImportance(logRatios []float64) (Importance, error) {
 	if math.IsNaN(top) || math.IsInf(top, 0) {
 		return Importance{}, errors.New("the importance ratios are not finite")
 	}
-	sorted, order := slices.Clone(logRatios), make([]int, n)
-	floats.AddConst(-top, sorted)
-	floats.ArgsortStable(sorted, order)
-	for i, logRatio := range sorted {
-		sorted[i] = math.Exp(logRatio)
+	sorted, order := make([]float64, n), make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(logRatios[i], logRatios[j]), i-j) })
+	for i, draw := range order {
+		sorted[i] = math.Exp(logRatios[draw] - top)
 	}
 	result := Importance{K: smoothTail(sorted), Weights: make([]float64, n)}
 	average, sd := stat.MeanStdDev(sorted, nil)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -27,10 +28,8 @@ func LogJoint(ctx context.Context, problem Problem, draws mat.Matrix) ([]float64
 	if w.Cols != m.d {
 		return nil, fmt.Errorf("the draws have %d coefficients, and the problem %d", w.Cols, m.d)
 	}
-	density, none, terms := make([]float64, w.Rows), make([]float64, m.d), site.NewTerms(m.d)
-	for i := range density {
-		density[i] = m.constant + m.priors.apply(ops, site.Rule{}, site.Batch{Mean: w.Row(i), Variance: none}, terms)
-	}
+	density := m.priors.logDensities(w)
+	simd.Affine(density, 1, density, m.constant)
 	for _, t := range m.terms {
 		reply, err := t.source(ops).Sum(ctx, &jointPass{Site: t.Site, Draws: w})
 		if err != nil {
@@ -39,6 +38,26 @@ func LogJoint(ctx context.Context, problem Problem, draws mat.Matrix) ([]float64
 		simd.Add(density, density, reply)
 	}
 	return density, ctx.Err()
+}
+
+// logDensities returns the priors' log density at each row of draws, a coefficient at a time.
+func (p *priors) logDensities(draws dense.Matrix) []float64 {
+	n := draws.Rows
+	density, line, none, terms := make([]float64, n), dense.New(1, n), make([]float64, n), site.NewTerms(n)
+	for _, r := range p.runs {
+		for j := r.from; j < r.to; j++ {
+			s, stretch := &p.sets[r.set], 1.0
+			if s.Separate {
+				stretch = s.Scales[r.before+j-r.from] / scaleOf(s.Site)
+			}
+			line.CopyFrom(draws.View(0, j, n, 1).T())
+			line.Scale(1 / stretch)
+			s.Site.Expect(site.Batch{Mean: line.Data, Variance: none}, terms)
+			simd.Affine(terms.Value, 1, terms.Value, -math.Log(stretch))
+			simd.Add(density, density, terms.Value)
+		}
+	}
+	return density
 }
 
 // jointPass sums log φ for each draw; with Extra, its expectation.

@@ -23,7 +23,12 @@ func wordOf(cell float64) (code uint64, ok bool) {
 type dictionary struct {
 	codes map[string]uint64
 	words []string
+	loose bool // all but the first looseWords get a new number each time that they come
 }
+
+// looseWords is enough for a column of labels. Others that are only copied out, such as identifiers
+// and numbers, would spend most of their time in growing the map.
+const looseWords = 256
 
 func (d *dictionary) code(word string) uint64 {
 	code, seen := d.codes[word]
@@ -32,7 +37,9 @@ func (d *dictionary) code(word string) uint64 {
 			d.codes = map[string]uint64{}
 		}
 		code = uint64(len(d.words))
-		d.codes[word], d.words = code, append(d.words, word)
+		if d.words = append(d.words, word); !d.loose || code < looseWords {
+			d.codes[word] = code
+		}
 	}
 	return code
 }

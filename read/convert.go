@@ -103,7 +103,7 @@ func (r *reader) notA(kind table.Kind, text string) (cause string) {
 // textColumn codes the cells by their labels, in the order in which they come. The label "" is missing.
 func (r *reader) textColumn(c *column, label func(word string) string) (table.Column, error) {
 	const unseen = table.Missing - 1
-	var levels dictionary
+	levels := dictionary{loose: c.loose}
 	codes, ofWord := make([]int32, len(c.values)), slices.Repeat([]int32{unseen}, len(c.words))
 	for i, v := range c.values {
 		word, ok := wordOf(v)
@@ -125,7 +125,7 @@ func (r *reader) textColumn(c *column, label func(word string) string) (table.Co
 		}
 		codes[i] = ofWord[word]
 	}
-	if len(levels.words) > maxLevels {
+	if len(levels.codes) > maxLevels {
 		return table.Column{}, tooManyLevels(c.name)
 	}
 	return table.Column{Name: c.name, Kind: table.Text, Codes: codes, Levels: levels.words}, nil

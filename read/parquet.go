@@ -17,6 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -40,6 +41,8 @@ type parquetColumn struct {
 	pages parquet.Pages
 	page  parquet.Page
 	rest  parquet.ValueReader // of the page
+
+	doubles int // of the page, already read
 }
 
 // recovered turns a library's panic on a damaged file into an error.
@@ -127,15 +130,13 @@ func (c *parquetColumn) read(ctx context.Context, rows int) (out cells, err erro
 			if c.page, err = c.pages.ReadPage(); err != nil {
 				return out, damaged("Parquet", err)
 			}
-			c.rest = c.page.Values()
+			c.rest, c.doubles = c.page.Values(), 0
 		}
-		n, err := c.rest.ReadValues(buffer[:min(len(buffer), rows-len(out.values))])
-		for _, v := range buffer[:n] {
-			if v.IsNull() {
-				out.addText("")
-			} else {
-				c.add(&out, v)
-			}
+		var n int
+		if most := rows - len(out.values); c.page.Type().Kind() == parquet.Double && c.page.NumNulls() == 0 {
+			n, err = c.addDoubles(&out, most)
+		} else {
+			n, err = c.addValues(&out, buffer[:min(len(buffer), most)])
 		}
 		if errors.Is(err, io.EOF) {
 			parquet.Release(c.page)
@@ -145,6 +146,44 @@ func (c *parquetColumn) read(ctx context.Context, rows int) (out cells, err erro
 		}
 	}
 	return out, ctx.Err()
+}
+
+// addValues reads as many of the page's values as the buffer holds.
+func (c *parquetColumn) addValues(out *cells, buffer []parquet.Value) (int, error) {
+	n, err := c.rest.ReadValues(buffer)
+	for _, v := range buffer[:n] {
+		if v.IsNull() {
+			out.addText("")
+		} else {
+			c.add(out, v)
+		}
+	}
+	return n, err
+}
+
+// addDoubles reads straight from a page of doubles with none missing.
+func (c *parquetColumn) addDoubles(out *cells, most int) (int, error) {
+	data, first, left := c.page.Data(), len(out.values), int(c.page.NumValues())-c.doubles
+	n := min(most, left)
+	if dictionary := c.page.Dictionary(); dictionary != nil {
+		entries := dictionary.Page().Data()
+		distinct := entries.Double()
+		for _, index := range data.Int32()[c.doubles:][:n] {
+			out.values = append(out.values, distinct[index])
+		}
+	} else {
+		out.values = append(out.values, data.Double()[c.doubles:][:n]...)
+	}
+	if added := out.values[first:]; math.IsNaN(0 * simd.Sum(added)) { // some are not finite
+		out.values = out.values[:first]
+		for _, v := range added {
+			out.addValue(v)
+		}
+	}
+	if c.doubles += n; n == left {
+		return n, io.EOF
+	}
+	return n, nil
 }
 
 // parquetAdder returns the function that adds a stored value to cells, and whether the values are days.

@@ -26,6 +26,9 @@ func (d *delimited) newParser(worker int) *rowParser {
 		delimited: d, splitter: splitter{separator: d.separator}, worker: uint64(worker), mark: markOf(d.settled.Decimal),
 		quick: make([]int32, len(d.fields)), words: make([]dictionary, d.slots),
 	}
+	for _, j := range d.kept {
+		p.words[d.fields[j].keptSlot].loose = true
+	}
 	if d.settled.Decimal == "" && d.pointInDoubt {
 		p.mark = noMark
 	}

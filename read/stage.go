@@ -124,6 +124,7 @@ func (c *cells) adoptWords(words [][]dictionary, slot int) {
 	for worker, own := range words {
 		if own != nil {
 			adopted[worker] = make([]float64, len(own[slot].words))
+			c.loose = own[slot].loose
 			count += len(own[slot].words)
 		}
 	}

@@ -80,6 +80,9 @@ func (w *workspace) zeros(j, n int) []float64 {
 	return w.columns[j][:n]
 }
 
+// noVariance makes expectations into the values at the mean.
+var noVariance [chunk]float64
+
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // Apply fills out for the rows of b. The pairing must pass Check.
@@ -109,7 +112,10 @@ func (r Rule) fill(d density, b Batch, out Terms, w *workspace) {
 		r.propagate(d, b, out)
 		return
 	}
-	if closed, ok := d.(expecter); ok && r.Method == GKL {
+	if closed, ok := d.(expecter); ok && r.Method != LocalBound {
+		if r.Method == LaplaceMethod {
+			b.Variance = noVariance[:len(b.Mean)]
+		}
 		closed.expect(b, out, w)
 	} else {
 		for i, m := range b.Mean {

@@ -78,6 +78,9 @@ func narrowSoftplus(mean, variance []float64, limit, margin float64, w *workspac
 		}
 	}
 	simd.LogisticTail(s.base, s.tail, s.curvature, mean)
+	if needed == 0 {
+		return s, widest
+	}
 	rule := softplusRule(margin * needed)
 	for _, pair := range rule[len(rule)/2:] {
 		simd.AddSoftplusPair(s.excess, first, second, s.curvature, variance, pair.x*pair.x, pair.w)

@@ -22,7 +22,7 @@ type Table struct {
 	// messages about one batch of a stream count rows from the file's start.
 	First int
 
-	// Kept holds the columns that a reader was asked to keep as their original text.
+	// Kept holds the columns that a reader was asked to keep as their original text. Their levels may repeat.
 	Kept []Column
 
 	// Conventions is what a reader settled about the file, and Notes is what it has to tell the user.
