@@ -56,23 +56,24 @@ func gainOf(z dense.Matrix) float64 {
 	return best
 }
 
-func sortClues(clues []clue) {
+func sortClues(clues []clue) []clue {
 	slices.SortStableFunc(clues, func(a, b clue) int { return cmp.Compare(b.gain, a.gain) })
+	return clues
 }
 
 // singleClues scores each input, alone or in a product with one of the variables that the fit already has.
 func (h *hints) singleClues() []clue {
+	const sizeTrust = 0.25 // the noise itself may vary with an input
 	z := product(h.ops, h.inputBasis, h.tests.T())
 	var clues []clue
 	for _, j := range h.varying {
-		gain := max(gainOf(z.View(degree*j, plainTest, degree, 1)), gainOf(z.View(degree*j, sizeTest, degree, 1))*0.25)
+		gain := max(gainOf(z.View(degree*j, plainTest, degree, 1)), sizeTrust*gainOf(z.View(degree*j, sizeTest, degree, 1)))
 		for c := sizeTest + 1; c < z.Cols; c += degree {
 			gain = max(gain, gainOf(z.View(degree*j, c, degree, degree)))
 		}
 		clues = append(clues, clue{[]int{j}, gain - math.Log(float64(len(h.varying)))})
 	}
-	sortClues(clues)
-	return clues
+	return sortClues(clues)
 }
 
 // pairClues scores products of two inputs, which neither need show alone, under the test that shows each best.
@@ -103,8 +104,7 @@ func (h *hints) pairClues() []clue {
 
 // axes returns up to count inputs that the fit lacks, as directions. It stops at clues much weaker than the best.
 func (h *hints) axes(count int) (directions [][]float64) {
-	clues := append(h.pairClues(), h.singles...)
-	sortClues(clues)
+	clues := sortClues(append(h.pairClues(), h.singles...))
 	span, first := h.span(), math.Inf(-1)
 	for _, c := range clues {
 		if len(directions) >= count || len(directions) > 0 && c.gain < max(first/10, 0) {
@@ -117,4 +117,25 @@ func (h *hints) axes(count int) (directions [][]float64) {
 		}
 	}
 	return directions
+}
+
+// rippled returns the input that the fit lacks along which the residuals vary most from one narrow bin to the next.
+// The polynomials cannot follow that.
+func (h *hints) rippled() [][]float64 {
+	const bins = 48
+	clues, place := make([]clue, len(h.focus)), make([]float64, h.x.Cols)
+	for c, j := range h.focus {
+		var sums, squares [bins + 1]float64
+		simd.NormalCDF(place, h.x.Row(j))
+		for n, r := range h.tests.Row(plainTest) {
+			bin := int(bins * place[n])
+			sums[bin] += r
+			squares[bin] += r * r
+		}
+		clues[c].inputs = []int{j}
+		for bin, sum := range sums {
+			clues[c].gain += sum*sum - squares[bin]
+		}
+	}
+	return h.firstAxes(1, sortClues(clues))
 }

@@ -115,6 +115,15 @@ func TestFindsHiddenDirections(t *testing.T) {
 	}
 }
 
+func TestFindsAFastOscillation(t *testing.T) {
+	t.Parallel()
+	g := aligned(4, func(u, _ float64) float64 { return math.Sin(9 * u) })
+	b, _ := g.draw(300, site.Gaussian(0.1))
+	if p := fitted(t, b, Options{Dimensions: 1}); g.miss(p) > 0.1 {
+		t.Errorf("relative squared error %v", g.miss(p))
+	}
+}
+
 func TestNoiseHasNoDirections(t *testing.T) {
 	t.Parallel()
 	for _, d := range []int{3, 40} {

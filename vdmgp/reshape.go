@@ -24,6 +24,7 @@ func (s *search) extend(m *model, directions [][]float64, spread float64) *model
 		}
 	}
 	k, width := m.dimensions()+len(directions), m.mean.Cols
+	// The variances start small, so that they do not blur what the direction has to show.
 	narrow := filled(len(directions)*width, math.Log(spread*spread*min(0.003/float64(width), 1/s.sample.total)))
 	out.mean, out.logVariance = dense.ByRow(k, width, means), dense.ByRow(k, width, slices.Concat(m.logVariance.Data, narrow))
 	out.inducing = dense.Matrix{}

@@ -95,30 +95,38 @@ func (s *search) findDirections(constant *state) (best *state, err error) {
 	return s.shed(best)
 }
 
-// proposal is a set of directions to add. A bold one starts them longer, and at first holds the noise below
-// its estimate: a fit that may call a weak signal noise does so before it has found it.
+// proposal is a set of directions to add, which together start with the given spread, in length-scales.
 type proposal struct {
 	directions [][]float64
-	bold       bool
+	spread     float64
 }
+
+// A gentle start hardly disturbs the fit. Any other at first holds the noise below its estimate: a fit that
+// may call a weak signal noise does so before it has found it.
+const (
+	gentle = 0.15
+	bold   = 1.2
+	fine   = 5
+)
 
 // grow returns a better model than from, or from itself. It tries the likeliest new directions first, and
 // then, more boldly, others.
 func (s *search) grow(from *state) (*state, error) {
-	h, room, first := s.newHints(from), s.room()-from.dimensions(), from.dimensions() == 0
-	count := min(room, mostAtOnce)
+	h, room := s.newHints(from), s.room()-from.dimensions()
+	count, spread := min(room, mostAtOnce), gentle
+	if from.dimensions() == 0 {
+		spread = bold
+	}
 	trend, slopes, bends := h.moments()
 	likely := []proposal{
-		{h.axes(count), first},
-		{h.admitted(count, slopes.head(1), bends.head(max(1, bends.clear)), slopes.head(slopes.clear)), first},
+		{h.axes(count), spread},
+		{h.admitted(count, slopes.head(1), bends.head(max(1, bends.clear)), slopes.head(slopes.clear)), spread},
 	}
-	if first {
-		likely = append(likely, proposal{h.filler(min(room, 12)), true})
+	if from.dimensions() == 0 {
+		likely = append(likely, proposal{h.filler(room), spread})
 	}
-	others := []proposal{
-		{h.admitted(count, bends.head(3)), true},
-		{h.admitted(count, trend), true},
-	}
+	spread = max(spread, bold/2)
+	others := []proposal{{h.admitted(count, bends.head(3)), spread}, {h.admitted(1, trend), spread}, {h.rippled(), fine}}
 	if from.inducing.Rows > searchPoints { // these have failed already, with fewer points
 		others = nil
 	}
@@ -158,15 +166,13 @@ func (s *search) race(from *state, proposals []proposal) (*state, error) {
 
 func (s *search) try(from *state, p proposal) (*state, error) {
 	brief := effort{stage: "trying directions", iterations: 30, tolerance: 1e-3}
-	if !p.bold {
-		return s.climb(s.rough, s.extend(from.model, p.directions, 0.1), from.function, brief)
+	m := s.extend(from.model, p.directions, p.spread/math.Sqrt(float64(len(p.directions))))
+	if p.spread == gentle {
+		return s.climb(s.rough, m, from.function, brief)
 	}
-	spread, amplitude := 0.5, from.logAmplitude
 	if from.dimensions() == 0 {
-		spread, amplitude = 1.2, math.Log(math.Hypot(s.targetSpread, s.targetMean))
+		m.logAmplitude = math.Log(math.Hypot(s.targetSpread, s.targetMean))
 	}
-	m := s.extend(from.model, p.directions, spread/math.Sqrt(float64(len(p.directions))))
-	m.logAmplitude = amplitude
 	if scale, ok := m.site.Parameter("scale"); ok && scale.Learned {
 		scale.Value = max(scale.Value*0.5, scale.Lower)
 		m.site = m.site.With(scale)

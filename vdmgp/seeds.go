@@ -189,8 +189,13 @@ func leading(a dense.Matrix, chance float64, back func([]float64) []float64) (c 
 
 // filler returns the count most promising inputs that the fit lacks, whatever the evidence for them.
 func (h *hints) filler(count int) [][]float64 {
+	return h.firstAxes(count, h.singles)
+}
+
+// firstAxes returns the first count inputs that the fit lacks, from clues of one input each.
+func (h *hints) firstAxes(count int, clues []clue) [][]float64 {
 	var axes [][]float64
-	for _, c := range head(h.singles, wide) {
+	for _, c := range head(clues, wide) {
 		axes = append(axes, h.axis(c.inputs[0]))
 	}
 	return h.admitted(count, axes)
