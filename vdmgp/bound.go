@@ -93,6 +93,9 @@ func (b *bound) solve(ctx context.Context, l likelihood) (ok bool, err error) {
 	amplitude := math.Exp(b.logAmplitude)
 	b.likelihood, b.statistics = l, pass.view(reply)
 	b.psi2 = b.geometry.psi2(b.statistics.pairs)
+	// Whitening magnifies the rounding in Ψ₂. On a noise-free target that would leave the precision indefinite.
+	rounding := 0x1p-50 * trace(b.psi2)
+	b.psi2.AddDiagonal(rounding)
 	b.precision = sandwich(b.ops, amplitude*amplitude, dense.Lower(b.whitening.inverse), b.psi2)
 	b.shift = make([]float64, b.psi2.Rows)
 	b.ops.Gemv(amplitude, b.whitening.inverse, b.statistics.psi1, 0, b.shift)
@@ -100,7 +103,8 @@ func (b *bound) solve(ctx context.Context, l likelihood) (ok bool, err error) {
 		return false, ctx.Err()
 	}
 	b.function = b.collapsed.function(b.ops, b.geometry, b.whitening, amplitude)
-	b.unresolved = (amplitude*amplitude*b.statistics.totals[1] - trace(b.precision)) / 2
+	inverse := b.whitening.inverse.Data
+	b.unresolved = (amplitude*amplitude*(b.statistics.totals[1]+rounding*simd.Dot(inverse, inverse)) - trace(b.precision)) / 2
 	b.value = b.statistics.totals[0] + b.collapsed.logZ - b.unresolved
 	return !math.IsNaN(b.value), ctx.Err()
 }

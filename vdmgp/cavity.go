@@ -14,7 +14,7 @@ import (
 // inducing values as in a linear model, and out of q(W) to first order. The choice of directions and the
 // hyperparameters stay, and so does SPGP-DR's projection.
 func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
-	f := p.function
+	f, noise := p.function, scaleOf(p.model.site)
 	prior, given, ok := f.parts()
 	if !ok {
 		return fit.ErrNoCavity
@@ -32,7 +32,7 @@ func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance 
 		for i := range m {
 			share := 1 / max(1, weight[i])
 			if p.PointEstimate { // what the inducing points leave counts as noise
-				share /= 1 + left[i]/math.Pow(scaleOf(p.model.site), 2)
+				share /= 1 + left[i]/(noise*noise)
 			}
 			cavity := widen(share*terms.Curvature[i], max(conditional[i]-left[i], 0), max(v[i]-conditional[i], 0))
 			m[i], v[i] = m[i]-share*terms.Slope[i]*cavity, cavity+left[i]

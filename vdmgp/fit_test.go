@@ -194,6 +194,7 @@ func TestAwkwardShapesFit(t *testing.T) {
 		note       string
 	}{
 		"repeated and noise-free": {rows.Concat(few, few, few), Options{Inducing: 30}, 1, "distinct rows"},
+		"no noise at all":         {draw(50, 3, 1e-20), Options{Site: must(site.Parse("laplace"))}, 1, ""},
 		"more dimensions":         {draw(40, 3, 0.1), Options{Dimensions: 9}, 1, "at most 3 dimensions"},
 		"more inputs than rows":   {draw(30, 60, 0.1), Options{}, 1, ""},
 		"wide":                    {draw(40, wide+1, 0.1), Options{Dimensions: 1}, 1, ""},

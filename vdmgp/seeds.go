@@ -134,9 +134,10 @@ func (h *hints) moments() (trend [][]float64, slopes, bends candidates) {
 	// By chance the singular values of a d × t matrix reach √d + √t, and the eigenvalues of a symmetric one 2√d.
 	const margin = 1.5
 	d, t := float64(white.Rows), float64(first.Cols)
+	share := d / h.sample.total
 	trend = append(trend, back(column(first, plainTest)))
-	return trend, leading(product(h.ops, first, first.T()), margin*math.Pow(math.Sqrt(d)+math.Sqrt(t), 2), back),
-		leading(quartic, margin*(14+2*float64(tests))*math.Pow(d/h.sample.total, 2), back)
+	return trend, leading(product(h.ops, first, first.T()), margin*(d+t+2*math.Sqrt(d*t)), back),
+		leading(quartic, margin*(14+2*float64(tests))*share*share, back)
 }
 
 // admitted returns the first count directions that are new to the fit and to each other, with unit spread.

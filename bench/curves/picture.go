@@ -58,5 +58,7 @@ func (s *study) panel(measure string) (*plot.Plot, error) {
 		}
 		lines = append(lines, c.name, points)
 	}
-	return p, plotutil.AddLinePoints(p, lines...)
+	err := plotutil.AddLinePoints(p, lines...)
+	p.Y.Max = min(p.Y.Max, p.Y.Min+3) // an overfitted model's NLPD reaches thousands
+	return p, err
 }

@@ -75,6 +75,9 @@ func (s Sheet) Score(ctx context.Context, model *vgauss.Model) (*vgauss.Score, e
 
 // Summary spells the mean of values with its standard error.
 func Summary(values []float64) string {
+	if len(values) == 1 {
+		return fmt.Sprintf("%.3f", values[0])
+	}
 	mean, sd := stat.MeanStdDev(values, nil)
 	return fmt.Sprintf("%.3f ± %.3f", mean, sd/math.Sqrt(float64(len(values))))
 }
