@@ -122,16 +122,19 @@ func TestWorkbookShapes(t *testing.T) {
 	merged := save(func(f *excelize.File) error {
 		return errors.Join(f.SetSheetCol("Sheet1", "A1", &[]any{"x", 1, 2, 4}), f.SetSheetCol("Sheet1", "B1", &[]any{"g", "a", nil, "b"}), f.MergeCell("Sheet1", "B2", "B3"))
 	})
-	farCells := save(func(f *excelize.File) error {
-		stream, err := f.NewStreamWriter("Sheet1")
-		for i := 1; i < 1000 && err == nil; i++ {
-			err = stream.SetRow("XFD"+strconv.Itoa(i), []any{""})
-		}
-		return errors.Join(err, stream.Flush())
-	})
+	farCells := func(text string) string {
+		return save(func(f *excelize.File) error {
+			stream, err := f.NewStreamWriter("Sheet1")
+			for i := 1; i < 1000 && err == nil; i++ {
+				err = stream.SetRow("XFD"+strconv.Itoa(i), []any{text})
+			}
+			return errors.Join(err, stream.Flush())
+		})
+	}
 	check(t, []example{
 		{name: "merged down", input: merged, want: "x: 1 2 4 | g: 'a' 'a' 'b'"},
-		{name: "empty cells far to the right", input: farCells, fail: "spans more than the limit"},
+		{name: "empty cells far to the right", input: farCells(""), fail: "is empty"},
+		{name: "cells far to the right", input: farCells("x"), fail: "spans more than the limit"},
 		{name: "empty", input: save(func(*excelize.File) error { return nil }), fail: "is empty"},
 	})
 }

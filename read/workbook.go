@@ -1,8 +1,8 @@
 package read
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -16,7 +16,8 @@ import (
 // workbook is the source for xlsx. A sheet is small enough to be one batch.
 type workbook struct {
 	*reader
-	file    *excelize.File
+	file *excelize.File
+	parts
 	epoch   float64       // the serial number of 1970-01-01
 	formats map[int]clock // by style
 	sheet   *sheet
@@ -31,7 +32,7 @@ type sheet struct {
 }
 
 func (r *reader) openWorkbook(ctx context.Context, in io.Reader) (source, error) {
-	// The library parses a sheet in one long call, so a cancelled read does not wait for it.
+	// The library unpacks a workbook in one long call, so a cancelled read does not wait for it.
 	w, loaded := &workbook{reader: r, epoch: epoch1900, formats: map[int]clock{}}, make(chan error, 1)
 	go func() { loaded <- w.loadSheet(ctx, in) }()
 	select {
@@ -55,8 +56,8 @@ func (w *workbook) loadSheet(ctx context.Context, in io.Reader) (err error) {
 	if len(file.GetSheetList()) == 0 {
 		return fault("this zip file is not an xlsx workbook: unpack it, or save the table as xlsx or CSV")
 	}
-	if spannedCells(file) > maxWorkbookCells {
-		return tooManyCells()
+	if w.parts, err = findParts(file); err != nil {
+		return damaged("xlsx", err)
 	}
 	if properties, err := file.GetWorkbookProps(); err == nil && properties.Date1904 != nil && *properties.Date1904 {
 		w.epoch = epoch1904
@@ -64,32 +65,6 @@ func (w *workbook) loadSheet(ctx context.Context, in io.Reader) (err error) {
 	w.file = file
 	w.sheet, err = w.chooseSheet(ctx)
 	return err
-}
-
-func tooManyCells() error {
-	return fault("a sheet spans more than the limit of %d cells: save the table as CSV", maxWorkbookCells)
-}
-
-// spannedCells returns the most cells that a sheet has up to the last one of each row, even an
-// empty one. The library makes room for them all, so they are counted before it parses the sheet.
-func spannedCells(file *excelize.File) (most int) {
-	for path, part := range file.Pkg.Range {
-		name, _ := path.(string)
-		text, _ := part.([]byte)
-		if !strings.Contains(name, "worksheets/") {
-			continue
-		}
-		cells := 0
-		for row := range bytes.SplitSeq(text, []byte("row>")) {
-			if at := bytes.LastIndex(row, []byte(` r="`)); at >= 0 {
-				place, _, _ := bytes.Cut(row[at+4:], []byte{'"'})
-				column, _, _ := excelize.CellNameToCoordinates(string(place))
-				cells += max(column, 0)
-			}
-		}
-		most = max(most, cells)
-	}
-	return most
 }
 
 func (w *workbook) findTable() error {
@@ -159,28 +134,27 @@ func (s *sheet) isTable() bool {
 }
 
 func (w *workbook) load(ctx context.Context, name string) (*sheet, error) {
-	rows, width, err := w.rawRows(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	tops, err := w.mergedDown(name, rows)
-	if err != nil {
+	g, err := scanWorksheet(ctx, w.sheets[name], w.shared)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, errTooManyCells):
+		return nil, fault("a sheet spans more than the limit of %d cells: save the table as CSV", maxWorkbookCells)
+	case err != nil:
 		return nil, damaged("xlsx", err)
 	}
-	s := &sheet{name: name, stored: make([][]bool, len(rows))}
+	g.fillMergedDown()
+	s := &sheet{name: name, stored: make([][]bool, len(g.rows))}
 	gap := false
-	for i, row := range rows {
-		rec := record{cells: row, start: i, afterGap: gap}
-		s.stored[i] = make([]bool, len(row))
-		for j := range row {
-			if top, merged := tops[[2]int{i, j}]; merged {
-				row[j], s.stored[i][j] = rows[top][j], s.stored[top][j]
-			} else if row[j], s.stored[i][j], err = w.cell(name, i, j, tidy(row[j])); err != nil {
-				return nil, damaged("xlsx", err)
-			}
+	for i, row := range g.rows {
+		rec := record{start: i, afterGap: gap}
+		if len(row) > 0 {
+			rec.cells, s.stored[i] = make([]string, g.width), make([]bool, len(row))
+		}
+		for j, cell := range row {
+			rec.cells[j], s.stored[i][j] = w.cell(cell)
 		}
 		if gap = rec.filled() == 0; !gap {
-			rec.cells = append(row, make([]string, width-len(row))...)
 			s.records = append(s.records, rec)
 		}
 		if err := ctx.Err(); err != nil {
@@ -190,48 +164,22 @@ func (w *workbook) load(ctx context.Context, name string) (*sheet, error) {
 	return s, nil
 }
 
-// mergedDown returns the top row of each cell that is merged with those above it, as a group's name
-// may be down its rows. It lengthens the rows to have those cells.
-func (w *workbook) mergedDown(name string, rows [][]string) (tops map[[2]int]int, err error) {
-	merges, err := w.file.GetMergeCells(name, true)
-	tops = map[[2]int]int{}
-	for _, m := range merges {
-		left, top, _ := excelize.CellNameToCoordinates(m.GetStartAxis())
-		right, bottom, _ := excelize.CellNameToCoordinates(m.GetEndAxis())
-		if left != right || min(left, top) < 1 || top > len(rows) || left > len(rows[top-1]) {
+// fillMergedDown copies each cell that is merged with those below it, as a group's name may be, into their rows.
+func (g *grid) fillMergedDown() {
+	for _, span := range g.merged {
+		first, last, _ := strings.Cut(span, ":")
+		left, top, _ := excelize.CellNameToCoordinates(first)
+		right, bottom, _ := excelize.CellNameToCoordinates(last)
+		if left != right || min(left, top) < 1 || top > len(g.rows) || left > len(g.rows[top-1]) {
 			continue
 		}
-		for i := top; i < min(bottom, len(rows)); i++ {
-			if len(rows[i]) > 0 {
-				rows[i] = append(rows[i], make([]string, max(left-len(rows[i]), 0))...)
-				tops[[2]int{i, left - 1}] = top - 1
+		for i := top; i < min(bottom, len(g.rows)); i++ {
+			if row := g.rows[i]; len(row) > 0 {
+				g.rows[i] = append(row, make([]storedCell, max(left-len(row), 0))...)
+				g.rows[i][left-1] = g.rows[top-1][left-1]
 			}
 		}
 	}
-	return tops, err
-}
-
-// rawRows returns the text that each cell stores, and the length of the longest row.
-func (w *workbook) rawRows(ctx context.Context, name string) (rows [][]string, width int, err error) {
-	stream, err := w.file.Rows(name)
-	if err != nil {
-		return nil, 0, damaged("xlsx", err)
-	}
-	defer stream.Close()
-	for stream.Next() && ctx.Err() == nil {
-		row, err := stream.Columns(excelize.Options{RawCellValue: true})
-		if err != nil {
-			return nil, 0, damaged("xlsx", err)
-		}
-		rows, width = append(rows, row), max(width, len(row))
-		if len(row) > 0 && len(rows)*width > maxWorkbookCells {
-			return nil, 0, tooManyCells()
-		}
-	}
-	if err := stream.Error(); err != nil {
-		return nil, 0, damaged("xlsx", err)
-	}
-	return rows, width, ctx.Err()
 }
 
 func (w *workbook) next(context.Context) (*batch, error) {

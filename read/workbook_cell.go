@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/xuri/excelize/v2"
 )
 
 // The serial numbers of 1970-01-01 in Excel's two date systems.
@@ -28,35 +26,24 @@ const (
 )
 
 // cell returns the text of a cell, with a date in ISO form, and whether it is stored as a number.
-func (w *workbook) cell(sheet string, i, j int, raw string) (text string, stored bool, err error) {
+func (w *workbook) cell(c storedCell) (text string, stored bool) {
+	raw := tidy(c.text)
 	v, ok := plainNumber(raw, '.')
-	if !ok {
-		return raw, false, nil
-	}
-	place, err := excelize.CoordinatesToCellName(j+1, i+1)
-	if err != nil {
-		return "", false, err
-	}
-	switch kind, err := w.file.GetCellType(sheet, place); {
-	case err != nil:
-		return "", false, err
-	case kind == excelize.CellTypeBool:
-		return strings.ToUpper(strconv.FormatBool(v != 0)), false, nil
-	case kind != excelize.CellTypeNumber && kind != excelize.CellTypeUnset:
-		return raw, false, nil
-	}
-	style, err := w.file.GetCellStyle(sheet, place)
-	switch shows := w.formatOf(style); {
+	switch shows := w.formatOf(int(c.style)); {
+	case !ok || c.kind == 0:
+		return raw, false
+	case c.kind == 'b':
+		return strings.ToUpper(strconv.FormatBool(v != 0)), false
 	case shows == showsTime && v >= 0 && v < 10_000:
 		ms := int64(math.Round(v * secondsPerDay * 1000))
-		return fmt.Sprintf("%02d%s", ms/3_600_000, time.UnixMilli(ms).UTC().Format(":04:05.999")), false, err
+		return fmt.Sprintf("%02d%s", ms/3_600_000, time.UnixMilli(ms).UTC().Format(":04:05.999")), false
 	case shows != showsNumber && math.Abs(v) < 3e6:
 		if v >= 1 && v < 60 && w.epoch == epoch1900 {
 			v++ // Excel counts a 29 February 1900
 		}
-		return spellDate(v - w.epoch), false, err
+		return spellDate(v - w.epoch), false
 	}
-	return raw, true, err
+	return raw, true
 }
 
 // literals matches the parts of a number format that are shown as they are, or name a colour or a locale.
