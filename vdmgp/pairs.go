@@ -115,10 +115,11 @@ func (e *expectations) contract(form, gapped dense.Matrix) dense.Matrix {
 	e.eachPanel(func(from int, at pair, psi dense.Matrix) {
 		at.eachRun(psi.Rows, func(p int, start pair, n int) {
 			copy(entries[p:], form.Row(start.i)[start.j:][:n])
-			simd.AddRows(h.Row(start.i), 1, psi.Data[p*e.n:], e.n, entries[p:p+n])
-			for j := start.j; j < min(start.j+n, start.i); j, p = j+1, p+1 {
-				simd.Axpy(h.Data[j*e.n:][:e.n], entries[p], psi.Data[p*e.n:])
+			if start.j+n > start.i { // the diagonal counts once
+				n--
+				simd.Axpy(h.Row(start.i), entries[p+n], psi.Row(p+n))
 			}
+			simd.AddScaledRows(h.Data[start.j*e.n:], h.Row(start.i), psi.Data[p*e.n:], entries[p:p+n])
 		})
 		if gapped.Rows > 0 {
 			k := gapped.Rows

@@ -32,7 +32,7 @@ func drawSample(ctx context.Context, source rows.Source, c *columns, seed uint64
 	own := new(rows.Scratch)
 	s := &sample{Block: b, x: transposed(b.X, 0, b.Len(), own), weight: weightsOf(b, 0, b.Len(), own)}
 	b.X = rows.Dense{Matrix: s.x.Clone().T()} // the layout that tiles copy fastest
-	standardize(s.x, c.centre, c.scale)
+	standardize(s.x, dense.New(1, b.Len()), s.x, c.centre, c.scale)
 	s.total = simd.Sum(s.weight)
 	s.distinct = s.countDistinct()
 	if s.x.Rows <= wide {

@@ -48,27 +48,36 @@ func transposed(h rows.Matrix, from, to int, scratch *rows.Scratch) dense.Matrix
 	return x
 }
 
-func standardize(x dense.Matrix, centre, scale []float64) {
+// standardize sets x and squares from raw, which x may be. squares may have one row, which is then only workspace.
+func standardize(x, squares, raw dense.Matrix, centre, scale []float64) {
 	for j, s := range scale {
-		simd.Affine(x.Row(j), s, x.Row(j), -s*centre[j])
+		simd.Standardize(x.Row(j), squares.Row(j%squares.Rows), raw.Row(j), s, -s*centre[j], farthest)
 	}
-	simd.Clamp(x.Data, x.Data, -farthest, farthest)
 }
 
 func (g *geometry) tile(h rows.Matrix, from, to int, scratch *rows.Scratch) tile {
-	t := tile{geometry: g, scratch: scratch, n: to - from, x: transposed(h, from, to, scratch)}
-	standardize(t.x, g.Centre, g.Scale)
+	t := tile{geometry: g, scratch: scratch, n: to - from}
+	var raw dense.Matrix
+	if full, ok := h.(rows.Dense); ok && full.RowStep == 1 {
+		t.x, raw = t.matrix(full.Cols), full.View(from, 0, t.n, full.Cols).T()
+	} else {
+		raw = transposed(h, from, to, scratch)
+		t.x = raw
+	}
+	if g.Pooled {
+		t.squares = t.matrix(1)
+	} else {
+		t.squares = t.matrix(raw.Rows)
+	}
+	standardize(t.x, t.squares, raw, g.Centre, g.Scale)
 	t.a, t.b = t.matrix(g.dimensions()), t.matrix(g.dimensions())
 	dense.Serial.Gemm(1, g.Mean, t.x, 0, t.a)
-	if g.Pooled {
-		for k, b := range g.B {
-			simd.Fill(t.b.Row(k), b)
-		}
-		return t
+	if !g.Pooled {
+		dense.Serial.Gemm(1, g.Variance, t.squares, 0, t.b)
 	}
-	t.squares = t.matrix(t.x.Rows)
-	simd.Mul(t.squares.Data, t.x.Data, t.x.Data)
-	dense.Serial.Gemm(1, g.Variance, t.squares, 0, t.b)
+	for k, b := range g.B {
+		simd.Fill(t.b.Row(k), b)
+	}
 	return t
 }
 
@@ -106,22 +115,16 @@ func (t *tile) logBumps(stretch float64) bumps {
 func (t *tile) features(stretch float64) bumps {
 	k := t.dimensions()
 	u := bumps{stretch, t.matrix(2*k + 1), t.matrix(t.points())}
-	scaled, p, rest := band(u.features, 0, k).Data, u.precision().Data, u.features.Row(2*k)
-	simd.Affine(p, stretch, t.b.Data, 1)
-	simd.Reciprocal(p, p)
-	simd.Mul(scaled, p, t.a.Data)
-	// One logarithm serves all dimensions. A product that underflows gives B = 0, as it should.
-	simd.Fill(rest, 1)
+	rest, product := u.features.Row(2*k), t.vector()
+	clear(rest)
+	simd.Fill(product, 1)
 	for c := range k {
-		simd.Mul(rest, rest, u.precision().Row(c))
+		simd.BlurBump(u.features.Row(k+c), u.features.Row(c), product, rest, t.a.Row(c), t.b.Row(c), stretch)
 	}
-	simd.Clamp(rest, rest, 1e-300, 1)
-	simd.Log(rest, rest)
-	simd.Scale(rest, -1/stretch, rest)
-	for c := range k {
-		simd.AddMul(rest, u.features.Row(c), t.a.Row(c))
-	}
-	simd.Scale(rest, -0.5, rest)
+	// One logarithm serves all dimensions. A product that underflows leaves B negligible, as it should.
+	simd.Clamp(product, product, 1e-300, 1)
+	simd.Log(product, product)
+	simd.Axpby(rest, 0.5/stretch, product, -0.5)
 	return u
 }
 
@@ -155,18 +158,8 @@ func (t *tile) pull(u bumps, weight dense.Matrix, factor []float64, out slopes, 
 	dense.Serial.Gemm(1, weight, band(u.features, 0, 2*k).T(), 1, out.centres)
 	sums := t.matrix(2*k + 1)
 	dense.Serial.Gemm(1, t.Centres.T(), weight, 0, sums)
-	total, work := sums.Row(2*k), t.vector()
-	for c := range k {
-		// With S₀ = Σω, S₁ = Σωz and S₂ = −Σωz²/2: ∂a = p(S₁ − aS₀), ∂b = −s·p²(aS₁ + S₂ − a²S₀/2) − pS₀/2.
-		a, p, first, second := t.a.Row(c), u.precision().Row(c), sums.Row(c), sums.Row(k+c)
-		simd.Mul(work, a, total)
-		simd.Axpy(first, -0.5, work)
-		simd.AddMul(second, a, first)
-		simd.Axpy(first, -0.5, work)
-		simd.AddMul(da.Row(c), p, first)
-		simd.Mul(second, second, p)
-		simd.Axpby(second, -0.5, total, -u.stretch)
-		simd.AddMul(db.Row(c), p, second)
+	for c := range k { // the sums are Σωz, −Σωz²/2 and Σω
+		simd.PullBump(da.Row(c), db.Row(c), t.a.Row(c), u.features.Row(k+c), sums.Row(2*k), sums.Row(c), sums.Row(k+c), u.stretch)
 	}
 }
 

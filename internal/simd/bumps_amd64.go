@@ -20,3 +20,87 @@ func expLessProductAVX512(dst, x, y, a, b []float64, rows, depth int)
 
 //go:noescape
 func expLessProductAVX2(dst, x, y, a, b []float64, rows, depth int)
+
+// Standardize sets dst = scale·x + shift, kept within ±limit, and squares = dst².
+func Standardize(dst, squares, x []float64, scale, shift, limit float64) {
+	_ = squares[:len(dst):len(squares)]
+	_ = x[:len(dst):len(x)]
+	switch active {
+	case avx512:
+		standardizeAVX512(dst, squares, x, scale, shift, limit)
+	case avx2:
+		standardizeAVX2(dst, squares, x, scale, shift, limit)
+	default:
+		standardizeGo(dst, squares, x, scale, shift, limit)
+	}
+}
+
+//go:noescape
+func standardizeAVX512(dst, squares, x []float64, scale, shift, limit float64)
+
+//go:noescape
+func standardizeAVX2(dst, squares, x []float64, scale, shift, limit float64)
+
+// BlurBump sets p = 1/(1 + stretch·b) and pa = p·a, multiplies product by p, and adds p·a² to sum.
+func BlurBump(p, pa, product, sum, a, b []float64, stretch float64) {
+	_ = pa[:len(p):len(pa)]
+	_ = product[:len(p):len(product)]
+	_ = sum[:len(p):len(sum)]
+	_ = a[:len(p):len(a)]
+	_ = b[:len(p):len(b)]
+	switch active {
+	case avx512:
+		blurBumpAVX512(p, pa, product, sum, a, b, stretch)
+	case avx2:
+		blurBumpAVX2(p, pa, product, sum, a, b, stretch)
+	default:
+		blurBumpGo(p, pa, product, sum, a, b, stretch)
+	}
+}
+
+//go:noescape
+func blurBumpAVX512(p, pa, product, sum, a, b []float64, stretch float64)
+
+//go:noescape
+func blurBumpAVX2(p, pa, product, sum, a, b []float64, stretch float64)
+
+// PullBump adds p(s1 − a·s0) to da, and −stretch·p²(a·s1 + s2 − a²·s0/2) − p·s0/2 to db.
+func PullBump(da, db, a, p, s0, s1, s2 []float64, stretch float64) {
+	_ = db[:len(da):len(db)]
+	_ = a[:len(da):len(a)]
+	_ = p[:len(da):len(p)]
+	_ = s0[:len(da):len(s0)]
+	_ = s1[:len(da):len(s1)]
+	_ = s2[:len(da):len(s2)]
+	switch active {
+	case avx512:
+		pullBumpAVX512(da, db, a, p, s0, s1, s2, stretch)
+	case avx2:
+		pullBumpAVX2(da, db, a, p, s0, s1, s2, stretch)
+	default:
+		pullBumpGo(da, db, a, p, s0, s1, s2, stretch)
+	}
+}
+
+//go:noescape
+func pullBumpAVX512(da, db, a, p, s0, s1, s2 []float64, stretch float64)
+
+//go:noescape
+func pullBumpAVX2(da, db, a, p, s0, s1, s2 []float64, stretch float64)
+
+func addScaledRows(dst, sum, x, c []float64) {
+	switch active {
+	case avx512:
+		addScaledRowsAVX512(dst, sum, x, c)
+	case avx2:
+		addScaledRowsAVX2(dst, sum, x, c)
+	default:
+		addScaledRowsGo(dst, sum, x, c)
+	}
+}
+
+//go:noescape
+func addScaledRowsAVX512(dst, sum, x, c []float64)
+
+//go:noescape
+func addScaledRowsAVX2(dst, sum, x, c []float64)

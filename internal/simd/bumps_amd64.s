@@ -391,7 +391,8 @@ DATA constants<>+352(SB)/8, $0x3fc5555555555556
 DATA constants<>+360(SB)/8, $0x3fe0000000000001
 DATA constants<>+368(SB)/8, $0x40862e42fefa39ef
 DATA constants<>+376(SB)/8, $0x7ff0000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $384
+DATA constants<>+384(SB)/8, $0x8000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $392
 
 // func expLessProductAVX2(dst []float64, x []float64, y []float64, a []float64, b []float64, rows int, depth int)
 // Requires: AVX, AVX2, FMA3
@@ -812,5 +813,850 @@ l11:
 
 l2:
 	ADDQ $+1, SI
+	VZEROUPPER
+	RET
+
+// func standardizeAVX512(dst []float64, squares []float64, x []float64, scale float64, shift float64, limit float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·standardizeAVX512(SB), NOSPLIT, $0-96
+	JMP l1
+
+l2:
+	MOVQ  $+0, AX
+	MOVQ  dst_base+0(FP), CX
+	MOVQ  squares_base+24(FP), DX
+	MOVQ  x_base+48(FP), BX
+	MOVQ  dst_len+8(FP), SI
+	MOVQ  SI, DI
+	ANDQ  $+7, DI
+	MOVQ  $-1, R8
+	BZHIQ DI, R8, R8
+	KMOVW R8, K1
+	SUBQ  $+8, SI
+	JLT   l5
+
+l4:
+	VMOVUPD     (BX)(AX*1), Z1
+	VMOVAPD     Z2, Z3
+	VFMADD231PD Z0, Z1, Z3
+	VMINPD      Z3, Z4, Z1
+	VXORPD      Z5, Z4, Z3
+	VMAXPD      Z1, Z3, Z1
+	VMULPD      Z1, Z1, Z3
+	VMOVUPD     Z3, (DX)(AX*1)
+	VMOVUPD     Z1, (CX)(AX*1)
+	ADDQ        $+64, AX
+	SUBQ        $+8, SI
+	JGE         l4
+
+l5:
+	ADDQ        $+8, SI
+	JEQ         l6
+	VMOVUPD.Z   (BX)(AX*1), K1, Z1
+	VMOVAPD     Z2, Z2
+	VFMADD231PD Z0, Z1, Z2
+	VMINPD      Z2, Z4, Z0
+	VXORPD      Z5, Z4, Z1
+	VMAXPD      Z0, Z1, Z0
+	VMULPD      Z0, Z0, Z1
+	VMOVUPD     Z1, K1, (DX)(AX*1)
+	VMOVUPD     Z0, K1, (CX)(AX*1)
+	ADDQ        $+64, AX
+
+l6:
+	JMP l3
+
+l1:
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD shift+80(FP), Z2
+	VBROADCASTSD limit+88(FP), Z4
+	VBROADCASTSD constants<>+384(SB), Z5
+	JMP          l2
+
+l3:
+	VZEROUPPER
+	RET
+
+// func standardizeAVX2(dst []float64, squares []float64, x []float64, scale float64, shift float64, limit float64)
+// Requires: AVX, FMA3
+TEXT ·standardizeAVX2(SB), NOSPLIT, $0-96
+	JMP l1
+
+l2:
+	MOVQ $+0, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ squares_base+24(FP), DX
+	MOVQ x_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	MOVQ SI, DI
+	ANDQ $+3, DI
+	LEAQ constants<>+32(SB), R8
+	SHLQ $0x03, DI
+	SUBQ DI, R8
+	SUBQ $+4, SI
+	JLT  l5
+
+l4:
+	VBROADCASTSD scale+72(FP), Y0
+	VMOVUPD      (BX)(AX*1), Y1
+	VBROADCASTSD shift+80(FP), Y2
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VBROADCASTSD limit+88(FP), Y0
+	VMINPD       Y2, Y0, Y0
+	VBROADCASTSD limit+88(FP), Y1
+	VBROADCASTSD constants<>+384(SB), Y2
+	VXORPD       Y2, Y1, Y1
+	VMAXPD       Y0, Y1, Y0
+	VMULPD       Y0, Y0, Y1
+	VMOVUPD      Y1, (DX)(AX*1)
+	VMOVUPD      Y0, (CX)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+4, SI
+	JGE          l4
+
+l5:
+	ADDQ         $+4, SI
+	JEQ          l6
+	VBROADCASTSD scale+72(FP), Y0
+	VMOVUPD      (R8), Y1
+	VMASKMOVPD   (BX)(AX*1), Y1, Y1
+	VBROADCASTSD shift+80(FP), Y2
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VBROADCASTSD limit+88(FP), Y0
+	VMINPD       Y2, Y0, Y0
+	VBROADCASTSD limit+88(FP), Y1
+	VBROADCASTSD constants<>+384(SB), Y2
+	VXORPD       Y2, Y1, Y1
+	VMAXPD       Y0, Y1, Y0
+	VMULPD       Y0, Y0, Y1
+	VMOVUPD      (R8), Y2
+	VMASKMOVPD   Y1, Y2, (DX)(AX*1)
+	VMOVUPD      (R8), Y1
+	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
+	ADDQ         $+32, AX
+
+l6:
+	JMP l3
+
+l1:
+	JMP l2
+
+l3:
+	VZEROUPPER
+	RET
+
+// func blurBumpAVX512(p []float64, pa []float64, product []float64, sum []float64, a []float64, b []float64, stretch float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·blurBumpAVX512(SB), NOSPLIT, $0-152
+	JMP l1
+
+l2:
+	MOVQ  $+0, AX
+	MOVQ  p_base+0(FP), CX
+	MOVQ  pa_base+24(FP), DX
+	MOVQ  product_base+48(FP), BX
+	MOVQ  sum_base+72(FP), SI
+	MOVQ  a_base+96(FP), DI
+	MOVQ  b_base+120(FP), R8
+	MOVQ  p_len+8(FP), R9
+	MOVQ  R9, R10
+	ANDQ  $+7, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R11
+	KMOVW R11, K1
+	SUBQ  $+8, R9
+	JLT   l5
+
+l4:
+	VMOVUPD     (DI)(AX*1), Z0
+	VMOVUPD     (R8)(AX*1), Z3
+	VMOVAPD     Z1, Z4
+	VFMADD231PD Z2, Z3, Z4
+	VDIVPD      Z4, Z1, Z3
+	VMULPD      Z0, Z3, Z4
+	VMOVUPD     Z3, (CX)(AX*1)
+	VMOVUPD     Z4, (DX)(AX*1)
+	VMOVUPD     (BX)(AX*1), Z5
+	VMULPD      Z3, Z5, Z3
+	VMOVUPD     Z3, (BX)(AX*1)
+	VMOVUPD     (SI)(AX*1), Z3
+	VMOVAPD     Z3, Z3
+	VFMADD231PD Z4, Z0, Z3
+	VMOVUPD     Z3, (SI)(AX*1)
+	ADDQ        $+64, AX
+	SUBQ        $+8, R9
+	JGE         l4
+
+l5:
+	ADDQ        $+8, R9
+	JEQ         l6
+	VMOVUPD.Z   (DI)(AX*1), K1, Z0
+	VMOVUPD.Z   (R8)(AX*1), K1, Z3
+	VMOVAPD     Z1, Z4
+	VFMADD231PD Z2, Z3, Z4
+	VDIVPD      Z4, Z1, Z1
+	VMULPD      Z0, Z1, Z2
+	VMOVUPD     Z1, K1, (CX)(AX*1)
+	VMOVUPD     Z2, K1, (DX)(AX*1)
+	VMOVUPD.Z   (BX)(AX*1), K1, Z3
+	VMULPD      Z1, Z3, Z1
+	VMOVUPD     Z1, K1, (BX)(AX*1)
+	VMOVUPD.Z   (SI)(AX*1), K1, Z1
+	VMOVAPD     Z1, Z1
+	VFMADD231PD Z2, Z0, Z1
+	VMOVUPD     Z1, K1, (SI)(AX*1)
+	ADDQ        $+64, AX
+
+l6:
+	JMP l3
+
+l1:
+	VBROADCASTSD constants<>+64(SB), Z1
+	VBROADCASTSD stretch+144(FP), Z2
+	JMP          l2
+
+l3:
+	VZEROUPPER
+	RET
+
+// func blurBumpAVX2(p []float64, pa []float64, product []float64, sum []float64, a []float64, b []float64, stretch float64)
+// Requires: AVX, FMA3
+TEXT ·blurBumpAVX2(SB), NOSPLIT, $0-152
+	JMP l1
+
+l2:
+	MOVQ $+0, AX
+	MOVQ p_base+0(FP), CX
+	MOVQ pa_base+24(FP), DX
+	MOVQ product_base+48(FP), BX
+	MOVQ sum_base+72(FP), SI
+	MOVQ a_base+96(FP), DI
+	MOVQ b_base+120(FP), R8
+	MOVQ p_len+8(FP), R9
+	MOVQ R9, R10
+	ANDQ $+3, R10
+	LEAQ constants<>+32(SB), R11
+	SHLQ $0x03, R10
+	SUBQ R10, R11
+	SUBQ $+4, R9
+	JLT  l5
+
+l4:
+	VMOVUPD      (DI)(AX*1), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD stretch+144(FP), Y2
+	VMOVUPD      (R8)(AX*1), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VDIVPD       Y4, Y1, Y1
+	VMULPD       Y0, Y1, Y2
+	VMOVUPD      Y1, (CX)(AX*1)
+	VMOVUPD      Y2, (DX)(AX*1)
+	VMOVUPD      (BX)(AX*1), Y3
+	VMULPD       Y1, Y3, Y1
+	VMOVUPD      Y1, (BX)(AX*1)
+	VMOVUPD      (SI)(AX*1), Y1
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      Y1, (SI)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+4, R9
+	JGE          l4
+
+l5:
+	ADDQ         $+4, R9
+	JEQ          l6
+	VMOVUPD      (R11), Y0
+	VMASKMOVPD   (DI)(AX*1), Y0, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD stretch+144(FP), Y2
+	VMOVUPD      (R11), Y3
+	VMASKMOVPD   (R8)(AX*1), Y3, Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VDIVPD       Y4, Y1, Y1
+	VMULPD       Y0, Y1, Y2
+	VMOVUPD      (R11), Y3
+	VMASKMOVPD   Y1, Y3, (CX)(AX*1)
+	VMOVUPD      (R11), Y3
+	VMASKMOVPD   Y2, Y3, (DX)(AX*1)
+	VMOVUPD      (R11), Y3
+	VMASKMOVPD   (BX)(AX*1), Y3, Y3
+	VMULPD       Y1, Y3, Y1
+	VMOVUPD      (R11), Y3
+	VMASKMOVPD   Y1, Y3, (BX)(AX*1)
+	VMOVUPD      (R11), Y1
+	VMASKMOVPD   (SI)(AX*1), Y1, Y1
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y2, Y0, Y1
+	VMOVUPD      (R11), Y0
+	VMASKMOVPD   Y1, Y0, (SI)(AX*1)
+	ADDQ         $+32, AX
+
+l6:
+	JMP l3
+
+l1:
+	JMP l2
+
+l3:
+	VZEROUPPER
+	RET
+
+// func pullBumpAVX512(da []float64, db []float64, a []float64, p []float64, s0 []float64, s1 []float64, s2 []float64, stretch float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·pullBumpAVX512(SB), NOSPLIT, $0-176
+	JMP l1
+
+l2:
+	MOVQ  $+0, AX
+	MOVQ  da_base+0(FP), CX
+	MOVQ  db_base+24(FP), DX
+	MOVQ  a_base+48(FP), BX
+	MOVQ  p_base+72(FP), SI
+	MOVQ  s0_base+96(FP), DI
+	MOVQ  s1_base+120(FP), R8
+	MOVQ  s2_base+144(FP), R9
+	MOVQ  da_len+8(FP), R10
+	MOVQ  R10, R11
+	ANDQ  $+7, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R12
+	KMOVW R12, K1
+	SUBQ  $+8, R10
+	JLT   l5
+
+l4:
+	VMOVUPD      (BX)(AX*1), Z0
+	VMOVUPD      (SI)(AX*1), Z1
+	VMOVUPD      (DI)(AX*1), Z2
+	VMULPD       Z3, Z2, Z2
+	VMOVUPD      (R8)(AX*1), Z5
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z0, Z2, Z5
+	VMOVAPD      Z5, Z6
+	VFNMADD231PD Z0, Z2, Z6
+	VMOVUPD      (CX)(AX*1), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z1, Z6, Z7
+	VMOVUPD      Z7, (CX)(AX*1)
+	VMULPD       Z1, Z4, Z6
+	VMOVUPD      (R9)(AX*1), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z0, Z5, Z7
+	VMOVAPD      Z2, Z0
+	VFMADD231PD  Z6, Z7, Z0
+	VMOVUPD      (DX)(AX*1), Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z1, Z0, Z2
+	VMOVUPD      Z2, (DX)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+8, R10
+	JGE          l4
+
+l5:
+	ADDQ         $+8, R10
+	JEQ          l6
+	VMOVUPD.Z    (BX)(AX*1), K1, Z0
+	VMOVUPD.Z    (SI)(AX*1), K1, Z1
+	VMOVUPD.Z    (DI)(AX*1), K1, Z2
+	VMULPD       Z3, Z2, Z2
+	VMOVUPD.Z    (R8)(AX*1), K1, Z3
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z0, Z2, Z3
+	VMOVAPD      Z3, Z5
+	VFNMADD231PD Z0, Z2, Z5
+	VMOVUPD.Z    (CX)(AX*1), K1, Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z1, Z5, Z6
+	VMOVUPD      Z6, K1, (CX)(AX*1)
+	VMULPD       Z1, Z4, Z4
+	VMOVUPD.Z    (R9)(AX*1), K1, Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z0, Z3, Z5
+	VMOVAPD      Z2, Z0
+	VFMADD231PD  Z4, Z5, Z0
+	VMOVUPD.Z    (DX)(AX*1), K1, Z2
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (DX)(AX*1)
+	ADDQ         $+64, AX
+
+l6:
+	JMP l3
+
+l1:
+	VBROADCASTSD constants<>+256(SB), Z3
+	VBROADCASTSD stretch+168(FP), Z4
+	JMP          l2
+
+l3:
+	VZEROUPPER
+	RET
+
+// func pullBumpAVX2(da []float64, db []float64, a []float64, p []float64, s0 []float64, s1 []float64, s2 []float64, stretch float64)
+// Requires: AVX, FMA3
+TEXT ·pullBumpAVX2(SB), NOSPLIT, $0-176
+	JMP l1
+
+l2:
+	MOVQ $+0, AX
+	MOVQ da_base+0(FP), CX
+	MOVQ db_base+24(FP), DX
+	MOVQ a_base+48(FP), BX
+	MOVQ p_base+72(FP), SI
+	MOVQ s0_base+96(FP), DI
+	MOVQ s1_base+120(FP), R8
+	MOVQ s2_base+144(FP), R9
+	MOVQ da_len+8(FP), R10
+	MOVQ R10, R11
+	ANDQ $+3, R11
+	LEAQ constants<>+32(SB), R12
+	SHLQ $0x03, R11
+	SUBQ R11, R12
+	SUBQ $+4, R10
+	JLT  l5
+
+l4:
+	VMOVUPD      (BX)(AX*1), Y0
+	VMOVUPD      (SI)(AX*1), Y1
+	VMOVUPD      (DI)(AX*1), Y2
+	VBROADCASTSD constants<>+256(SB), Y3
+	VMULPD       Y3, Y2, Y2
+	VMOVUPD      (R8)(AX*1), Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y0, Y2, Y3
+	VMOVAPD      Y3, Y4
+	VFNMADD231PD Y0, Y2, Y4
+	VMOVUPD      (CX)(AX*1), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPD      Y5, (CX)(AX*1)
+	VBROADCASTSD stretch+168(FP), Y4
+	VMULPD       Y1, Y4, Y4
+	VMOVUPD      (R9)(AX*1), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y0, Y3, Y5
+	VMOVAPD      Y2, Y0
+	VFMADD231PD  Y4, Y5, Y0
+	VMOVUPD      (DX)(AX*1), Y2
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y1, Y0, Y2
+	VMOVUPD      Y2, (DX)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+4, R10
+	JGE          l4
+
+l5:
+	ADDQ         $+4, R10
+	JEQ          l6
+	VMOVUPD      (R12), Y0
+	VMASKMOVPD   (BX)(AX*1), Y0, Y0
+	VMOVUPD      (R12), Y1
+	VMASKMOVPD   (SI)(AX*1), Y1, Y1
+	VMOVUPD      (R12), Y2
+	VMASKMOVPD   (DI)(AX*1), Y2, Y2
+	VBROADCASTSD constants<>+256(SB), Y3
+	VMULPD       Y3, Y2, Y2
+	VMOVUPD      (R12), Y3
+	VMASKMOVPD   (R8)(AX*1), Y3, Y3
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y0, Y2, Y3
+	VMOVAPD      Y3, Y4
+	VFNMADD231PD Y0, Y2, Y4
+	VMOVUPD      (R12), Y5
+	VMASKMOVPD   (CX)(AX*1), Y5, Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPD      (R12), Y4
+	VMASKMOVPD   Y5, Y4, (CX)(AX*1)
+	VBROADCASTSD stretch+168(FP), Y4
+	VMULPD       Y1, Y4, Y4
+	VMOVUPD      (R12), Y5
+	VMASKMOVPD   (R9)(AX*1), Y5, Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y0, Y3, Y5
+	VMOVAPD      Y2, Y0
+	VFMADD231PD  Y4, Y5, Y0
+	VMOVUPD      (R12), Y2
+	VMASKMOVPD   (DX)(AX*1), Y2, Y2
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y1, Y0, Y2
+	VMOVUPD      (R12), Y0
+	VMASKMOVPD   Y2, Y0, (DX)(AX*1)
+	ADDQ         $+32, AX
+
+l6:
+	JMP l3
+
+l1:
+	JMP l2
+
+l3:
+	VZEROUPPER
+	RET
+
+// func addScaledRowsAVX512(dst []float64, sum []float64, x []float64, c []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addScaledRowsAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ sum_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ sum_len+32(FP), BX
+	MOVQ sum_len+32(FP), SI
+	SHLQ $0x03, SI
+	SUBQ $+64, BX
+	JLT  l2
+
+l1:
+	VMOVUPD (CX), Z0
+	VMOVUPD 64(CX), Z1
+	VMOVUPD 128(CX), Z2
+	VMOVUPD 192(CX), Z3
+	VMOVUPD 256(CX), Z4
+	VMOVUPD 320(CX), Z5
+	VMOVUPD 384(CX), Z6
+	VMOVUPD 448(CX), Z7
+	MOVQ    c_base+72(FP), DI
+	MOVQ    DX, R8
+	MOVQ    AX, R9
+	MOVQ    c_len+80(FP), R10
+	SUBQ    $+1, R10
+	JLT     l4
+
+l3:
+	VBROADCASTSD (DI), Z8
+	VMOVUPD      (R8), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VMOVUPD      (R9), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z8, Z10
+	VMOVUPD      Z10, (R9)
+	VMOVUPD      64(R8), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VMOVUPD      64(R9), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z8, Z10
+	VMOVUPD      Z10, 64(R9)
+	VMOVUPD      128(R8), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VMOVUPD      128(R9), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z8, Z10
+	VMOVUPD      Z10, 128(R9)
+	VMOVUPD      192(R8), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VMOVUPD      192(R9), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z8, Z10
+	VMOVUPD      Z10, 192(R9)
+	VMOVUPD      256(R8), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VMOVUPD      256(R9), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z8, Z10
+	VMOVUPD      Z10, 256(R9)
+	VMOVUPD      320(R8), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VMOVUPD      320(R9), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z8, Z10
+	VMOVUPD      Z10, 320(R9)
+	VMOVUPD      384(R8), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VMOVUPD      384(R9), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z8, Z10
+	VMOVUPD      Z10, 384(R9)
+	VMOVUPD      448(R8), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	VMOVUPD      448(R9), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z8, Z10
+	VMOVUPD      Z10, 448(R9)
+	ADDQ         $+8, DI
+	ADDQ         SI, R8
+	ADDQ         SI, R9
+	SUBQ         $+1, R10
+	JGE          l3
+
+l4:
+	ADDQ    $+1, R10
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD Z3, 192(CX)
+	VMOVUPD Z4, 256(CX)
+	VMOVUPD Z5, 320(CX)
+	VMOVUPD Z6, 384(CX)
+	VMOVUPD Z7, 448(CX)
+	ADDQ    $+512, AX
+	ADDQ    $+512, CX
+	ADDQ    $+512, DX
+	SUBQ    $+64, BX
+	JGE     l1
+
+l2:
+	ADDQ  $+64, BX
+	MOVQ  BX, DI
+	ANDQ  $+7, DI
+	MOVQ  $-1, R8
+	BZHIQ DI, R8, R8
+	KMOVW R8, K1
+	SUBQ  $+8, BX
+	JLT   l6
+
+l5:
+	VMOVUPD (CX), Z0
+	MOVQ    c_base+72(FP), DI
+	MOVQ    DX, R8
+	MOVQ    AX, R9
+	MOVQ    c_len+80(FP), R10
+	SUBQ    $+1, R10
+	JLT     l8
+
+l7:
+	VBROADCASTSD (DI), Z1
+	VMOVUPD      (R8), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	VMOVUPD      (R9), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VMOVUPD      Z3, (R9)
+	ADDQ         $+8, DI
+	ADDQ         SI, R8
+	ADDQ         SI, R9
+	SUBQ         $+1, R10
+	JGE          l7
+
+l8:
+	ADDQ    $+1, R10
+	VMOVUPD Z0, (CX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	SUBQ    $+8, BX
+	JGE     l5
+
+l6:
+	ADDQ      $+8, BX
+	JEQ       l9
+	VMOVUPD.Z (CX), K1, Z0
+	MOVQ      c_base+72(FP), BX
+	MOVQ      DX, DI
+	MOVQ      AX, R8
+	MOVQ      c_len+80(FP), R9
+	SUBQ      $+1, R9
+	JLT       l11
+
+l10:
+	VBROADCASTSD (BX), Z1
+	VMOVUPD.Z    (DI), K1, Z2
+	VFMADD231PD  Z2, Z1, Z0
+	VMOVUPD.Z    (R8), K1, Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VMOVUPD      Z3, K1, (R8)
+	ADDQ         $+8, BX
+	ADDQ         SI, DI
+	ADDQ         SI, R8
+	SUBQ         $+1, R9
+	JGE          l10
+
+l11:
+	ADDQ    $+1, R9
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+
+l9:
+	VZEROUPPER
+	RET
+
+// func addScaledRowsAVX2(dst []float64, sum []float64, x []float64, c []float64)
+// Requires: AVX, FMA3
+TEXT ·addScaledRowsAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ sum_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ sum_len+32(FP), BX
+	MOVQ sum_len+32(FP), SI
+	SHLQ $0x03, SI
+	SUBQ $+32, BX
+	JLT  l2
+
+l1:
+	VMOVUPD (CX), Y0
+	VMOVUPD 32(CX), Y1
+	VMOVUPD 64(CX), Y2
+	VMOVUPD 96(CX), Y3
+	VMOVUPD 128(CX), Y4
+	VMOVUPD 160(CX), Y5
+	VMOVUPD 192(CX), Y6
+	VMOVUPD 224(CX), Y7
+	MOVQ    c_base+72(FP), DI
+	MOVQ    DX, R8
+	MOVQ    AX, R9
+	MOVQ    c_len+80(FP), R10
+	SUBQ    $+1, R10
+	JLT     l4
+
+l3:
+	VBROADCASTSD (DI), Y8
+	VMOVUPD      (R8), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPD      (R9), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPD      Y10, (R9)
+	VMOVUPD      32(R8), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPD      32(R9), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPD      Y10, 32(R9)
+	VMOVUPD      64(R8), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPD      64(R9), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPD      Y10, 64(R9)
+	VMOVUPD      96(R8), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPD      96(R9), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPD      Y10, 96(R9)
+	VMOVUPD      128(R8), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPD      128(R9), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPD      Y10, 128(R9)
+	VMOVUPD      160(R8), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPD      160(R9), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPD      Y10, 160(R9)
+	VMOVUPD      192(R8), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPD      192(R9), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPD      Y10, 192(R9)
+	VMOVUPD      224(R8), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	VMOVUPD      224(R9), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VMOVUPD      Y10, 224(R9)
+	ADDQ         $+8, DI
+	ADDQ         SI, R8
+	ADDQ         SI, R9
+	SUBQ         $+1, R10
+	JGE          l3
+
+l4:
+	ADDQ    $+1, R10
+	VMOVUPD Y0, (CX)
+	VMOVUPD Y1, 32(CX)
+	VMOVUPD Y2, 64(CX)
+	VMOVUPD Y3, 96(CX)
+	VMOVUPD Y4, 128(CX)
+	VMOVUPD Y5, 160(CX)
+	VMOVUPD Y6, 192(CX)
+	VMOVUPD Y7, 224(CX)
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	SUBQ    $+32, BX
+	JGE     l1
+
+l2:
+	ADDQ $+32, BX
+	MOVQ BX, DI
+	ANDQ $+3, DI
+	LEAQ constants<>+32(SB), R8
+	SHLQ $0x03, DI
+	SUBQ DI, R8
+	SUBQ $+4, BX
+	JLT  l6
+
+l5:
+	VMOVUPD (CX), Y0
+	MOVQ    c_base+72(FP), DI
+	MOVQ    DX, R9
+	MOVQ    AX, R10
+	MOVQ    c_len+80(FP), R11
+	SUBQ    $+1, R11
+	JLT     l8
+
+l7:
+	VBROADCASTSD (DI), Y1
+	VMOVUPD      (R9), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPD      (R10), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VMOVUPD      Y3, (R10)
+	ADDQ         $+8, DI
+	ADDQ         SI, R9
+	ADDQ         SI, R10
+	SUBQ         $+1, R11
+	JGE          l7
+
+l8:
+	ADDQ    $+1, R11
+	VMOVUPD Y0, (CX)
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	SUBQ    $+4, BX
+	JGE     l5
+
+l6:
+	ADDQ       $+4, BX
+	JEQ        l9
+	VMOVUPD    (R8), Y0
+	VMASKMOVPD (CX), Y0, Y0
+	MOVQ       c_base+72(FP), BX
+	MOVQ       DX, DI
+	MOVQ       AX, R9
+	MOVQ       c_len+80(FP), R10
+	SUBQ       $+1, R10
+	JLT        l11
+
+l10:
+	VBROADCASTSD (BX), Y1
+	VMOVUPD      (R8), Y2
+	VMASKMOVPD   (DI), Y2, Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPD      (R8), Y3
+	VMASKMOVPD   (R9), Y3, Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VMOVUPD      (R8), Y1
+	VMASKMOVPD   Y3, Y1, (R9)
+	ADDQ         $+8, BX
+	ADDQ         SI, DI
+	ADDQ         SI, R9
+	SUBQ         $+1, R10
+	JGE          l10
+
+l11:
+	ADDQ       $+1, R10
+	VMOVUPD    (R8), Y1
+	VMASKMOVPD Y0, Y1, (CX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, CX
+	ADDQ       $+32, DX
+
+l9:
 	VZEROUPPER
 	RET

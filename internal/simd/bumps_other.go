@@ -7,3 +7,35 @@ package simd
 func expLessProduct(dst, x, y, a, b []float64, rows, depth int) {
 	expLessProductGo(dst, x, y, a, b, rows, depth)
 }
+
+// Standardize sets dst = scale·x + shift, kept within ±limit, and squares = dst².
+func Standardize(dst, squares, x []float64, scale, shift, limit float64) {
+	_ = squares[:len(dst):len(squares)]
+	_ = x[:len(dst):len(x)]
+	standardizeGo(dst, squares, x, scale, shift, limit)
+}
+
+// BlurBump sets p = 1/(1 + stretch·b) and pa = p·a, multiplies product by p, and adds p·a² to sum.
+func BlurBump(p, pa, product, sum, a, b []float64, stretch float64) {
+	_ = pa[:len(p):len(pa)]
+	_ = product[:len(p):len(product)]
+	_ = sum[:len(p):len(sum)]
+	_ = a[:len(p):len(a)]
+	_ = b[:len(p):len(b)]
+	blurBumpGo(p, pa, product, sum, a, b, stretch)
+}
+
+// PullBump adds p(s1 − a·s0) to da, and −stretch·p²(a·s1 + s2 − a²·s0/2) − p·s0/2 to db.
+func PullBump(da, db, a, p, s0, s1, s2 []float64, stretch float64) {
+	_ = db[:len(da):len(db)]
+	_ = a[:len(da):len(a)]
+	_ = p[:len(da):len(p)]
+	_ = s0[:len(da):len(s0)]
+	_ = s1[:len(da):len(s1)]
+	_ = s2[:len(da):len(s2)]
+	pullBumpGo(da, db, a, p, s0, s1, s2, stretch)
+}
+
+func addScaledRows(dst, sum, x, c []float64) {
+	addScaledRowsGo(dst, sum, x, c)
+}
