@@ -22,18 +22,20 @@ func (s *search) frame(at *state, unit float64) (dense.Matrix, []Role) {
 		_, vectors, _ := dense.SymmetricEigen(s.sample.covariance(dense.Serial, s.latent(at.model, s.sample.Len()), s.sample.weight))
 		axes = vectors.T().Clone()
 	}
-	g := at.function.Geometry
-	mean, variance := turn(axes, g.Mean, g.Variance)
+	mean := product(dense.Serial, axes, at.function.Geometry.Mean)
 	roles, least := s.effects(at, axes)
 	for k := range roles {
 		row, role := mean.Row(k), &roles[k]
-		role.Active = role.Strength >= least && simd.Dot(row, row) >= aliveRatio*simd.Sum(variance.Row(k))
+		role.Active = role.Strength >= least
 		role.Strength /= unit
 		simd.Scale(axes.Row(k), math.Copysign(1, slices.Max(row)+slices.Min(row)), axes.Row(k))
 	}
 	order := sequence(len(roles))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(roles[b].Strength, roles[a].Strength) })
 	slices.SortStableFunc(roles, func(a, b Role) int { return cmp.Compare(b.Strength, a.Strength) })
+	for k := prune(at.model).dimensions(); k < len(roles); k++ { // the last stage may have let some die
+		roles[k].Active = false
+	}
 	return selectRows(axes, order), roles
 }
 
