@@ -89,13 +89,30 @@ func (l *learner) evaluate(ctx context.Context, theta, gradient []float64) (floa
 	}
 	err := l.solve(ctx, func() float64 {
 		if math.IsNaN(l.bestBound) {
-			return max(l.tolerance, 0.01)
+			return max(l.tolerance, 0.01, 0.03*l.promised(theta, gradient))
 		}
 		return max(l.tolerance, 0.003*math.Abs(l.objective-l.bestBound))
 	})
-	copy(gradient, l.system.gradient())
-	simd.Sub(gradient, gradient, l.free.charge)
-	return l.objective + l.noisePenalty(theta, gradient) - simd.Dot(theta, l.free.charge), err
+	return l.charged(theta, gradient), err
+}
+
+// charged returns the objective with its penalties, and fills their gradient.
+func (l *learner) charged(theta, gradient []float64) float64 {
+	simd.Sub(gradient, l.system.gradient(), l.free.charge)
+	return l.objective + l.noisePenalty(theta, gradient) - simd.Dot(theta, l.free.charge)
+}
+
+// promised returns about the least that a step of the hyperparameters would gain. A start that is
+// far off is not worth solving exactly. It overwrites gradient.
+func (l *learner) promised(theta, gradient []float64) (gain float64) {
+	const longest = 1
+	l.charged(theta, gradient)
+	for i, slope := range gradient {
+		curvature := l.free.curvature[i]
+		step := min(max(slope/curvature, l.free.lower[i]-theta[i], -longest), l.free.upper[i]-theta[i], longest)
+		gain += step * (slope - curvature*step/2)
+	}
+	return gain
 }
 
 // interpolates reports whether the first hyperparameter is the scale of a likelihood with no more
