@@ -24,18 +24,16 @@ func (s *search) frame(at *state, unit float64) (dense.Matrix, []Role) {
 	}
 	mean := product(dense.Serial, axes, at.function.Geometry.Mean)
 	roles, least := s.effects(at, axes)
+	alive := prune(at.model).dimensions() > 0 // if not, every effect is as small as the fit itself
 	for k := range roles {
 		row, role := mean.Row(k), &roles[k]
-		role.Active = role.Strength >= least
+		role.Active = alive && role.Strength >= least
 		role.Strength /= unit
 		simd.Scale(axes.Row(k), math.Copysign(1, slices.Max(row)+slices.Min(row)), axes.Row(k))
 	}
 	order := sequence(len(roles))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(roles[b].Strength, roles[a].Strength) })
 	slices.SortStableFunc(roles, func(a, b Role) int { return cmp.Compare(b.Strength, a.Strength) })
-	for k := prune(at.model).dimensions(); k < len(roles); k++ { // the last stage may have let some die
-		roles[k].Active = false
-	}
 	return selectRows(axes, order), roles
 }
 

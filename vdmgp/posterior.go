@@ -41,8 +41,8 @@ type Role struct {
 	Strength float64 `json:"strength"`
 	// Spread is the standard deviation of the coordinate, in length-scales.
 	Spread float64 `json:"spread"`
-	// Active says that the loadings stand clear of their uncertainty, and that the effect is not negligible: its
-	// variance is at least 1% of the fitted function's, or 10% of the noise's.
+	// Active says that the effect is not negligible: its variance is
+	// at least 1% of the fitted function's, or 10% of the noise's.
 	Active bool `json:"active"`
 }
 
