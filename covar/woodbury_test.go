@@ -15,7 +15,9 @@ import (
 
 // The sites have precisions of each sign and of zero, on rows and on coefficients.
 func TestExactCovariancesAgreeWithGonum(t *testing.T) {
-	t.Run("dense", func(t *testing.T) { agreeWithGonum(t, func(m dense.Matrix) rows.Matrix { return rows.Dense{Matrix: m} }) })
+	t.Run("dense", func(t *testing.T) {
+		agreeWithGonum(t, func(m dense.Matrix) rows.Matrix { return rows.Dense{Matrix: m} })
+	})
 	t.Run("sparse", func(t *testing.T) { agreeWithGonum(t, func(m dense.Matrix) rows.Matrix { return rows.Compress(m) }) })
 }
 

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 )
 
 // FormatVersion is the version that Write writes, and the latest that Read reads.
@@ -33,8 +34,8 @@ func (b *Bundle) Write(w io.Writer) error {
 	}
 	archive := zip.NewWriter(w)
 	add := func(name string, write func(io.Writer) error) error {
-		const firstDate = 1<<5 | 1 // 1980-01-01: no clock enters the file
-		member, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, ModifiedDate: firstDate})
+		firstDate := time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC) // no clock enters the file
+		member, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, Modified: firstDate})
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ import (
 // input holds the flags that say how to read data.
 type input struct{ options read.Options }
 
-func (in *input) addFlags(root *cobra.Command) {
+func (in *input) addReadingFlags(root *cobra.Command) {
 	flags, o := root.PersistentFlags(), &in.options
 	flags.StringVar(&o.Format, "format", "", "csv, tsv, libsvm, parquet or xlsx (default from the content)")
 	flags.StringVar(&o.Encoding, "encoding", "", "of text that is not UTF-8 or UTF-16, such as windows-1252")

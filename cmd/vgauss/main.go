@@ -91,7 +91,7 @@ func (a *app) command() *cobra.Command {
 	root.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` threads (default all cores); results do not depend on it")
 	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "print no notes and no progress")
-	a.input.addFlags(root)
+	a.addReadingFlags(root)
 	root.AddCommand(
 		a.fitCommand(),
 		a.summaryCommand(),
