@@ -39,6 +39,12 @@ func pythonPackage(t *trial) {
 	small := t.denseFile(100, 10, 6, linearResponse)
 	fit("regression, 100 × 10", small, "BayesianRegressor", `{}`)
 	t.race("predict one row", t.python("predict_row", small), t.ask(sklearn, "predict_row", small), "a mean alone")
+	table := func(method string, y response, note string) {
+		file := t.denseFile(200_000, 10, 6, y)
+		t.race(method+", 200000 × 10", t.python("predict_table", file, method), t.ask(sklearn, "predict_table", file, method), note)
+	}
+	table("predict", linearResponse, "a mean alone")
+	table("predict_proba", binaryResponse, "ours is averaged over the posterior")
 }
 
 func daskCluster(t *trial) {

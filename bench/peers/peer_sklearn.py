@@ -56,5 +56,11 @@ def predict_row(path: str) -> Report:
     return {"seconds": common.best(lambda: model.predict(row))}
 
 
+def predict_table(path: str, method: str) -> Report:
+    x, y = common.table(path)
+    model = (Ridge() if method == "predict" else LogisticRegression()).fit(x, y)
+    return {"seconds": common.best(lambda: getattr(model, method)(x))}
+
+
 if __name__ == "__main__":
-    common.run(["scikit-learn"], logistic, predict_row)
+    common.run(["scikit-learn"], logistic, predict_row, predict_table)

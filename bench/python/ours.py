@@ -36,6 +36,12 @@ def predict_row(path: str) -> Report:
     return {"seconds": common.best(lambda: model.predict(row))}
 
 
+def predict_table(path: str, method: str) -> Report:
+    x, y = common.table(path)
+    model = (vgauss.BayesianRegressor() if method == "predict" else vgauss.BayesianClassifier()).fit(x, y)
+    return {"seconds": common.best(lambda: getattr(model, method)(x))}
+
+
 def generate(rows: int, seed: int) -> tuple[Array, Array]:
     random = np.random.default_rng(seed)
     x = random.standard_normal((rows, INPUTS))
@@ -80,4 +86,4 @@ def workers(rows: str) -> Report:
 
 
 if __name__ == "__main__":
-    common.run(["dask"], fit, predict_row, threads, workers)
+    common.run(["dask"], fit, predict_row, predict_table, threads, workers)
