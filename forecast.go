@@ -99,17 +99,34 @@ func (f *forecaster) logDensities(dst []float64, b *rows.Block, means, variances
 	}
 }
 
+// shifted returns the latent means of the loaded rows of b under one component, offset included.
+func (f *forecaster) shifted(component int, b *rows.Block, scratch *rows.Scratch) []float64 {
+	if b.Offset == nil {
+		return f.means[component]
+	}
+	means := scratch.Floats(b.Len())
+	simd.Add(means, f.means[component], b.Offset)
+	return means
+}
+
+// chances returns the probability of the positive class of two, for each loaded row of b.
+func (f *forecaster) chances(b *rows.Block, scratch *rows.Scratch) []float64 {
+	total, part := scratch.Floats(b.Len()), scratch.Floats(b.Len())
+	clear(total)
+	for c, component := range f.model.components {
+		site.Chances(part, component.Site, f.shifted(c, b, scratch), f.variances[c])
+		simd.Axpy(total, component.Weight, part)
+	}
+	return total
+}
+
 // mixedLogDensities returns the log predictive density, in the user's units, of each loaded target of b.
 func (f *forecaster) mixedLogDensities(b *rows.Block, scratch *rows.Scratch) []float64 {
 	n := b.Len()
-	logs, mean := scratch.Matrix(len(f.parts), n), scratch.Floats(n)
-	top, total := scratch.Floats(n), scratch.Floats(n)
+	logs, top, total := scratch.Matrix(len(f.parts), n), scratch.Floats(n), scratch.Floats(n)
 	simd.Fill(top, -math.MaxFloat64)
 	for c, component := range f.model.components {
-		if copy(mean, f.means[c]); b.Offset != nil {
-			simd.Add(mean, mean, b.Offset)
-		}
-		site.LogPredictive(logs.Row(c), component.Site, site.Batch{Y: b.Y, Trials: b.Trials, Mean: mean, Variance: f.variances[c]})
+		site.LogPredictive(logs.Row(c), component.Site, site.Batch{Y: b.Y, Trials: b.Trials, Mean: f.shifted(c, b, scratch), Variance: f.variances[c]})
 		for i, v := range logs.Row(c) {
 			top[i] = max(top[i], v)
 		}

@@ -93,6 +93,36 @@ func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, f
 	})
 }
 
+// PredictProbabilities returns only the probabilities that [Model.Predict] would, at a fraction of
+// its cost: a column for each of [Model.Classes]. It is an error if the model has none.
+func (m *Model) PredictProbabilities(ctx context.Context, t *table.Table) ([]table.Column, formula.Findings, error) {
+	if m.classes == nil {
+		return nil, nil, spec.Errorf("a model with the %s likelihood has no classes", m.posterior.Site().Name())
+	}
+	queries, err := m.recipe.Queries(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	out := make([]table.Column, len(m.classes))
+	for k, class := range m.classes {
+		out[k] = table.Numbers(class, slices.Repeat([]float64{math.NaN()}, t.Len()))
+	}
+	return out, queries.Findings, m.eachBlock(ctx, queries.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
+		if f.load(b.X, scratch); !m.manyClasses() {
+			for i, chance := range f.chances(b, scratch) {
+				row := queries.TableRow(first + i)
+				out[0].Numbers[row], out[1].Numbers[row] = 1-chance, chance
+			}
+			return
+		}
+		for i := range b.Len() {
+			for k, p := range f.classProbabilities(i, valueOr(b.Offset, i, 0)) {
+				out[k].Numbers[queries.TableRow(first+i)] = p
+			}
+		}
+	})
+}
+
 // predict describes loaded row i.
 func (f *forecaster) predict(i int, offset, level float64) Prediction {
 	m, p := f.model, undefined()

@@ -35,6 +35,29 @@ func TestOneRowFromManyGoroutines(t *testing.T) {
 	})
 }
 
+func TestProbabilitiesAloneAreThoseOfPredict(t *testing.T) {
+	eachModel(t, func(t *testing.T, c modelCase) {
+		m, fresh := must(vgauss.Fit(t.Context(), simulate(51, 50), c.options)), simulate(52, 300)
+		column(fresh, "a").Numbers[3] = math.NaN()
+		columns, _, err := m.PredictProbabilities(t.Context(), fresh)
+		if (err == nil) != (m.Classes() != nil) {
+			t.Fatalf("with the classes %v the error is %v", m.Classes(), err)
+		}
+		predictions := must(m.Predict(t.Context(), fresh, 0))
+		for k, got := range columns {
+			for i, p := range predictions.Rows {
+				want := [2]float64{1 - p.Mean, p.Mean}[k%2]
+				if p.Probabilities != nil {
+					want = p.Probabilities[k]
+				}
+				if !cmp.Equal(got.At(i), want, closely) {
+					t.Fatalf("class %s, row %d: got %v, want %v", got.Name, i, got.At(i), want)
+				}
+			}
+		}
+	})
+}
+
 func TestARowThatCannotBeUsedIsATypedError(t *testing.T) {
 	m := must(vgauss.Fit(t.Context(), simulate(53, 50), of("class", vgauss.Options{})))
 	for name, value := range map[string]any{"a": "high", "c": math.NaN(), "kind": "unseen"} {

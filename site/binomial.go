@@ -13,6 +13,20 @@ type binaryLink interface {
 	inverse(chance float64) float64
 	// meanChance is E chance(f) under N(m, v), with a small relative error.
 	meanChance(m, v float64) float64
+	// meanChances is the same for at most chunk rows.
+	meanChances(dst, mean, variance []float64, w *workspace)
+}
+
+// Chances sets dst[i] to the chance of success in one trial of a Binary target, when f is
+// N(mean[i], variance[i]). It is [Predictive.Probability] for many rows.
+func Chances(dst []float64, s Site, mean, variance []float64) {
+	link := s.concrete().density.(binaryLink)
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	for lo := 0; lo < len(mean); lo += chunk {
+		hi := min(lo+chunk, len(mean))
+		link.meanChances(dst[lo:hi], mean[lo:hi], variance[lo:hi], w)
+	}
 }
 
 func binomialMoments(l binaryLink, trials, m, v float64) (mean, variance float64) {

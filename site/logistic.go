@@ -129,6 +129,16 @@ func (logistic) chance(f float64) float64 { return sigmoid(f) }
 
 func (logistic) meanChance(m, v float64) float64 { return meanSigmoid(m, v) }
 
+func (logistic) meanChances(dst, mean, variance []float64, w *workspace) {
+	s, _ := narrowSoftplus(mean, variance, sigmoidByHermite, 1, w)
+	for i, m := range mean {
+		sign := math.Copysign(1, m)
+		if dst[i] = 0.5*(1+sign) - sign*s.tail[i]; !(variance[i] <= sigmoidByHermite) {
+			dst[i] = meanSigmoid(m, variance[i])
+		}
+	}
+}
+
 func (l logistic) quantile(p, trials, m, v float64) (float64, bool) {
 	return binomialGuess(l, p, trials, m, v), false
 }

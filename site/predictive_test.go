@@ -165,6 +165,20 @@ func TestProbabilitiesAreAccurateInTheTails(t *testing.T) {
 	}
 }
 
+func TestChancesKeepTheirDigitsInTheTails(t *testing.T) {
+	for _, name := range []string{"logistic", "probit"} {
+		for _, v := range []float64{0, 1e-4, 0.02, 0.3, 0.7, 5} {
+			mean, got := []float64{-30, -4, 0, 0.5, 30}, make([]float64, 5)
+			Chances(got, examples[name].site, mean, []float64{v, v, v, v, v})
+			for i, m := range mean {
+				if want := examples[name].predictive(m, v).Probability(); !near(got[i]/want, 1, 1e-9) {
+					t.Errorf("%s, m=%v v=%v: got %v, want %v", name, m, v, got[i], want)
+				}
+			}
+		}
+	}
+}
+
 func TestLatentQuantileOfAMixture(t *testing.T) {
 	p := Predictive{Components: []Component{{0.5, Logistic(), -50, 1}, {0.5, Logistic(), 50, 4}}}
 	if got := p.LatentQuantile(0.75); !near(got, 50, 1e-9) {

@@ -113,6 +113,13 @@ func (probit) inverse(p float64) float64 { return normalQuantile(p) }
 
 func (probit) meanChance(m, v float64) float64 { return normalCDF(m / math.Sqrt(1+v)) }
 
+func (probit) meanChances(dst, mean, variance []float64, _ *workspace) {
+	simd.Affine(dst, 1, variance, 1)
+	simd.Sqrt(dst, dst)
+	simd.Div(dst, mean, dst)
+	simd.NormalCDF(dst, dst)
+}
+
 func (p probit) moments(trials, m, v float64) (mean, variance float64) {
 	return binomialMoments(p, trials, m, v)
 }

@@ -139,9 +139,12 @@ func (s *softplusMoments) binomial(i int, a, b, m float64, peak binomialPeak) ex
 	return expectation{atMean - (a+b)*s.excess[i], a*q - b*p, (a + b) * s.curvature[i]}
 }
 
+// sigmoidByHermite is the variance beyond which logisticMixture is the quicker way to E σ(f).
+const sigmoidByHermite = 0.71
+
 // meanSigmoid is E σ(f) under N(m, v), with a small relative error.
 func meanSigmoid(m, v float64) (mean float64) {
-	if v <= 0.71 {
+	if v <= sigmoidByHermite {
 		s := math.Sqrt(v)
 		for _, n := range softplusRule(v) {
 			mean += n.w * sigmoid(m+s*n.x)

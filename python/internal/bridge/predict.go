@@ -66,20 +66,8 @@ func (r *request) mean(ctx context.Context) (result, error) {
 
 // probabilities gives a column for each class.
 func (r *request) probabilities(ctx context.Context) (result, error) {
-	p, err := r.predictions(ctx, 0)
-	if err != nil {
-		return result{}, err
-	}
-	var list []table.Column
-	for k, class := range r.model().Classes() {
-		list = append(list, gather(class, p, func(p *vgauss.Prediction) float64 {
-			if p.Probabilities != nil {
-				return p.Probabilities[k]
-			}
-			return [2]float64{1 - p.Mean, p.Mean}[k]
-		}))
-	}
-	return columns(list...), nil
+	list, findings, err := r.model().PredictProbabilities(ctx, r.table)
+	return columns(list...), cmp.Or(err, findings.Err())
 }
 
 // predict gives the columns of numbers that the command line writes.
