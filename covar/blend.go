@@ -20,6 +20,7 @@ func Blends(form Form) bool {
 
 // Blend returns the covariance whose factor lies a step along the way from one member's to that of another found from it.
 // The step may pass 1. It needs no product with A, and a short step gains if the second member is the better.
+// Two chevrons must share their full rows, which an [Ascent] moves.
 func Blend(ops dense.Ops, from, to *Structured, step float64) (s *Structured, ok bool) {
 	s = &Structured{Form: to.Form, Order: to.Order, Lead: to.Lead}
 	if to.Root != nil {
@@ -40,21 +41,8 @@ func Blend(ops dense.Ops, from, to *Structured, step float64) (s *Structured, ok
 		simd.ExpAffine(v, step, v, 0)
 		simd.Mul(v, v, from.Independent[lo:])
 	})
-	if s.Panel = to.Panel; s.Lead != nil && !SharesPanel(from, to) {
-		s.Panel = newPanel(s.Order, to.Panel.Cols)
-		ops.Chunks(s.Order, s.Panel.Cols, func(lo, hi int) {
-			for j := lo; j < hi; j++ {
-				simd.Scale(s.Panel.Row(j), 1-step, from.Panel.Row(j))
-				simd.Axpy(s.Panel.Row(j), step, to.Panel.Row(j))
-			}
-		})
-	}
+	s.Panel = to.Panel
 	return s, s.finishChevron(ops)
-}
-
-// SharesPanel reports whether two chevrons have their full rows in the same memory, and so differ only in Independent.
-func SharesPanel(a, b *Structured) bool {
-	return a.Lead != nil && b.Lead != nil && &a.Panel.Data[0] == &b.Panel.Data[0]
 }
 
 // newPanel returns a d × k matrix of zeros whose rows start on cache lines.

@@ -169,7 +169,9 @@ func Memory(form Form, s Size) float64 {
 		return 8 * (8*float64(f.Size()) + 4*float64(len(f.Fixed))*float64(len(f.Fixed)) + 24*d)
 	case Banded, Sparse, Mask:
 		floats += max(sparse, entries) + 8*d*k + 2*batchFloats + k*k
-	case Chevron, Lanczos:
+	case Chevron:
+		floats += 7*d*k + 2*n*k
+	case Lanczos:
 		floats += 7*d*k + n*min(k, strip)
 	case Subspace, Factor:
 		floats += krylov.EigenFloats(s.Coefficients, int(k)) + 3*d*k + n*min(k, strip) + 36*k*k

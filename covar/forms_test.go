@@ -59,7 +59,7 @@ func (s sample) dense() Dense {
 }
 
 func (s sample) implicit(h rows.Matrix) *Implicit {
-	a := NewImplicit(dense.Serial, s.prior, []Weighted{{rows.NewOperator(dense.Serial, h), s.lambda}}, new(Workspace))
+	a := NewImplicit(dense.Serial, s.prior, []Weighted{{H: rows.NewOperator(dense.Serial, h), Lambda: s.lambda}}, new(Workspace))
 	a.Effort = krylov.Stop{Steps: 100, Share: 0.01, Absolute: 1e-12}
 	return a
 }

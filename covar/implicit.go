@@ -13,6 +13,8 @@ import (
 type Weighted struct {
 	H      rows.Operator
 	Lambda []float64
+	// Diagonal is the term's own, if the caller knows it.
+	Diagonal []float64
 }
 
 // Workspace is the memory that the precisions of one fit share, for one call at a time. The zero value is ready to use.
@@ -20,6 +22,9 @@ type Workspace struct {
 	projected, search []float64
 	flattest          float64 // see krylov.CG
 }
+
+// Release lets go of the memory, which later calls take anew as they need it.
+func (w *Workspace) Release() { w.projected, w.search = nil, nil }
 
 // Implicit is the precision diag(prior) + Σ Hᵀ·diag(λ)·H, which is never formed. The forms that put a pattern on the
 // Cholesky factor need every H to be [rows.Explicit]. It is not safe for concurrent use.
@@ -36,7 +41,11 @@ type Implicit struct {
 func NewImplicit(ops dense.Ops, prior []float64, terms []Weighted, space *Workspace) *Implicit {
 	a := &Implicit{Effort: Dense{}.effort(), prior: prior, diagonal: slices.Clone(prior), terms: terms, space: space}
 	for _, t := range terms {
-		t.H.AddSquaresTransposed(ops, a.diagonal, t.Lambda)
+		if t.Diagonal != nil {
+			simd.Add(a.diagonal, a.diagonal, t.Diagonal)
+		} else {
+			t.H.AddSquaresTransposed(ops, a.diagonal, t.Lambda)
+		}
 	}
 	return a
 }

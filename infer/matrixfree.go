@@ -20,6 +20,7 @@ type matrixFree struct {
 	form      covar.Form
 	blends    bool // see model.blendable
 	operators []rows.Operator
+	steady    []covar.Weighted // see steadyTerm
 	space     covar.Workspace
 	growth    growthWatch
 
@@ -28,11 +29,12 @@ type matrixFree struct {
 	ahead         *advance  // a full step from the accepted state, not yet evaluated
 	trials        int       // since the last accepted one
 	pace          pace
-	rowsGain      float64 // what a chevron's full rows last promised
+	ascent        *covar.Ascent // of a chevron's full rows; nil for other forms
+	rowsGain      float64       // what they last promised
 }
 
 func newMatrixFree(ops dense.Ops, m *model, form covar.Form) *matrixFree {
-	s := &matrixFree{form: form, blends: m.blendable(form), pace: pace{length: 1}}
+	s := &matrixFree{form: form, blends: m.blendable(form), pace: pace{length: 1}, steady: make([]covar.Weighted, len(m.terms))}
 	var blocks []*rows.Block
 	var sizes []int
 	for _, t := range m.terms {
@@ -56,10 +58,22 @@ func (s *matrixFree) precision(ops dense.Ops, lambda []float64) *covar.Implicit 
 	terms := make([]covar.Weighted, len(s.operators))
 	for i, h := range s.operators {
 		terms[i] = covar.Weighted{H: h, Lambda: s.of(i, lambda)}
+		if s.model.terms[i].Site.Traits().Quadratic {
+			terms[i] = s.steadyTerm(ops, i, terms[i].Lambda)
+		}
 	}
 	a := covar.NewImplicit(ops, lambda[s.rows():], terms, &s.space)
 	a.Effort = covarianceEffort
 	return a
+}
+
+// steadyTerm returns a Gaussian term with its diagonal, which changes only with the noise.
+func (s *matrixFree) steadyTerm(ops dense.Ops, i int, lambda []float64) covar.Weighted {
+	if t := &s.steady[i]; t.Diagonal == nil || !slices.Equal(t.Lambda, lambda) {
+		*t = covar.Weighted{H: s.operators[i], Lambda: slices.Clone(lambda), Diagonal: make([]float64, s.model.d)}
+		t.H.AddSquaresTransposed(ops, t.Diagonal, lambda)
+	}
+	return s.steady[i]
 }
 
 // gather sets s.slope to the sum of each site's row times its weight.
@@ -77,24 +91,26 @@ func (s *matrixFree) marginals(ops dense.Ops, at *siteState, cov *covar.Structur
 	for i, h := range s.operators {
 		h.AddProduct(ops, rows.Vector(s.of(i, at.mean)), rows.Vector(at.mean[n:]))
 	}
-	switch isTrial := at != s.accepted; {
-	case isTrial && cov == s.cov:
+	if at != s.accepted && cov == s.cov {
 		copy(at.variance, s.accepted.variance)
-	case isTrial && covar.SharesPanel(cov, s.cov): // only the independent variances have changed
-		copy(at.variance, s.accepted.variance)
-		change := at.variance[n:]
-		simd.Sub(change, cov.Independent, s.cov.Independent)
-		for i, h := range s.operators {
-			h.AddSquares(ops, s.of(i, at.variance), change)
-		}
-		simd.Add(change, change, s.accepted.variance[n:])
-		simd.Abs(at.variance, at.variance)
-	default:
-		cov.Diagonal(at.variance[n:])
-		for i, h := range s.operators {
-			s.space.Variances(ops, s.of(i, at.variance), h, cov)
-		}
+		return
 	}
+	cov.Diagonal(at.variance[n:])
+	if s.ascent != nil && s.ascent.Variances(ops, at.variance[:n], cov) {
+		return
+	}
+	for i, h := range s.operators {
+		s.space.Variances(ops, s.of(i, at.variance), h, cov)
+	}
+}
+
+// begin makes cov the accepted state's covariance, and the start of a chevron's ascent.
+func (s *matrixFree) begin(ops dense.Ops, cov *covar.Structured) {
+	if s.cov = cov; s.blends && !s.holds() && cov.Lead != nil {
+		s.space.Release()
+		s.ascent = covar.NewAscent(ops, rows.Stack(s.operators...), cov)
+	}
+	s.marginals(ops, s.accepted, cov)
 }
 
 func (s *matrixFree) start(ctx context.Context, from *Posterior) error {
@@ -113,9 +129,8 @@ func (s *matrixFree) start(ctx context.Context, from *Posterior) error {
 	if first == nil {
 		return s.model.priors.startError()
 	}
-	s.cov = first.cov
 	copy(at.mean[n:], first.direction)
-	s.marginals(ops, at, s.cov)
+	s.begin(ops, first.cov)
 	return nil
 }
 
@@ -127,11 +142,15 @@ func (s *matrixFree) startFrom(ops dense.Ops, from *Posterior) bool {
 		from.Covariance.Diagonal(s.cov.Independent)
 	}
 	copy(at.mean[n:], from.Mean)
-	s.marginals(ops, at, s.cov)
+	resumes := s.cov.Form == s.form.String() && s.blends && !s.atMode() // steps then lead from this very covariance
+	if resumes {
+		s.begin(ops, s.cov)
+	} else {
+		s.marginals(ops, at, s.cov)
+	}
 	s.applySites(ops, s.model.method.Rule, at)
-	copy(at.precision, at.terms.Curvature)
-	if s.cov.Form == s.form.String() && s.blends && !s.atMode() {
-		return true // steps then lead from this very covariance
+	if copy(at.precision, at.terms.Curvature); resumes {
+		return true
 	}
 	cov := s.best(ops, s.precision(ops, at.precision))
 	if cov == nil {
@@ -139,8 +158,7 @@ func (s *matrixFree) startFrom(ops dense.Ops, from *Posterior) bool {
 		cov = s.best(ops, s.precision(ops, at.precision))
 	}
 	if cov != nil {
-		s.cov = cov
-		s.marginals(ops, at, cov)
+		s.begin(ops, cov)
 	}
 	return cov != nil
 }
@@ -217,6 +235,9 @@ func (s *matrixFree) accept(ctx context.Context) (float64, error) {
 	ops, at := dense.On(ctx), s.accepted
 	if s.growth.unbounded(&s.model.priors, at.variance[s.rows():]) {
 		return 0, ErrImproper
+	}
+	if s.ascent != nil {
+		s.ascent.Settle(ops, s.cov)
 	}
 	s.gather(ops, at.terms.Slope)
 	if s.ahead, s.pace.promise = s.plan(ops, s.precision(ops, at.terms.Curvature)); s.ahead == nil {

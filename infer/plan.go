@@ -17,6 +17,7 @@ type advance struct {
 	cov       *covar.Structured
 	direction []float64 // about A⁻¹·∂B/∂m
 	slope     float64   // of B along it
+	rows      bool      // a chevron's full rows move too, as its ascent has aimed
 }
 
 var (
@@ -60,11 +61,15 @@ func (s *matrixFree) follow(ops dense.Ops, a *covar.Implicit, cov *covar.Structu
 	if s.holds() {
 		near = nil
 	}
-	direction, slope, ok := a.Solve(ops, s.slope, near, meanEffort)
+	effort := meanEffort
+	if effort.Absolute = max(effort.Absolute, effort.Share*s.rowsGain); s.rowsGain > 4*effort.Doubt {
+		effort.Doubt = 0 // a chevron's full rows have further to go
+	}
+	direction, slope, ok := a.Solve(ops, s.slope, near, effort)
 	if !ok {
 		return nil
 	}
-	return &advance{cov, direction, slope}
+	return &advance{cov: cov, direction: direction, slope: slope}
 }
 
 // climb is follow, but if the precision is indefinite the mean goes uphill by the one with each site's |λ|.
@@ -110,27 +115,42 @@ func (s *matrixFree) planChevron(ops dense.Ops, target *covar.Implicit) (next *a
 	if next = s.climb(ops, target, held); next == nil {
 		return nil, 0
 	}
-	if promise = (next.slope + gain) / 2; s.cov.Lead == nil || promise > max(s.rowsGain, soon) {
+	if promise = (next.slope + gain) / 2; s.ascent == nil || promise > max(s.rowsGain, soon) {
 		return next, promise
 	}
-	target.Effort.Absolute = max(target.Effort.Absolute, covarianceEffort.Share*promise)
-	if cov := s.best(ops, target); cov != nil {
-		next.cov, s.rowsGain = cov, max(0, s.gainOf(cov)-gain)/2
+	lambda, n := s.accepted.terms.Curvature, s.rows()
+	if s.rowsGain, next.rows = s.ascent.Aim(ops, s.cov, lambda[:n], lambda[n:]); s.rowsGain > promise {
+		s.pace.length = 1 // any other would spoil the conjugacy of their steps
 	}
 	return next, promise + s.rowsGain
+}
+
+// withRows returns a blend whose full rows take their step too.
+func (s *matrixFree) withRows(ops dense.Ops, cov *covar.Structured, step float64) (moved *covar.Structured, ok bool) {
+	if lambda, n := s.accepted.terms.Curvature, s.rows(); s.trials == 1 {
+		s.pace.promise += s.ascent.Survey(ops, s.cov, lambda[:n], lambda[n:]) - s.rowsGain
+	}
+	return s.ascent.Move(ops, cov, step)
 }
 
 // along returns the covariance that lies a step ahead, where the damped precision is lambda, with a direction for the mean.
 func (s *matrixFree) along(ops dense.Ops, step float64, lambda []float64) *advance {
 	s.trials++
+	if s.ahead != nil && s.blends && !s.holds() {
+		cov, ok := s.ahead.cov, true
+		if step != 1 {
+			cov, ok = covar.Blend(ops, s.cov, cov, step)
+		}
+		if ok && s.ahead.rows {
+			cov, ok = s.withRows(ops, cov, step)
+		}
+		if !ok {
+			return nil
+		}
+		return &advance{cov: cov, direction: s.ahead.direction}
+	}
 	if step == 1 || s.ahead != nil && s.holds() {
 		return s.ahead
-	}
-	if s.ahead != nil && s.blends {
-		if cov, ok := covar.Blend(ops, s.cov, s.ahead.cov, step); ok {
-			return &advance{cov: cov, direction: s.ahead.direction}
-		}
-		return nil
 	}
 	a := s.precision(ops, lambda)
 	if s.trials > 2 {

@@ -140,11 +140,12 @@ func (w *wavelet) addTransformed(ops dense.Ops, dst, src dense.Matrix, step func
 		for i := range w.levels {
 			step(i).set(image, image, spare, k)
 		}
+		if isVector(dst, src) {
+			simd.Axpy(dst.Column(0), 1, image.Data)
+			return
+		}
 		for p := range pixels {
-			sum := dst.Row(p)[first : first+k]
-			for c, v := range image.Data[p*k:][:k] {
-				sum[c] += v
-			}
+			simd.Axpy(dst.Data[p*dst.RowStep+first:][:k], 1, image.Data[p*k:])
 		}
 	})
 }
