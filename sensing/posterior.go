@@ -24,10 +24,19 @@ type Posterior struct {
 
 // Fit returns the posterior given one value for each row of h.
 func (m Model) Fit(ctx context.Context, h rows.Operator, values []float64) (*Posterior, error) {
+	return m.FitFrom(ctx, h, values, nil)
+}
+
+// FitFrom is Fit, started from the posterior of a similar model or of other measurements, unless start is nil. Only the
+// measurements given count.
+func (m Model) FitFrom(ctx context.Context, h rows.Operator, values []float64, start *Posterior) (*Posterior, error) {
 	if err := checkMeasurements(h, values); err != nil {
 		return nil, err
 	}
-	return m.fit(ctx, []rows.Operator{h}, slices.Clone(values), nil)
+	if start == nil {
+		start = new(Posterior)
+	}
+	return m.fit(ctx, []rows.Operator{h}, slices.Clone(values), start.Posterior)
 }
 
 // Update returns the posterior given further measurements too. It starts from p, which it leaves as it is.
