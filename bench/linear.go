@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"path/filepath"
+)
 
 // plainLogistic returns the flags for the model that scikit-learn fits, with C = scale².
 func plainLogistic(file, scale string, more ...string) []string {
@@ -43,6 +46,18 @@ func groups(t *trial) {
 	t.race("posterior", ours, t.ask(slower(glmer), "groups", file, "default"), "")
 	t.race("posterior", ours, t.ask(glmer, "groups", file, "tuned"), "")
 	t.race("posterior", ours, t.ask(glmer, "groups", file, "rough"), "a rougher approximation")
+}
+
+func compressedSensing(t *trial) {
+	for _, job := range [][2]string{
+		{"fit", "fit: 512 coefficients, 110 measurements"},
+		{"update", "add 3 measurements to 997: 64×64 pixels, chevron(k=80)"},
+	} {
+		problem := filepath.Join(t.folder, job[0]+".npz")
+		ours := t.library("./bench/design", "-data", t.data, job[0], problem)
+		whole := "the same bound; our whole call, which also finds out that it has converged, takes " + duration(ours.Seconds)
+		t.race(job[1], ours.reaching(ours.Target), t.ask(lbfgs, job[0], problem).reaching(ours.Target), whole)
+	}
 }
 
 func serving(t *trial) {

@@ -43,6 +43,7 @@ var (
 	sklearn  = peer{name: "scikit-learn", environment: baseEnvironment, script: "peer_sklearn.py"}
 	numpy    = peer{name: "direct NumPy", environment: baseEnvironment, script: "peer_numpy.py"}
 	jaxVDMGP = peer{name: "direct JAX", environment: baseEnvironment, script: "peer_jax_vdmgp.py"}
+	lbfgs    = peer{name: "L-BFGS in NumPy", environment: baseEnvironment, script: "peer_sensing.py"}
 	gpytorch = peer{name: "GPyTorch", environment: torchEnvironment, script: "peer_gpytorch.py"}
 	gpflow   = peer{name: "GPflow", environment: gpflowEnvironment, script: "peer_gpflow.py"}
 	gpy      = peer{name: "GPy", environment: gpyEnvironment, script: "peer_gpy.py"}

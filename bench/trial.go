@@ -30,6 +30,7 @@ type trial struct {
 type measurement struct {
 	Seconds     float64  `json:"seconds"`
 	Objective   float64  `json:"objective"`
+	Target      float64  `json:"target"` // the objective that both sides are timed to, if the program sets it
 	NMSE        float64  `json:"nmse"`
 	Evaluations int      `json:"evaluations"`
 	Allocations int      `json:"allocations"`

@@ -15,6 +15,7 @@ var workloads = []workload{
 	{"sparse-gp", "Sparse GP", "10,000 rows of kin40k and 256 learned inducing inputs, timed as the exact GP is. Peers run 200 iterations of L-BFGS, or for 30 s.", sparseGP},
 	{"robust-gp", "Robust GP", "404 rows of Boston housing and Student-t noise with 3 degrees of freedom, timed as the exact GP is. Peers stop at a bound of −100.8, or after 30 s.", robustGP},
 	{"vdmgp", "VDMGP", "pumadyn32nm, 7,168 × 32. No package has this model.", vdmgp},
+	{"sensing", "Compressed sensing", "The sparse linear model with Laplace sites. Each side is timed to within 0.001 nats of the optimum, the default tolerance, and the update starts both from the same posterior.", compressedSensing},
 	{"scale-linear", "Scaling: linear models", "Generated data and default settings: time and peak memory.", scaleLinear},
 	{"scale-gp", "Scaling: sparse GP", "Generated data and 256 inducing inputs: time and peak memory.", scaleGP},
 	{"scale-vdmgp", "Scaling: VDMGP", "Generated data and default settings: time and peak memory.", scaleVDMGP},

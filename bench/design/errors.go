@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image/png"
@@ -97,6 +98,7 @@ func synthetic(ctx context.Context, set settings) error {
 	if set.quick {
 		runs, s.round = 8, 10
 	}
+	s.round = cmp.Or(max(0, set.round), s.round)
 	printRow(fmt.Sprintf("%d runs, %d a round; measurements", runs, s.round), "%8d", s.stops)
 	for _, prior := range []site.Site{laplacePrior, site.StudentT(3, math.Sqrt(0.0267))} {
 		var signals [][]float64
@@ -156,6 +158,7 @@ func images(ctx context.Context, set settings) error {
 	if set.quick {
 		s.round, s.stops, m.Tolerance = 100, s.stops[:3], 0.1
 	}
+	s.round = cmp.Or(max(0, set.round), s.round)
 	local := m
 	local.Form, local.Method = nil, infer.Method{Rule: site.Rule{Method: site.LocalBound}, Lanczos: 80}
 	printRow(fmt.Sprintf("%d images, %d a round; measurements", len(signals), s.round), "%8d", s.stops)

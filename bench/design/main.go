@@ -2,8 +2,9 @@
 //
 //	go run ./bench/design synthetic      errors on 512 coefficients drawn from the prior
 //	go run ./bench/design images         errors on 64×64 images
-//	go run ./bench/design -python python speed    one fit and one update, beside L-BFGS in NumPy
 //	go run ./bench/design large          one 128×128 image
+//	go run ./bench/design fit FILE       time one fit, and write its problem to FILE, for `go run ./bench sensing`
+//	go run ./bench/design update FILE    the same for one warm update
 //
 // The defaults are the paper's settings, which take hours. -quick takes fewer runs and more measurements a round.
 package main
@@ -21,22 +22,23 @@ import (
 var noise = math.Sqrt(0.005)
 
 type settings struct {
-	data, python, peer string
-	quick              bool
+	data, problem string
+	round         int
+	quick         bool
 }
 
 func main() {
 	log.SetFlags(0)
 	var s settings
 	flag.StringVar(&s.data, "data", "../shared/data", "the folder that holds images/")
-	flag.StringVar(&s.python, "python", "", "a Python with NumPy and SciPy, to run the peer")
-	flag.StringVar(&s.peer, "peer", "bench/peers/peer_sensing.py", "the peer's script")
 	flag.BoolVar(&s.quick, "quick", false, "fewer runs and larger rounds: about a minute")
+	flag.IntVar(&s.round, "round", 0, "the measurements that a round adds, in place of the paper's or -quick's")
 	flag.Parse()
-	parts := map[string]func(context.Context, settings) error{"synthetic": synthetic, "images": images, "speed": speed, "large": large}
+	parts := map[string]func(context.Context, settings) error{"synthetic": synthetic, "images": images, "large": large, "fit": timeFit, "update": timeUpdate}
+	s.problem = flag.Arg(1)
 	part, ok := parts[flag.Arg(0)]
 	if !ok {
-		log.Fatal("usage: design [flags] synthetic|images|speed|large")
+		log.Fatal("usage: design [flags] synthetic | images | large | fit FILE | update FILE")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := part(ctx, s)

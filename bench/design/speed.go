@@ -5,111 +5,111 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/modelfile"
 	"github.com/vgauss/vgauss/sensing"
 )
 
-// speed times one cold fit and one warm update. The peer gets the same measurements and the same start, and is stopped as
-// soon as it comes within 0.001 nats of the bound reached here.
-func speed(ctx context.Context, set settings) error {
-	random := rand.New(rand.NewPCG(1, 1))
-	m := sensing.Model{Filters: []sensing.Filter{{Site: laplacePrior}}, Noise: noise}
-	h := sensing.RandomDesign(110, coefficients, random)
-	values := sensing.Simulate(h, drawSignal(laplacePrior, 0), noise, random)
-	err := race(ctx, set, "fit", h, values, nil, func() (*sensing.Posterior, error) { return m.Fit(ctx, sensing.Matrix(h), values) })
-	if err != nil {
-		return err
-	}
+// A race is one call to time, and the problem that it solves.
+type race struct {
+	model  sensing.Model
+	h      *mat.Dense
+	values []float64
+	start  *sensing.Posterior // nil for a cold fit
 
+	began time.Time
+	trace []point // of the latest call
+}
+
+type point struct{ Seconds, Objective float64 }
+
+// timing is a measurement as the bench command reads it.
+type timing struct {
+	point
+	Target      float64
+	Evaluations int
+	Trace       []point
+}
+
+func newRace(m sensing.Model, count int, signal []float64, random *rand.Rand) *race {
+	r := &race{model: m, h: sensing.RandomDesign(count, len(signal), random)}
+	r.values = sensing.Simulate(r.h, signal, noise, random)
+	r.model.Progress = func(p fit.Progress) { r.trace = append(r.trace, point{time.Since(r.began).Seconds(), p.Bound}) }
+	return r
+}
+
+func timeFit(ctx context.Context, set settings) error {
+	m := sensing.Model{Filters: []sensing.Filter{{Site: laplacePrior}}, Noise: noise}
+	r := newRace(m, 110, drawSignal(laplacePrior, 0), rand.New(rand.NewPCG(1, 1)))
+	return r.run(ctx, set.problem, func() (*sensing.Posterior, error) { return r.model.Fit(ctx, sensing.Matrix(r.h), r.values) })
+}
+
+// timeUpdate times the round of three designed rows that brings an image to 1,000 measurements.
+func timeUpdate(ctx context.Context, set settings) error {
 	m, signals, err := imageModel(set, 64)
 	if err != nil {
 		return err
 	}
-	h = sensing.RandomDesign(97, len(signals[0]), random)
-	values = sensing.Simulate(h, signals[0], noise, random)
-	start, err := m.Fit(ctx, sensing.Matrix(h), values)
-	if err != nil {
-		return err
-	}
+	random := rand.New(rand.NewPCG(1, 1))
+	r := newRace(m, 97, signals[0], random)
+	update := func() (*sensing.Posterior, error) { return r.model.Fit(ctx, sensing.Matrix(r.h), r.values) }
 	for _, count := range []int{300, 300, 300, 3} {
-		more, _, err := start.Design(ctx, count)
+		if r.start, err = update(); err != nil {
+			return err
+		}
+		more, _, err := r.start.Design(ctx, count)
 		if err != nil {
 			return err
 		}
 		measured, all := sensing.Simulate(more, signals[0], noise, random), new(mat.Dense)
-		all.Stack(h, more)
-		h, values = all, append(values, measured...)
-		update := func() (*sensing.Posterior, error) { return start.Update(ctx, sensing.Matrix(more), measured) }
-		if len(values) == 1000 {
-			return race(ctx, set, "update", h, values, start, update)
-		}
-		if start, err = update(); err != nil {
+		all.Stack(r.h, more)
+		r.h, r.values = all, append(r.values, measured...)
+		update = func() (*sensing.Posterior, error) { return r.start.Update(ctx, sensing.Matrix(more), measured) }
+	}
+	return r.run(ctx, set.problem, update)
+}
+
+// run prints the fastest of a few calls, and writes the problem for the peer. The target of both is the default tolerance
+// below the optimum, which a separate and much tighter fit finds.
+func (r *race) run(ctx context.Context, path string, call func() (*sensing.Posterior, error)) error {
+	const repeats, tolerance = 3, 0.001
+	fastest := timing{point: point{Seconds: math.Inf(1)}}
+	for range repeats {
+		r.began, r.trace = time.Now(), nil
+		p, err := call()
+		if err != nil {
 			return err
 		}
+		if end := (point{time.Since(r.began).Seconds(), p.Report.LogEvidence}); end.Seconds < fastest.Seconds {
+			fastest = timing{point: end, Evaluations: p.Report.Evaluations, Trace: r.trace}
+		}
 	}
-	return nil
-}
-
-func race(ctx context.Context, set settings, workload string, h *mat.Dense, values []float64, start *sensing.Posterior,
-	fit func() (*sensing.Posterior, error),
-) error {
-	began := time.Now()
-	p, err := fit()
+	r.model.Tolerance = 1e-6
+	optimum, err := r.model.FitFrom(ctx, sensing.Matrix(r.h), r.values, r.start) // with the start's leading pixels
 	if err != nil {
 		return err
 	}
-	seconds := time.Since(began).Seconds()
-	fmt.Printf("%-6s vgauss %8.4f s, %4d evaluations, bound %.3f\n", workload, seconds, p.Report.Evaluations, p.Report.LogEvidence)
-	if set.python == "" {
-		return nil
-	}
+	fastest.Target = optimum.Report.LogEvidence - tolerance
+	return errors.Join(r.write(path, fastest.Target), json.NewEncoder(os.Stdout).Encode(fastest))
+}
+
+func (r *race) write(path string, target float64) error {
 	problem := modelfile.New()
-	problem.PutFloats("rows", h.RawMatrix().Data, len(values), len(p.Mean))
-	problem.PutFloats("values", values)
-	problem.PutFloats("target", []float64{p.Report.LogEvidence - 0.001})
-	if start != nil {
-		problem.PutFloats("mean", start.Mean)
-		start.Covariance.Store(problem)
+	n, d := r.h.Dims()
+	problem.PutFloats("rows", r.h.RawMatrix().Data, n, d)
+	problem.PutFloats("values", r.values)
+	problem.PutFloats("target", []float64{target})
+	if r.start != nil {
+		problem.PutFloats("mean", r.start.Mean)
+		r.start.Covariance.Store(problem)
 	}
-	peer, err := runPeer(ctx, set, workload, problem)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%-6s NumPy  %8.4f s, %4d evaluations, bound %.3f: %.1f times as long\n",
-		workload, peer.Seconds, peer.Evaluations, peer.Objective, peer.Seconds/seconds)
-	return nil
-}
-
-type peerReport struct {
-	Seconds, Objective float64
-	Evaluations        int
-}
-
-func runPeer(ctx context.Context, set settings, workload string, problem *modelfile.Bundle) (report peerReport, err error) {
-	folder, err := os.MkdirTemp("", "design")
-	if err != nil {
-		return report, err
-	}
-	defer os.RemoveAll(folder)
-	path := filepath.Join(folder, "problem.npz")
 	var zipped bytes.Buffer
-	if err := errors.Join(problem.Write(&zipped), os.WriteFile(path, zipped.Bytes(), 0o600)); err != nil {
-		return report, err
-	}
-	command := exec.CommandContext(ctx, set.python, set.peer, workload, path)
-	command.Stderr = os.Stderr
-	output, err := command.Output()
-	if err != nil {
-		return report, fmt.Errorf("%s: %w", set.peer, err)
-	}
-	return report, json.Unmarshal(output, &report)
+	return errors.Join(problem.Write(&zipped), os.WriteFile(path, zipped.Bytes(), 0o600))
 }

@@ -1,6 +1,6 @@
 """The sparse linear model's bound by L-BFGS on the mean and the Cholesky factor, as Challis and Barber fit it.
 
-`go run ./bench/design -python PYTHON speed` writes the problem, runs this script and compares the times.
+`go run ./bench sensing` writes the problem, with a start and the bound to stop at, and runs this script.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ Objective = Callable[[Array], tuple[float, Array]]
 
 NOISE_VARIANCE = 0.005
 SIDE = 64
+REPEATS = 3
 
 
 def laplace(mean: Array, variance: Array, scale: float | Array) -> tuple[float, Array, Array]:
@@ -126,10 +127,14 @@ def main() -> None:
         if -intermediate_result.fun >= problem["target"][0]:
             raise StopIteration
 
-    begin = time.perf_counter()
-    options = {"maxiter": 5000, "ftol": 0, "gtol": 0}
-    result = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", callback=stop_at_target, options=options)
-    print(json.dumps({"seconds": time.perf_counter() - begin, "evaluations": result.nfev, "objective": -result.fun}))
+    options, times = {"maxiter": 5000, "ftol": 0, "gtol": 0}, []
+    for _ in range(REPEATS):
+        begin = time.perf_counter()
+        result = optimize.minimize(
+            objective, start, jac=True, method="L-BFGS-B", callback=stop_at_target, options=options
+        )
+        times.append(time.perf_counter() - begin)
+    print(json.dumps({"seconds": min(times), "evaluations": result.nfev, "objective": -result.fun}))
 
 
 if __name__ == "__main__":
