@@ -14,12 +14,14 @@ func (p *slopesPass) classSlopes(reply []float64, b *rows.Block, h dense.Matrix,
 	m, n := h.Rows, h.Cols
 	classes := len(p.Weights) / m
 	weights, link, product := dense.ByRow(classes, m, p.Weights), scratch.Matrix(m, m), scratch.Matrix(m, n)
-	// eachPair sets product to the symmetric part of (I − S)ₖₗ times h, for every l ≤ k.
+	// eachPair sets product to the symmetric part of (I − S)ₖₗ times h, for every l ≤ k in
+	// the same block of the covariance.
 	eachPair := func(use func(k, l int)) {
+		width := p.Shrink.Cols
 		for k := range classes {
-			for l := range k + 1 {
+			for l := k - k%(width/m); l <= k; l++ {
 				for i := range m {
-					simd.Add(link.Row(i), p.Shrink.Row(k*m + i)[l*m:], p.Shrink.Row(l*m + i)[k*m:])
+					simd.Add(link.Row(i), p.Shrink.Row(k*m + i)[l*m%width:], p.Shrink.Row(l*m + i)[k*m%width:])
 				}
 				dense.Serial.Gemm(0.5, link, h, 0, product)
 				use(k, l)
@@ -28,6 +30,7 @@ func (p *slopesPass) classSlopes(reply []float64, b *rows.Block, h dense.Matrix,
 	}
 	// These hold each row's means and covariance, and then its a and Λ.
 	first, second, line := scratch.Matrix(n, classes), scratch.Matrix(n, classes*classes), scratch.Floats(n)
+	second.Zero()
 	dense.Serial.Gemm(1, h.T(), weights.T(), 0, first)
 	eachPair(func(k, l int) {
 		dense.RowDots(line, h.T(), product.T())

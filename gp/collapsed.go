@@ -44,7 +44,7 @@ func (s *collapsed) solve(ctx context.Context, h hyper) (float64, error) {
 	ops.CholeskySolveVec(factor, s.weights)
 	misfit -= simd.Dot(s.weights, sums.projection)
 	bound := -(sums.totals[totalWeight]*math.Log(2*math.Pi*noise) + misfit/noise + dense.CholeskyLogDet(factor)) / 2
-	s.covariance = covar.FromFactor(ops, factor)
+	s.covariance = covar.Blocks{covar.FromFactor(ops, factor)}
 	return bound, ctx.Err()
 }
 

@@ -1,7 +1,6 @@
 package gp
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/kernel"
 	"github.com/vgauss/vgauss/rows"
 )
@@ -38,10 +36,22 @@ func (s *search) describe(best optimum, silent bool) fit.Report {
 	} else if unused := unusedInputs(best.kernel, r.Inputs); unused != nil {
 		r.Notef("the fit does not depend on %s", strings.Join(unused, ", "))
 	}
-	if _, ok := best.site.Parameter("scale"); ok && !silent && best.site.NumFree() > 0 && noiseVariance(best.site) < 1e-8*s.priorVariance(best.hyper) {
+	if s.Site.Traits().Classes > 0 && best.learned != nil && s.priorVariance(best.hyper) > 15*15 {
+		r.Notef("the classes are separated or nearly so: the prior, more than the rows, sets how sure the probabilities are")
+	}
+	if !silent && s.noiseFree(best.hyper) {
 		r.Notef("the target looks free of noise; a jitter of %g times the kernel's variance keeps the fit stable", s.jitter())
 	}
 	return r
+}
+
+// noiseFree reports whether a learned scale is as nothing beside both the kernel and the targets.
+func (s *search) noiseFree(h hyper) bool {
+	if _, ok := h.site.Parameter("scale"); !ok || h.site.NumFree() == 0 {
+		return false
+	}
+	_, centre := startSite(s.Site, s.sample)
+	return noiseVariance(h.site) < min(1e-8*s.priorVariance(h), math.Pow(1e-3*deviationAbout(s.sample, centre), 2))
 }
 
 func (s *search) jitter() float64 {
@@ -65,44 +75,22 @@ func (s *search) hyperparameters(h hyper) []fit.Hyperparameter {
 		list = append(list, fit.Hyperparameter{Name: "mean", Value: s.Units.TargetCentre + s.Units.TargetScale*h.mean, Learned: true})
 	}
 	for _, p := range h.kernel.Parameters {
+		if !p.Fixed {
+			p.Value = min(p.Value, p.Upper) // not kernel.Unused
+		}
 		list = append(list, fit.Hyperparameter{Name: p.Name, Value: p.InUserUnits(), Learned: !p.Fixed})
 	}
 	return list
 }
 
-// relevance ranks the inputs by how far the fitted function moves when each is drawn anew: the
-// root of its total effect (Sobol), in the solver's units. That means the same for any kernel.
+// relevance ranks the inputs by how far the fitted function moves with each.
 func (s *search) relevance(f process) []fit.Relevance {
-	x := rows.AsDense(s.sample.Slice(0, min(s.sample.Len(), 128)).X)
-	var inputs []fit.Relevance
-	for _, c := range s.Units.Columns {
-		if !slices.ContainsFunc(inputs, func(r fit.Relevance) bool { return r.Name == c.Input }) {
-			inputs = append(inputs, fit.Relevance{Name: c.Input})
-		}
-	}
-	means := func(x dense.Matrix) []float64 {
-		scratch := rows.BorrowScratch()
-		defer scratch.Release()
-		dst := make([]float64, x.Rows*f.Outputs())
-		f.Marginals(rows.Dense{Matrix: x}, dst, nil, scratch)
-		return dst
-	}
-	fitted, unit := means(x), 1.0
+	unit := 1.0
 	if s.Site.Traits().Scaled && !s.Units.Standardized {
 		_, centre := startSite(s.Site, s.sample)
 		unit = deviationAbout(s.sample, centre)
 	}
-	dense.On(s.ctx).For(len(inputs), 1<<30, func(_, k int) {
-		mixed := x.Clone()
-		for j, c := range s.Units.Columns {
-			for i := 0; i < x.Rows && c.Input == inputs[k].Name; i++ {
-				mixed.Set(i, j, x.At((i+(x.Rows+1)/2)%x.Rows, j)) // the sample is in random order
-			}
-		}
-		inputs[k].Relevance = floats.Distance(means(mixed), fitted, 2) / math.Sqrt(float64(2*len(fitted))) / unit
-	})
-	slices.SortStableFunc(inputs, func(a, b fit.Relevance) int { return cmp.Compare(b.Relevance, a.Relevance) })
-	return inputs
+	return fit.RankInputs(s.ctx, f, rows.AsDense(s.sample.Slice(0, min(s.sample.Len(), 128)).X), s.Units.Columns, unit)
 }
 
 // unusedInputs names those that have a learned length-scale and next to no effect.

@@ -51,7 +51,8 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*Posterior, 
 	if err != nil {
 		return nil, err
 	}
-	if !s.gaussian() {
+	wider, widened := s.widen(best.hyper, silent)
+	if best.hyper = wider; widened || !s.gaussian() {
 		learned := best.converged
 		if best, err = s.settle(best); err != nil {
 			return nil, err
@@ -141,7 +142,7 @@ func (s *search) exactEffort() effort {
 	if !s.gaussian() {
 		tolerance *= 5
 	}
-	return effort{tolerance: tolerance, iterations: s.iterations(300)}
+	return effort{rows: s.rows(), tolerance: tolerance, iterations: s.iterations(300)}
 }
 
 // settle finds the posterior at the hyperparameters of from by the chosen method, closely, and

@@ -159,7 +159,8 @@ func TestASeriesKeepsItsTrendAndSeason(t *testing.T) {
 	if miss := errorAgainst(p, simulate(24, 48, 1, series)); miss > 0.08 || p.report.Kernel != seasonalKernel {
 		t.Errorf("error %v: %+v", miss, p.report)
 	}
-	if r := fitted(t, simulate(23, 100, 1, sine), Options{}).Report(); r.Kernel != "se" {
+	waves := func(x []float64, e float64) float64 { return math.Sin(3*x[0])*math.Exp(-x[0]*x[0]/2) + 0.02*e }
+	if r := fitted(t, simulate(23, 100, 1, waves), Options{}).Report(); r.Kernel != "se" {
 		t.Errorf("a smooth curve got %s", r.Kernel)
 	}
 }

@@ -19,11 +19,13 @@ type hyper struct {
 
 	// learned lists the kernel's parameters that move; those of one group move together.
 	learned [][]int
+	// generous lists the amplitudes that are learned as large as the rows allow.
+	generous []int
 }
 
 // withKernel returns h with kernel k, all of whose free parameters are learned.
 func (h hyper) withKernel(k *kernel.Kernel) hyper {
-	h.kernel, h.learned = k, nil
+	h.kernel, h.learned, h.generous = k, nil, nil
 	for _, i := range k.Free() {
 		h.learned = append(h.learned, []int{i})
 	}

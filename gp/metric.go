@@ -21,7 +21,7 @@ func (s *primal) curvature(ctx context.Context, l layout) dense.Matrix {
 	n, _ := s.source.Dims()
 	c := dense.New(l.size(), l.size())
 	for from := 0; from < len(s.weights); from += m {
-		shrink := s.shrink.View(from, from, m, m)
+		shrink := s.shrink.View(from, from%s.width(), m, m)
 		pseudo := dual{hyper: s.hyper, data: &rows.Block{X: rows.Dense{Matrix: s.inducing}}, r: s.unwhiten(ops, shrink)}
 		pseudo.alpha = slices.Clone(s.weights[from:][:m])
 		ops.MulVec(dense.Lower(s.inverse).T(), pseudo.alpha)
@@ -41,9 +41,10 @@ func (s *primal) curvature(ctx context.Context, l layout) dense.Matrix {
 	return c
 }
 
+// trace is that of a square matrix, or of square blocks one under another.
 func trace(a dense.Matrix) (sum float64) {
 	for i := range a.Rows {
-		sum += a.At(i, i)
+		sum += a.At(i, i%a.Cols)
 	}
 	return sum
 }
@@ -87,7 +88,7 @@ func (s *primal) coupling(ops dense.Ops) dense.Matrix {
 	for from := 0; from < len(s.weights); from += m {
 		for i := range m {
 			row := sum.Row(i)[:i+1]
-			simd.Add(row, row, s.precision.Row(from + i)[from:])
+			simd.Add(row, row, s.precision.Row(from + i)[from%s.width():])
 			simd.Axpy(row, tau*s.weights[from+i], s.weights[from:])
 			row[i]--
 		}

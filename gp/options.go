@@ -43,7 +43,16 @@ const (
 	// The most rows that are fitted exactly by default, and the inducing inputs used beyond them.
 	exactGaussianRows, gaussianInducing = 5000, 512
 	exactOtherRows, otherInducing       = 2000, 256
+
+	// One Gaussian joins the classes of a softmax if they, or their weights, are no more than these.
+	jointClasses, jointWeights = 8, 512
 )
+
+// independentClasses reports whether each class, with m weights, gets a Gaussian of its own. A joint
+// one would cost as many times more as there are classes, and then leave few weights to each.
+func independentClasses(classes, m int) bool {
+	return classes > jointClasses && classes*m > jointWeights
+}
 
 func (o Options) gaussian() bool { return o.Site.Traits().Quadratic }
 
@@ -95,8 +104,12 @@ func (o Options) inducingFor(n int) (int, error) {
 	if o.gaussian() {
 		exactRows, automatic, matrices = exactGaussianRows, gaussianInducing, 3
 	}
-	if classes > 1 { // one Gaussian joins all classes, so its size is shared between them
-		exactRows, automatic = 0, max(min(512/classes, n/4, 128), 32)
+	if classes > 1 {
+		each := jointWeights / classes
+		if classes > jointClasses {
+			each = max(2*each, 2*classes)
+		}
+		exactRows, automatic = 0, max(min(each, n/4, 128), 32)
 	}
 	m := min(o.Inducing, n)
 	switch {
@@ -108,7 +121,11 @@ func (o Options) inducingFor(n int) (int, error) {
 	if m == 0 {
 		return 0, checkExactMemory(n, matrices)
 	}
-	if need := 8 * 16 * math.Pow(float64(m*classes), 2); need > 0.9*memory.Limit() {
+	entries := math.Pow(float64(m*classes), 2)
+	if independentClasses(classes, m) {
+		entries /= float64(classes)
+	}
+	if need := 8 * 16 * entries; need > 0.9*memory.Limit() {
 		return 0, fmt.Errorf("%d inducing inputs need %s of memory; choose fewer with --inducing", m, memory.Format(need))
 	}
 	return m, nil

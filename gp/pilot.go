@@ -44,14 +44,17 @@ func (p pilot) run(blank hyper) (best optimum, err error) {
 	found := false
 	for i, n := range p.sizes() {
 		if i > 0 && !p.worthFitting(n, found) {
+			if len(best.learned) < len(blank.learned) { // more rows may want what was screened out
+				best.hyper = readmitted(best.hyper)
+			}
 			break
 		}
 		data := p.data.Slice(0, n)
 		on := newRegression(data)
-		e := effort{stage: fmt.Sprintf("start on %d rows", n), tolerance: 0.1, iterations: min(p.iterations(40), 40)}
+		e := effort{stage: fmt.Sprintf("start on %d rows", n), rows: n, tolerance: 0.1, iterations: min(p.iterations(40), 40)}
 		if found || n > pilotLimit {
 			e.tolerance = 2e-3 * float64(n)
-			best, err = p.climb(on, reseeded(best.hyper), e)
+			best, err = p.climb(on, readmitted(best.hyper), e)
 		} else {
 			best, err = p.explore(on, blank, e)
 		}

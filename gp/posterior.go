@@ -32,7 +32,7 @@ func (p *Posterior) Components() []fit.Component {
 // Cavities fills the marginal of f, offset included, that each training row in b would have if
 // it were left out: one unit of its weight. It is NaN where there is none.
 func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
-	if s, ok := p.process.(*sparse); ok && s.hasIndependentClasses() {
+	if s, ok := p.process.(*sparse); ok && len(s.covariance) > 1 {
 		return fit.ErrNoCavity
 	}
 	k := p.process.Outputs()

@@ -15,11 +15,10 @@ import (
 // hyperparameters, and the gradient of the bound there.
 type primal struct {
 	sparse
-	source    rows.Source
-	precision dense.Matrix // A = S⁻¹, in the lower triangle
-	inverse   dense.Matrix // L⁻¹
-	whiten    bool
-	shrink    dense.Matrix // I − S, known once the gradient is
+	source  rows.Source
+	inverse dense.Matrix // L⁻¹
+	whiten  bool
+	shrink  dense.Matrix // I − S, known once the gradient is
 }
 
 func (s *primal) begin(ops dense.Ops, h hyper) (ok bool) {
@@ -48,11 +47,12 @@ func (s *primal) unwhiten(ops dense.Ops, a dense.Matrix) dense.Matrix {
 
 func (s *primal) gradient(ctx context.Context) (gradient, error) {
 	ops := dense.On(ctx)
-	shrink := s.covariance.Root.Clone() // I − S
-	ops.GramLower(shrink)
-	shrink.MirrorLower()
-	shrink.Scale(-1)
-	shrink.AddDiagonal(1)
+	shrink := s.stacked(func(block dense.Matrix) { // I − S
+		ops.GramLower(block)
+		block.MirrorLower()
+		block.Scale(-1)
+		block.AddDiagonal(1)
+	})
 
 	pass := &slopesPass{Basis: s.basis, Site: s.site, Rule: s.method.Rule, Weights: s.weights, Shrink: shrink, Whiten: s.whiten}
 	if !s.whiten {

@@ -18,6 +18,9 @@ func reseeded(h hyper) hyper {
 	})
 }
 
+// readmitted is reseeded, for the inputs that were left out too.
+func readmitted(h hyper) hyper { return reseeded(h.withKernel(h.kernel)) }
+
 // revive climbs again if a length-scale that has run away is wanted after all. The slope in log ℓ
 // vanishes out there, but that in 1/ℓ² does not, and its ratio to the curvature is a score test.
 func (s *search) revive(on solver, best optimum, e effort) (optimum, error) {

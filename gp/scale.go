@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/kernel"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -58,6 +60,30 @@ func (s *search) hyperprior(h hyper, g gradient) float64 {
 	z := math.Log(scale.Value/s.scalePrior) / width
 	g.site[len(g.site)-1] -= 2 * strength * z / (1 + z*z) / width
 	return -strength * math.Log1p(z*z)
+}
+
+// widen returns h with the noise and the amplitudes raised by one factor, which changes no mean, if
+// the default kernel has few rows for what it learned. Rows that chose p hyperparameters are closer
+// to the fit than new ones will be: after Akaike, by 2p/n in the log of the variance.
+func (s *search) widen(h hyper, silent bool) (_ hyper, widened bool) {
+	const rowsForEach = 25
+	scale, _ := h.site.Parameter("scale")
+	n, p := float64(s.rows()), 2.0 // the noise and the mean
+	if s.sample.Weight != nil && n <= pilotLimit { // the sample is then all rows
+		n = simd.Sum(s.sample.Weight)
+	}
+	for k := range h.learned {
+		if !silent && math.Abs(h.reach(k)) < math.Log(100) { // it has not run away
+			p++
+		}
+	}
+	if !s.gaussian() || !scale.Learned || s.Kernel != "" || !s.Units.Standardized || n >= rowsForEach*p {
+		return h, false
+	}
+	factor := math.Exp(min(p/n, 1))
+	scale.Value = min(factor*scale.Value, scale.Upper)
+	h.site = h.site.With(scale)
+	return h.shift(kernel.Amplitude, factor), true
 }
 
 // siteInformation guesses the curvature of the bound in each of a site's learned parameters,

@@ -13,43 +13,40 @@ import (
 	"github.com/vgauss/vgauss/rows"
 )
 
-// The kernels of a series: a trend that may bend, a season that may drift, and what is short-lived.
+// The kernels of a series: a line, a slope that wanders, a smooth part, a short-lived one, and a
+// season that may drift.
 const (
-	trendKernel    = "linear + matern52 + matern12"
-	seasonalKernel = "linear + matern52 + se * periodic + matern12"
+	trendKernel    = "linear + matern32 + matern52 + matern12"
+	seasonalKernel = trendKernel + " + matern32 * periodic"
 )
 
-// weighSeries returns whichever of plain and a series kernel has more evidence, if the only input
-// is a number. Far from the data one se returns to its mean, whatever the series was doing.
+// weighSeries chooses between plain and the series kernels by their evidence, if the only input is
+// a number. Far from the data one se returns to its mean, whatever the series was doing, and the
+// rows cannot show that this is wrong: so plain must win clearly. A season pays for its parameters
+// and for the search among the periods.
 func (p pilot) weighSeries(plain optimum) (optimum, error) {
-	const fewestRows, priceOfParameter = 20, 1.0
+	const fewestRows, clearLead, seasonPrice, overtonePrice = 20, 3, 6, 2 // the last three in nats
 	if len(p.Units.Columns) > 1 || p.Units.Columns[0].Indicator || p.data.Len() < fewestRows {
 		return plain, nil
 	}
 	on := newRegression(p.data.Slice(0, min(p.data.Len(), pilotRows)))
 	e := effort{stage: "trend and season", tolerance: 0.05, iterations: min(p.iterations(60), 60)}
-	plain, err := p.climb(on, plain.hyper, e)
+	best, err := p.climb(on, plain.hyper, e)
 	if err != nil {
-		return plain, err
+		return best, err
 	}
-	text, periods := trendKernel, []float64{1}
-	if period, found := p.period(0); found { // the highest peak may be the season's first overtone
-		text, periods = seasonalKernel, []float64{period, 2 * period}
-	}
-	k, err := kernel.Parse(text, p.domain)
-	if err != nil {
-		return plain, err
-	}
-	start := p.bare.withKernel(k)
-	best := optimum{score: plain.score + priceOfParameter*float64(len(start.learned)-len(plain.learned))}
-	for _, period := range periods {
-		if best, err = p.challenge(on, best, p.seriesStart(start, period), e); err != nil {
-			return plain, err
+	lead := max(best.bound-clearLead, noiseEvidence(on.data, p.bare))
+	period, cycles := p.period(0)
+	price := seasonPrice + math.Log(cycles)
+	// The highest peak may be the season's first overtone.
+	for _, c := range []struct{ period, price float64 }{{0, 0}, {period, price}, {2 * period, price + overtonePrice}} {
+		other, err := p.challenge(on, optimum{score: math.Inf(-1)}, p.seriesStart(c.period), e)
+		if err != nil {
+			return best, err
 		}
-		best.score += 2 * priceOfParameter
-	}
-	if best.process == nil {
-		return plain, nil
+		if other.process != nil && other.bound-c.price > lead {
+			best, lead = other, other.bound-c.price
+		}
 	}
 	return best, nil
 }
@@ -65,27 +62,48 @@ func (p pilot) withPeriods(h hyper) hyper {
 	})
 }
 
-// seriesStart gives each part of a series kernel its share of the target.
-func (p pilot) seriesStart(h hyper, period float64) hyper {
+// seriesStart gives each part of a series kernel its share of the target. A period of 0 is no season.
+func (p pilot) seriesStart(period float64) hyper {
+	text := trendKernel
+	if period > 0 {
+		text = seasonalKernel
+	}
+	k, _ := kernel.Parse(text, p.domain) // both texts suit any one numeric input
 	_, residual := p.detrended(0)
+	whole := math.Log(p.domain.Amplitude)
 	rest := math.Log(max(floats.Norm(residual, 2)/math.Sqrt(float64(len(residual))), 1e-3*p.domain.Amplitude))
+	terms := k.Root.Operands
+	parameter := func(t kernel.Term, argument int) *kernel.Parameter { return &k.Parameters[t.Slots[argument][0]] }
+	start := func(t kernel.Term, logAmplitude, lengthscale float64) {
+		parameter(t, 0).Value, parameter(t, 1).Value = logAmplitude, parameter(t, 1).Typical+math.Log(lengthscale)
+	}
+	// Over distances far below its length-scale, the slope of a matern32 is a random walk.
+	start(terms[1], whole, 10)
+	parameter(terms[1], 1).Fixed = true
+	start(terms[2], rest, 0.5)
+	start(terms[3], rest-1, 0.1)
+	if period > 0 {
+		start(terms[4].Operands[0], rest, 2)
+		parameter(terms[4].Operands[1], 2).Value = math.Log(period)
+	}
+	h := p.bare.withKernel(k)
+	h.generous = []int{terms[1].Slots[0][0], terms[2].Slots[0][0]}
 	if scale, _ := h.site.Parameter("scale"); scale.Learned {
 		scale.Value = max(0.3*math.Exp(rest), scale.Lower)
 		h.site = h.site.With(scale)
 	}
-	values, terms := h.kernel.Values(), h.kernel.Root.Operands
-	start := func(t kernel.Term, logAmplitude, lengthscale float64) {
-		values[t.Slots[0][0]] = logAmplitude
-		values[t.Slots[1][0]] = h.kernel.Parameters[t.Slots[1][0]].Typical + math.Log(lengthscale)
-	}
-	start(terms[1], math.Log(p.domain.Amplitude), 2)
-	start(terms[len(terms)-1], rest-1, 0.1)
-	if season := terms[2].Operands; season != nil {
-		start(season[0], rest, 2)
-		values[season[1].Slots[2][0]] = math.Log(period)
-	}
-	h.kernel = h.kernel.With(values)
 	return h
+}
+
+// generosity returns the log of a prior that is flat in each generous amplitude, and not in its
+// logarithm, and adds its slope to g. The evidence alone sets to zero a bend that the rows have
+// not yet shown, and the forecast then rules it out. This keeps about the largest that they allow.
+func (h hyper) generosity(g gradient) (logPrior float64) {
+	for _, i := range h.generous {
+		g.kernel[i]++
+		logPrior += h.kernel.Parameters[i].Value - h.kernel.Parameters[i].Typical
+	}
+	return logPrior
 }
 
 // detrended returns a column of the first pilot rows, and their targets less a cubic in it.
@@ -117,25 +135,25 @@ func (p pilot) detrended(column int) (t, residual []float64) {
 	return t, residual
 }
 
-// period returns that of the highest peak in the periodogram of the targets along a column, and
-// whether the peak stands out from the frequencies around it.
-func (p pilot) period(column int) (period float64, found bool) {
+// period returns that of the highest peak that stands out in the periodogram of the targets along
+// a column, or else of the one that comes nearest, and the number of frequencies searched.
+func (p pilot) period(column int) (period, cycles float64) {
 	const perPeak, fewestCycles, mostCycles = 6, 2, 10000
 	t, residual := p.detrended(column)
 	distinct := slices.Compact(slices.Sorted(slices.Values(t)))
 	span := distinct[len(distinct)-1] - distinct[0]
 	if len(distinct) < 2*fewestCycles+2 {
-		return cmp.Or(span, 1), false
+		return cmp.Or(span, 1), fewestCycles
 	}
 	// The search ends at the Nyquist frequency of all rows, or of the grid that they lie on.
 	gaps := floats.SubTo(make([]float64, len(distinct)-1), distinct[1:], distinct[:len(distinct)-1])
 	slices.Sort(gaps)
 	n := p.rows()
-	cycles := min(min(span/gaps[len(gaps)/20], float64(n))/2, mostCycles)
+	cycles = min(min(span/gaps[len(gaps)/20], float64(n))/2, mostCycles)
 	power := periodogram(t, residual, 1/(perPeak*span), max(int(perPeak*cycles), perPeak*fewestCycles+1))
 
 	// A smooth wander has most power at the lowest frequencies, so each is set against its octaves.
-	peak, prominence := perPeak*fewestCycles, 0.0
+	peak, prominence, found := perPeak*fewestCycles, 0.0, false
 	threshold, highest := 2*(math.Log(cycles)+3), floats.Max(power)
 	for i := peak; i < len(power)-1; i++ {
 		if power[i] < power[i-1] || power[i] < power[i+1] || found && power[i] < power[peak] || power[i] < highest/100 {
@@ -146,7 +164,7 @@ func (p pilot) period(column int) (period float64, found bool) {
 			peak, prominence, found = i, ratio, ratio > threshold
 		}
 	}
-	return perPeak * span / float64(peak), found
+	return perPeak * span / float64(peak), cycles
 }
 
 // periodogram returns |Σ y·exp(2πi·f·t)|² at the first multiples f of step, zero included.

@@ -30,6 +30,28 @@ func (h hyper) reach(place int) float64 {
 	return p.Value - p.Typical
 }
 
+// shortestFirst is lengthscales in order of reach.
+func (h hyper) shortestFirst() []int {
+	places := h.lengthscales()
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(h.reach(a), h.reach(b)) })
+	return places
+}
+
+// screen returns start, unless its length-scales are many and outnumber the rows. The rows cannot
+// use them all, and a Newton step costs the cube of their number: so a few steps rank them, and
+// the longest are left out.
+func (s *search) screen(on solver, start hyper, e effort) (hyper, error) {
+	const many, steps = 200, 5
+	if e.rows == 0 || !s.Units.Standardized || len(start.lengthscales()) <= max(e.rows, many) {
+		return start, nil
+	}
+	ranked, err := s.climb(on, start, effort{stage: e.stage, tolerance: e.tolerance, iterations: min(e.iterations, steps)})
+	if err != nil {
+		return start, err
+	}
+	return ranked.without(ranked.shortestFirst()[max(e.rows, many)/2:]), nil
+}
+
 func (h hyper) isTied() bool {
 	return slices.ContainsFunc(h.learned, func(group []int) bool { return len(group) > 1 })
 }
@@ -62,14 +84,13 @@ func (h hyper) price() float64 {
 func (s *search) simplify(full optimum, gain float64) (optimum, error) {
 	const rowsForEach = 15
 	n := s.rows()
-	best, places := full, full.lengthscales()
-	if count := len(places); !s.Units.Standardized || count < 3 || n > pilotLimit || n >= rowsForEach*count && gain > 3*float64(count) {
+	best, places := full, full.shortestFirst()
+	count, used := full.inUse()
+	if !s.Units.Standardized || s.blank.kernel.Text != full.kernel.Text || len(places) < 3 || n > pilotLimit || n >= rowsForEach*count && gain > 3*float64(count) {
 		return full, nil
 	}
-	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(full.reach(a), full.reach(b)) })
 	starts := []hyper{s.blank.tied()}
-	_, used := full.inUse()
-	for keep := 1; keep < used; keep += 1 + keep/4 {
+	for keep := 1; keep < min(used, len(places)); keep += 1 + keep/4 {
 		starts = append(starts, full.without(places[keep:]))
 	}
 	on, e := s.solverFor(full.hyper), effort{stage: "simpler kernels", tolerance: 0.1, iterations: min(s.iterations(40), 40)}
@@ -100,11 +121,11 @@ func (h hyper) tied() hyper {
 	return h
 }
 
-// without returns h with the length-scales at some places held at their upper limits.
+// without returns h with the length-scales at some places made infinite.
 func (h hyper) without(places []int) hyper {
 	values := h.kernel.Values()
 	for _, k := range places {
-		values[h.learned[k][0]] = h.kernel.Parameters[h.learned[k][0]].Upper
+		values[h.learned[k][0]] = kernel.Unused
 	}
 	h.kernel, h.learned = h.kernel.With(values), h.except(places)
 	return h

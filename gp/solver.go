@@ -51,12 +51,17 @@ type effort struct {
 	stage      string  // for progress reports; empty when all rows are fitted
 	tolerance  float64 // in nats
 	iterations int
+	rows       int // if given, inputs that far outnumber them are screened first
 }
 
 var errStart = errors.New("the kernel matrix cannot be factorised at the given hyperparameters")
 
 // climb maximises the bound over the hyperparameters by damped Newton steps.
 func (s *search) climb(on solver, start hyper, e effort) (optimum, error) {
+	start, err := s.screen(on, start, e)
+	if err != nil {
+		return optimum{}, err
+	}
 	l := layout{start: start}
 	var best optimum
 	return s.ascend(on, l, e, &best, ascent.Settings{Memory: 3, Window: 1, Curvature: func() dense.Matrix {
@@ -94,7 +99,7 @@ func (s *search) ascend(on solver, l layout, e effort, best *optimum, settings a
 		if err != nil {
 			return 0, err
 		}
-		last.score = last.bound + s.hyperprior(last.hyper, g)
+		last.score = last.bound + s.hyperprior(last.hyper, g) + last.generosity(g)
 		l.flatten(slope, g)
 		return last.score, nil
 	}

@@ -61,6 +61,13 @@ func TestGradientOfADelicateSparseFit(t *testing.T) {
 	checkGradient(t, search, layout{start: h})
 }
 
+func TestGradientOfIndependentClasses(t *testing.T) {
+	s := likelihood("softmax").WithClasses(26)
+	search, h := atStart(t, observed(1, 20, s), s, "matern12")
+	h.inducing = rows.AsDense(simulate(2, 20, 2, sine).X)
+	checkGradient(t, search, layout{start: h})
+}
+
 func checkGradient(t *testing.T, s *search, l layout) {
 	on := s.solverFor(l.start)
 	x, _, _ := l.vector()

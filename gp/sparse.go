@@ -17,7 +17,8 @@ type sparse struct {
 	hyper
 	basis      *basis
 	weights    []float64
-	covariance *covar.Cholesky
+	covariance covar.Blocks // one block, or one for each class if they are independent
+	precision  dense.Matrix // its inverse A: the blocks' lower triangles, one under another; not stored
 	method     infer.Method
 
 	// lost is Σ λ·(k(x, x) − ‖h‖²), known once the gradient is: about what better inducing inputs
@@ -44,9 +45,11 @@ func (s *sparse) meansFrom(dst []float64, h dense.Matrix, constant float64, scra
 // the weights' covariance gives output c of row i.
 func (s *sparse) roots(ops dense.Ops, h dense.Matrix, scratch *rows.Scratch) dense.Matrix {
 	outputs, size := s.Outputs(), len(s.weights)
-	root, side := s.covariance.Root, scratch.Matrix(h.Rows, outputs*size)
+	width, side := s.width(), scratch.Matrix(h.Rows, outputs*size)
+	side.Zero()
 	for c := range outputs {
-		ops.Gemm(1, h, root.View(0, c*h.Cols, size, h.Cols).T(), 0, side.View(0, c*size, h.Rows, size))
+		block, from := c*h.Cols/width, c*h.Cols%width
+		ops.Gemm(1, h, s.covariance[block].Root.View(0, from, width, h.Cols).T(), 0, side.View(0, c*size+block*width, h.Rows, width))
 	}
 	return dense.ByRow(h.Rows*outputs, size, side.Data)
 }
@@ -68,8 +71,15 @@ func (s *sparse) Marginals(x rows.Matrix, mean, variance []float64, scratch *row
 // variancesFrom fills each row's covariance over the outputs, without what the features leave out.
 func (s *sparse) variancesFrom(dst []float64, h dense.Matrix, scratch *rows.Scratch) {
 	k := s.Outputs()
-	if k == 1 {
-		s.covariance.Variances(dst[:h.Rows], rows.Dense{Matrix: h}, scratch)
+	if len(s.covariance) == k {
+		clear(dst[:h.Rows*k*k])
+		own := scratch.Floats(h.Rows)
+		for c, block := range s.covariance {
+			block.Variances(own, rows.Dense{Matrix: h}, scratch)
+			for i, v := range own {
+				dst[i*k*k+c*(k+1)] = v
+			}
+		}
 		return
 	}
 	roots := s.roots(dense.Serial, h, scratch)
@@ -107,10 +117,19 @@ func (s *sparse) cavities(raw *rows.Block, mean, variance []float64, scratch *ro
 	infer.LeaveOut(s.method, s.site, b, mean, variance)
 }
 
-// hasIndependentClasses reports whether size has kept the covariance from linking the outputs.
-func (s *sparse) hasIndependentClasses() bool {
-	link := s.covariance.Root.Row(len(s.weights) - 1)[:len(s.weights)-s.inducing.Rows]
-	return len(link) > 0 && simd.Dot(link, link) == 0
+// width is the order of a block of the covariance.
+func (s *sparse) width() int { return s.covariance[0].Dim() }
+
+// stacked returns the roots of the covariance's blocks, one under another, each after an edit.
+func (s *sparse) stacked(edit func(block dense.Matrix)) dense.Matrix {
+	width := s.width()
+	all := dense.New(len(s.weights), width)
+	for k, block := range s.covariance {
+		own := all.View(k*width, 0, width, width)
+		own.CopyFrom(block.Root)
+		edit(own)
+	}
+	return all
 }
 
 // delicate reports whether products with K_ZZ⁻¹ would lose digits that matter beside a noise

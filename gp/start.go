@@ -30,6 +30,9 @@ func (s *search) findStart() (hyper, error) {
 	if err == nil && s.Kernel == "" {
 		best, err = p.weighSeries(best)
 	}
+	if err == nil && s.Kernel == "" {
+		best, err = p.weighLevels(best)
+	}
 	if err != nil {
 		return start, err
 	}
@@ -38,6 +41,9 @@ func (s *search) findStart() (hyper, error) {
 		start = best.hyper
 	} else {
 		start = p.handOver(best, start)
+	}
+	if s.Site.Traits().Target == site.Binary {
+		start, s.blank = start.capped(50), s.blank.capped(50)
 	}
 	if scale, ok := s.blank.site.Parameter("scale"); ok { // any floor holds for later starts too
 		guarded, _ := start.site.Parameter("scale")
@@ -50,18 +56,24 @@ func (s *search) findStart() (hyper, error) {
 // startClasses starts a softmax, for which no regression stands in, by a sparse fit to a sample
 // with the inducing inputs held still.
 func (s *search) startClasses() (hyper, error) {
-	// Separated classes would raise the amplitude far past where probabilities saturate, and the
-	// iterations of each solve grow with it.
-	const headroom = 10
-	for i := range s.blank.kernel.Parameters {
-		if p := &s.blank.kernel.Parameters[i]; p.Role == kernel.Amplitude {
-			p.Upper = p.Typical + math.Log(headroom)
-		}
-	}
+	s.blank = s.blank.capped(10) // the iterations of each solve grow with the amplitude
 	n := min(s.sample.Len(), pilotRows)
 	e := effort{stage: fmt.Sprintf("start on %d rows", n), tolerance: 2e-3 * float64(n), iterations: min(s.iterations(20), 20)}
 	best, err := s.climb(s.sparseSolver(rows.NewLocal(s.sample.Slice(0, n))), s.withInducing(s.blank), e)
 	return best.hyper, err
+}
+
+// capped returns h with no amplitude free to exceed its typical size by more than a factor. Separated
+// classes would raise it far past where probabilities saturate.
+func (h hyper) capped(factor float64) hyper {
+	h.kernel, h.generous = h.kernel.With(h.kernel.Values()), nil
+	for i := range h.kernel.Parameters {
+		if p := &h.kernel.Parameters[i]; p.Role == kernel.Amplitude && !p.Fixed {
+			p.Upper = p.Typical + math.Log(factor)
+			p.Value = min(p.Value, p.Upper)
+		}
+	}
+	return h
 }
 
 func (s *search) newPilot(start hyper) pilot {
@@ -97,7 +109,7 @@ func (p pilot) handOver(best optimum, start hyper) hyper {
 		}
 		return q.Value
 	})
-	start.kernel, start.learned, start.site = from.kernel, from.learned, p.guardScale(start.site, best)
+	start.kernel, start.learned, start.generous, start.site = from.kernel, from.learned, from.generous, p.guardScale(start.site, best)
 	if start.site.Traits().Scaled {
 		start.mean = from.mean
 	}

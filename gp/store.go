@@ -107,13 +107,16 @@ func restoreExact(b *modelfile.Bundle, h hyper, d int) *exact {
 func (s *sparse) store(b *modelfile.Bundle) {
 	b.PutMatrix("inducing", s.inducing)
 	b.PutFloats("weights", s.weights)
-	b.PutMatrix("covariance_root", s.covariance.Root)
+	b.PutMatrix("covariance_root", s.stacked(func(dense.Matrix) {}))
 }
 
 func restoreSparse(b *modelfile.Bundle, h hyper, method infer.Method) *sparse {
 	size := h.inducing.Rows * outputs(h.site)
-	s := &sparse{hyper: h, method: method, weights: b.Floats("weights", size), covariance: &covar.Cholesky{Root: b.Matrix("covariance_root", size, size)}}
-	if b.Require(size > 0 && finite(s.weights) && finite(s.covariance.Root.Data), "its weights are damaged") {
+	s, roots := &sparse{hyper: h, method: method, weights: b.Floats("weights", size)}, b.Matrix("covariance_root", size, modelfile.Any)
+	if b.Require(size > 0 && (roots.Cols == size || roots.Cols == h.inducing.Rows) && finite(s.weights) && finite(roots.Data), "its weights are damaged") && b.Err() == nil {
+		for from := 0; from < size; from += roots.Cols {
+			s.covariance = append(s.covariance, &covar.Cholesky{Root: roots.View(from, 0, roots.Cols, roots.Cols).Clone()})
+		}
 		var ok bool
 		s.basis, ok = newBasis(dense.Serial, h)
 		b.Require(ok, "the kernel matrix of its inducing inputs cannot be factorised")

@@ -17,8 +17,8 @@ import (
 type variational struct {
 	primal
 	*inner
-	last, kept *infer.Posterior
-	prior      *infer.Factor // nil for N(0, I)
+	kept  *sparse
+	prior *infer.Factor // nil for N(0, I)
 }
 
 func (s *variational) solve(ctx context.Context, h hyper) (float64, error) {
@@ -27,7 +27,10 @@ func (s *variational) solve(ctx context.Context, h hyper) (float64, error) {
 		return math.Inf(-1), ctx.Err()
 	}
 	options := s.options
-	options.Start = s.kept
+	options.IndependentClasses = independentClasses(outputs(h.site), h.inducing.Rows)
+	if s.kept != nil {
+		options.Start = s.kept.carriedTo(ops, s.basis)
+	}
 	problem := infer.Problem{Source: s.features(), Site: h.site.Fixed(), Factor: s.prior}
 	if s.prior == nil {
 		problem.Priors = []infer.Prior{{Site: site.Gaussian(1)}}
@@ -38,31 +41,29 @@ func (s *variational) solve(ctx context.Context, h hyper) (float64, error) {
 	} else if err != nil {
 		return 0, err
 	}
-	s.last, s.weights, s.covariance, s.report = q, q.Mean, joined(q.Covariance), q.Report
+	s.weights, s.covariance, s.report = q.Mean, asBlocks(q.Covariance), q.Report
 	s.passes += s.report.Evaluations
 	s.method = options.Method
-	factor := s.covariance.Root.Clone()
-	ops.InvertLower(factor)
-	s.precision = dense.New(factor.Rows, factor.Rows)
-	ops.GemmLower(1, factor, factor.T(), 0, s.precision)
+	s.precision = s.stacked(func(block dense.Matrix) {
+		factor := block.Clone()
+		ops.InvertLower(factor)
+		ops.GemmLower(1, factor, factor.T(), 0, block)
+	})
 	return s.report.LogEvidence, ctx.Err()
 }
 
-// joined returns c as one matrix, even if size has made the classes of a softmax independent.
-func joined(c covar.Covariance) *covar.Cholesky {
-	blocks, independent := c.(covar.Blocks)
-	if !independent {
-		return c.(*covar.Cholesky)
+func asBlocks(c covar.Covariance) covar.Blocks {
+	if blocks, ok := c.(covar.Blocks); ok {
+		return blocks
 	}
-	root := dense.New(c.Dim(), c.Dim())
-	for k, block := range blocks {
-		m := block.Dim()
-		root.View(k*m, k*m, m, m).CopyFrom(block.Root)
-	}
-	return &covar.Cholesky{Root: root}
+	return covar.Blocks{c.(*covar.Cholesky)}
 }
 
+// linear returns s as the linear model's solver would have left it.
 func (s *sparse) linear() *infer.Posterior {
+	if len(s.covariance) == 1 {
+		return &infer.Posterior{Mean: s.weights, Covariance: s.covariance[0]}
+	}
 	return &infer.Posterior{Mean: s.weights, Covariance: s.covariance}
 }
 
@@ -74,13 +75,9 @@ func (s *variational) features() rows.Source {
 	return featureSource{s.source, s.basis}
 }
 
-func (s *variational) resume(from process) {
-	if old, ok := from.(*sparse); ok {
-		s.kept = old.linear()
-	}
-}
+func (s *variational) resume(from process) { s.kept, _ = from.(*sparse) }
 
 func (s *variational) keep(ctx context.Context) process {
-	s.kept = s.last
-	return s.primal.keep(ctx)
+	s.resume(s.primal.keep(ctx))
+	return s.kept
 }

@@ -17,7 +17,7 @@ func chooseSystem(ctx context.Context, m *model, options Options) (system, error
 	isEP, fewRows := m.method.Method == site.EP, m.shape.PrefersWoodbury()
 	switch {
 	case m.outputs() > 1:
-		return newSoftmax(ctx, m, options.Form)
+		return newSoftmax(ctx, m, options)
 	case isEP && (!isFull || !local):
 		return nil, spec.Errorf("method ep needs the full covariance, and the rows in this process; use gkl")
 	case isFull && local && (isEP || fewRows):

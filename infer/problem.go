@@ -69,6 +69,8 @@ type Options struct {
 	Start *Posterior
 	// Tolerance is the gain, in nats, that may be left. Zero means 1e-4 or less.
 	Tolerance float64
+	// IndependentClasses gives each class of a softmax a full covariance of its own, and no link to the others.
+	IndependentClasses bool
 	fit.Control
 
 	matrixFree bool // for tests: even if the precision is small enough to form

@@ -247,7 +247,7 @@ func centreClasses(mean, precision []float64, classes int) {
 
 // newSoftmax returns the system with the richest covariance that the form allows and that is quick,
 // or not much slower than the next: one joint Gaussian, independent classes, or the diagonal.
-func newSoftmax(ctx context.Context, m *model, form covar.Form) (system, error) {
+func newSoftmax(ctx context.Context, m *model, options Options) (system, error) {
 	if len(m.priors.flat) > 0 {
 		return nil, fmt.Errorf("a softmax fixes only the differences between classes, so %w", ErrImproper)
 	}
@@ -269,8 +269,9 @@ func newSoftmax(ctx context.Context, m *model, form covar.Form) (system, error) 
 	need := bytesEach * classes * columns * columns
 
 	_, local := m.size()
-	ops := dense.On(ctx)
+	ops, form := dense.On(ctx), options.Form
 	switch {
+	case options.IndependentClasses:
 	case form == covar.Full{} && joint <= max(budget, 4*independent) && independent <= max(budget, 10*diagonal) && classes*need <= memory.Limit():
 		return newPrimal(ops, m, Options{Form: form}), nil
 	case local && (form == covar.Diagonal{} || need > memory.Limit() || entries < columns && independent > max(budget/10, diagonal)):

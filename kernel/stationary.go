@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"slices"
+
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
 )
@@ -22,7 +24,29 @@ func stationaryOf(f shape) func(setting) evaluator {
 	return func(s setting) evaluator { return newStationary(s, f) }
 }
 
+// Unused is a logarithm of a length-scale so long that its input counts for nothing, and costs nothing.
+const Unused = 200
+
+// inUse returns s without the columns that are [Unused], unless all are.
+func (s setting) inUse() setting {
+	unused := func(slot int) bool { return s.parameters[slot].Value >= Unused }
+	if !slices.ContainsFunc(s.Slots[1], unused) {
+		return s
+	}
+	t := &Term{Slots: [][]int{s.Slots[0], nil}}
+	for k, slot := range s.Slots[1] {
+		if !unused(slot) {
+			t.Columns, t.Slots[1] = append(t.Columns, s.Columns[k]), append(t.Slots[1], slot)
+		}
+	}
+	if t.Columns != nil {
+		s.Term = t
+	}
+	return s
+}
+
 func newStationary(s setting, f shape) *stationary {
+	s = s.inUse()
 	d, inverse := len(s.Columns), s.powers(1, -1)
 	return &stationary{
 		level: s.level(), shape: f, columns: s.Columns, slots: s.Slots[1], inverse: inverse, points: s.columns(inverse),

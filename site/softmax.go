@@ -76,6 +76,7 @@ type SoftmaxBound struct {
 	base, logits, trial, residual, step []float64
 	pull, jacobian                      []float64
 	spare                               []float64
+	independent                         bool // the covariance in hand is diagonal
 }
 
 // NewSoftmaxBound returns a SoftmaxBound for so many classes.
@@ -91,11 +92,13 @@ func NewSoftmaxBound(classes int) *SoftmaxBound {
 // covariance is full and row-major. The derivatives, before weighting, are
 // ∂I/∂m = e_class − p and Λ = −2·∂I/∂V = diag(p) − ppᵀ.
 func (b *SoftmaxBound) Row(class int, mean, covariance, p []float64) float64 {
+	b.independent = true
 	for k, m := range mean {
 		b.base[k] = m + covariance[k*(b.classes+1)]/2
+		b.independent = b.independent && !slices.ContainsFunc(covariance[k*b.classes:][:k], func(c float64) bool { return c != 0 })
 	}
 	copy(b.logits, mean)
-	miss, plain := b.evaluate(b.logits, covariance, p), true
+	miss, plain := b.evaluate(b.logits, covariance, p), !b.independent
 	for i := 0; i < 500 && miss > 1e-17; i++ {
 		// Plain iteration costs K², and serves for as long as it converges fast.
 		copy(b.step, b.residual)
@@ -136,8 +139,12 @@ func (b *SoftmaxBound) evaluate(logits, covariance, p []float64) float64 {
 	shift, miss := 0.0, 0.0
 	for k := range p {
 		pull := 0.0
-		for j, c := range covariance[k*len(p):][:len(p)] {
-			pull += c * p[j]
+		if b.independent {
+			pull = covariance[k*(len(p)+1)] * p[k]
+		} else {
+			for j, c := range covariance[k*len(p):][:len(p)] {
+				pull += c * p[j]
+			}
 		}
 		b.pull[k], b.residual[k] = pull, b.base[k]-pull-logits[k]
 		shift += b.residual[k]
@@ -153,6 +160,16 @@ func (b *SoftmaxBound) evaluate(logits, covariance, p []float64) float64 {
 // newton multiplies step by (I + VΛ)⁻¹.
 func (b *SoftmaxBound) newton(covariance, p []float64) {
 	n := b.classes
+	if b.independent { // that is I + diag(pull) − pull·pᵀ, which Sherman and Morrison invert
+		along, rest := 0.0, 0.0
+		for k, pull := range b.pull {
+			along, rest = along+p[k]*b.step[k]/(1+pull), rest+p[k]/(1+pull)
+		}
+		for k, pull := range b.pull {
+			b.step[k] = (b.step[k] + pull*along/rest) / (1 + pull)
+		}
+		return
+	}
 	for j := range n {
 		for k := range n {
 			b.jacobian[j*n+k] = (covariance[j*n+k] - b.pull[j]) * p[k]

@@ -126,3 +126,13 @@ func TestSoftmaxLinesMatchRows(t *testing.T) {
 		}
 	}
 }
+
+func TestSoftmaxBoundOfIndependentClassesIsTheGeneralOne(t *testing.T) {
+	mean, covariance := []float64{3, -1, 0.5}, []float64{40, 0, 0, 0, 9, 0, 0, 0, 150}
+	bound, p, general := NewSoftmaxBound(3), make([]float64, 3), make([]float64, 3)
+	got := bound.Row(1, mean, covariance, p)
+	covariance[1], covariance[3] = 1e-30, 1e-30
+	if want := bound.Row(1, mean, covariance, general); math.Abs(got-want) > 1e-9 || math.Abs(p[2]-general[2]) > 1e-8 {
+		t.Errorf("%v at %v, want %v at %v", got, p, want, general)
+	}
+}
