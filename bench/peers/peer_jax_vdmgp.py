@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import timeit
+
 import jax
 import jax.numpy as jnp
 import jax.scipy.linalg as jla
@@ -90,9 +92,11 @@ class Problem:
 
 
 def evaluate(path: str) -> Report:
+    """The mean of warm calls, which is what the Go benchmark on the other side reports."""
     problem = Problem(path)
-    problem.loss(problem.start)
-    return {"seconds": common.best(lambda: problem.loss(problem.start))}
+    timer = timeit.Timer(lambda: problem.loss(problem.start))
+    timer.timeit(10)
+    return {"seconds": timer.timeit(50) / 50}
 
 
 def fit(path: str, test: str) -> Report:
