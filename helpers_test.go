@@ -85,6 +85,9 @@ var modelCases = []modelCase{
 
 func eachModel(t *testing.T, test func(t *testing.T, c modelCase)) {
 	for _, c := range modelCases {
+		if testing.Short() && !slices.Contains([]string{"gaussian", "logistic", "softmax", "groups", "gp", "gp_sparse", "vdmgp"}, c.name) {
+			continue
+		}
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			test(t, c)
