@@ -71,11 +71,11 @@ func (s *Scorer) AddNumber(y, prediction, covered, logDensity, weight float64) {
 }
 
 // AddBinary adds a row of successes out of trials, given the predicted chance of
-// success. A chance of exactly ½ counts as half an error.
+// success. A chance of exactly ½ predicts a failure.
 func (s *Scorer) AddBinary(successes, trials, chance, logDensity, weight float64) {
 	s.addRow(logDensity, weight)
 	positive, negative := weight*successes, weight*(trials-successes)
-	saysNo := indicator(chance < 0.5) + indicator(chance == 0.5)/2
+	saysNo := indicator(chance <= 0.5)
 	s.wrong.add(saysNo, positive)
 	s.wrong.add(1-saysNo, negative)
 	s.brier.add((1-chance)*(1-chance), positive)
@@ -87,7 +87,7 @@ func (s *Scorer) AddBinary(successes, trials, chance, logDensity, weight float64
 }
 
 // AddClass adds a row of the given class, with a probability for each class.
-// Classes that tie for the likeliest share the credit.
+// Of classes that tie for the likeliest, the first is predicted.
 func (s *Scorer) AddClass(class int, probabilities []float64, logDensity, weight float64) {
 	if len(probabilities) == 2 {
 		s.AddBinary(float64(class), 1, probabilities[1], logDensity, weight)
@@ -97,14 +97,13 @@ func (s *Scorer) AddClass(class int, probabilities []float64, logDensity, weight
 	if s.rankings == nil {
 		s.rankings = make([]ranking, len(probabilities))
 	}
-	top, ties, squares := floats.Max(probabilities), 0.0, 0.0
+	squares := 0.0
 	for k, p := range probabilities {
 		is := indicator(k == class)
-		ties += indicator(p == top)
 		squares += (p - is) * (p - is)
 		s.rankings[k].add(p, weight*is, weight*(1-is), exactProbabilities/len(probabilities))
 	}
-	s.wrong.add(1-indicator(probabilities[class] == top)/ties, weight)
+	s.wrong.add(indicator(class != floats.MaxIdx(probabilities)), weight)
 	s.brier.add(squares, weight)
 }
 
