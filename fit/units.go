@@ -1,5 +1,10 @@
 package fit
 
+import (
+	"cmp"
+	"strconv"
+)
+
 // Units relates the scaled numbers that a solver sees to the user's: raw = Centre + Scale·scaled.
 type Units struct {
 	Columns []Column `json:"columns"` // one for each column of the rows; nil for sparse features
@@ -9,6 +14,16 @@ type Units struct {
 
 	// Standardized is false if priors and kernels are to act on raw values.
 	Standardized bool `json:"standardized"`
+}
+
+// Completed returns the units of d columns with what was left out filled in. Columns are named by their place.
+func (u Units) Completed(d int) Units {
+	u.TargetScale = cmp.Or(u.TargetScale, 1)
+	for j := len(u.Columns); j < d; j++ {
+		name := "x" + strconv.Itoa(j+1)
+		u.Columns = append(u.Columns, Column{Name: name, Input: name, Scale: 1})
+	}
+	return u
 }
 
 // Column describes one column of the rows.

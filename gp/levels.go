@@ -24,18 +24,22 @@ func (p pilot) weighLevels(plain optimum) (optimum, error) {
 	if levels < 3 || numbers == nil || len(numbers) > mostNumbers {
 		return plain, nil
 	}
+	if p.repeats && p.data.Len() > pilotRows { // the scale's floor must come from all distinct rows
+		return plain, nil
+	}
 	k, err := kernel.Parse("se + se("+strings.Join(numbers, ", ")+")", p.domain)
 	if err != nil {
 		return plain, nil //nolint:nilerr // a name that the grammar cannot quote
 	}
 	on := newRegression(p.data.Slice(0, min(p.data.Len(), pilotRows)))
 	e := effort{stage: "a shared curve", tolerance: 0.1, iterations: min(p.iterations(40), 40)}
-	if plain, err = p.climb(on, plain.hyper, e); err != nil {
+	rival, err := p.climb(on, plain.hyper, e)
+	if err != nil {
 		return plain, err
 	}
 	start := p.bare.withKernel(k)
-	start.site = plain.site
-	best, err := p.challenge(on, optimum{score: plain.score + priceOfParameter*float64(len(start.learned)-len(plain.learned))}, start, e)
+	start.site = rival.site
+	best, err := p.challenge(on, optimum{score: rival.score + priceOfParameter*float64(len(start.learned)-len(plain.learned))}, start, e)
 	if best.process == nil {
 		return plain, err
 	}

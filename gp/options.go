@@ -1,11 +1,9 @@
 package gp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/infer"
@@ -82,18 +80,8 @@ func (o *Options) check(n, d int) error {
 	case o.Units.Columns != nil && len(o.Units.Columns) != d:
 		return fmt.Errorf("gp: Units describes %d columns, but the rows have %d", len(o.Units.Columns), d)
 	}
-	o.Units = completed(o.Units, d)
+	o.Units = o.Units.Completed(d)
 	return o.Method.Check(o.Site)
-}
-
-// completed returns the units of d columns with what was left out filled in.
-func completed(u fit.Units, d int) fit.Units {
-	u.TargetScale = cmp.Or(u.TargetScale, 1)
-	for j := len(u.Columns); j < d; j++ {
-		name := "x" + strconv.Itoa(j+1)
-		u.Columns = append(u.Columns, fit.Column{Name: name, Input: name, Scale: 1})
-	}
-	return u
 }
 
 // inducingFor returns the most inducing inputs to use for n rows, or 0 for an exact fit. It

@@ -68,7 +68,7 @@ func (s *search) hyperprior(h hyper, g gradient) float64 {
 func (s *search) widen(h hyper, silent bool) (_ hyper, widened bool) {
 	const rowsForEach = 25
 	scale, _ := h.site.Parameter("scale")
-	n, p := float64(s.rows()), 2.0 // the noise and the mean
+	n, p := float64(s.rows()), 2.0                 // the noise and the mean
 	if s.sample.Weight != nil && n <= pilotLimit { // the sample is then all rows
 		n = simd.Sum(s.sample.Weight)
 	}

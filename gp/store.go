@@ -42,7 +42,7 @@ func Restore(b *modelfile.Bundle, units fit.Units, columns int) (*Posterior, err
 	if !b.Require(d.Site.Site != nil && outputs(d.Site.Site) > 0 && columns > 0 && columns <= maxColumns, "its likelihood or its inputs are damaged") {
 		return nil, b.Err()
 	}
-	units = completed(units, columns)
+	units = units.Completed(columns)
 	k, err := kernel.Parse(d.Kernel, kernel.Domain{Units: units})
 	if !b.Require(err == nil, "its kernel cannot be read: %v", err) ||
 		!b.Require(len(d.Values) == len(k.Parameters), "it has %d kernel parameters, not %d", len(d.Values), len(k.Parameters)) {
