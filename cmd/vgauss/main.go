@@ -31,7 +31,6 @@ var errNotConverged = errors.New("the fit has not converged; raise --max-iterati
 func main() { os.Exit(run()) }
 
 func run() int {
-	wantHugePages()
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A read from a pipe cannot be cancelled. Files are replaced atomically, so leaving is safe.
 	context.AfterFunc(ctx, func() { time.AfterFunc(700*time.Millisecond, func() { os.Exit(interrupted) }) })
