@@ -53,7 +53,7 @@ func mergeLevels(levels, later []level, key func(level) levelKey) []level {
 	return merged
 }
 
-// foldCase joins labels that differ only in letter case or padding, under their commonest
+// foldCase joins labels that differ only as [table.Fold] allows, under their commonest
 // spelling, unless that would leave nothing to tell apart (as with genotypes AA, Aa and aa).
 func foldCase(levels []level) []level {
 	byWeight := slices.SortedFunc(slices.Values(levels), func(a, b level) int {

@@ -100,10 +100,14 @@ func (t *Table) Slice(from, to int) *Table {
 }
 
 // Fold returns the form in which names and labels are compared: letter case, padding, full-width
-// letters and the way in which accents are stored do not count.
+// letters, the way in which accents are stored and one closing full stop do not count.
 func Fold(name string) string {
 	if strings.ContainsFunc(name, func(c rune) bool { return c > unicode.MaxASCII }) {
 		name = norm.NFC.String(width.Fold.String(name))
 	}
-	return strings.ToLower(strings.TrimSpace(name))
+	name = strings.ToLower(strings.TrimSpace(name))
+	if stem, found := strings.CutSuffix(name, "."); found && stem != "" && !strings.HasSuffix(stem, ".") {
+		return stem
+	}
+	return name
 }

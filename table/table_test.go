@@ -26,3 +26,11 @@ func TestSliceViewsEveryPart(t *testing.T) {
 		t.Errorf("got %+v", part)
 	}
 }
+
+func TestFoldDropsOneClosingFullStop(t *testing.T) {
+	for label, want := range map[string]string{" >50K. ": ">50k", ".": ".", "wait...": "wait...", "1.5": "1.5"} {
+		if got := Fold(label); got != want {
+			t.Errorf("Fold(%q) = %q, want %q", label, got, want)
+		}
+	}
+}
