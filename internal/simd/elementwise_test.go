@@ -42,8 +42,6 @@ var mappings = []mapping{
 	unary("ExpAffine", func(d, x []float64) { ExpAffine(d, -0.5, x, 1) }, func(x float64) float64 { return referenceExp(1 - x/2) }, 3),
 	unary("Log", Log, referenceLog, 2),
 	unary("Log1p", Log1p, math.Log1p, 2),
-	unary("Erfc", Erfc, math.Erfc, 10),
-	unary("Erfcx", Erfcx, referenceErfcx, 10),
 	{
 		"NormalCDF", func(d, x, _ []float64) { NormalCDF(d, x) }, func(_, x, _ float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 },
 		func(x float64) float64 { return 10 + 2*min(x*x, 1600) }, // the formula rounds its argument
@@ -66,20 +64,6 @@ func referenceLog(x float64) float64 {
 		return math.Log(x*0x1p100) - 100*math.Ln2
 	}
 	return math.Log(x)
-}
-
-func referenceErfcx(x float64) float64 {
-	if x < -27 {
-		return math.Inf(1)
-	}
-	if x < 20 {
-		return math.Exp(x*x) * math.Erfc(x) * (1 + math.FMA(x, x, -float64(x*x)))
-	}
-	series := 1.0
-	for k := 12.0; k > 0; k-- {
-		series = 1 - series*(k-0.5)/x/x
-	}
-	return series / math.SqrtPi / x
 }
 
 // samples returns awkward values and many ordinary ones, in a seeded order.
@@ -119,7 +103,7 @@ func TestMappingsFollowTheirFormulas(t *testing.T) {
 				if m.ulps != nil {
 					tolerance = m.ulps(x[i]) * 0x1p-52 * math.Abs(want)
 				}
-				if flushes := m.name == "Erfc" || m.name == "NormalCDF"; flushes && want < 1e-307 {
+				if flushes := m.name == "NormalCDF"; flushes && want < 1e-307 {
 					tolerance = 1e-307
 				}
 				if !same(got, want) && (math.IsInf(want, 0) || !(math.Abs(got-want) <= tolerance)) {

@@ -30,18 +30,6 @@ func log1pGo(dst, x []float64) {
 	}
 }
 
-func erfcGo(dst, x []float64) {
-	for i := range dst {
-		dst[i] = math.Erfc(x[i])
-	}
-}
-
-func erfcxGo(dst, x []float64) {
-	for i := range dst {
-		dst[i] = scaledErfc(x[i])
-	}
-}
-
 func normalCDFGo(dst, x []float64) {
 	for i := range dst {
 		dst[i] = math.Erfc(-x[i]/math.Sqrt2) / 2

@@ -80,44 +80,6 @@ func log1pAVX512(dst, x []float64)
 //go:noescape
 func log1pAVX2(dst, x []float64)
 
-// Erfc sets dst = erfc x; below 1e-307 it may be 0.
-func Erfc(dst, x []float64) {
-	_ = x[:len(dst):len(x)]
-	switch active {
-	case avx512:
-		erfcAVX512(dst, x)
-	case avx2:
-		erfcAVX2(dst, x)
-	default:
-		erfcGo(dst, x)
-	}
-}
-
-//go:noescape
-func erfcAVX512(dst, x []float64)
-
-//go:noescape
-func erfcAVX2(dst, x []float64)
-
-// Erfcx sets dst = exp(x²)·erfc x, which does not underflow for large x.
-func Erfcx(dst, x []float64) {
-	_ = x[:len(dst):len(x)]
-	switch active {
-	case avx512:
-		erfcxAVX512(dst, x)
-	case avx2:
-		erfcxAVX2(dst, x)
-	default:
-		erfcxGo(dst, x)
-	}
-}
-
-//go:noescape
-func erfcxAVX512(dst, x []float64)
-
-//go:noescape
-func erfcxAVX2(dst, x []float64)
-
 // NormalCDF sets dst = Φ(x), the standard normal distribution function; below 1e-307 it may be 0.
 func NormalCDF(dst, x []float64) {
 	_ = x[:len(dst):len(x)]

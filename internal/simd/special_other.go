@@ -28,18 +28,6 @@ func Log1p(dst, x []float64) {
 	log1pGo(dst, x)
 }
 
-// Erfc sets dst = erfc x; below 1e-307 it may be 0.
-func Erfc(dst, x []float64) {
-	_ = x[:len(dst):len(x)]
-	erfcGo(dst, x)
-}
-
-// Erfcx sets dst = exp(x²)·erfc x, which does not underflow for large x.
-func Erfcx(dst, x []float64) {
-	_ = x[:len(dst):len(x)]
-	erfcxGo(dst, x)
-}
-
 // NormalCDF sets dst = Φ(x), the standard normal distribution function; below 1e-307 it may be 0.
 func NormalCDF(dst, x []float64) {
 	_ = x[:len(dst):len(x)]

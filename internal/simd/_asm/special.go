@@ -9,8 +9,6 @@ var _ = group("special", func() {
 	})
 	unary("Log", "sets dst = log x", ln)
 	unary("Log1p", "sets dst = log(1 + x)", log1p)
-	unary("Erfc", "sets dst = erfc x; below 1e-307 it may be 0", erfc)
-	unary("Erfcx", "sets dst = exp(x²)·erfc x, which does not underflow for large x", erfcx)
 	unary("NormalCDF", "sets dst = Φ(x), the standard normal distribution function; below 1e-307 it may be 0", normalCDF)
 })
 
@@ -111,16 +109,6 @@ func expOfSquare(c float64, x vector) vector {
 	scaled := mul(x, constant(c))
 	power := mul(scaled, x)
 	return mul(exp(power), add(fms(scaled, x, power), constant(1)))
-}
-
-func erfcx(x vector) vector {
-	y := erfcxPositive(abs(x))
-	return choose(less(x, constant(0)), fms(expOfSquare(1, x), constant(2), y), y)
-}
-
-func erfc(x vector) vector {
-	y := mul(erfcxPositive(abs(x)), expOfSquare(-1, x))
-	return choose(less(x, constant(0)), sub(constant(2), y), y)
 }
 
 func normalCDF(x vector) vector {
