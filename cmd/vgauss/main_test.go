@@ -14,19 +14,22 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"vgauss": main}) }
 
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { testscript.Run(t, inExamples(t, "testdata")) }
+
+// inExamples runs each script of a folder in its own copy of the example data.
+func inExamples(t *testing.T, scripts string) testscript.Params {
 	examples, err := filepath.Abs("../../examples/data")
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+	return testscript.Params{
+		Dir: scripts,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.CopyFS(env.WorkDir, os.DirFS(examples))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "halve": halve},
-	})
+	}
 }
 
 // exits runs "exits STATUS COMMAND…". A failure must be told in one line, after any notes.
