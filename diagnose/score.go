@@ -2,8 +2,6 @@ package diagnose
 
 import (
 	"math"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // Scores are weighted means over rows. With trials, ErrorRate, AUC and Brier
@@ -70,14 +68,17 @@ func (s *Scorer) AddNumber(y, prediction, covered, logDensity, weight float64) {
 	s.covered.add(covered, weight)
 }
 
+// tie is how near two probabilities must be to count as equal. A tie for the likeliest class is an
+// error whichever class is right, so that the error rate does not depend on how labels sort.
+const tie = 1e-12
+
 // AddBinary adds a row of successes out of trials, given the predicted chance of
-// success. A chance of exactly ½ predicts a failure.
+// success.
 func (s *Scorer) AddBinary(successes, trials, chance, logDensity, weight float64) {
 	s.addRow(logDensity, weight)
 	positive, negative := weight*successes, weight*(trials-successes)
-	saysNo := indicator(chance <= 0.5)
-	s.wrong.add(saysNo, positive)
-	s.wrong.add(1-saysNo, negative)
+	s.wrong.add(indicator(chance < 0.5+tie), positive)
+	s.wrong.add(indicator(chance > 0.5-tie), negative)
 	s.brier.add((1-chance)*(1-chance), positive)
 	s.brier.add(chance*chance, negative)
 	if s.rankings == nil {
@@ -87,7 +88,6 @@ func (s *Scorer) AddBinary(successes, trials, chance, logDensity, weight float64
 }
 
 // AddClass adds a row of the given class, with a probability for each class.
-// Of classes that tie for the likeliest, the first is predicted.
 func (s *Scorer) AddClass(class int, probabilities []float64, logDensity, weight float64) {
 	if len(probabilities) == 2 {
 		s.AddBinary(float64(class), 1, probabilities[1], logDensity, weight)
@@ -97,13 +97,14 @@ func (s *Scorer) AddClass(class int, probabilities []float64, logDensity, weight
 	if s.rankings == nil {
 		s.rankings = make([]ranking, len(probabilities))
 	}
-	squares := 0.0
+	squares, rivalled := 0.0, false
 	for k, p := range probabilities {
+		rivalled = rivalled || k != class && p > probabilities[class]-tie
 		is := indicator(k == class)
 		squares += (p - is) * (p - is)
 		s.rankings[k].add(p, weight*is, weight*(1-is), exactProbabilities/len(probabilities))
 	}
-	s.wrong.add(indicator(class != floats.MaxIdx(probabilities)), weight)
+	s.wrong.add(indicator(rivalled), weight)
 	s.brier.add(squares, weight)
 }
 

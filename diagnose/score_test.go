@@ -2,13 +2,13 @@ package diagnose
 
 import "testing"
 
-func TestATiePredictsTheFirstClass(t *testing.T) {
+func TestATieIsAnErrorForEitherClass(t *testing.T) {
 	for _, probabilities := range [][]float64{{0.5, 0.5}, {0.4, 0.4, 0.2}} {
-		for class, want := range []float64{0, 1} {
+		for class := range 2 {
 			var s Scorer
 			s.AddClass(class, probabilities, -1, 1)
-			if got := s.Scores().ErrorRate; got != want {
-				t.Errorf("class %d under %v has the error rate %v, not %v", class, probabilities, got, want)
+			if got := s.Scores().ErrorRate; got != 1 {
+				t.Errorf("class %d under %v has the error rate %v, not 1", class, probabilities, got)
 			}
 		}
 	}
