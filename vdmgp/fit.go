@@ -28,7 +28,7 @@ func Fit(ctx context.Context, source rows.Source, o Options) (*Posterior, error)
 	if err != nil {
 		return nil, err
 	}
-	o.Site, o.Units.Columns = data.site, columnsOf(o.Units, d)
+	o.Site, o.Units = data.site, o.Units.Completed(d)
 	s, err := newSearch(ctx, source, o, data.columns, prior)
 	if err != nil {
 		return nil, err

@@ -68,17 +68,4 @@ func (o *Options) check(n, d int) error {
 	return nil
 }
 
-// columnsOf names sparse features by their place.
-func columnsOf(units fit.Units, d int) []fit.Column {
-	if units.Columns != nil {
-		return units.Columns
-	}
-	named := make([]fit.Column, d)
-	for j := range named {
-		name := fmt.Sprint("x", j+1)
-		named[j] = fit.Column{Name: name, Input: name, Scale: 1}
-	}
-	return named
-}
-
 func (o *Options) priorText() string { return cmp.Or(o.ProjectionPrior, ProjectionPriors()[0]) }
