@@ -68,7 +68,7 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 	case s.Sparse && s.entries == 0 && s.matrix != nil && s.usable.kept == nil:
 		x := &rows.Sparse{Cols: columns, Starts: s.matrix.Starts, Index: s.matrix.Index, Values: s.matrix.Values}
 		e.Source = rows.NewLocal(block(x, 0, s.n))
-	case s.stored() <= cachedEntries:
+	case s.y != nil && s.stored() <= cachedEntries: // rows without targets are read only once
 		x, fill := s.allocateRows(s.usable, columns, new(rows.Scratch))
 		e.Source, err = rows.NewLocal(block(x, 0, s.usable.n)), s.visitAll(ctx, s.usable, fill)
 	default:

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -30,7 +32,15 @@ var errNotConverged = errors.New("the fit has not converged; raise --max-iterati
 
 func main() { os.Exit(run()) }
 
+// postponeCollection lets a small job finish before the first garbage collection, and then restores
+// the usual pace, which keeps a large job's memory near its data's.
+func postponeCollection() {
+	usual := debug.SetGCPercent(600)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
+
 func run() int {
+	postponeCollection()
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A read from a pipe cannot be cancelled. Files are replaced atomically, so leaving is safe.
 	context.AfterFunc(ctx, func() { time.AfterFunc(700*time.Millisecond, func() { os.Exit(interrupted) }) })
