@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -84,6 +85,7 @@ func (t *trial) execute(environment []string, program string, args ...string) (s
 	var output, complaints bytes.Buffer
 	cmd := exec.CommandContext(t.ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = t.root, environment, &output, &complaints
+	forgetOwnPeak()
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		if cause := lastLine(complaints.String()); cause != "" {
@@ -92,6 +94,12 @@ func (t *trial) execute(environment []string, program string, args ...string) (s
 		return "", measurement{err: err}
 	}
 	return strings.TrimSpace(output.String()), measurement{wall: time.Since(start).Seconds(), peak: peakBytes(cmd.ProcessState)}
+}
+
+// forgetOwnPeak lowers this process's peak memory to what it now needs, since on Linux a child's peak starts there.
+func forgetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 }
 
 // report runs a program whose last line of output is a measurement.
