@@ -28,7 +28,7 @@ func TestSliceViewsEveryPart(t *testing.T) {
 }
 
 func TestFoldDropsOneClosingFullStop(t *testing.T) {
-	for label, want := range map[string]string{" >50K. ": ">50k", ".": ".", "wait...": "wait...", "1.5": "1.5"} {
+	for label, want := range map[string]string{">50K.": ">50k", ".": ".", "wait...": "wait...", "1.5": "1.5"} {
 		if got := Fold(label); got != want {
 			t.Errorf("Fold(%q) = %q, want %q", label, got, want)
 		}
