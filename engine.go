@@ -45,7 +45,7 @@ type engine struct {
 }
 
 var engines = []engine{
-	{"linear", []string{"method", "prior", "covariance"}, false, fitLinear, restoreLinear},
+	{"linear", []string{"method", "prior", "covariance", "no-intercept"}, false, fitLinear, restoreLinear},
 	{"gp", []string{"method", "kernel", "inducing"}, true, fitGP, restoreGP},
 	{"vdmgp", []string{"inducing", "dimensions", "projection", "projection-prior"}, true, fitVDMGP, restoreVDMGP},
 	{"spgp-dr", []string{"inducing", "dimensions", "projection"}, true, fitVDMGP, restoreVDMGP},

@@ -117,6 +117,7 @@ func (o *Options) engine() (*engine, error) {
 		{"prior", o.Prior != "" || o.Custom.Prior != nil},
 		{"covariance", o.Covariance != "" && o.Covariance != "auto" || o.Custom.Covariance != nil},
 		{"method", o.Method != "" && o.Method != "gkl"},
+		{"no-intercept", o.NoIntercept && !o.NoStandardize}, // a GP has a constant mean unless it is on raw values
 		{"kernel", o.Kernel != ""},
 		{"inducing", o.Inducing != 0},
 		{"dimensions", o.Dimensions != 0},

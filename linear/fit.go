@@ -48,6 +48,10 @@ func Fit(ctx context.Context, source rows.Source, o Options) (*Posterior, error)
 	if err := checkColumns(source, o.Layout); err != nil {
 		return nil, err
 	}
+	n, d := source.Dims()
+	if _, err := covar.Choose(covar.Diagonal{}, covar.Size{Rows: n, Coefficients: d, NonZeros: 1}); err != nil {
+		return nil, err // not even the least form fits, and the priors alone might not
+	}
 	priors, err := choosePriors(ctx, source, o)
 	if err != nil {
 		return nil, err

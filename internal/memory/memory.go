@@ -9,9 +9,9 @@ import (
 	system "github.com/pbnjay/memory"
 )
 
-// Limit returns the bytes of the machine's memory, or Go's memory limit (GOMEMLIMIT) if that is lower.
+// Limit returns the bytes of the machine's memory, or what Go (GOMEMLIMIT), a container or ulimit allows if that is less.
 func Limit() float64 {
-	limit := float64(debug.SetMemoryLimit(-1)) // a negative value only reads it
+	limit := min(imposed(), float64(debug.SetMemoryLimit(-1))) // a negative value only reads it
 	if total := system.TotalMemory(); total > 0 {
 		return min(limit, float64(total))
 	}
