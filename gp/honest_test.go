@@ -134,3 +134,17 @@ func TestManyClassesAreIndependent(t *testing.T) {
 		}
 	}
 }
+
+func TestATargetThatIsOftenZeroKeepsSomeNoise(t *testing.T) {
+	for seed := range uint64(4) {
+		b := simulate(seed, 60, 4, func(x []float64, e float64) float64 {
+			if x[1] = math.Round(x[1] / 2); x[1] <= 0 {
+				return 0
+			}
+			return 1 + x[0]/2 + 0.3*e
+		})
+		if noise := math.Sqrt(noiseVariance(fitted(t, b, Options{}).Site())); noise < 0.02 {
+			t.Errorf("seed %d: the noise is %v", seed, noise)
+		}
+	}
+}

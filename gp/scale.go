@@ -9,11 +9,14 @@ import (
 	"github.com/vgauss/vgauss/site"
 )
 
-// A learned scale can collapse in two ways, and the pilot, which sees each distinct row once,
-// guards against both.
+// A learned scale can collapse in three ways, and the pilot, which sees each distinct row once,
+// guards against each.
 //
 // Rows that repeat exactly, or have weights above 1, make the evidence grow without limit as the
 // noise vanishes, whatever the other rows say. So there the scale has a floor.
+//
+// A target that often takes one value, such as zero, does the same through rows that are close in the
+// inputs that matter. So there the floor is a share of the leave-one-out error.
 //
 // Few rows can be fitted exactly by chance, and under heavy tails the rest can be called outliers.
 // So there the scale has a weak prior against falling far below the typical leave-one-out error.
@@ -25,8 +28,8 @@ func (p pilot) guardScale(s site.Site, best optimum) site.Site {
 		return s
 	}
 	fitted, noise := best.process.(*exact), math.Sqrt(noiseVariance(best.site))
-	floor := 0.7 * noise
-	if typical := fitted.medianError(); !p.gaussian() {
+	floor, misses := 0.7*noise, fitted.misses()
+	if typical := misses[len(misses)/2]; !p.gaussian() {
 		p.scalePrior, scale.Value, floor = typical, max(0.6*noise, typical/2), 0.2*typical
 	} else if p.Units.Standardized && p.data.Len() <= pilotFirst {
 		p.scalePrior, scale.Value = typical, max(noise, typical/2)
@@ -34,18 +37,32 @@ func (p pilot) guardScale(s site.Site, best optimum) site.Site {
 	if p.repeats && fitted.data.Len() == p.data.Len() {
 		scale.Lower = max(scale.Lower, floor)
 	}
+	if p.gaussian() && p.Units.Standardized && fitted.data.Len() == p.data.Len() && piledUp(p.data.Y) {
+		scale.Lower = max(scale.Lower, 0.4*math.Sqrt(simd.Dot(misses, misses)/float64(len(misses))))
+	}
 	scale.Value = min(max(scale.Value, scale.Lower), scale.Upper)
 	return s.With(scale)
 }
 
-// medianError is the median size of the leave-one-out errors.
-func (e *exact) medianError() float64 {
+// piledUp reports whether more than a fifth of the targets, and more than five, are equal.
+func piledUp(y []float64) bool {
+	sorted, span := slices.Sorted(slices.Values(y)), max(len(y)/5, 5)
+	for i := span; i < len(sorted); i++ {
+		if sorted[i] == sorted[i-span] {
+			return true
+		}
+	}
+	return false
+}
+
+// misses returns the sizes of the leave-one-out errors, in rising order.
+func (e *exact) misses() []float64 {
 	sizes := make([]float64, e.data.Len())
 	for i, y := range e.data.Y {
 		sizes[i] = math.Abs(y - at(e.data.Offset, i, 0) - e.mean - e.cavityMean[i])
 	}
 	slices.Sort(sizes)
-	return sizes[len(sizes)/2]
+	return sizes
 }
 
 // hyperprior returns the log of the prior on the scale, and adds its slope to g. It is flat
