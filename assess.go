@@ -68,7 +68,7 @@ const sampleRows = 20_000
 // Assess checks the model against the rows of t, with bands of the probability level. It tells by
 // itself whether they are the training rows.
 func (m *Model) Assess(ctx context.Context, t *table.Table, level float64) (*Assessment, error) {
-	if err := checkLevel(level); err != nil {
+	if err := CheckLevel(level); err != nil {
 		return nil, err
 	}
 	observed, err := observe(ctx, m.recipe, m.posterior.Site(), t)

@@ -44,7 +44,8 @@ func undefined() Prediction {
 	return Prediction{Mean: nan, SD: nan, Lower: nan, Upper: nan, LatentMean: nan, LatentSD: nan}
 }
 
-func checkLevel(level float64) error {
+// CheckLevel returns a [*UsageError] unless level can be the probability of an interval.
+func CheckLevel(level float64) error {
 	if level > 0 && level < 1 {
 		return nil
 	}
@@ -55,7 +56,7 @@ func checkLevel(level float64) error {
 // probability level, such as 0.95; a level of 0 leaves them out, and saves their cost.
 func (m *Model) Predict(ctx context.Context, t *table.Table, level float64) (*Predictions, error) {
 	if level != 0 {
-		if err := checkLevel(level); err != nil {
+		if err := CheckLevel(level); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/memory"
@@ -97,11 +98,9 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 	}
 	k := m.components[0].Function.Outputs()
 	draws, err := s.fill(ctx, t.Len(), func(dst []float64, random *rand.Rand) {
-		f, c := make([]float64, b.Len()*k), m.drawComponent(random)
+		f, c := make([]float64, b.Len()*k), fit.DrawComponent(m.components, random)
 		drawLatent(f, c, random)
-		for i := range dst {
-			dst[i] = math.NaN()
-		}
+		simd.Fill(dst, math.NaN())
 		for i := range b.Len() {
 			value := f[i*k] + valueOr(b.Offset, i, 0)
 			if k > 1 {
@@ -137,13 +136,6 @@ func (m *Model) labelled(numbers table.Column) table.Column {
 		if c.Codes[i] = table.Missing; !numbers.IsMissing(i) {
 			c.Codes[i] = int32(numbers.At(i))
 		}
-	}
-	return c
-}
-
-func (m *Model) drawComponent(random *rand.Rand) (c int) {
-	for u := random.Float64(); c < len(m.components)-1 && u >= m.components[c].Weight; c++ {
-		u -= m.components[c].Weight
 	}
 	return c
 }

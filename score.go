@@ -83,7 +83,7 @@ type outcome struct {
 // Add scores the rows of t.
 func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 	m := s.model
-	if err := checkLevel(s.level); err != nil {
+	if err := CheckLevel(s.level); err != nil {
 		return err
 	}
 	observed, err := observe(ctx, m.recipe, m.posterior.Site(), t)

@@ -70,7 +70,7 @@ func (m *Model) PredictSparse(index []int32, values []float64, level float64) (P
 
 func (m *Model) serve(level float64, fill func(*formula.Row) error) (Prediction, error) {
 	if level != 0 {
-		if err := checkLevel(level); err != nil {
+		if err := CheckLevel(level); err != nil {
 			return undefined(), err
 		}
 	}

@@ -59,7 +59,7 @@ type Seconds struct {
 
 // Summary describes the model, with intervals of the probability level, such as 0.95.
 func (m *Model) Summary(level float64) (*Summary, error) {
-	if err := checkLevel(level); err != nil {
+	if err := CheckLevel(level); err != nil {
 		return nil, err
 	}
 	checks := m.record.Checks

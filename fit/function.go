@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"math/rand/v2"
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/rows"
@@ -30,4 +31,12 @@ type Component struct {
 	Weight   float64
 	Site     site.Site
 	Function Function
+}
+
+// DrawComponent returns the index of a component, drawn by its weight.
+func DrawComponent(components []Component, random *rand.Rand) (c int) {
+	for u := random.Float64(); c < len(components)-1 && u >= components[c].Weight; c++ {
+		u -= components[c].Weight
+	}
+	return c
 }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/rows"
@@ -42,13 +43,10 @@ func (p *Posterior) GroupEffects(level float64) []Coefficient {
 
 // Draw fills dst with a draw of the coefficients and then, as far as it has room, the group effects.
 func (p *Posterior) Draw(dst []float64, random *rand.Rand) {
-	nodes, u := p.mixture(), random.Float64()
-	for len(nodes) > 1 && u >= nodes[0].weight {
-		nodes, u = nodes[1:], u-nodes[0].weight
-	}
-	d, state := len(nodes[0].Mean), stateOf(nodes[0])
+	drawn := p.mixture()[fit.DrawComponent(p.components, random)]
+	d, state := len(drawn.Mean), stateOf(drawn)
 	noise := make([]float64, d)
-	nodes[0].Covariance.Draw(noise, random)
+	drawn.Covariance.Draw(noise, random)
 	simd.Add(state[:d], state[:d], noise)
 	for k := range p.cutSpread.Rows {
 		simd.Axpy(state, random.NormFloat64(), p.cutSpread.Row(k))

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/spec"
 )
 
@@ -49,10 +50,5 @@ func complete(cmd *cobra.Command, flag string, choices ...string) {
 // levelFlag adds --level.
 func levelFlag(cmd *cobra.Command, level *float64) {
 	cmd.Flags().Float64Var(level, "level", 0.95, "the probability `P` that an interval holds")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if *level > 0 && *level < 1 {
-			return nil
-		}
-		return spec.Errorf("--level must be between 0 and 1, as in 0.95, not %v", *level)
-	}
+	cmd.PreRunE = func(*cobra.Command, []string) error { return vgauss.CheckLevel(*level) }
 }
