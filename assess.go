@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/vgauss/vgauss/diagnose"
-	"github.com/vgauss/vgauss/formula"
-	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/internal/diagnose"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"

@@ -10,9 +10,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/formula"
-	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/rows"
 )
 

@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/diagnose"
-	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/internal/diagnose"
+	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/table"
 )
 

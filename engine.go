@@ -3,16 +3,16 @@ package vgauss
 import (
 	"context"
 
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/formula"
-	"github.com/vgauss/vgauss/gp"
 	"github.com/vgauss/vgauss/infer"
-	"github.com/vgauss/vgauss/linear"
-	"github.com/vgauss/vgauss/modelfile"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/gp"
+	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/modelfile"
+	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/vdmgp"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
-	"github.com/vgauss/vgauss/vdmgp"
 )
 
 // posterior is what every kind of model gives, in scaled units.

@@ -1,10 +1,10 @@
 package vgauss
 
 import (
-	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/infer"
-	"github.com/vgauss/vgauss/modelfile"
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/modelfile"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/table"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/vgauss/vgauss/internal/atomicfile"
-	"github.com/vgauss/vgauss/modelfile"
+	"github.com/vgauss/vgauss/internal/modelfile"
 )
 
 // Save writes the model to a file. A file already there is replaced whole or not at all.

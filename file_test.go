@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/modelfile"
+	"github.com/vgauss/vgauss/internal/modelfile"
 )
 
 var keep = flag.Bool("keep", false, "add a model file to testdata for each kind that the current format version lacks")

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/table"
 )

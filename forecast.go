@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/vgauss/vgauss/diagnose"
-	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/internal/diagnose"
+	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/table"
 )

@@ -1,9 +1,9 @@
 package vgauss
 
 import (
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 )
 
 // defaultLikelihoods gives the likelihood for the coding that a target suggests.

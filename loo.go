@@ -5,7 +5,7 @@ import (
 	"math"
 	"sync/atomic"
 
-	"github.com/vgauss/vgauss/diagnose"
+	"github.com/vgauss/vgauss/internal/diagnose"
 	"github.com/vgauss/vgauss/rows"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"

@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/kernel"
-	"github.com/vgauss/vgauss/linear"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 	"github.com/vgauss/vgauss/table"
 )
 

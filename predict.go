@@ -7,10 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 	"github.com/vgauss/vgauss/table"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/vdmgp"
 	"github.com/vgauss/vgauss/rows"
-	"github.com/vgauss/vgauss/spec"
 	"github.com/vgauss/vgauss/table"
-	"github.com/vgauss/vgauss/vdmgp"
 )
 
 // Direction is one direction of a VDMGP's projection, with its loadings.

@@ -13,16 +13,16 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/formula"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 	"github.com/vgauss/vgauss/table"
 )
 

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/diagnose"
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/diagnose"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/table"
 )
 

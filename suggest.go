@@ -8,10 +8,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/design"
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/design"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 	"github.com/vgauss/vgauss/table"
 )
 

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/vdmgp"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
-	"github.com/vgauss/vgauss/vdmgp"
 )
 
 // Summary describes a model, in the data's units. As JSON it is what the command line prints.

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/table"
 )

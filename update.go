@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vgauss/vgauss/formula"
-	"github.com/vgauss/vgauss/gp"
-	"github.com/vgauss/vgauss/linear"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/gp"
+	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/vdmgp"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/table"
-	"github.com/vgauss/vgauss/vdmgp"
 )
 
 // Update returns the model that a fit to the earlier rows and the added ones would give, at the same

@@ -6,7 +6,7 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/krylov"
 	"github.com/vgauss/vgauss/internal/memory"
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 // Auto stands for the richest form that suits a problem's size. [Choose] says which. The choice depends on the size alone,

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 func TestParseReadsWhatStringSpells(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/modelfile"
+	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/rows"
 )
 

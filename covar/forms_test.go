@@ -14,7 +14,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/krylov"
-	"github.com/vgauss/vgauss/modelfile"
+	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/rows"
 )
 

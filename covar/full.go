@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/modelfile"
 	"github.com/vgauss/vgauss/rows"
 )
 

@@ -1,7 +1,7 @@
 package covar
 
 import (
-	"github.com/vgauss/vgauss/modelfile"
+	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/rows"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/modelfile"
 	"github.com/vgauss/vgauss/rows"
 )
 

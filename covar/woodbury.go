@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/modelfile"
 	"github.com/vgauss/vgauss/rows"
 )
 

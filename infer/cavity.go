@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"

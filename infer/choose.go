@@ -5,8 +5,8 @@ import (
 
 	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 )
 
 // chooseSystem returns the system that suits the problem's shape, the form and the method.

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 )
 
 // conformingSites gives each site, and the methods other than gkl that it takes.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/site"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"

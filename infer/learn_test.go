@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )

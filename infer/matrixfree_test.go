@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"

@@ -3,8 +3,8 @@ package infer
 import (
 	"fmt"
 
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 )
 
 // Method is a way to approximate the posterior. The zero value is G-KL.

@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/modelfile"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/site"
 )
 

@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 )
 
 func init() { gob.Register(&entriesPass{}) }

@@ -2,7 +2,7 @@ package kernel
 
 import (
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 // prepare returns the evaluator of the setting's term. An operator takes its operands two at a time.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/fit"
 )
 
 // Custom is a kernel of the user's own. It joins the grammar under its name, so it can select

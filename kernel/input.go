@@ -3,8 +3,8 @@ package kernel
 import (
 	"slices"
 
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 // input is what has one length-scale: a column, or all the indicators of a category.

@@ -14,10 +14,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/floats/scalar"
 
-	"github.com/vgauss/vgauss/fit"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/rows"
-	"github.com/vgauss/vgauss/spec"
 )
 
 func cauchy(p, a, b []float64) float64 { return 1 / (1 + math.Pow(floats.Distance(a, b, 2)/p[0], 2)) }

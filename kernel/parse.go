@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/fit"
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 // Domain describes the rows that a kernel will see.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/vdmgp"
+	"github.com/vgauss/vgauss/internal/vdmgp"
 )
 
 // directions lists each direction of a projection with its largest loadings.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/report/internal/chart"
 	"github.com/vgauss/vgauss/site"
 )

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/vgauss/vgauss/diagnose"
-	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/diagnose"
+	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/site"
 )
 

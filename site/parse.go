@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 // Parse reads a site such as "student_t(df=4, scale=0.1)". A parameter that is

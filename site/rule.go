@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 // Method is a way to turn a site into a Gaussian one.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 func TestParse(t *testing.T) {

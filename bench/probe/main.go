@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/read"
 	"github.com/vgauss/vgauss/table"
 )

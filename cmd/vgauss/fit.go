@@ -9,12 +9,12 @@ import (
 
 	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/vdmgp"
 	"github.com/vgauss/vgauss/kernel"
-	"github.com/vgauss/vgauss/linear"
 	"github.com/vgauss/vgauss/read"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
-	"github.com/vgauss/vgauss/vdmgp"
 )
 
 func (a *app) fitCommand() *cobra.Command {

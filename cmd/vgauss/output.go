@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/vgauss/vgauss/internal/atomicfile"
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 // checkOutput refuses, before any work is done, an output that has no folder to go in or that would

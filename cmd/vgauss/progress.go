@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/vgauss/vgauss/fit"
+	"github.com/vgauss/vgauss/internal/fit"
 )
 
 // progress returns a callback that keeps one line on the terminal up to date once a fit has run for

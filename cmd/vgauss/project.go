@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/table"
 )
 

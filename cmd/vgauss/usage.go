@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/spec"
+	"github.com/vgauss/vgauss/internal/spec"
 )
 
 // arguments accepts from least to most arguments, and otherwise shows the command's form.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/remote"
+	"github.com/vgauss/vgauss/internal/remote"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
-	"github.com/vgauss/vgauss/spec"
 	"github.com/vgauss/vgauss/table"
 )
 

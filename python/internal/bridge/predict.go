@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/formula"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/remote"
+	"github.com/vgauss/vgauss/internal/remote"
 	"github.com/vgauss/vgauss/table"
 )
 

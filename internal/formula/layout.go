@@ -1,0 +1,124 @@
+package formula
+
+import (
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/rows"
+)
+
+// Layout tells a linear model what its coefficients are: those of the fixed terms, those of the
+// sparse features, and then the group effects.
+//
+// The rows of a table with groups new to the model have further columns, which no training row
+// touches. Column Columns+k has the prior of effect k mod e, where the e effects of all the
+// groupings are counted in order.
+type Layout struct {
+	Columns int
+	Fixed   []fit.Column
+
+	// Constant lists the fixed columns that add up to 1, if any do: the intercept, or else all the
+	// levels of a factor. They take up the centre of the target and of the other columns.
+	Constant []int
+
+	// ToUser has a row for each fixed column. It takes the coefficients of the scaled columns to
+	// that of the user's column, still on the target's scale.
+	ToUser *rows.Sparse
+
+	Features, FeatureBase int
+	Groupings             []Grouping
+
+	Standardized bool
+	Target       Target
+	Classes      []string
+
+	// The user's linear predictor is Centre + Scale·hᵀw, plus the user's offset.
+	Centre, Scale float64
+}
+
+// Grouping is a set of effects for each level of a factor. Effect k of level l is column
+// First + l·len(Effects) + k.
+type Grouping struct {
+	Name    string
+	First   int
+	Levels  []string
+	Effects []fit.Column
+}
+
+// HasIntercept reports whether the first column is the intercept.
+func (l *Layout) HasIntercept() bool {
+	return len(l.Constant) == 1 && l.Constant[0] == 0 && !l.Fixed[0].Indicator
+}
+
+// Name names a column. A group effect is "grouping[level]", followed for a slope by ":" and its name.
+func (l *Layout) Name(column int) string {
+	if column < len(l.Fixed) {
+		return l.Fixed[column].Name
+	}
+	for _, g := range slices.Backward(l.Groupings) {
+		if at := column - g.First; at >= 0 {
+			name := g.Name + "[" + g.Levels[at/len(g.Effects)] + "]"
+			if effect := g.Effects[at%len(g.Effects)].Name; effect != Intercept {
+				name += ":" + effect
+			}
+			return name
+		}
+	}
+	return featureName(l.FeatureBase + column - len(l.Fixed))
+}
+
+// Layout describes the columns of a linear model.
+func (r *Recipe) Layout() *Layout {
+	d := r.Design
+	s := d.shape()
+	l := &Layout{
+		Columns: s.columns, Fixed: d.describe(d.Terms), Constant: d.constantColumns(),
+		Standardized: d.Standardized, Target: r.Target, Classes: r.Classes(), Centre: r.TargetCentre + r.LinkCentre, Scale: r.TargetScale,
+	}
+	l.Features, l.FeatureBase = r.Features()
+	l.ToUser, _ = d.toUser(s.columns)
+	first := s.fixed + s.features
+	for i := range d.Groupings {
+		g := &d.Groupings[i]
+		if sumOver(g.Terms, d.width) == 0 {
+			continue
+		}
+		added := Grouping{Name: d.groupingName(g), First: first, Levels: make([]string, d.levels(g)), Effects: d.describe(g.Terms)}
+		for level := range added.Levels {
+			added.Levels[level] = d.levelName(g, level)
+		}
+		l.Groupings = append(l.Groupings, added)
+		first += len(added.Levels) * len(added.Effects)
+	}
+	return l
+}
+
+// toUser reports false if the user's columns do not span the scaled ones.
+func (d *design) toUser(columns int) (*rows.Sparse, bool) {
+	b := newBasis(d)
+	byUser := make([][]entry, b.starts[len(d.Terms)]) // here an entry's column is a scaled one
+	for i := range d.Terms {
+		for j := range d.Terms[i].Scale {
+			sum, spanned := b.column(&d.Terms[i], j)
+			if !spanned {
+				return nil, false
+			}
+			for _, e := range sum {
+				row := byUser[e.column]
+				if last := len(row) - 1; last >= 0 && row[last].column == b.starts[i]+j {
+					row[last].factor += e.factor
+				} else {
+					byUser[e.column] = append(row, entry{b.starts[i] + j, e.factor})
+				}
+			}
+		}
+	}
+	m := &rows.Sparse{Cols: columns, Starts: []int{0}}
+	for _, row := range byUser {
+		for _, e := range row {
+			m.Index, m.Values = append(m.Index, int32(e.column)), append(m.Values, e.factor)
+		}
+		m.Starts = append(m.Starts, len(m.Index))
+	}
+	return m, true
+}

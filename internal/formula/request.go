@@ -1,0 +1,124 @@
+package formula
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/formula/internal/syntax"
+	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/table"
+)
+
+// Limits on the size of a design.
+const (
+	MaxColumns       = 1 << 20 // columns of the fixed terms
+	MaxKernelColumns = 1 << 16 // the same for a GP, sparse features included
+	MaxCoefficients  = 1 << 28 // with sparse features and group effects
+	MaxClasses       = 1000
+	maxDegree        = 20   // of a polynomial
+	maxSteps         = 1024 // operations and operands in one expression
+)
+
+// Request says what to model. Names match columns whatever their letter case and padding.
+type Request struct {
+	// Target is short for the Formula "Target ~ .". Neither is needed if the table has sparse
+	// features and one column.
+	Target, Formula string
+
+	// Each of these names a column, which "." then leaves out.
+	Weights, Offset, Exposure, Trials string
+	Ignore                            []string
+
+	Positive string   // the positive one of two classes
+	Levels   []string // the classes, in order
+
+	NoIntercept, NoStandardize bool
+
+	// Kernel asks for the inputs of a GP: dense, with no intercept and an indicator for every level.
+	Kernel bool
+}
+
+func formulaError(format string, args ...any) error {
+	return spec.Errorf("formula: "+format, args...)
+}
+
+// parse returns the two sides of the formula.
+func (r Request) parse(header *table.Table) (response, terms *syntax.Expr, err error) {
+	dot := &syntax.Expr{Kind: syntax.Dot}
+	switch {
+	case r.Formula != "" && r.Target != "":
+		return nil, nil, spec.Errorf("give --target or --formula, not both")
+	case r.Formula != "":
+		if response, terms, err = syntax.Parse(r.Formula); err != nil {
+			return nil, nil, formulaError("%v", err)
+		}
+		return response, terms, nil
+	case r.Target != "":
+		return syntax.Column(r.Target), dot, nil
+	case header.Sparse != nil && len(header.Columns) == 1:
+		return syntax.Column(header.Columns[0].Name), dot, nil
+	}
+	return nil, nil, spec.Errorf("name the column to predict with --target, or give --formula")
+}
+
+// Reading tells a reader what the formula needs: the only columns in use, or nil if any may be, and
+// the columns that are text whatever they look like, since they only name groups.
+func (r Request) Reading() (use []string, kinds map[string]table.Kind) {
+	response, terms, err := syntax.Parse(r.Formula)
+	if err != nil {
+		return nil, nil
+	}
+	mentions, hasDot := map[string]int{}, false // other than as a grouping
+	var groupings []string
+	var findGroupings func(*syntax.Expr)
+	findGroupings = func(e *syntax.Expr) {
+		if e.Kind == syntax.Name {
+			groupings = append(groupings, e.Text)
+			mentions[e.Text]--
+		}
+		for i := 0; i < len(e.Args) && e.Kind != syntax.Call; i++ {
+			findGroupings(e.Args[i])
+		}
+	}
+	walk(call("~", response, terms), func(e *syntax.Expr) {
+		switch {
+		case e.Kind == syntax.Name:
+			mentions[e.Text]++
+		case e.Kind == syntax.Dot:
+			hasDot = true
+		case isBar(e):
+			findGroupings(e.Args[1])
+		}
+	})
+	for _, name := range r.roles() {
+		mentions[name]++
+	}
+	kinds = map[string]table.Kind{}
+	for _, name := range groupings {
+		if mentions[name] == 0 {
+			kinds[name] = table.Text
+		}
+	}
+	if hasDot {
+		return nil, kinds
+	}
+	return slices.Sorted(maps.Keys(mentions)), kinds
+}
+
+func (r Request) roles() []string {
+	return slices.DeleteFunc([]string{r.Weights, r.Offset, r.Exposure, r.Trials}, func(name string) bool { return name == "" })
+}
+
+// walk calls visit on e and every expression within it.
+func walk(e *syntax.Expr, visit func(*syntax.Expr)) {
+	visit(e)
+	for _, arg := range e.Args {
+		walk(arg, visit)
+	}
+}
+
+func isBar(e *syntax.Expr) bool { return e.Is("|") || e.Is("||") }
+
+func isFactorCall(e *syntax.Expr) bool {
+	return (e.Is("factor") || e.Is("as.factor")) && len(e.Args) == 1
+}

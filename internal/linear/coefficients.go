@@ -1,0 +1,227 @@
+package linear
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/site"
+)
+
+// Coefficient is the posterior of one coefficient, in the user's units.
+type Coefficient struct {
+	Name  string  `json:"name"`
+	Mean  float64 `json:"mean"`
+	SD    float64 `json:"sd"`
+	Lower float64 `json:"lower"`
+	Upper float64 `json:"upper"`
+}
+
+// Coefficients returns all but the group effects, with central intervals of the given probability:
+// the intercept, and then the columns in order.
+//
+// An ordinal model starts instead with its cut points, for which P(y ≤ k) = σ(cutₖ − xᵀβ). A
+// softmax lists one class after another, as "class:name"; since only differences between classes
+// have a meaning, each is measured from the mean over the classes.
+func (p *Posterior) Coefficients(level float64) []Coefficient {
+	t := p.table()
+	return t.summarize(0, t.population, level)
+}
+
+// GroupEffects returns the effect of every level of every grouping, named as in "school[12]" or,
+// for a slope, "school[12]:age".
+func (p *Posterior) GroupEffects(level float64) []Coefficient {
+	t := p.table()
+	return t.summarize(t.population, len(t.slots), level)
+}
+
+// Draw fills dst with a draw of the coefficients and then, as far as it has room, the group effects.
+func (p *Posterior) Draw(dst []float64, random *rand.Rand) {
+	drawn := p.mixture()[fit.DrawComponent(p.components, random)]
+	d, state := len(drawn.Mean), stateOf(drawn)
+	noise := make([]float64, d)
+	drawn.Covariance.Draw(noise, random)
+	simd.Add(state[:d], state[:d], noise)
+	for k := range p.cutSpread.Rows {
+		simd.Axpy(state, random.NormFloat64(), p.cutSpread.Row(k))
+	}
+	p.table().apply(dst, state, p.layout.Centre)
+}
+
+// stateOf returns the mean coefficients followed by any cut points.
+func stateOf(n node) []float64 { return slices.Concat(n.Mean, cutsOf(n.Site)) }
+
+// coefficientTable maps the solver's coefficients to the reported ones, and holds their moments.
+type coefficientTable struct {
+	*formula.Layout
+	toUser  *rows.Sparse // a row for each column
+	outputs int
+
+	slots      []slot
+	population int // the slots before the group effects
+
+	nodes            []node
+	means, variances [][]float64 // by node and slot
+}
+
+// slot is one reported coefficient: that of a column and a class, or else an ordinal cut point.
+type slot struct {
+	column, class int32
+	isCut         bool // class is the one below it
+}
+
+func (p *Posterior) newTable() *coefficientTable {
+	l := p.layout
+	t := &coefficientTable{Layout: l, toUser: toUser(l), outputs: p.mode.Function().Outputs(), nodes: p.mixture()}
+	add := func(from, to int) {
+		for class := range t.outputs {
+			for column := from; column < to; column++ {
+				t.slots = append(t.slots, slot{column: int32(column), class: int32(class)})
+			}
+		}
+	}
+	first := 0
+	for k := range cutsOf(p.mode.Site) {
+		if t.slots = append(t.slots, slot{class: int32(k), isCut: true}); l.HasIntercept() {
+			first = 1
+		}
+	}
+	add(first, len(l.Fixed)+l.Features)
+	t.population = len(t.slots)
+	add(len(l.Fixed)+l.Features, l.Columns)
+
+	for _, n := range t.nodes {
+		mean, variance := make([]float64, len(t.slots)), t.slotVariances(n)
+		for k := range p.cutSpread.Rows {
+			t.apply(mean, p.cutSpread.Row(k), 0)
+			simd.AddMul(variance, mean, mean)
+		}
+		t.apply(mean, stateOf(n), l.Centre)
+		t.means, t.variances = append(t.means, mean), append(t.variances, variance)
+	}
+	return t
+}
+
+// toUser extends the layout's map to every column, and to the target's units.
+func toUser(l *formula.Layout) *rows.Sparse {
+	m := &rows.Sparse{Cols: l.Columns, Starts: slices.Clone(l.ToUser.Starts), Index: slices.Clone(l.ToUser.Index), Values: slices.Clone(l.ToUser.Values)}
+	next := func(factor float64) {
+		m.Index, m.Values = append(m.Index, int32(len(m.Starts)-1)), append(m.Values, factor)
+		m.Starts = append(m.Starts, len(m.Index))
+	}
+	for range l.Features {
+		next(1)
+	}
+	for _, g := range l.Groupings {
+		for j := range len(g.Levels) * len(g.Effects) {
+			next(1 / g.Effects[j%len(g.Effects)].Scale)
+		}
+	}
+	simd.Scale(m.Values, l.Scale, m.Values)
+	return m
+}
+
+// apply fills dst with the leading slots' values at a state, given the predictor's centre.
+func (t *coefficientTable) apply(dst, state []float64, centre float64) {
+	d := t.Columns
+	values, common := make([]float64, t.outputs*d), make([]float64, d)
+	for class := range t.outputs {
+		own := values[class*d:][:d]
+		rows.Mul(own, t.toUser, state[class*d:][:d])
+		if t.outputs > 1 {
+			simd.Axpy(common, 1/float64(t.outputs), own)
+		}
+	}
+	for _, j := range t.Constant {
+		values[j] += centre
+	}
+	for i, s := range t.slots[:len(dst)] {
+		switch {
+		case !s.isCut:
+			dst[i] = values[int(s.class)*d+int(s.column)] - common[s.column]
+		case t.HasIntercept():
+			dst[i] = state[d+int(s.class)] - values[0]
+		default:
+			dst[i] = state[d+int(s.class)]
+		}
+	}
+}
+
+func (t *coefficientTable) slotVariances(n node) []float64 {
+	byColumn := t.columnVariances(n)
+	variances := make([]float64, len(t.slots))
+	for i, s := range t.slots {
+		switch {
+		case !s.isCut:
+			variances[i] = byColumn[int(s.column)*t.outputs+int(s.class)]
+		case t.HasIntercept():
+			variances[i] = byColumn[0]
+		}
+	}
+	return variances
+}
+
+// columnVariances returns the variance of each user's coefficient, class after class within a column.
+func (t *coefficientTable) columnVariances(n node) []float64 {
+	k, function := t.outputs, n.Function()
+	variances := make([]float64, t.Columns*k)
+	if k == 1 {
+		n.Covariance.Diagonal(variances)
+	}
+	scratch := rows.BorrowScratch()
+	defer scratch.Release()
+	for j := range t.Columns {
+		if index, values := t.toUser.Row(j); k == 1 && len(index) == 1 && int(index[0]) == j {
+			variances[j] *= values[0] * values[0]
+			continue
+		}
+		scratch.Reset()
+		covariance := scratch.Matrix(k, k)
+		function.Marginals(t.toUser.Slice(j, j+1), scratch.Floats(k), covariance.Data, scratch)
+		common := simd.Sum(covariance.Data) / float64(k*k)
+		for class := range k {
+			if variances[j*k+class] = covariance.At(class, class); k > 1 {
+				variances[j*k+class] += common - 2*simd.Sum(covariance.Row(class))/float64(k)
+			}
+		}
+	}
+	return variances
+}
+
+func (t *coefficientTable) summarize(from, to int, level float64) []Coefficient {
+	coefficients := make([]Coefficient, 0, to-from)
+	mixture := site.Predictive{Components: make([]site.Component, len(t.nodes))}
+	z := distuv.UnitNormal.Quantile((1 + level) / 2)
+	for i := from; i < to; i++ {
+		for k, n := range t.nodes {
+			mixture.Components[k] = site.Component{Weight: n.weight, Site: n.Site, Mean: t.means[k][i], Variance: max(t.variances[k][i], 0)}
+		}
+		c := Coefficient{Name: t.name(t.slots[i]), Mean: t.means[0][i], SD: math.Sqrt(mixture.Components[0].Variance)}
+		if c.Lower, c.Upper = c.Mean-z*c.SD, c.Mean+z*c.SD; len(t.nodes) > 1 {
+			c.Mean, c.SD = mixture.LatentMoments()
+			c.Lower, c.Upper = mixture.LatentInterval(level)
+		}
+		coefficients = append(coefficients, c)
+	}
+	return coefficients
+}
+
+func (t *coefficientTable) name(s slot) string {
+	if s.isCut {
+		return "(cut " + t.Classes[s.class] + "|" + t.Classes[s.class+1] + ")"
+	}
+	return nameOf(t.Layout, int(s.column), int(s.class), t.outputs)
+}
+
+func nameOf(l *formula.Layout, column, class, outputs int) string {
+	if outputs > 1 {
+		return l.Classes[class] + ":" + l.Name(column)
+	}
+	return l.Name(column)
+}
