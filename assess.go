@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/vgauss/vgauss/internal/diagnose"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/linear"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -71,7 +71,7 @@ func (m *Model) Assess(ctx context.Context, t *table.Table, level float64) (*Ass
 	if err := CheckLevel(level); err != nil {
 		return nil, err
 	}
-	observed, err := observe(ctx, m.recipe, m.posterior.Site(), t)
+	observed, err := m.observe(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -112,38 +112,25 @@ func (m *Model) Assess(ctx context.Context, t *table.Table, level float64) (*Ass
 
 // densities returns the log predictive density of every row, and notes in a which rows they are.
 func (m *Model) densities(ctx context.Context, a *Assessment, observed *formula.Encoded) ([]float64, error) {
-	held, err := m.recognizeRows(ctx, observed)
+	err := m.recognizeRows(ctx, observed)
 	if err != nil && !errors.Is(err, errOtherRows) {
 		return nil, err
 	}
-	a.Training = err == nil && (m.record.Checks.LOO != nil || m.resemblesTraining(ctx, observed))
-	if a.LeaveOneOut = a.Training && held.total() != nil; a.LeaveOneOut {
-		return held.logDensity, nil
+	a.Training = err == nil
+	if a.Training {
+		held, err := m.holdOut(ctx, trainingOf(observed))
+		a.LeaveOneOut = held.total() != nil
+		if a.LeaveOneOut || err != nil {
+			return held.logDensity, err
+		}
 	}
 	densities := make([]float64, observed.Len())
-	return densities, m.eachBlock(ctx, observed.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
-		f.load(b.X, scratch)
-		for i, y := range b.Y {
-			if offset := valueOr(b.Offset, i, 0); m.manyClasses() {
-				densities[first+i] = math.Log(f.classProbabilities(i, offset)[int(y)])
-			} else {
-				densities[first+i] = userDensity(f.predictive(i, offset, valueOr(b.Trials, i, 1)).LogDensity(y), 1, m.recipe)
-			}
+	return densities, m.posterior.Each(ctx, observed.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+		f.Load(b, scratch)
+		for i, density := range f.LogDensities(b, scratch) {
+			densities[first+i] = userDensity(density, 1, m.recipe)
 		}
 	})
-}
-
-// resemblesTraining tells the training rows from as many others where no leave-one-out sum was
-// stored: by their fitted range, or else by their mean target.
-func (m *Model) resemblesTraining(ctx context.Context, observed *formula.Encoded) bool {
-	same := func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*(math.Abs(a)+math.Abs(b)) }
-	if stored := m.record.Checks.LatentRange; stored != nil {
-		found, err := m.latentRange(ctx, observed.Source)
-		if err == nil && same(found[0], stored[0]) && same(found[1], stored[1]) {
-			return true
-		}
-	}
-	return !m.traits.Target.Discrete() && same(m.userValue(stat.Mean(observed.Y, observed.Weight)), m.record.TargetMean)
 }
 
 // spreadRows returns the table's usable rows or, of many, one at random from each of equal runs.
@@ -164,48 +151,38 @@ func (m *Model) checkRows(ctx context.Context, t *table.Table, chosen []int, lea
 		return nil, err
 	}
 	checked := make([]CheckedRow, len(chosen))
+	check := func(f *posterior.Predictor, first int, b *rows.Block, densities []float64) {
+		for i, density := range densities {
+			if !math.IsNaN(density) {
+				checked[first+i] = m.check(f, b, i, chosen[first+i])
+			}
+		}
+	}
 	if leaveOut {
-		_, err = m.leaveOneOut(ctx, trainingOf(observed), func(first int, b *rows.Block, mean, variance []float64) {
-			f := m.newForecaster()
-			for i := range b.Len() {
-				if !math.IsNaN(variance[i*f.outputs*f.outputs]) {
-					part := site.Component{Weight: 1, Site: m.posterior.Site(), Mean: mean[i], Variance: variance[i]}
-					checked[first+i] = f.check(b, i, chosen[first+i], []site.Component{part}, mean, variance)
-				}
-			}
-		})
+		_, err = m.posterior.LeaveOneOut(ctx, observed.Source, check)
 	} else {
-		err = m.eachBlock(ctx, observed.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
-			f.load(b.X, scratch)
-			for i := range b.Len() {
-				parts := f.predictive(i, valueOr(b.Offset, i, 0), 1).Components
-				checked[first+i] = f.check(b, i, chosen[first+i], parts, f.means[0], f.variances[0])
-			}
+		err = m.posterior.Each(ctx, observed.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+			f.Load(b, scratch)
+			check(f, first, b, f.LogDensities(b, scratch))
 		})
 	}
 	return slices.DeleteFunc(checked, func(c CheckedRow) bool { return c.Row == 0 }), err
 }
 
-// check compares row i of b with the distribution made of parts or, for a softmax, with the one
-// that the block's latent marginals give.
-func (f *forecaster) check(b *rows.Block, i, tableRow int, parts []site.Component, means, covariances []float64) CheckedRow {
-	m, y := f.model, b.Y[i]
+// check compares loaded row i of b with its predictive distribution.
+func (m *Model) check(f *posterior.Predictor, b *rows.Block, i, tableRow int) CheckedRow {
+	y := b.Y[i]
 	c := CheckedRow{Row: tableRow + 1, Weight: valueOr(b.Weight, i, 1), Trials: valueOr(b.Trials, i, 1)}
 	c.Observed = m.userValue(y) / c.Trials
-	dist := site.Predictive{Components: parts, Trials: c.Trials}
 	var below, atMost float64
 	if m.manyClasses() {
-		if f.averager != nil {
-			f.softmax(i, means, covariances)
-		} else {
-			dist.ClassProbabilities(f.probabilities)
-		}
-		c.Probabilities = slices.Clone(f.probabilities)
+		c.Probabilities = slices.Clone(f.ClassProbabilities(i))
 		c.Predicted, c.Tail = float64(floats.MaxIdx(c.Probabilities)), c.Probabilities[int(y)]
 		c.LogDensity = math.Log(c.Tail)
 		below = floats.Sum(c.Probabilities[:int(y)])
 		atMost = below + c.Tail
 	} else {
+		dist := f.Predictive(i, c.Trials)
 		c.Predicted, c.LogDensity = m.userValue(m.pointPrediction(dist)), userDensity(dist.LogDensity(y), 1, m.recipe)
 		below, atMost = dist.CDFRange(y)
 		if c.Tail = min(2*atMost, 2*(1-below), 1); m.traits.Target == site.Binary && c.Trials == 1 {
@@ -220,9 +197,9 @@ func (f *forecaster) check(b *rows.Block, i, tableRow int, parts []site.Componen
 // there are. Given other rows it can only repeat what the fit found.
 func (m *Model) assessApproximation(ctx context.Context, a *Assessment, source *rows.Local) (err error) {
 	a.Importance = m.record.Checks.Importance
-	p, ok := m.posterior.(*linear.Posterior)
+	p, ok := m.posterior.Mode.(*linear.Conditional)
 	if !ok {
-		a.Exact = m.record.Model == "gp" && m.traits.Quadratic && m.posterior.Report().Inducing == 0
+		a.Exact = m.record.Model == "gp" && m.traits.Quadratic && m.posterior.Mode.Report().Inducing == 0
 		return nil
 	}
 	if a.Exact = p.IsExact(); a.Training && !a.Exact {

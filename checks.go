@@ -10,10 +10,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/linear"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 )
 
 // checks is what a fit found out about itself from its training rows.
@@ -46,7 +46,7 @@ func (m *Model) diagnose(ctx context.Context, t training, seed uint64) error {
 func (m *Model) noteCounts(observed *formula.Encoded) {
 	target := m.recipe.Target
 	dispersion := target.Deviation * target.Deviation / target.Mean
-	if m.posterior.Site().Name() != "gaussian" || !target.Counts || target.Distinct < 3 || dispersion < 0.5 {
+	if m.posterior.Mode.Site().Name() != "gaussian" || !target.Counts || target.Distinct < 3 || dispersion < 0.5 {
 		return
 	}
 	if m.userValue(slices.Min(observed.Y)) < 0.5 || dispersion < 2 && target.Mean < 30 {
@@ -68,7 +68,7 @@ func (m *Model) latentRange(ctx context.Context, source *rows.Local) ([2]float64
 	var mutex sync.Mutex
 	ends := [2]float64{math.Inf(1), math.Inf(-1)}
 	err := source.Each(ctx, func(_ int, b *rows.Block, scratch *rows.Scratch) {
-		means := m.latentMeans(b, scratch)
+		means := m.posterior.LatentMeans(b, scratch)
 		least, greatest := floats.Min(means), floats.Max(means)
 		mutex.Lock()
 		defer mutex.Unlock()
@@ -79,15 +79,15 @@ func (m *Model) latentRange(ctx context.Context, source *rows.Local) ([2]float64
 
 func (m *Model) checkHeldOut(ctx context.Context, t training) error {
 	c := &m.record.Checks
-	var inspect func(int, *rows.Block, []float64, []float64)
+	var inspect func(*posterior.Predictor, int, *rows.Block, []float64)
 	pearson := make([]float64, t.len()/rows.BlockRows+1) // by block
-	if m.posterior.Site().Name() == "poisson" {
-		inspect = func(first int, b *rows.Block, mean, variance []float64) {
-			pearson[first/rows.BlockRows] = poissonPearson(b, mean, variance)
+	if m.posterior.Mode.Site().Name() == "poisson" {
+		inspect = func(f *posterior.Predictor, first int, b *rows.Block, _ []float64) {
+			pearson[first/rows.BlockRows] = poissonPearson(f, b)
 		}
 	}
-	held, err := m.leaveOneOut(ctx, t, inspect)
-	if errors.Is(err, fit.ErrNoCavity) {
+	held, err := m.leaveOneOut(ctx, m.posterior, t, inspect)
+	if errors.Is(err, posterior.ErrNoCavity) {
 		c.notef("leave-one-out is left out: it would be unreliable with this covariance form")
 		return nil
 	}
@@ -105,11 +105,13 @@ func (m *Model) checkHeldOut(ctx context.Context, t training) error {
 	return nil
 }
 
-// poissonPearson adds up squared residuals over their variances, for log rates with these marginals.
-func poissonPearson(b *rows.Block, mean, variance []float64) (sum float64) {
+// poissonPearson adds up squared residuals over their variances, for the loaded rows of b.
+func poissonPearson(f *posterior.Predictor, b *rows.Block) (sum float64) {
+	var mean, variance [1]float64 // of the log rate
 	for i, y := range b.Y {
-		rate := math.Exp(mean[i] + variance[i]/2)
-		if square := (y - rate) * (y - rate) / (rate + rate*rate*math.Expm1(variance[i])); isFinite(square) {
+		f.Moments(i, mean[:], variance[:])
+		rate := math.Exp(mean[0] + variance[0]/2)
+		if square := (y - rate) * (y - rate) / (rate + rate*rate*math.Expm1(variance[0])); isFinite(square) {
 			sum += valueOr(b.Weight, i, 1) * square
 		}
 	}
@@ -120,7 +122,7 @@ func poissonPearson(b *rows.Block, mean, variance []float64) (sum float64) {
 // approximation is not exact.
 func (m *Model) checkIfCheap(ctx context.Context, t training, seed uint64) (err error) {
 	const budget = 1e8
-	p, ok := m.posterior.(*linear.Posterior)
+	p, ok := m.posterior.Mode.(*linear.Conditional)
 	if !ok || p.IsExact() {
 		return nil
 	}

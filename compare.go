@@ -88,7 +88,7 @@ func (c *Comparison) add(entrant, best contender) {
 			note(fmt.Sprintf("is measured against the best without %d rows that cannot be left out", skipped))
 		}
 	}
-	if p, ok := entrant.model.posterior.(*linear.Posterior); ok && p.Prior() == "flat" {
+	if p, ok := entrant.model.posterior.Mode.(*linear.Conditional); ok && p.Prior() == "flat" {
 		c.EvidenceComparable = false
 		note("has a flat prior, so its evidence is not comparable")
 	} else if !entrant.IsLowerBound {
@@ -99,8 +99,12 @@ func (c *Comparison) add(entrant, best contender) {
 }
 
 func (m *Model) contend(ctx context.Context, training *table.Table, name string) (contender, error) {
-	held, err := m.recognize(ctx, training)
-	c := contender{Standing{Name: name, LogEvidence: m.logEvidence(), IsLowerBound: m.posterior.Report().IsLowerBound}, m, held}
+	known, err := m.recognize(ctx, training)
+	if err != nil {
+		return contender{}, err
+	}
+	held, err := m.holdOut(ctx, known)
+	c := contender{Standing{Name: name, LogEvidence: m.logEvidence(), IsLowerBound: m.posterior.Mode.Report().IsLowerBound}, m, held}
 	if loo := held.total(); loo != nil {
 		c.ELPD, c.SE = &loo.ELPD, &loo.SE
 	}

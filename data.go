@@ -4,14 +4,14 @@ import (
 	"context"
 
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
 
-// Data is a set of training rows, wherever they are. Everything that passes through it can be
+// data is a set of training rows, wherever they are. Everything that passes through it can be
 // sent to another process and merged.
-type Data interface {
+type data interface {
 	// Header returns a table with the data's columns. It need have no rows.
 	Header() *table.Table
 	// Survey measures all rows for the draft's current round.
@@ -20,40 +20,24 @@ type Data interface {
 	Rows(ctx context.Context, recipe *formula.Recipe, likelihood site.Site) (rows.Source, error)
 }
 
-// Local is the [Data] of one table in this process.
-type Local struct {
-	Table    *table.Table
+// localData is the data of one table in this process.
+type localData struct {
+	table    *table.Table
 	observed *formula.Encoded
 }
 
-// Header implements [Data].
-func (l *Local) Header() *table.Table { return l.Table }
+func (l *localData) Header() *table.Table { return l.table }
 
-// Survey implements [Data].
-func (l *Local) Survey(ctx context.Context, draft *formula.Draft) (*formula.Survey, error) {
-	return draft.Survey(ctx, l.Table)
+func (l *localData) Survey(ctx context.Context, draft *formula.Draft) (*formula.Survey, error) {
+	return draft.Survey(ctx, l.table)
 }
 
-// Rows implements [Data].
-func (l *Local) Rows(ctx context.Context, recipe *formula.Recipe, likelihood site.Site) (_ rows.Source, err error) {
-	if l.observed, err = observe(ctx, recipe, likelihood, l.Table); err != nil {
+func (l *localData) Rows(ctx context.Context, recipe *formula.Recipe, likelihood site.Site) (_ rows.Source, err error) {
+	l.observed, err = recipe.Observe(ctx, l.table, likelihood)
+	if err != nil {
 		return nil, err
 	}
 	return l.observed.Source, nil
-}
-
-// observe returns the usable rows of t with their targets, all of which the likelihood admits.
-func observe(ctx context.Context, recipe *formula.Recipe, likelihood site.Site, t *table.Table) (*formula.Encoded, error) {
-	observed, err := recipe.Observations(ctx, t)
-	if err != nil || likelihood.Traits().Target == site.Real {
-		return observed, err
-	}
-	for i, y := range observed.Y {
-		if err := likelihood.Check(y, valueOr(observed.Trials, i, 1)); err != nil {
-			return nil, &DataError{Row: t.First + observed.TableRow(i) + 1, Column: recipe.Target.Name, Cause: err.Error()}
-		}
-	}
-	return observed, nil
 }
 
 // valueOr reads a block's vector, for which nil stands for a constant.
@@ -70,4 +54,9 @@ func noRows(findings formula.Findings, wanted string) error {
 		return err
 	}
 	return &DataError{Cause: "there are no " + wanted}
+}
+
+// observe returns the usable rows of t with their targets, all of which the likelihood admits.
+func (m *Model) observe(ctx context.Context, t *table.Table) (*formula.Encoded, error) {
+	return m.recipe.Observe(ctx, t, m.posterior.Mode.Site())
 }

@@ -9,7 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -135,34 +136,34 @@ func (m *Model) trace(ctx context.Context, e *Effect, grid *table.Table, level f
 	for c := range e.Curves {
 		e.Curves[c] = Curve{Centre: make([]float64, n), Lower: make([]float64, n), Upper: make([]float64, n)}
 	}
-	latent := make([][]float64, m.components[0].Function.Outputs())
+	latent := make([][]float64, m.posterior.Mode.Outputs())
 	for k := range latent {
 		latent[k] = make([]float64, n)
 	}
-	return latent, m.eachBlock(ctx, queries.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
-		f.load(b.X, scratch)
+	return latent, m.posterior.Each(ctx, queries.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+		f.Load(b, scratch)
 		for i := range b.Len() {
-			offset := valueOr(b.Offset, i, 0)
-			p := f.predict(i, offset, 0)
+			p := m.predict(f, i, 0)
 			for c := range e.Curves {
 				curve := &e.Curves[c]
 				curve.Centre[first+i] = m.centre(p, c)
-				curve.Lower[first+i], curve.Upper[first+i] = f.band(i, offset, c, level)
+				curve.Lower[first+i], curve.Upper[first+i] = m.band(f, i, c, level)
 			}
+			mean := scratch.Floats(len(latent))
+			f.Moments(i, mean, scratch.Floats(len(latent)*len(latent)))
 			for k := range latent {
-				latent[k][first+i] = f.means[len(f.means)/2][i*f.outputs+k]
+				latent[k][first+i] = mean[k] - valueOr(b.Offset, i, 0)
 			}
 		}
 	})
 }
 
 // band returns the credible interval of a curve at loaded row i.
-func (f *forecaster) band(i int, offset float64, curve int, level float64) (lower, upper float64) {
-	m := f.model
-	if f.averager != nil {
-		return f.softmaxBand(i, curve, level)
+func (m *Model) band(f *posterior.Predictor, i, curve int, level float64) (lower, upper float64) {
+	if m.traits.Target == site.Categorical {
+		return m.softmaxBand(f, i, curve, level)
 	}
-	dist := f.predictive(i, offset, 1)
+	dist := f.Predictive(i, 1)
 	if m.traits.Target == site.Binary {
 		return dist.ProbabilityInterval(level)
 	}
@@ -172,18 +173,20 @@ func (f *forecaster) band(i int, offset float64, curve int, level float64) (lowe
 	}
 	// A middle class is likeliest somewhere inside the interval, not at an end.
 	lower, upper = 1, 0
+	probabilities := make([]float64, len(m.classes))
 	for _, latent := range floats.Span(make([]float64, 17), from, to) {
-		known := site.Predictive{Components: []site.Component{{Weight: 1, Site: m.posterior.Site(), Mean: latent}}}
-		known.ClassProbabilities(f.probabilities)
-		lower, upper = min(lower, f.probabilities[curve]), max(upper, f.probabilities[curve])
+		known := site.Predictive{Components: []site.Component{{Weight: 1, Site: m.posterior.Mode.Site(), Mean: latent}}}
+		known.ClassProbabilities(probabilities)
+		lower, upper = min(lower, probabilities[curve]), max(upper, probabilities[curve])
 	}
 	return lower, upper
 }
 
 // softmaxBand takes the log odds of a class, f_class − log Σ exp f_other, as linear in f.
-func (f *forecaster) softmaxBand(i, class int, level float64) (lower, upper float64) {
-	k := f.outputs
-	slope, covariance := slices.Clone(f.means[0][i*k:][:k]), f.variances[0][i*k*k:]
+func (m *Model) softmaxBand(f *posterior.Predictor, i, class int, level float64) (lower, upper float64) {
+	k := len(m.classes)
+	slope, covariance := make([]float64, k), make([]float64, k*k)
+	f.Moments(i, slope, covariance)
 	own := slope[class]
 	slope[class] = math.Inf(-1)
 	others := floats.LogSumExp(slope)

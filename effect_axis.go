@@ -10,9 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -82,7 +81,7 @@ func (m *Model) inputColumns(t *table.Table) []*table.Column {
 // inputMerits gives inputs their relevance, or their clearest coefficient's distance from zero.
 func (m *Model) inputMerits() map[string]float64 {
 	merits := map[string]float64{}
-	for _, in := range m.posterior.Report().Inputs {
+	for _, in := range m.posterior.Mode.Report().Inputs {
 		merits[in.Name] = in.Relevance
 	}
 	for c, column := range m.coefficientColumns() {
@@ -92,16 +91,15 @@ func (m *Model) inputMerits() map[string]float64 {
 }
 
 // coefficientColumns yields the coefficients of a linear model that multiply inputs, each with its column.
-func (m *Model) coefficientColumns() iter.Seq2[Coefficient, fit.Column] {
-	return func(yield func(Coefficient, fit.Column) bool) {
-		p, ok := m.posterior.(*linear.Posterior)
-		if !ok {
+func (m *Model) coefficientColumns() iter.Seq2[Coefficient, rows.Column] {
+	return func(yield func(Coefficient, rows.Column) bool) {
+		if m.coefficients() == nil {
 			return
 		}
-		layout, list, outputs := m.recipe.Layout(), p.Coefficients(0.5), m.components[0].Function.Outputs()
+		layout, list, outputs := m.recipe.Layout(), convertCoefficients(m.coefficients().Coefficients(0.5)), m.posterior.Mode.Outputs()
 		columns := slices.Clone(layout.Fixed)
 		for j := range layout.Features {
-			columns = append(columns, fit.Column{Input: m.recipe.FeatureName(j), Scale: 1})
+			columns = append(columns, rows.Column{Input: m.recipe.FeatureName(j), Scale: 1})
 		}
 		// Each class of a softmax lists every column, and cut points take the place of an intercept.
 		for k, c := range list {

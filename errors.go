@@ -1,9 +1,9 @@
 package vgauss
 
 import (
-	"github.com/vgauss/vgauss/infer"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/modelfile"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/table"
 )
@@ -21,8 +21,8 @@ type (
 
 var (
 	// ErrImproper says that under a flat prior the data leave some coefficient unbounded.
-	ErrImproper = infer.ErrImproper
+	ErrImproper = solve.ErrImproper
 
 	// ErrNeedPrevious says that an update needs the rows of the earlier fit.
-	ErrNeedPrevious = fit.ErrNeedPrevious
+	ErrNeedPrevious = posterior.ErrNeedPrevious
 )

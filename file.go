@@ -8,6 +8,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/atomicfile"
 	"github.com/vgauss/vgauss/internal/modelfile"
+	"github.com/vgauss/vgauss/internal/posterior"
 )
 
 // Save writes the model to a file. A file already there is replaced whole or not at all.
@@ -45,15 +46,18 @@ func Decode(content []byte) (*Model, error) {
 	}
 	var r record
 	b.Value("model", &r)
-	e, err := findEngine(r.Model)
+	e, err := findKind(r.Model)
 	if !b.Require(err == nil && r.Recipe != nil, "it holds no kind of model that this release knows") {
 		return nil, b.Err()
 	}
-	p, err := e.restore(b.Sub("posterior"), r.Recipe)
+	if b.Version() == 1 && r.Model == "linear" {
+		b.RenameValue("posterior.weights", "posterior.node_weights")
+	}
+	p, err := posterior.Restore(b.Sub("posterior"), e.restore(r.Recipe))
 	if err != nil {
 		return nil, err
 	}
-	classes, labels := p.Site().Traits().Classes, r.Recipe.Classes()
+	classes, labels := p.Mode.Site().Traits().Classes, r.Recipe.Classes()
 	if !b.Require(classes == len(labels) || classes == 2 && labels == nil, "its likelihood and its labels disagree") {
 		return nil, b.Err()
 	}

@@ -51,12 +51,13 @@ func promiseOf(t *testing.T, m *vgauss.Model) promise {
 func TestStoredModelsOpenWhole(t *testing.T) {
 	for kind, options := range storedKinds {
 		path := fmt.Sprintf("testdata/v%d/%s.vgauss", modelfile.FormatVersion, kind)
-		if _, err := os.Stat(path); err != nil && !*keep {
-			t.Errorf("there is no %s: run this test with -keep", path)
-		} else if err != nil {
+		if _, err := os.Stat(path); err != nil && *keep {
 			file := fileOf(must(vgauss.Fit(t.Context(), simulate(61, 60), options)))
 			said := must(json.MarshalIndent(promiseOf(t, must(vgauss.Decode(file))), "", " "))
 			must(0, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, file, 0o644), os.WriteFile(path+".json", said, 0o644)))
+		}
+		if must(filepath.Glob("testdata/v*/"+kind+".vgauss")) == nil {
+			t.Errorf("there is no %s: run this test with -keep", path)
 		}
 	}
 	for _, path := range must(filepath.Glob("testdata/v*/*.vgauss")) {

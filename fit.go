@@ -6,27 +6,37 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/remote"
 	"github.com/vgauss/vgauss/table"
 )
 
 // Fit fits a model to the rows of t, and checks it. A fit that reaches the iteration limit is no
 // error: the best model is returned, and its summary says that it has not converged.
 func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
-	return FitData(ctx, &Local{Table: t}, o)
+	return fitData(ctx, &localData{table: t}, o)
 }
 
-// FitData is [Fit] for rows that may be held elsewhere. Only [Local] rows get the checks.
-func FitData(ctx context.Context, data Data, o Options) (*Model, error) {
+// FitRemote is [Fit] for rows that other processes hold, as the Python package does on Dask. Send has every
+// partition of the rows answer a request, and returns the replies in order. Such a fit gets no checks.
+func FitRemote(ctx context.Context, send func(ctx context.Context, request []byte) (replies [][]byte, err error), o Options) (*Model, error) {
+	partitions, err := remote.Open(ctx, send)
+	if err != nil {
+		return nil, err
+	}
+	return fitData(ctx, partitions, o)
+}
+
+func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 	start := time.Now()
 	ctx = parallel.WithThreads(ctx, o.Threads)
 	chosen, err := o.parse()
 	if err != nil {
 		return nil, err
 	}
-	draft, err := examine(ctx, data, o.request(chosen.engine.kernel), o.Strict)
+	draft, err := examine(ctx, data, o.request(chosen.kind.kernel), o.Strict)
 	if err != nil {
 		return nil, err
 	}
@@ -38,19 +48,24 @@ func FitData(ctx context.Context, data Data, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	posterior, err := chosen.engine.fit(ctx, problem{source, recipe, likelihood, chosen.method, o.control(recipe)}, &o)
+	p, err := chosen.kind.fit(ctx, problem{source, recipe, likelihood, chosen.method, o.control(recipe)}, &o)
 	if err != nil {
 		return nil, err
 	}
 
 	header := data.Header()
 	m := newModel(record{
-		Model: chosen.engine.name, Recipe: recipe, Conventions: header.Conventions,
+		Model: chosen.kind.name, Recipe: recipe, Conventions: header.Conventions,
 		Rows: recipe.Target.Rows, Weight: recipe.Target.Weight, TargetMean: recipe.Target.Mean,
 		DataNotes: slices.Concat(header.Notes, recipe.Notes()),
-	}, posterior)
+	}, p)
 	fitted := time.Now()
-	if local, ok := data.(*Local); ok {
+	checksum, err := recipe.Checksum(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	m.record.Checksum = &checksum
+	if local, ok := data.(*localData); ok {
 		m.noteCounts(local.observed)
 		if err := m.diagnose(ctx, trainingOf(local.observed), o.Seed); err != nil {
 			return nil, err
@@ -61,7 +76,7 @@ func FitData(ctx context.Context, data Data, o Options) (*Model, error) {
 }
 
 // examine surveys the data until the draft knows its levels and scales.
-func examine(ctx context.Context, data Data, request formula.Request, strict bool) (*formula.Draft, error) {
+func examine(ctx context.Context, data data, request formula.Request, strict bool) (*formula.Draft, error) {
 	draft, err := formula.NewDraft(request, data.Header())
 	for err == nil && !draft.Complete() {
 		var survey *formula.Survey
@@ -75,12 +90,11 @@ func examine(ctx context.Context, data Data, request formula.Request, strict boo
 	return draft, err
 }
 
-func (o *Options) control(recipe *formula.Recipe) fit.Control {
-	control := fit.Control{MaxIterations: o.MaxIterations, Seed: o.Seed}
+func (o *Options) control(recipe *formula.Recipe) hyper.Control {
+	control := hyper.Control{Optimize: o.Hyperparameters == "optimize", MaxIterations: o.MaxIterations, Seed: o.Seed}
 	if notify := o.Progress; notify != nil {
-		control.Progress = func(p fit.Progress) {
-			p.Bound = userDensity(p.Bound, recipe.Target.Weight, recipe)
-			notify(p)
+		control.Progress = func(p hyper.Progress) {
+			notify(Progress{Stage: p.Stage, Iteration: p.Iteration, Bound: userDensity(p.Bound, recipe.Target.Weight, recipe)})
 		}
 	}
 	return control

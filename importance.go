@@ -6,7 +6,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/diagnose"
 	"github.com/vgauss/vgauss/internal/linear"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -38,7 +38,7 @@ func (m *Model) CheckApproximation(ctx context.Context, training *table.Table, d
 }
 
 func (m *Model) importance(ctx context.Context, training rows.Source, draws int, seed uint64) (*Importance, error) {
-	p, ok := m.posterior.(*linear.Posterior)
+	p, ok := m.posterior.Mode.(*linear.Conditional)
 	if !ok || p.Dimension() > linear.MaxRatioDimension {
 		return nil, nil
 	}

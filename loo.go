@@ -3,14 +3,16 @@ package vgauss
 import (
 	"context"
 	"math"
-	"sync/atomic"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/internal/diagnose"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 )
 
 // LOO is the log predictive density of each training row given all the others, added up. It comes
-// from the fit itself, at its hyperparameters, with no refits.
+// from the fit itself, with no refits.
 type LOO struct {
 	ELPD float64 `json:"elpd"`
 	SE   float64 `json:"se"`
@@ -34,29 +36,14 @@ type heldOut struct {
 	logDensity []float64 // in the user's units; NaN where the row cannot be taken out
 }
 
-// leaveOneOut holds out each of the training rows. Unless inspect is nil, it is shown each block's
-// latent marginals, from many goroutines.
-func (m *Model) leaveOneOut(ctx context.Context, t training, inspect func(first int, b *rows.Block, mean, variance []float64)) (heldOut, error) {
-	h := heldOut{t, make([]float64, t.len())}
-	var failure atomic.Pointer[error]
-	err := m.eachBlock(ctx, t.source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
-		if failure.Load() != nil {
-			return
-		}
-		mean, variance := scratch.Floats(b.Len()*f.outputs), scratch.Floats(b.Len()*f.outputs*f.outputs)
-		if err := m.posterior.Cavities(ctx, b, mean, variance); err != nil {
-			failure.Store(&err)
-			return
-		}
-		f.logDensities(h.logDensity[first:][:b.Len()], b, mean, variance)
-		if inspect != nil {
-			inspect(first, b, mean, variance)
-		}
-	})
-	if first := failure.Load(); first != nil {
-		err = *first
+// leaveOneOut holds out each of the training rows from p. Unless inspect is nil, it is shown each block.
+func (m *Model) leaveOneOut(ctx context.Context, p *posterior.Posterior, t training, inspect func(*posterior.Predictor, int, *rows.Block, []float64)) (heldOut, error) {
+	densities, err := p.LeaveOneOut(ctx, t.source, inspect)
+	if err != nil {
+		return heldOut{training: t}, err
 	}
-	return h, err
+	floats.AddConst(userDensity(0, 1, m.recipe), densities)
+	return heldOut{t, densities}, nil
 }
 
 // total returns the sum over the rows, or nil if it is undefined.

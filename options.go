@@ -7,9 +7,9 @@ import (
 
 	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/infer"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/kernel"
 	"github.com/vgauss/vgauss/site"
@@ -25,6 +25,9 @@ type Options struct {
 	Model      string `json:"model,omitempty"`      // "linear", "gp", "vdmgp" or "spgp-dr"
 	Likelihood string `json:"likelihood,omitempty"` // such as "student_t(df=4)"; chosen from the target if empty
 	Method     string `json:"method,omitempty"`     // "gkl", "laplace", "vb(k)" or "ep(power)"
+
+	// Hyperparameters is "integrate", or "optimize" to maximise the bound with no hyperprior.
+	Hyperparameters string `json:"hyperparameters,omitempty"`
 
 	Prior      string `json:"prior,omitempty"`      // of a linear model, such as "normal(scale=1)"
 	Covariance string `json:"covariance,omitempty"` // of a linear model, such as "chevron(k=50)"
@@ -56,17 +59,20 @@ type Options struct {
 	Strict bool `json:"-"`
 
 	// Progress, unless nil, is called after each iteration, with the bound in the target's units.
-	Progress func(fit.Progress) `json:"-"`
+	Progress func(Progress) `json:"-"`
 
 	Custom Custom `json:"-"`
 }
+
+// Progress is the state of a running fit.
+type Progress = infer.Progress
 
 // Custom holds the parts of a model that only Go code can give. Each takes the place of the option
 // of the same name. A model with a part made from a Go function cannot be saved.
 type Custom struct {
 	Likelihood site.Site // see site.FromFunc
 	Prior      site.Site
-	Covariance covar.Form      // such as a covar.Mask
+	Covariance covar.Form      // such as a covar.Mask, or a covar.Custom
 	Kernels    []kernel.Custom // Options.Kernel may use their names
 }
 
@@ -84,13 +90,13 @@ func (o *Options) Reading() (use []string, kinds map[string]table.Kind) {
 
 // choices are the options that need no data, parsed.
 type choices struct {
-	engine     *engine
+	kind       *kind
 	likelihood site.Site // nil if the target is to decide
-	method     infer.Method
+	method     solve.Method
 }
 
 func (o *Options) parse() (c choices, err error) {
-	if c.engine, err = o.engine(); err != nil {
+	if c.kind, err = o.kind(); err != nil {
 		return c, err
 	}
 	if c.likelihood = o.Custom.Likelihood; c.likelihood == nil && o.Likelihood != "" {
@@ -98,15 +104,18 @@ func (o *Options) parse() (c choices, err error) {
 			return c, err
 		}
 	}
-	if c.method, err = infer.ParseMethod(o.Method); err != nil {
+	if ways := []string{"integrate", "optimize"}; o.Hyperparameters != "" && !slices.Contains(ways, o.Hyperparameters) {
+		return c, spec.Unknown("treatment of hyperparameters", o.Hyperparameters, ways)
+	}
+	if c.method, err = solve.ParseMethod(o.Method); err != nil {
 		return c, err
 	}
 	return c, linear.Options{Prior: o.Prior, Covariance: o.Covariance}.Validate()
 }
 
-// engine returns the kind of model asked for, having checked that it takes every option given.
-func (o *Options) engine() (*engine, error) {
-	e, err := findEngine(cmp.Or(strings.ToLower(o.Model), "linear"))
+// kind returns the kind of model asked for, having checked that it takes every option given.
+func (o *Options) kind() (*kind, error) {
+	e, err := findKind(cmp.Or(strings.ToLower(o.Model), "linear"))
 	if err != nil {
 		return nil, err
 	}

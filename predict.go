@@ -8,8 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/spec"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -65,10 +66,10 @@ func (m *Model) Predict(ctx context.Context, t *table.Table, level float64) (*Pr
 		return nil, err
 	}
 	out := &Predictions{Rows: slices.Repeat([]Prediction{undefined()}, t.Len()), Findings: queries.Findings, model: m}
-	return out, m.eachBlock(ctx, queries.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
-		f.load(b.X, scratch)
+	return out, m.posterior.Each(ctx, queries.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+		f.Load(b, scratch)
 		for i := range b.Len() {
-			out.Rows[queries.TableRow(first+i)] = f.predict(i, valueOr(b.Offset, i, 0), level)
+			out.Rows[queries.TableRow(first+i)] = m.predict(f, i, level)
 		}
 	})
 }
@@ -81,10 +82,10 @@ func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, f
 	if err != nil {
 		return nil, nil, err
 	}
-	k := m.components[0].Function.Outputs()
+	k := m.posterior.Mode.Outputs()
 	out := slices.Repeat([]float64{math.NaN()}, t.Len()*k)
 	return out, queries.Findings, queries.Source.Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
-		means := m.latentMeans(b, scratch)
+		means := m.posterior.LatentMeans(b, scratch)
 		for i := range b.Len() {
 			line := out[queries.TableRow(first+i)*k:][:k]
 			for j := range line {
@@ -98,7 +99,7 @@ func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, f
 // its cost: a column for each of [Model.Classes]. It is an error if the model has none.
 func (m *Model) PredictProbabilities(ctx context.Context, t *table.Table) ([]table.Column, formula.Findings, error) {
 	if m.classes == nil {
-		return nil, nil, spec.Errorf("a model with the %s likelihood has no classes", m.posterior.Site().Name())
+		return nil, nil, spec.Errorf("a model with the %s likelihood has no classes", m.posterior.Mode.Site().Name())
 	}
 	queries, err := m.recipe.Queries(ctx, t)
 	if err != nil {
@@ -108,16 +109,17 @@ func (m *Model) PredictProbabilities(ctx context.Context, t *table.Table) ([]tab
 	for k, class := range m.classes {
 		out[k] = table.Numbers(class, slices.Repeat([]float64{math.NaN()}, t.Len()))
 	}
-	return out, queries.Findings, m.eachBlock(ctx, queries.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
-		if f.load(b.X, scratch); !m.manyClasses() {
-			for i, chance := range f.chances(b, scratch) {
+	return out, queries.Findings, m.posterior.Each(ctx, queries.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+		f.Load(b, scratch)
+		if !m.manyClasses() {
+			for i, chance := range f.Chances(scratch) {
 				row := queries.TableRow(first + i)
 				out[0].Numbers[row], out[1].Numbers[row] = 1-chance, chance
 			}
 			return
 		}
 		for i := range b.Len() {
-			for k, p := range f.classProbabilities(i, valueOr(b.Offset, i, 0)) {
+			for k, p := range f.ClassProbabilities(i) {
 				out[k].Numbers[queries.TableRow(first+i)] = p
 			}
 		}
@@ -125,16 +127,16 @@ func (m *Model) PredictProbabilities(ctx context.Context, t *table.Table) ([]tab
 }
 
 // predict describes loaded row i.
-func (f *forecaster) predict(i int, offset, level float64) Prediction {
-	m, p := f.model, undefined()
+func (m *Model) predict(f *posterior.Predictor, i int, level float64) Prediction {
+	p := undefined()
 	if m.manyClasses() {
-		p.Probabilities = slices.Clone(f.classProbabilities(i, offset))
+		p.Probabilities = slices.Clone(f.ClassProbabilities(i))
 		p.Class = m.classes[floats.MaxIdx(p.Probabilities)]
-		if f.averager != nil {
+		if m.traits.Target == site.Categorical {
 			return p
 		}
 	}
-	dist := f.predictive(i, offset, 1)
+	dist := f.Predictive(i, 1)
 	p.LatentMean, p.LatentSD = dist.LatentMoments()
 	interval := site.Predictive.Interval
 	switch {

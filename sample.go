@@ -1,27 +1,21 @@
 package vgauss
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/spec"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -34,23 +28,45 @@ type Sampling struct {
 	Latent bool
 }
 
-// fill returns a matrix with one draw of so many values in each row. Each has its own random stream.
-func (s Sampling) fill(ctx context.Context, values int, draw func(dst []float64, random *rand.Rand)) (dense.Matrix, error) {
+// drawer fills dst with one draw from a component of the posterior.
+type drawer func(dst []float64, random *rand.Rand)
+
+// draw returns a matrix with one draw of so many values in each row. Each has its own random stream, which first
+// chooses the component. Only the components chosen are prepared, one at a time.
+func (m *Model) draw(ctx context.Context, s Sampling, values int, prepare func(component int) (drawer, error)) (dense.Matrix, error) {
 	if s.Draws < 1 {
 		return dense.Matrix{}, spec.Errorf("-n must be at least 1")
 	}
 	if need := 8 * float64(s.Draws) * float64(values); need > memory.Limit()/2 {
 		return dense.Matrix{}, fmt.Errorf("%d draws of %d values need %s of memory", s.Draws, values, memory.Format(need))
 	}
-	draws := dense.New(s.Draws, values)
-	parallel.For(parallel.Threads(ctx), s.Draws, func(_, i int) {
-		if ctx.Err() == nil {
-			var key [32]byte
-			binary.LittleEndian.PutUint64(key[:], s.Seed)
-			binary.LittleEndian.PutUint64(key[8:], uint64(i))
-			draw(draws.Row(i), rand.New(rand.NewChaCha8(key)))
+	stream := func(i int) (component int, random *rand.Rand) {
+		var key [32]byte
+		binary.LittleEndian.PutUint64(key[:], s.Seed)
+		binary.LittleEndian.PutUint64(key[8:], uint64(i))
+		random = rand.New(rand.NewChaCha8(key))
+		return m.posterior.DrawComponent(random), random
+	}
+	draws, chosen := dense.New(s.Draws, values), make([][]int, len(m.posterior.Components()))
+	for i := range s.Draws {
+		c, _ := stream(i)
+		chosen[c] = append(chosen[c], i)
+	}
+	for c, lines := range chosen {
+		if lines == nil {
+			continue
 		}
-	})
+		fill, err := prepare(c)
+		if err != nil {
+			return draws, err
+		}
+		parallel.For(parallel.Threads(ctx), len(lines), func(_, k int) {
+			if ctx.Err() == nil {
+				_, random := stream(lines[k])
+				fill(draws.Row(lines[k]), random)
+			}
+		})
+	}
 	return draws, ctx.Err()
 }
 
@@ -58,21 +74,37 @@ func columnOf(draws dense.Matrix, j int, name string) table.Column {
 	return table.Column{Name: name, Numbers: draws.Data[j : j+(draws.Rows-1)*draws.Cols+1], Stride: draws.Cols}
 }
 
-// SampleCoefficients draws the coefficients and group effects of a linear model from their joint
-// posterior. The table has a column for each, and a row for each draw.
+// SampleCoefficients draws the coefficients, the group effects and the learned hyperparameters from their joint
+// posterior. The table has a column for each, in that order, and a row for each draw.
 func (m *Model) SampleCoefficients(ctx context.Context, s Sampling) (*table.Table, error) {
-	p, ok := m.posterior.(*linear.Posterior)
-	if !ok {
-		return nil, spec.Errorf("a %s model has no coefficients: give the rows at which to draw predictions", m.record.Model)
+	var names []string
+	coefficients := m.coefficients()
+	if coefficients != nil {
+		names = coefficients.Names()
 	}
-	coefficients := slices.Concat(p.Coefficients(0.5), p.GroupEffects(0.5))
-	draws, err := s.fill(ctx, len(coefficients), p.Draw)
+	count := len(names)
+	if d := m.posterior.Hyperparameters; d != nil {
+		for _, r := range d.Readouts {
+			names = append(names, r.Name)
+		}
+	}
+	if names == nil {
+		return nil, spec.Errorf("this %s model has no coefficients: give the rows at which to draw predictions", m.record.Model)
+	}
+	draws, err := m.draw(ctx, s, len(names), func(c int) (drawer, error) {
+		return func(dst []float64, random *rand.Rand) {
+			if coefficients != nil {
+				coefficients.Draw(dst[:count], c, random)
+			}
+			m.posterior.DrawHyperparameters(dst[count:], c, random)
+		}, nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	out := new(table.Table)
-	for j, c := range coefficients {
-		out.Columns = append(out.Columns, columnOf(draws, j, c.Name))
+	for j, name := range names {
+		out.Columns = append(out.Columns, columnOf(draws, j, name))
 	}
 	return out, nil
 }
@@ -92,24 +124,24 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 		return nil, nil, noRows(queries.Findings, "rows to draw predictions for")
 	}
 	b := queries.Source.Whole()
-	drawLatent, err := m.latentSampler(ctx, b)
-	if err != nil {
-		return nil, nil, err
-	}
-	k := m.components[0].Function.Outputs()
-	draws, err := s.fill(ctx, t.Len(), func(dst []float64, random *rand.Rand) {
-		f, c := make([]float64, b.Len()*k), fit.DrawComponent(m.components, random)
-		drawLatent(f, c, random)
-		simd.Fill(dst, math.NaN())
-		for i := range b.Len() {
-			value := f[i*k] + valueOr(b.Offset, i, 0)
-			if k > 1 {
-				value = float64(drawClass(random, f[i*k:][:k]))
-			} else if !s.Latent {
-				value = site.Draw(random, m.components[c].Site, 1, value)
+	k := m.posterior.Mode.Outputs()
+	draws, err := m.draw(ctx, s, t.Len(), func(c int) (drawer, error) {
+		drawLatent, err := m.posterior.LatentSampler(ctx, b, c)
+		likelihood := m.posterior.Components()[c].Site()
+		return func(dst []float64, random *rand.Rand) {
+			f := make([]float64, b.Len()*k)
+			drawLatent(f, random)
+			simd.Fill(dst, math.NaN())
+			for i := range b.Len() {
+				value := f[i*k] + valueOr(b.Offset, i, 0)
+				if k > 1 {
+					value = float64(drawClass(random, f[i*k:][:k]))
+				} else if !s.Latent {
+					value = site.Draw(random, likelihood, 1, value)
+				}
+				dst[queries.TableRow(i)] = m.userValue(value)
 			}
-			dst[queries.TableRow(i)] = m.userValue(value)
-		}
+		}, err
 	})
 	if err != nil {
 		return nil, nil, err
@@ -138,38 +170,4 @@ func (m *Model) labelled(numbers table.Column) table.Column {
 		}
 	}
 	return c
-}
-
-// latentSampler returns a function that draws the latent values of b from a component, without offsets.
-func (m *Model) latentSampler(ctx context.Context, b *rows.Block) (func(dst []float64, component int, random *rand.Rand), error) {
-	if p, ok := m.posterior.(*linear.Posterior); ok {
-		return func(dst []float64, c int, random *rand.Rand) { p.DrawLatent(dst, b.X, c, random) }, nil
-	}
-	mean, covariance, err := m.joint(ctx, b) // a GP has one component
-	if err != nil {
-		return nil, err
-	}
-	root, err := semidefiniteRoot(ctx, dense.ByColumn(len(mean), len(mean), covariance.RawSymmetric().Data))
-	return func(dst []float64, _ int, random *rand.Rand) {
-		for i := range dst {
-			dst[i] = random.NormFloat64()
-		}
-		dense.Serial.MulVec(dense.Lower(root), dst)
-		floats.Add(dst, mean)
-	}, err
-}
-
-// semidefiniteRoot returns a Cholesky factor of s, with as little added to the diagonal as rounding demands.
-func semidefiniteRoot(ctx context.Context, s dense.Matrix) (dense.Matrix, error) {
-	largest, root := 1e-300, dense.New(s.Rows, s.Cols)
-	for i := range s.Rows {
-		largest = max(largest, s.At(i, i))
-	}
-	for share := 1e-10; share < 1 && ctx.Err() == nil; share *= 100 {
-		root.CopyFrom(s)
-		if root.AddDiagonal(share * largest); dense.On(ctx).Cholesky(root) {
-			return root, nil
-		}
-	}
-	return root, cmp.Or(ctx.Err(), errors.New("the covariance of these rows cannot be factorised"))
 }

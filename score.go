@@ -8,14 +8,22 @@ import (
 
 	"github.com/vgauss/vgauss/internal/diagnose"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
 
 // Score measures predictions against known targets. A measure that does not apply is NaN.
 type Score struct {
-	diagnose.Scores
+	Rows int
+	// NLPD is the mean negative log predictive density.
+	NLPD float64
+	// RMSE, NMSE and Coverage are for numbers. NMSE is the squared error over that of the training mean.
+	RMSE, NMSE, Coverage float64
+	// ErrorRate, AUC and Brier are for classes.
+	ErrorRate, AUC, Brier float64
+
 	Level    float64          // of the intervals whose Coverage is given
 	Findings formula.Findings // why rows were left out
 
@@ -86,14 +94,14 @@ func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 	if err := CheckLevel(s.level); err != nil {
 		return err
 	}
-	observed, err := observe(ctx, m.recipe, m.posterior.Site(), t)
+	observed, err := m.observe(ctx, t)
 	if err != nil {
 		return err
 	}
 	outcomes := make([]outcome, observed.Len())
-	err = m.eachBlock(ctx, observed.Source, func(f *forecaster, first int, b *rows.Block, scratch *rows.Scratch) {
-		f.load(b.X, scratch)
-		f.judge(outcomes[first:][:b.Len()], b, s.level, scratch)
+	err = m.posterior.Each(ctx, observed.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+		f.Load(b, scratch)
+		m.judge(f, outcomes[first:][:b.Len()], b, s.level, scratch)
 	})
 	if err != nil {
 		return err
@@ -114,18 +122,17 @@ func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 }
 
 // judge predicts the loaded rows of b. All but the density is in scaled units.
-func (f *forecaster) judge(outcomes []outcome, b *rows.Block, level float64, scratch *rows.Scratch) {
-	m := f.model
+func (m *Model) judge(f *posterior.Predictor, outcomes []outcome, b *rows.Block, level float64, scratch *rows.Scratch) {
 	if m.manyClasses() {
 		for i, class := range b.Y {
-			probabilities := slices.Clone(f.classProbabilities(i, valueOr(b.Offset, i, 0)))
+			probabilities := slices.Clone(f.ClassProbabilities(i))
 			outcomes[i] = outcome{logDensity: math.Log(probabilities[int(class)]), probabilities: probabilities}
 		}
 		return
 	}
-	for i, logDensity := range f.mixedLogDensities(b, scratch) {
-		dist := f.predictive(i, valueOr(b.Offset, i, 0), valueOr(b.Trials, i, 1))
-		outcomes[i] = outcome{logDensity: logDensity, point: m.pointPrediction(dist)}
+	for i, logDensity := range f.LogDensities(b, scratch) {
+		dist := f.Predictive(i, valueOr(b.Trials, i, 1))
+		outcomes[i] = outcome{logDensity: userDensity(logDensity, 1, m.recipe), point: m.pointPrediction(dist)}
 		if m.traits.Target != site.Binary {
 			outcomes[i].covered = dist.Covers(b.Y[i], level)
 		}
@@ -149,7 +156,11 @@ func (m *Model) pointPrediction(dist site.Predictive) (point float64) {
 func (s *Scorer) Score() (*Score, error) {
 	scores := s.sums.Scores()
 	if scores.Rows > 0 {
-		return &Score{Scores: scores, Level: s.level, Findings: s.findings, classes: s.model.classes != nil}, nil
+		return &Score{
+			Rows: scores.Rows, NLPD: scores.NLPD, RMSE: scores.RMSE, NMSE: scores.NMSE, Coverage: scores.Coverage,
+			ErrorRate: scores.ErrorRate, AUC: scores.AUC, Brier: scores.Brier,
+			Level: s.level, Findings: s.findings, classes: s.model.classes != nil,
+		}, nil
 	}
 	return nil, noRows(s.findings, "rows to score")
 }

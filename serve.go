@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -68,17 +70,22 @@ func (m *Model) PredictSparse(index []int32, values []float64, level float64) (P
 	})
 }
 
+// server is the memory in which one goroutine predicts single rows.
+type server struct {
+	*posterior.Predictor
+	row     *formula.Row
+	block   rows.Block
+	scratch rows.Scratch
+}
+
 func (m *Model) serve(level float64, fill func(*formula.Row) error) (Prediction, error) {
 	if level != 0 {
 		if err := CheckLevel(level); err != nil {
 			return undefined(), err
 		}
 	}
-	f := m.forecasters.Get().(*forecaster)
-	defer m.forecasters.Put(f)
-	if f.row == nil {
-		f.row = m.recipe.NewRow()
-	}
+	f := m.servers.Get().(*server)
+	defer m.servers.Put(f)
 	if err := fill(f.row); err != nil {
 		return undefined(), err
 	}
@@ -87,8 +94,12 @@ func (m *Model) serve(level float64, fill func(*formula.Row) error) (Prediction,
 		return undefined(), err
 	}
 	f.scratch.Reset()
-	f.load(x, &f.scratch)
-	return f.predict(0, offset, level), nil
+	f.block = rows.Block{X: x}
+	if offset != 0 {
+		f.block.Offset = append(f.scratch.Floats(1)[:0], offset)
+	}
+	f.Load(&f.block, &f.scratch)
+	return m.predict(f.Predictor, 0, level), nil
 }
 
 func (r Row) lookup(name string) (value any, found bool) {

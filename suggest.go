@@ -126,7 +126,7 @@ func (s *selection) pool(ctx context.Context, t *table.Table) (*design.Pool, *fo
 	if err != nil || queries.Len() == 0 {
 		return nil, queries, err
 	}
-	pool, err := design.NewPool(ctx, s.model.components, queries.Source.Whole(), s.aim)
+	pool, err := design.NewPool(ctx, s.model.posterior.Components(), queries.Source.Whole(), s.aim)
 	pool.Pick(ctx, 0, len(s.Rows))
 	return pool, queries, err
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/internal/vdmgp"
@@ -22,8 +21,19 @@ type Summary struct {
 	Positive   string     `json:"positive,omitempty"` // the class whose probability is modelled
 	Rows       int        `json:"rows"`
 
-	// Report holds the evidence, the hyperparameters and the notes.
-	fit.Report
+	Method string `json:"method"`
+	// LogEvidence is the log probability of the targets, in their own units, at the mode of the hyperparameters.
+	LogEvidence  float64 `json:"log_evidence"`
+	IsLowerBound bool    `json:"is_lower_bound"`
+	Converged    bool    `json:"converged"`
+	Evaluations  int     `json:"evaluations"`
+	Covariance   string  `json:"covariance,omitempty"` // a linear model's form, as its flag spells it
+	Kernel       string  `json:"kernel,omitempty"`
+	Inducing     int     `json:"inducing,omitempty"`
+
+	Hyperparameters []Hyperparameter `json:"hyperparameters"`
+	Inputs          []Relevance      `json:"inputs,omitempty"` // of a GP, the most relevant first
+	Notes           []string         `json:"notes"`
 
 	// Coefficients come intercept first, then in column order. Their intervals hold the
 	// probability Level. A GP has none.
@@ -48,7 +58,37 @@ type Likelihood struct {
 }
 
 // Coefficient is the posterior of one coefficient.
-type Coefficient = linear.Coefficient
+type Coefficient struct {
+	Name  string  `json:"name"`
+	Mean  float64 `json:"mean"`
+	SD    float64 `json:"sd"`
+	Lower float64 `json:"lower"`
+	Upper float64 `json:"upper"`
+}
+
+func convertCoefficients(list []linear.Coefficient) []Coefficient {
+	converted := make([]Coefficient, len(list))
+	for i, c := range list {
+		converted[i] = Coefficient(c)
+	}
+	return converted
+}
+
+// Hyperparameter is a named value, such as "group.g.scale". If it was integrated over, the value is its posterior
+// median, and Lower and Upper are the limits of its interval; otherwise they are nil.
+type Hyperparameter struct {
+	Name    string   `json:"name"`
+	Value   float64  `json:"value"`
+	Lower   *float64 `json:"lower,omitempty"`
+	Upper   *float64 `json:"upper,omitempty"`
+	Learned bool     `json:"learned"`
+}
+
+// Relevance says how much a GP depends on one input. It is free of units.
+type Relevance struct {
+	Name      string  `json:"name"`
+	Relevance float64 `json:"relevance"`
+}
 
 // Seconds says how long a fit took: parsing the data, all from there to the posterior, and the checks.
 type Seconds struct {
@@ -62,45 +102,65 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 	if err := CheckLevel(level); err != nil {
 		return nil, err
 	}
-	checks := m.record.Checks
+	checks, r := m.record.Checks, m.posterior.Mode.Report()
 	s := &Summary{
 		Model: m.record.Model, Target: m.recipe.Target.Name, Rows: m.record.Rows, Classes: m.recipe.Classes(),
-		Likelihood: Likelihood{m.posterior.Site().Name(), m.traits.Link},
-		Report:     m.posterior.Report(), Coefficients: []Coefficient{}, Level: level,
+		Likelihood: Likelihood{m.posterior.Mode.Site().Name(), m.traits.Link},
+		Method:     r.Method, LogEvidence: m.logEvidence(), IsLowerBound: r.IsLowerBound, Converged: r.Converged, Evaluations: r.Evaluations,
+		Covariance: r.Covariance, Kernel: r.Kernel, Inducing: r.Inducing, Hyperparameters: m.hyperparameters(level),
+		Coefficients: []Coefficient{}, Level: level,
 		LOO: checks.LOO, Importance: checks.Importance,
 	}
-	s.LogEvidence = m.logEvidence()
-	s.Hyperparameters = append(m.likelihoodParameters(), s.Hyperparameters...)
-	s.Notes = append([]string{}, slices.Concat(m.record.DataNotes, s.Notes, checks.Notes)...)
+	for _, input := range r.Inputs {
+		s.Inputs = append(s.Inputs, Relevance(input))
+	}
+	s.Notes = append([]string{}, slices.Concat(m.record.DataNotes, r.Notes, checks.Notes)...)
 	if m.traits.Target == site.Binary && s.Classes != nil {
 		s.Positive = s.Classes[1]
 	}
 	if m.seconds != nil {
 		s.Seconds = new(*m.seconds)
 	}
-	if p, ok := m.posterior.(*linear.Posterior); ok {
-		s.Prior, s.Coefficients, s.GroupEffects = p.Prior(), p.Coefficients(level), p.GroupEffects(level)
+	if p, ok := m.posterior.Mode.(*linear.Conditional); ok {
+		t := m.coefficients()
+		s.Prior, s.Coefficients, s.GroupEffects = p.Prior(), convertCoefficients(t.Coefficients(level)), convertCoefficients(t.GroupEffects(level))
 	}
-	if p, ok := m.posterior.(*vdmgp.Posterior); ok {
-		s.ActiveDimensions, s.Directions = new(p.ActiveDimensions()), p.Directions()
+	if p, ok := m.posterior.Mode.(*vdmgp.Posterior); ok {
+		s.ActiveDimensions, s.Directions = new(p.ActiveDimensions()), directionsOf(p)
 	}
 	return s, nil
 }
 
 func (m *Model) logEvidence() float64 {
-	return userDensity(m.posterior.Report().LogEvidence, m.record.Weight, m.recipe)
+	return userDensity(m.posterior.Mode.Report().LogEvidence, m.record.Weight, m.recipe)
 }
 
-func (m *Model) likelihoodParameters() []fit.Hyperparameter {
-	list := []fit.Hyperparameter{}
-	if _, isLinear := m.posterior.(*linear.Posterior); isLinear && m.traits.Target == site.Ordered {
+// hyperparameters lists the likelihood's and then the model's, with intervals of the given probability.
+func (m *Model) hyperparameters(level float64) []Hyperparameter {
+	list := m.likelihoodParameters()
+	for _, h := range m.posterior.Mode.Report().Hyperparameters {
+		list = append(list, Hyperparameter{Name: h.Name, Value: h.Value, Learned: h.Learned})
+	}
+	if d := m.posterior.Hyperparameters; d != nil {
+		for k, interval := range d.Intervals(level) {
+			if at := slices.IndexFunc(list, func(h Hyperparameter) bool { return h.Name == d.Readouts[k].Name }); at >= 0 {
+				list[at].Value, list[at].Lower, list[at].Upper = interval.Median, &interval.Lower, &interval.Upper
+			}
+		}
+	}
+	return list
+}
+
+func (m *Model) likelihoodParameters() []Hyperparameter {
+	list := []Hyperparameter{}
+	if _, isLinear := m.posterior.Mode.(*linear.Conditional); isLinear && m.traits.Target == site.Ordered {
 		return list // its cut points are among the coefficients
 	}
-	for _, p := range m.posterior.Site().Rescale(m.recipe.TargetScale).Parameters() {
+	for _, p := range m.posterior.Mode.Site().Rescale(m.recipe.TargetScale).Parameters() {
 		if p.TargetUnits && !p.Learned {
 			p.Value = withoutRounding(p.Value)
 		}
-		list = append(list, fit.Hyperparameter{Name: "likelihood." + p.Name, Value: p.Value, Learned: p.Learned})
+		list = append(list, Hyperparameter{Name: "likelihood." + p.Name, Value: p.Value, Learned: p.Learned})
 	}
 	return list
 }

@@ -7,9 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/internal/fit"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -39,29 +41,55 @@ func (t training) followedBy(later training, tableRows int) training {
 
 var errOtherRows = errors.New("the model was not fitted to these rows")
 
-// recognize returns the rows of t, each held out if the model allows, having checked that they are
-// the training rows, in any order.
-func (m *Model) recognize(ctx context.Context, t *table.Table) (heldOut, error) {
-	observed, err := observe(ctx, m.recipe, m.posterior.Site(), t)
+// recognize returns the rows of t, having checked that they are the training rows, in any order.
+func (m *Model) recognize(ctx context.Context, t *table.Table) (training, error) {
+	observed, err := m.observe(ctx, t)
 	if err != nil {
-		return heldOut{}, err
+		return training{}, err
 	}
-	return m.recognizeRows(ctx, observed)
+	return trainingOf(observed), m.recognizeRows(ctx, observed)
 }
 
-func (m *Model) recognizeRows(ctx context.Context, observed *formula.Encoded) (heldOut, error) {
+func (m *Model) recognizeRows(ctx context.Context, observed *formula.Encoded) error {
 	if observed.Len() != m.record.Rows {
-		return heldOut{}, fmt.Errorf("%w: it had %d, and the data has %d that it can use", errOtherRows, m.record.Rows, observed.Len())
+		return fmt.Errorf("%w: it had %d, and the data has %d that it can use", errOtherRows, m.record.Rows, observed.Len())
 	}
-	held, err := m.leaveOneOut(ctx, trainingOf(observed), nil)
-	if errors.Is(err, fit.ErrNoCavity) {
-		return heldOut{training: held.training}, nil
+	if observed.NewGroups > 0 {
+		return errOtherRows
 	}
-	// Only the training rows give back the leave-one-out density that the fit found.
-	if stored := m.record.Checks.LOO; err == nil && stored != nil {
-		if loo := held.total(); loo == nil || math.Abs(loo.ELPD-stored.ELPD) > 1e-6*(1+math.Abs(stored.ELPD)) {
-			err = errOtherRows
-		}
+	same, err := m.sameRows(ctx, observed)
+	if err == nil && !same {
+		err = errOtherRows
+	}
+	return err
+}
+
+func (m *Model) sameRows(ctx context.Context, observed *formula.Encoded) (bool, error) {
+	if stored := m.record.Checksum; stored != nil {
+		checksum, err := m.recipe.Checksum(ctx, observed.Source)
+		return checksum.Matches(*stored, observed.Len()), err
+	}
+	// A file of format 1 has no checksum. It knows its rows by their leave-one-out density at the mode, or else by
+	// their mean target and their fitted range.
+	same := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*(1+math.Abs(b)) }
+	if stored := m.record.Checks.LOO; stored != nil {
+		held, err := m.leaveOneOut(ctx, posterior.New(m.posterior.Mode, nil, nil), trainingOf(observed), nil)
+		loo := held.total()
+		return loo != nil && same(loo.ELPD, stored.ELPD), err
+	}
+	if observed.Trials == nil && m.classes == nil {
+		return same(m.userValue(stat.Mean(observed.Y, observed.Weight)), m.record.TargetMean), nil
+	}
+	found, err := m.latentRange(ctx, observed.Source)
+	stored := m.record.Checks.LatentRange
+	return stored == nil || same(found[0], stored[0]) && same(found[1], stored[1]), err
+}
+
+// holdOut is leaveOneOut for the model's own posterior. Where that is not possible, the densities are nil.
+func (m *Model) holdOut(ctx context.Context, t training) (heldOut, error) {
+	held, err := m.leaveOneOut(ctx, m.posterior, t, nil)
+	if errors.Is(err, posterior.ErrNoCavity) {
+		err = nil
 	}
 	return held, err
 }

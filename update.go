@@ -7,10 +7,7 @@ import (
 	"time"
 
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/gp"
-	"github.com/vgauss/vgauss/internal/linear"
-	"github.com/vgauss/vgauss/internal/vdmgp"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -25,19 +22,26 @@ func (m *Model) Update(ctx context.Context, added, previous *table.Table) (*Mode
 	if err != nil {
 		return nil, err
 	}
-	all, earlier := trainingOf(later), rows.Source(nil)
+	all, more := trainingOf(later), posterior.Addition{Recipe: m.recipe, Added: later.Source}
 	if previous != nil {
 		held, err := m.recognize(ctx, previous)
 		if err != nil {
 			return nil, fmt.Errorf("--previous: %w", err)
 		}
-		all, earlier = held.followedBy(all, previous.Len()), held.source
+		all, more.Previous = held.followedBy(all, previous.Len()), held.source
 	}
-	posterior, err := addRows(ctx, m.posterior, later.Source, earlier)
+	p, err := m.posterior.Update(ctx, more)
 	if err != nil {
 		return nil, err
 	}
-	updated, fitted := newModel(m.recordWith(later, added.Notes), posterior), time.Now()
+	updated, fitted := newModel(m.recordWith(later, added.Notes), p), time.Now()
+	if earlier := m.record.Checksum; earlier != nil {
+		checksum, err := m.recipe.Checksum(ctx, later.Source)
+		if err != nil {
+			return nil, err
+		}
+		updated.record.Checksum = new(earlier.Plus(checksum))
+	}
 	if previous != nil {
 		err = updated.diagnose(ctx, all, 0)
 	} else {
@@ -67,7 +71,7 @@ func (m *Model) recordWith(added *formula.Encoded, notes []string) record {
 
 // observeAdded returns the rows to add, which must fit the model's columns as they are.
 func (m *Model) observeAdded(ctx context.Context, t *table.Table) (*formula.Encoded, error) {
-	added, err := observe(ctx, m.recipe, m.posterior.Site(), t)
+	added, err := m.observe(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -82,16 +86,4 @@ func (m *Model) observeAdded(ctx context.Context, t *table.Table) (*formula.Enco
 		return nil, noRows(added.Findings, "rows to add")
 	}
 	return added, nil
-}
-
-func addRows(ctx context.Context, p posterior, added, previous rows.Source) (posterior, error) {
-	switch p := p.(type) {
-	case *linear.Posterior:
-		return p.Update(ctx, added, previous)
-	case *gp.Posterior:
-		return p.Update(ctx, added, previous)
-	case *vdmgp.Posterior:
-		return p.Update(ctx, added, previous)
-	}
-	panic("vgauss: a kind of model has no update")
 }

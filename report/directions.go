@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/internal/vdmgp"
 )
 
 // directions lists each direction of a projection with its largest loadings.
@@ -41,11 +40,11 @@ func directions(s *vgauss.Summary) string {
 }
 
 // largestLoadings returns a few of the loadings that move the rows most.
-func largestLoadings(d vgauss.Direction) []vdmgp.Loading {
+func largestLoadings(d vgauss.Direction) []vgauss.Loading {
 	const most, leastShare = 6, 0.1
-	size := func(l vdmgp.Loading) float64 { return math.Abs(l.Standardized) }
+	size := func(l vgauss.Loading) float64 { return math.Abs(l.Standardized) }
 	list := slices.Clone(d.Loadings)
-	slices.SortStableFunc(list, func(a, b vdmgp.Loading) int { return cmp.Compare(size(b), size(a)) })
+	slices.SortStableFunc(list, func(a, b vgauss.Loading) int { return cmp.Compare(size(b), size(a)) })
 	shown := min(1, len(list))
 	for shown < min(most, len(list)) && size(list[shown]) >= leastShare*size(list[0]) {
 		shown++

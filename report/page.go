@@ -141,9 +141,10 @@ func (p *Page) details() section {
 		details.Text = "The log predictive density of these rows is " + fixed(total.Value, 1) + when(total.SE > 0, " ± "+fixed(total.SE, 1)) + "."
 	}
 	if len(s.Hyperparameters) > 0 {
-		list := listing{Heading: []string{"hyperparameter", "value", ""}}
+		list := listing{Heading: append(hyperparameterHeading(&s), "")}
 		for _, h := range s.Hyperparameters[:min(len(s.Hyperparameters), most)] {
-			list.add(hyperparameterCells(h)...)
+			cells := hyperparameterCells(h)
+			list.add(append(cells, make([]string, len(list.Heading)-len(cells))...)...)
 		}
 		if more := len(s.Hyperparameters) - most; more > 0 {
 			list.add("and "+grouped(more)+" more", "", "")

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/report/internal/chart"
 	"github.com/vgauss/vgauss/site"
 )
@@ -147,8 +146,8 @@ func (p *Page) relevance() section {
 	if len(list) < len(all) {
 		text += fmt.Sprintf(" These are the first %d of %s.", len(list), grouped(len(all)))
 	}
-	f := bars("relevance", each(list, func(r fit.Relevance) string { return r.Name }),
-		each(list, func(r fit.Relevance) float64 { return r.Relevance }), func(int) string { return "c0" })
+	f := bars("relevance", each(list, func(r vgauss.Relevance) string { return r.Name }),
+		each(list, func(r vgauss.Relevance) float64 { return r.Relevance }), func(int) string { return "c0" })
 	f.Wide = true
 	return section{ID: "relevance", Title: "Relevance", Text: text, Figures: []figure{f}}
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -108,12 +107,23 @@ func inputs(s *vgauss.Summary) string {
 }
 
 func hyperparameters(s *vgauss.Summary) string {
-	return listed([]string{"hyperparameter", "value"}, len(s.Hyperparameters), func(i int) []string {
+	return listed(hyperparameterHeading(s), len(s.Hyperparameters), func(i int) []string {
 		return hyperparameterCells(s.Hyperparameters[i])
 	})
 }
 
-func hyperparameterCells(h fit.Hyperparameter) []string {
+func hyperparameterHeading(s *vgauss.Summary) []string {
+	if slices.ContainsFunc(s.Hyperparameters, func(h vgauss.Hyperparameter) bool { return h.Lower != nil }) {
+		return []string{"hyperparameter", "value", percent((1 - s.Level) / 2), percent((1 + s.Level) / 2)}
+	}
+	return []string{"hyperparameter", "value"}
+}
+
+func hyperparameterCells(h vgauss.Hyperparameter) []string {
+	if h.Lower != nil {
+		precision := min(*h.Upper-*h.Lower, max(math.Abs(h.Value), *h.Upper/10))
+		return []string{h.Name, rounded(h.Value, precision), rounded(*h.Lower, precision), rounded(*h.Upper, precision)}
+	}
 	if h.Learned {
 		return []string{h.Name, number(h.Value), "learned"}
 	}

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/internal/diagnose"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -137,7 +137,7 @@ func (p *Page) widerLikelihood() string {
 
 func (p *Page) quantileCalibration() finding {
 	h := p.Summary.Hyperparameters
-	q := h[slices.IndexFunc(h, func(h fit.Hyperparameter) bool { return h.Name == "likelihood.q" })].Value
+	q := h[slices.IndexFunc(h, func(h vgauss.Hyperparameter) bool { return h.Name == "likelihood.q" })].Value
 	below := shareOf(p.Assessment.Sample, func(c checkedRow) bool { return c.Observed <= c.Predicted })
 	text := fmt.Sprintf("%s of the targets lie below it, and %s should.", share(below), percent(q))
 	if p.strayed(below, q, 0.2*min(q, 1-q)) {

@@ -1,132 +1,63 @@
 package rows
 
-import (
-	"sync"
+import "github.com/vgauss/vgauss/internal/rows"
 
-	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/simd"
-)
-
-// Operator is a whole n × d matrix H that is known by its products, which is all that a matrix-free solver asks of it.
-// Panels are row-major. Every product is added to dst, and has the same bits for any number of threads.
+// Operator is an n × d matrix H that is known by its products. Its methods are called from one goroutine at a time.
 type Operator interface {
 	// Dims returns the number of rows and of coefficients.
 	Dims() (n, d int)
-	// AddProduct adds H·x to dst.
-	AddProduct(ops dense.Ops, dst, x dense.Matrix)
-	// AddTransposed adds Hᵀ·y to dst.
-	AddTransposed(ops dense.Ops, dst, y dense.Matrix)
-	// AddSquares adds (H∘H)·x to dst: the variances of the rows if the coefficients are independent with variances x.
-	AddSquares(ops dense.Ops, dst, x []float64)
-	// AddSquaresTransposed adds (H∘H)ᵀ·y to dst: the diagonal of Hᵀ·diag(y)·H.
-	AddSquaresTransposed(ops dense.Ops, dst, y []float64)
+	// Apply sets dst = H·x.
+	Apply(dst, x []float64)
+	// ApplyT sets dst = Hᵀ·y.
+	ApplyT(dst, y []float64)
 }
 
-// Explicit is an operator whose entries can be read too.
-type Explicit interface {
-	Operator
-	// Entries returns the rows.
-	Entries() Matrix
-	// Columns returns the transpose, which it makes on the first call.
-	Columns() Matrix
+// Functions is an [Operator] made of your own products with one vector. Each sets dst.
+type Functions struct {
+	Rows, Cols int
+	Mul        func(dst, x []float64) // H·x
+	MulT       func(dst, y []float64) // Hᵀ·y
+
+	// Squares and SquaresT do the same for the matrix of squared entries. If one is nil, each use of it costs a MulT for
+	// every row.
+	Squares, SquaresT func(dst, x []float64)
 }
 
-// NewOperator prepares h for many products. Sparse rows are copied into tiles.
-func NewOperator(ops dense.Ops, h Matrix) Explicit {
-	operator, _ := NewLocal(&Block{X: h}).Operator(ops)
-	return operator
+// Dims implements [Operator].
+func (f *Functions) Dims() (n, d int) { return f.Rows, f.Cols }
+
+// Apply implements [Operator].
+func (f *Functions) Apply(dst, x []float64) { f.Mul(dst, x) }
+
+// ApplyT implements [Operator].
+func (f *Functions) ApplyT(dst, y []float64) { f.MulT(dst, y) }
+
+// SquaredProducts returns Squares and SquaresT. Any operator may have this method.
+func (f *Functions) SquaredProducts() (squares, squaresT func(dst, x []float64)) {
+	return f.Squares, f.SquaresT
 }
 
-// Operator returns the source's rows as an operator, and all else that its blocks hold, end to end. That block's X has
-// no columns. Sparse rows go straight into tiles, even if the source is lazy.
-func (l *Local) Operator(ops dense.Ops) (Explicit, *Block) {
-	all := *l.build(0, min(1, l.n), new(Scratch))
-	_, isSparse := all.X.(*Sparse)
-	all.X = Dense{dense.Matrix{Rows: l.n}}
-	for _, v := range all.vectors() {
-		if *v != nil {
-			*v = make([]float64, l.n)
-		}
+// Differences returns the differences between neighbouring pixels of an image stored row by row: first every pixel less
+// the one on its left, then every pixel less the one above it. A signal is an image of height 1.
+func Differences(height, width int) Operator {
+	return rows.Exported{Operator: rows.Differences(height, width)}
+}
+
+// Daubechies4 returns the orthonormal, periodic wavelet transform with four taps of an image stored row by row. The
+// coefficients form an image of the same shape, with the coarsest at its top left.
+func Daubechies4(height, width int) (Operator, error) {
+	transform, err := rows.Daubechies4(height, width)
+	if err != nil {
+		return nil, err
 	}
-	keep := func(first int, b *Block) {
-		for k, v := range b.vectors() {
-			if *v != nil {
-				copy((*all.vectors()[k])[first:], *v)
-			}
-		}
+	return rows.Exported{Operator: transform}, nil
+}
+
+// Stack returns the rows of one or more operators on the same coefficients, one below the other.
+func Stack(parts ...Operator) Operator {
+	imported := make([]rows.Operator, len(parts))
+	for i, part := range parts {
+		imported[i] = rows.Import(part)
 	}
-	if isSparse {
-		return newTiled(ops, l, keep), &all
-	}
-	whole := l.Whole()
-	keep(0, whole)
-	return newDenseOperator(AsDense(whole.X)), &all
-}
-
-// Vector views v as a panel of one column.
-func Vector(v []float64) dense.Matrix { return dense.ByRow(len(v), 1, v) }
-
-// isVector reports whether both panels are contiguous single columns.
-func isVector(a, b dense.Matrix) bool { return a.Cols == 1 && a.RowStep == 1 && b.RowStep == 1 }
-
-type denseOperator struct {
-	Dense
-	columns func() Matrix
-}
-
-func newDenseOperator(h dense.Matrix) denseOperator {
-	return denseOperator{Dense{h}, sync.OnceValue(func() Matrix {
-		if h.RowStep == 1 {
-			return Dense{h.T()}
-		}
-		return Dense{h.T().Clone()}
-	})}
-}
-
-func (h denseOperator) Entries() Matrix { return h.Dense }
-func (h denseOperator) Columns() Matrix { return h.columns() }
-
-func (h denseOperator) AddProduct(ops dense.Ops, dst, x dense.Matrix) {
-	addDenseProduct(ops, dst, h.Matrix, x)
-}
-
-func (h denseOperator) AddTransposed(ops dense.Ops, dst, y dense.Matrix) {
-	addDenseProduct(ops, dst, h.T(), y)
-}
-
-func (h denseOperator) AddSquares(ops dense.Ops, dst, x []float64) {
-	addDenseSquares(ops, dst, h.Matrix, x)
-}
-
-func (h denseOperator) AddSquaresTransposed(ops dense.Ops, dst, y []float64) {
-	addDenseSquares(ops, dst, h.T(), y)
-}
-
-func addDenseProduct(ops dense.Ops, dst, h, x dense.Matrix) {
-	if isVector(dst, x) {
-		ops.Gemv(1, h, x.Column(0), 1, dst.Column(0))
-	} else {
-		ops.Gemm(1, h, x, 1, dst)
-	}
-}
-
-func addDenseSquares(ops dense.Ops, dst []float64, h dense.Matrix, x []float64) {
-	if h.ColStep == 1 {
-		ops.Chunks(h.Rows, h.Cols, func(lo, hi int) {
-			for i := lo; i < hi; i++ {
-				dst[i] += simd.Dot3(h.Row(i), h.Row(i), x)
-			}
-		})
-		return
-	}
-	const strip = 1024
-	ops.For((h.Rows+strip-1)/strip, 8*h.Rows*h.Cols, func(_, s int) {
-		var buffer [strip]float64
-		lo, hi := s*strip, min(h.Rows, (s+1)*strip)
-		squares := buffer[:hi-lo]
-		for j, v := range x {
-			simd.Mul(squares, h.Column(j)[lo:], h.Column(j)[lo:])
-			simd.Axpy(dst[lo:hi], v, squares)
-		}
-	})
+	return rows.Exported{Operator: rows.Stack(imported...)}
 }

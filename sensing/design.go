@@ -8,13 +8,15 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/vgauss/vgauss/internal/covar"
+	panels "github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/rows"
+
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/krylov"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -34,7 +36,7 @@ func (p *Posterior) Design(ctx context.Context, count int) (design *mat.Dense, g
 	}, func(value float64) float64 { return -value }
 	if !p.Exact {
 		a := p.precision(ops)
-		apply, variance = func(dst, x []float64) { a.Mul(ops, rows.Vector(dst), rows.Vector(x)) }, func(value float64) float64 { return 1 / value }
+		apply, variance = func(dst, x []float64) { a.Mul(ops, panels.Vector(dst), panels.Vector(x)) }, func(value float64) float64 { return 1 / value }
 	}
 	random := rand.New(rand.NewPCG(p.model.Seed, uint64(p.Measurements())))
 	ritz, ok := krylov.Lanczos(ops, apply, d, min(d, 80+count+min(3*count, 100)), random)
@@ -54,12 +56,12 @@ func (p *Posterior) precision(ops dense.Ops) *covar.Implicit {
 	d, space := len(p.Mean), new(covar.Workspace)
 	noise := make([]float64, p.Measurements())
 	simd.Fill(noise, 1/(p.model.Noise*p.model.Noise))
-	terms := []covar.Weighted{{H: rows.Stack(p.parts...), Lambda: noise}}
+	terms := []covar.Weighted{{H: panels.Import(rows.Stack(p.parts...)), Lambda: noise}}
 	for _, f := range p.model.Filters {
-		h := f.operator(d)
+		h := panels.Import(f.operator(d))
 		n, _ := h.Dims()
 		marginals, out := site.Batch{Mean: make([]float64, n), Variance: make([]float64, n)}, site.NewTerms(n)
-		h.AddProduct(ops, rows.Vector(marginals.Mean), rows.Vector(p.Mean))
+		h.AddProduct(ops, panels.Vector(marginals.Mean), panels.Vector(p.Mean))
 		space.Variances(ops, marginals.Variance, h, p.Covariance.(*covar.Structured))
 		p.Method.Apply(f.Site, marginals, out)
 		simd.Clamp(out.Curvature, out.Curvature, 0, math.Inf(1))

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"math"
 
+	panels "github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/rows"
+
 	"github.com/vgauss/vgauss/internal/ascent"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -48,7 +50,7 @@ func (m Model) MAP(ctx context.Context, h rows.Operator, values []float64) ([]fl
 }
 
 type modeTerm struct {
-	h     rows.Operator
+	h     panels.Operator
 	site  site.Site
 	batch site.Batch
 	out   site.Terms
@@ -56,7 +58,7 @@ type modeTerm struct {
 
 func newModeTerm(h rows.Operator, s site.Site, values []float64) *modeTerm {
 	n, _ := h.Dims()
-	return &modeTerm{h, s, site.Batch{Y: values, Mean: make([]float64, n), Variance: make([]float64, n)}, site.NewTerms(n)}
+	return &modeTerm{panels.Import(h), s, site.Batch{Y: values, Mean: make([]float64, n), Variance: make([]float64, n)}, site.NewTerms(n)}
 }
 
 // add returns Σ log φ(√(f² + ε²)) and adds its gradient. That is the local bound at the variance ε², for ε = rounding·scale.
@@ -65,8 +67,8 @@ func (t *modeTerm) add(ops dense.Ops, gradient, w []float64, rounding float64) f
 	width := rounding * cmp.Or(scale.Value, 1)
 	simd.Fill(t.batch.Variance, width*width)
 	clear(t.batch.Mean)
-	t.h.AddProduct(ops, rows.Vector(t.batch.Mean), rows.Vector(w))
+	t.h.AddProduct(ops, panels.Vector(t.batch.Mean), panels.Vector(w))
 	site.Rule{Method: site.LocalBound}.Apply(t.site, t.batch, t.out)
-	t.h.AddTransposed(ops, rows.Vector(gradient), rows.Vector(t.out.Slope))
+	t.h.AddTransposed(ops, panels.Vector(gradient), panels.Vector(t.out.Slope))
 	return simd.Sum(t.out.Value)
 }

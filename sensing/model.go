@@ -6,13 +6,14 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/infer"
-	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/fit"
+	panels "github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/rows"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -26,7 +27,7 @@ type Model struct {
 	Method infer.Method
 	// Tolerance is the gain, in nats, that a fit may leave. Zero means 0.001.
 	Tolerance float64
-	fit.Control
+	infer.Control
 }
 
 // Filter puts one site, such as a Laplace or a Student-t with a given scale, on each row of an operator. A nil Operator
@@ -48,7 +49,11 @@ func ImageFilters(height, width int, differences, wavelets site.Site) ([]Filter,
 
 // Matrix returns the operator of a's rows, which it does not copy if a is a mat.Dense. For an operator that is known only
 // by its products, see [rows.Functions].
-func Matrix(a mat.Matrix) rows.Operator { return rows.NewOperator(dense.Serial, rows.FromGonum(a)) }
+func Matrix(a mat.Matrix) rows.Operator { return operatorOf(panels.FromGonum(a)) }
+
+func operatorOf(h panels.Matrix) rows.Operator {
+	return panels.Exported{Operator: panels.NewOperator(dense.Serial, h)}
+}
 
 func (m *Model) check(d int) error {
 	if !(m.Noise > 0) || math.IsInf(m.Noise, 1) {
@@ -86,7 +91,7 @@ func checkMeasurements(h rows.Operator, values []float64) error {
 		return fmt.Errorf("the value of measurement %d is %v", i+1, values[i])
 	}
 	sums := make([]float64, n)
-	h.AddProduct(dense.Serial, rows.Vector(sums), rows.Vector(slices.Repeat([]float64{1}, d)))
+	h.Apply(sums, slices.Repeat([]float64{1}, d))
 	if i := slices.IndexFunc(sums, notFinite); i >= 0 {
 		return fmt.Errorf("the row of measurement %d is not finite", i+1)
 	}
@@ -112,11 +117,11 @@ func (f Filter) operator(d int) rows.Operator {
 	if f.Operator != nil {
 		return f.Operator
 	}
-	identity := &rows.Sparse{Cols: d, Starts: make([]int, d+1), Index: make([]int32, d), Values: slices.Repeat([]float64{1}, d)}
+	identity := &panels.Sparse{Cols: d, Starts: make([]int, d+1), Index: make([]int32, d), Values: slices.Repeat([]float64{1}, d)}
 	for j := range d {
 		identity.Starts[j+1], identity.Index[j] = j+1, int32(j)
 	}
-	return rows.NewOperator(dense.Serial, identity)
+	return operatorOf(identity)
 }
 
 func (m *Model) form(p infer.Problem, d int) covar.Form {

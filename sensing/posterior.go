@@ -7,9 +7,11 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/infer"
+	panels "github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/rows"
+
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
 // Posterior is a Gaussian over the signal: its Mean is the reconstruction. It keeps the measurements that it was fitted to,
@@ -62,12 +64,12 @@ func join(a, b rows.Operator) []rows.Operator {
 	both := dense.New(top.Rows+bottom.Rows, top.Cols)
 	both.View(0, 0, top.Rows, top.Cols).CopyFrom(top)
 	both.View(top.Rows, 0, bottom.Rows, top.Cols).CopyFrom(bottom)
-	return []rows.Operator{rows.NewOperator(dense.Serial, rows.Dense{Matrix: both})}
+	return []rows.Operator{operatorOf(panels.Dense{Matrix: both})}
 }
 
 func entries(h rows.Operator) (m dense.Matrix, isDense bool) {
-	if explicit, ok := h.(rows.Explicit); ok {
-		held, isDense := explicit.Entries().(rows.Dense)
+	if explicit, ok := panels.Import(h).(panels.Explicit); ok {
+		held, isDense := explicit.Entries().(panels.Dense)
 		return held.Matrix, isDense
 	}
 	return m, false

@@ -10,13 +10,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/infer"
+	panels "github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/rows"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -64,7 +66,7 @@ func fitTo(tb testing.TB, m Model, h mat.Matrix, values []float64) *Posterior {
 func TestGaussianFiltersGiveTheClosedForm(t *testing.T) {
 	const side, d = 8, 64
 	h, values := measure(scene(side), 20, 1)
-	differences := rows.AsDense(rows.Differences(side, side).Entries()).Gonum()
+	differences := panels.AsDense(panels.Differences(side, side).Entries()).Gonum()
 	var a, part mat.SymDense
 	a.SymOuterK(1/(noise*noise), h.T())
 	part.SymOuterK(1/(0.2*0.2), differences.T())

@@ -15,11 +15,6 @@ func Parse(text string) (Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return FromCall(call)
-}
-
-// FromCall is Parse for text that is already parsed.
-func FromCall(call spec.Call) (Site, error) {
 	f := familyNamed(call.Name)
 	if call.Name == "normal" {
 		f = gaussianFamily

@@ -11,10 +11,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/infer"
+
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/sensing"
 	"github.com/vgauss/vgauss/site"

@@ -10,9 +10,11 @@ import (
 	"os"
 	"time"
 
+	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/internal/covar"
+
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/sensing"
 )
@@ -41,7 +43,7 @@ type timing struct {
 func newRace(m sensing.Model, count int, signal []float64, random *rand.Rand) *race {
 	r := &race{model: m, h: sensing.RandomDesign(count, len(signal), random)}
 	r.values = sensing.Simulate(r.h, signal, noise, random)
-	r.model.Progress = func(p fit.Progress) { r.trace = append(r.trace, point{time.Since(r.began).Seconds(), p.Bound}) }
+	r.model.Progress = func(p infer.Progress) { r.trace = append(r.trace, point{time.Since(r.began).Seconds(), p.Bound}) }
 	return r
 }
 
@@ -108,7 +110,7 @@ func (r *race) write(path string, target float64) error {
 	problem.PutFloats("target", []float64{target})
 	if r.start != nil {
 		problem.PutFloats("mean", r.start.Mean)
-		r.start.Covariance.Store(problem)
+		r.start.Covariance.(covar.Covariance).Store(problem)
 	}
 	var zipped bytes.Buffer
 	return errors.Join(problem.Write(&zipped), os.WriteFile(path, zipped.Bytes(), 0o600))

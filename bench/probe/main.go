@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/vgauss/vgauss"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/read"
 	"github.com/vgauss/vgauss/table"
 )
@@ -60,7 +59,7 @@ func run(ctx context.Context, args []string) (report, error) {
 func trace(ctx context.Context, data *table.Table, o vgauss.Options) (report, error) {
 	var points []report
 	start := time.Now()
-	o.Progress = func(p fit.Progress) {
+	o.Progress = func(p vgauss.Progress) {
 		if p.Stage == "" {
 			points = append(points, report{"seconds": time.Since(start).Seconds(), "objective": p.Bound})
 		}

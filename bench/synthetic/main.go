@@ -15,10 +15,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -32,14 +32,14 @@ const (
 var trainingRows = []int{250, 500, 2500}
 
 var methods = []struct {
-	options   infer.Options
+	options   solve.Options
 	published []float64 // bound per row, for each number of training rows
 }{
-	{infer.Options{Form: covar.Chevron{K: k}}, []float64{-1.15, -0.91, -0.41}},
-	{infer.Options{Form: covar.Banded{K: k}}, []float64{-1.09, -0.88, -0.41}},
-	{infer.Options{Form: covar.Subspace{K: k}}, []float64{-2.20, -1.46, -0.54}},
-	{infer.Options{Form: covar.Factor{K: k}}, []float64{-1.17, -0.91, -0.40}},
-	{infer.Options{Method: infer.Method{Rule: site.Rule{Method: site.LocalBound}, Lanczos: k}}, nil},
+	{solve.Options{Form: covar.Chevron{K: k}}, []float64{-1.15, -0.91, -0.41}},
+	{solve.Options{Form: covar.Banded{K: k}}, []float64{-1.09, -0.88, -0.41}},
+	{solve.Options{Form: covar.Subspace{K: k}}, []float64{-2.20, -1.46, -0.54}},
+	{solve.Options{Form: covar.Factor{K: k}}, []float64{-1.17, -0.91, -0.40}},
+	{solve.Options{Method: solve.Method{Rule: site.Rule{Method: site.LocalBound}, Lanczos: k}}, nil},
 }
 
 func main() {
@@ -53,8 +53,8 @@ func main() {
 		for set := range *sets {
 			all := generate(n+testRows, uint64(set))
 			for i, method := range methods {
-				p, err := infer.Fit(context.Background(), infer.Problem{
-					Source: rows.NewLocal(all.Slice(0, n)), Site: site.Logistic(), Priors: []infer.Prior{{Site: site.Gaussian(1)}},
+				p, err := solve.Fit(context.Background(), solve.Problem{
+					Source: rows.NewLocal(all.Slice(0, n)), Site: site.Logistic(), Priors: []solve.Prior{{Site: site.Gaussian(1)}},
 				}, method.options)
 				if err != nil {
 					log.Fatal(err)
@@ -114,7 +114,7 @@ func generate(n int, seed uint64) *rows.Block {
 	return b
 }
 
-func score(p *infer.Posterior, test *rows.Block) float64 {
+func score(p *solve.Posterior, test *rows.Block) float64 {
 	n := test.Len()
 	marginals, logs := site.Batch{Y: test.Y, Mean: make([]float64, n), Variance: make([]float64, n)}, make([]float64, n)
 	rows.Mul(marginals.Mean, test.X, p.Mean)

@@ -9,10 +9,10 @@ import (
 
 	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/kernel"
 	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/internal/vdmgp"
-	"github.com/vgauss/vgauss/kernel"
 	"github.com/vgauss/vgauss/read"
 	"github.com/vgauss/vgauss/site"
 )
@@ -65,6 +65,7 @@ func addModelFlags(cmd *cobra.Command, o *vgauss.Options) {
 	choice(&o.Prior, "prior", " (default from the size of the data)", linear.PriorNames()...)
 	choice(&o.Covariance, "covariance", " (default auto)", covar.Names()...)
 	choice(&o.Method, "method", " (default gkl)", "gkl", "laplace", "vb", "ep")
+	choice(&o.Hyperparameters, "hyperparameters", " (default integrate)", "integrate", "optimize")
 	choice(&o.Kernel, "kernel", ", and their sums and products (default se)", kernel.Names()...)
 	flags.IntVar(&o.Inducing, "inducing", 0, "make a GP sparse, with `M` inducing points (default from the size of the data)")
 	flags.IntVar(&o.Dimensions, "dimensions", 0, "the most directions `K` that vdmgp or spgp-dr may use")

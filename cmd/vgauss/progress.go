@@ -8,12 +8,12 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss"
 )
 
 // progress returns a callback that keeps one line on the terminal up to date once a fit has run for
 // half a second, and a function that erases the line. Off a terminal the callback is nil.
-func (a *app) progress() (update func(fit.Progress), stop func()) {
+func (a *app) progress() (update func(vgauss.Progress), stop func()) {
 	if a.quiet || !term.IsTerminal(int(os.Stderr.Fd())) {
 		return nil, func() {}
 	}
@@ -37,7 +37,7 @@ func (a *app) progress() (update func(fit.Progress), stop func()) {
 		}
 	}
 	locked(func() { timer = time.AfterFunc(500*time.Millisecond, func() { locked(draw) }) })
-	update = func(p fit.Progress) {
+	update = func(p vgauss.Progress) {
 		locked(func() {
 			state = fmt.Sprintf("iteration %d, bound %.3f", p.Iteration, p.Bound)
 			if p.Stage != "" {

@@ -25,7 +25,7 @@ type Settings struct {
 	Precondition func(v []float64)
 
 	// Curvature, used instead for few coordinates, returns a new matrix whose lower triangle
-	// estimates −Hessian at the current point. A short Memory suits it.
+	// estimates −Hessian at the current point, or an empty one if there is no estimate.
 	Curvature func() dense.Matrix
 
 	// Tolerance is the gain below which the search has converged, both over the last

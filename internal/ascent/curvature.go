@@ -9,13 +9,15 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 )
 
+// newtonMemory is short, since the curvature itself is renewed at each step.
+const newtonMemory = 3
+
 // newtonDirection steps by the caller's curvature, corrected by BFGS updates to agree with the
 // latest steps, and damped (after Levenberg) until no coordinate moves further than the reach.
-func (s *search) newtonDirection(at point) []float64 {
+func (s *search) newtonDirection(at point, curvature dense.Matrix) []float64 {
 	n := len(at.x)
-	curvature := s.Curvature()
 	product := make([]float64, n)
-	for _, p := range s.history {
+	for _, p := range s.history[max(0, len(s.history)-newtonMemory):] {
 		dense.Serial.Symv(1, curvature, p.step, 0, product)
 		if along := floats.Dot(p.step, product); along > 0 {
 			dense.Serial.Syrk(-1/along, dense.ByColumn(n, 1, product), 1, curvature)

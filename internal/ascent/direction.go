@@ -30,7 +30,9 @@ func (s *search) remember(from, to point) {
 // by the two-loop recursion.
 func (s *search) direction(at point) []float64 {
 	if s.Curvature != nil {
-		return s.newtonDirection(at)
+		if curvature := s.Curvature(); curvature.Rows > 0 {
+			return s.newtonDirection(at, curvature)
+		}
 	}
 	free := s.freeMask(at)
 	pairs := s.pairsWithin(free)

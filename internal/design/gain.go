@@ -49,7 +49,7 @@ func (j *judge) information(b *belief, i int) float64 {
 	if j.averager != nil {
 		return j.averager.Information(mean, variance)
 	}
-	j.single[0] = site.Component{Weight: 1, Site: b.Site, Mean: mean[0], Variance: variance[0]}
+	j.single[0] = site.Component{Weight: 1, Site: b.Site(), Mean: mean[0], Variance: variance[0]}
 	return site.Predictive{Components: j.single}.Information()
 }
 

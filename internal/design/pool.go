@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
 // Pool is a block of candidates, and the posterior over their latent values given those picked.
@@ -20,23 +20,23 @@ type Pool struct {
 
 // belief is one component's posterior at the candidates.
 type belief struct {
-	fit.Component
+	posterior.Component
 	outputs        int
 	mean, variance []float64   // for each row, outputs means and their covariance
 	downdates      [][]float64 // the picks have taken u·uᵀ from the covariance, for each of these u
 }
 
 // NewPool evaluates a posterior at the candidates.
-func NewPool(ctx context.Context, posterior []fit.Component, candidates *rows.Block, goal Goal) (*Pool, error) {
+func NewPool(ctx context.Context, components []posterior.Component, candidates *rows.Block, goal Goal) (*Pool, error) {
 	p, n := &Pool{candidates: candidates, goal: goal}, candidates.Len()
-	for _, c := range posterior {
-		k := c.Function.Outputs()
+	for _, c := range components {
+		k := c.Outputs()
 		p.beliefs = append(p.beliefs, belief{Component: c, outputs: k, mean: make([]float64, n*k), variance: make([]float64, n*k*k)})
 	}
 	return p, rows.NewLocal(candidates).Each(ctx, func(first int, block *rows.Block, scratch *rows.Scratch) {
 		for _, b := range p.beliefs {
 			mean, variance := b.span(first, block.Len())
-			b.Function.Marginals(block.X, mean, variance, scratch)
+			b.Marginals(block.X, mean, variance, scratch)
 			if block.Offset != nil {
 				simd.Add(mean, mean, block.Offset)
 			}
@@ -71,7 +71,7 @@ func (p *Pool) Pick(ctx context.Context, first, n int) {
 	x, j := p.candidates.X, p.newJudge()
 	for c := range p.beliefs {
 		b := &p.beliefs[c]
-		cross := b.Function.Covariance(ctx, x, x.Slice(first, first+n))
+		cross := b.Covariance(ctx, x, x.Slice(first, first+n))
 		for i := 0; i < n && ctx.Err() == nil; i++ {
 			for _, o := range j.observations(b, first+i) {
 				b.condition(first+i, cross.View(0, i*b.outputs, cross.Rows, b.outputs), o)

@@ -16,8 +16,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/spec"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/table"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
 // selection is some rows of a table: those listed in kept, or else n rows from the start.

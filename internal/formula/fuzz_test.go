@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 

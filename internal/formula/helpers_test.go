@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 

@@ -3,8 +3,7 @@ package formula
 import (
 	"slices"
 
-	"github.com/vgauss/vgauss/internal/fit"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/rows"
 )
 
 // Layout tells a linear model what its coefficients are: those of the fixed terms, those of the
@@ -15,7 +14,7 @@ import (
 // groupings are counted in order.
 type Layout struct {
 	Columns int
-	Fixed   []fit.Column
+	Fixed   []rows.Column
 
 	// Constant lists the fixed columns that add up to 1, if any do: the intercept, or else all the
 	// levels of a factor. They take up the centre of the target and of the other columns.
@@ -42,7 +41,7 @@ type Grouping struct {
 	Name    string
 	First   int
 	Levels  []string
-	Effects []fit.Column
+	Effects []rows.Column
 }
 
 // HasIntercept reports whether the first column is the intercept.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
 // moments summarises weighted numbers.

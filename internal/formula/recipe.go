@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -92,27 +92,27 @@ func (r *Recipe) Features() (count, base int) {
 func (r *Recipe) Columns() int { return r.Design.shape().columns }
 
 // Units describes the scaling of the target and of the fixed terms; for a GP, of the sparse features too.
-func (r *Recipe) Units() fit.Units {
+func (r *Recipe) Units() rows.Units {
 	d := r.Design
-	units := fit.Units{TargetCentre: r.TargetCentre, TargetScale: r.TargetScale, Standardized: d.Standardized}
+	units := rows.Units{TargetCentre: r.TargetCentre, TargetScale: r.TargetScale, Standardized: d.Standardized}
 	units.Columns = d.describe(d.Terms)
 	if count, base := r.Features(); d.Kernel {
 		for j := range count {
 			name := featureName(base + j)
-			units.Columns = append(units.Columns, fit.Column{Name: name, Input: name, Scale: 1})
+			units.Columns = append(units.Columns, rows.Column{Name: name, Input: name, Scale: 1})
 		}
 	}
 	return units
 }
 
-func (d *design) describe(terms []term) []fit.Column {
-	var columns []fit.Column
+func (d *design) describe(terms []term) []rows.Column {
+	var columns []rows.Column
 	for i := range terms {
 		t := &terms[i]
 		indicator := len(t.Parts) > 0 && !slices.ContainsFunc(t.Parts, func(p part) bool { return !d.Variables[p.Variable].isFactor() })
 		input := d.name(t, nil)
 		for j := range t.Scale {
-			columns = append(columns, fit.Column{
+			columns = append(columns, rows.Column{
 				Name: d.name(t, d.choices(t, j)), Input: input, Indicator: indicator, Centre: t.Centre[j], Scale: t.Scale[j],
 			})
 		}

@@ -2,8 +2,8 @@ package formula
 
 import (
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/table"
 )
 

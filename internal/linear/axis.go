@@ -3,8 +3,8 @@ package linear
 import (
 	"math"
 
-	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -17,7 +17,7 @@ const (
 
 // axis is a scale to integrate over.
 type axis struct {
-	set          func(p *infer.Problem, scale float64)
+	set          func(p *solve.Problem, scale float64)
 	start, floor float64
 	information  float64 // about the inverse variance of the scale's logarithm
 
@@ -53,7 +53,7 @@ func (a axis) compress(density rule, scales int) rule {
 }
 
 // uncertainScales returns the learned noise and group scales that have few degrees of freedom.
-func uncertainScales(mode *infer.Posterior, l *formula.Layout) []axis {
+func uncertainScales(mode *solve.Posterior, l *formula.Layout) []axis {
 	noisy := mode.Site.NumFree() > 0 && l.Target.Weight < float64(wellKnown+len(mode.Mean))
 	if !noisy && len(l.Groupings) == 0 {
 		return nil
@@ -84,7 +84,7 @@ func uncertainScales(mode *infer.Posterior, l *formula.Layout) []axis {
 		best := scaleOf(effect.Site).Value
 		start := min(best*math.Sqrt(1+1/math.Sqrt(information)), max(best, unit))
 		axes = append(axes, axis{
-			set:   func(p *infer.Problem, scale float64) { p.Priors[k].Site = site.Gaussian(scale) },
+			set:   func(p *solve.Problem, scale float64) { p.Priors[k].Site = site.Gaussian(scale) },
 			start: start, floor: effect.Floor, information: information, power: 1, unit: unit,
 		})
 	}
@@ -108,7 +108,7 @@ func noiseAxis(s site.Site, freedom, unit float64) (a axis, ok bool) {
 	if a.power > 0 {
 		a.start = max(a.start, 0.3*unit)
 	}
-	a.set = func(p *infer.Problem, scale float64) {
+	a.set = func(p *solve.Problem, scale float64) {
 		p.Site = p.Site.With(site.Parameter{Name: name, Value: value(scale)})
 	}
 	return a, parameter.Learned && a.start > 2*a.floor

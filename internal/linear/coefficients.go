@@ -7,10 +7,12 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -29,36 +31,43 @@ type Coefficient struct {
 // An ordinal model starts instead with its cut points, for which P(y ≤ k) = σ(cutₖ − xᵀβ). A
 // softmax lists one class after another, as "class:name"; since only differences between classes
 // have a meaning, each is measured from the mean over the classes.
-func (p *Posterior) Coefficients(level float64) []Coefficient {
-	t := p.table()
+func (t *Table) Coefficients(level float64) []Coefficient {
 	return t.summarize(0, t.population, level)
 }
 
 // GroupEffects returns the effect of every level of every grouping, named as in "school[12]" or,
 // for a slope, "school[12]:age".
-func (p *Posterior) GroupEffects(level float64) []Coefficient {
-	t := p.table()
+func (t *Table) GroupEffects(level float64) []Coefficient {
 	return t.summarize(t.population, len(t.slots), level)
 }
 
-// Draw fills dst with a draw of the coefficients and then, as far as it has room, the group effects.
-func (p *Posterior) Draw(dst []float64, random *rand.Rand) {
-	drawn := p.mixture()[fit.DrawComponent(p.components, random)]
+// Names returns those of the coefficients and then the group effects.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.slots))
+	for i, s := range t.slots {
+		names[i] = t.name(s)
+	}
+	return names
+}
+
+// Draw fills dst with a draw, from one component, of the coefficients and then, as far as it has room, the group effects.
+func (t *Table) Draw(dst []float64, component int, random *rand.Rand) {
+	drawn := t.nodes[component]
 	d, state := len(drawn.Mean), stateOf(drawn)
 	noise := make([]float64, d)
 	drawn.Covariance.Draw(noise, random)
 	simd.Add(state[:d], state[:d], noise)
-	for k := range p.cutSpread.Rows {
-		simd.Axpy(state, random.NormFloat64(), p.cutSpread.Row(k))
+	for k := range t.cutSpread.Rows {
+		simd.Axpy(state, random.NormFloat64(), t.cutSpread.Row(k))
 	}
-	p.table().apply(dst, state, p.layout.Centre)
+	t.apply(dst, state, t.Centre)
 }
 
 // stateOf returns the mean coefficients followed by any cut points.
-func stateOf(n node) []float64 { return slices.Concat(n.Mean, cutsOf(n.Site)) }
+func stateOf(n *solve.Posterior) []float64 { return slices.Concat(n.Mean, cutsOf(n.Site)) }
 
-// coefficientTable maps the solver's coefficients to the reported ones, and holds their moments.
-type coefficientTable struct {
+// Table maps the solver's coefficients to the reported ones, and holds their moments.
+type Table struct {
 	*formula.Layout
 	toUser  *rows.Sparse // a row for each column
 	outputs int
@@ -66,7 +75,9 @@ type coefficientTable struct {
 	slots      []slot
 	population int // the slots before the group effects
 
-	nodes            []node
+	weights          []float64
+	nodes            []*solve.Posterior
+	cutSpread        dense.Matrix
 	means, variances [][]float64 // by node and slot
 }
 
@@ -76,9 +87,17 @@ type slot struct {
 	isCut         bool // class is the one below it
 }
 
-func (p *Posterior) newTable() *coefficientTable {
+// NewTable returns the table of a posterior, or nil if its model has no coefficients.
+func NewTable(mixture *posterior.Posterior) *Table {
+	p, ok := mixture.Mode.(*Conditional)
+	if !ok {
+		return nil
+	}
 	l := p.layout
-	t := &coefficientTable{Layout: l, toUser: toUser(l), outputs: p.mode.Function().Outputs(), nodes: p.mixture()}
+	t := &Table{Layout: l, toUser: toUser(l), outputs: p.q.Function().Outputs(), cutSpread: p.cutSpread}
+	for _, c := range mixture.Components() {
+		t.weights, t.nodes = append(t.weights, c.Weight), append(t.nodes, c.Conditional.(*Conditional).q)
+	}
 	add := func(from, to int) {
 		for class := range t.outputs {
 			for column := from; column < to; column++ {
@@ -87,7 +106,7 @@ func (p *Posterior) newTable() *coefficientTable {
 		}
 	}
 	first := 0
-	for k := range cutsOf(p.mode.Site) {
+	for k := range cutsOf(p.q.Site) {
 		if t.slots = append(t.slots, slot{class: int32(k), isCut: true}); l.HasIntercept() {
 			first = 1
 		}
@@ -128,7 +147,7 @@ func toUser(l *formula.Layout) *rows.Sparse {
 }
 
 // apply fills dst with the leading slots' values at a state, given the predictor's centre.
-func (t *coefficientTable) apply(dst, state []float64, centre float64) {
+func (t *Table) apply(dst, state []float64, centre float64) {
 	d := t.Columns
 	values, common := make([]float64, t.outputs*d), make([]float64, d)
 	for class := range t.outputs {
@@ -153,7 +172,7 @@ func (t *coefficientTable) apply(dst, state []float64, centre float64) {
 	}
 }
 
-func (t *coefficientTable) slotVariances(n node) []float64 {
+func (t *Table) slotVariances(n *solve.Posterior) []float64 {
 	byColumn := t.columnVariances(n)
 	variances := make([]float64, len(t.slots))
 	for i, s := range t.slots {
@@ -168,7 +187,7 @@ func (t *coefficientTable) slotVariances(n node) []float64 {
 }
 
 // columnVariances returns the variance of each user's coefficient, class after class within a column.
-func (t *coefficientTable) columnVariances(n node) []float64 {
+func (t *Table) columnVariances(n *solve.Posterior) []float64 {
 	k, function := t.outputs, n.Function()
 	variances := make([]float64, t.Columns*k)
 	if k == 1 {
@@ -194,13 +213,13 @@ func (t *coefficientTable) columnVariances(n node) []float64 {
 	return variances
 }
 
-func (t *coefficientTable) summarize(from, to int, level float64) []Coefficient {
+func (t *Table) summarize(from, to int, level float64) []Coefficient {
 	coefficients := make([]Coefficient, 0, to-from)
 	mixture := site.Predictive{Components: make([]site.Component, len(t.nodes))}
 	z := distuv.UnitNormal.Quantile((1 + level) / 2)
 	for i := from; i < to; i++ {
 		for k, n := range t.nodes {
-			mixture.Components[k] = site.Component{Weight: n.weight, Site: n.Site, Mean: t.means[k][i], Variance: max(t.variances[k][i], 0)}
+			mixture.Components[k] = site.Component{Weight: t.weights[k], Site: n.Site, Mean: t.means[k][i], Variance: max(t.variances[k][i], 0)}
 		}
 		c := Coefficient{Name: t.name(t.slots[i]), Mean: t.means[0][i], SD: math.Sqrt(mixture.Components[0].Variance)}
 		if c.Lower, c.Upper = c.Mean-z*c.SD, c.Mean+z*c.SD; len(t.nodes) > 1 {
@@ -212,7 +231,7 @@ func (t *coefficientTable) summarize(from, to int, level float64) []Coefficient 
 	return coefficients
 }
 
-func (t *coefficientTable) name(s slot) string {
+func (t *Table) name(s slot) string {
 	if s.isCut {
 		return "(cut " + t.Classes[s.class] + "|" + t.Classes[s.class+1] + ")"
 	}

@@ -5,14 +5,14 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
-// DrawLatent fills dst with a joint draw, from the given component, of the latent values of the rows
+// DrawLatent fills dst with a joint draw of the latent values of the rows
 // of x, row after row and without offsets. It draws the coefficients, so its cost is linear in the rows.
-func (p *Posterior) DrawLatent(dst []float64, x rows.Matrix, component int, random *rand.Rand) {
-	node, function := p.mixture()[component], p.components[component].Function
+func (p *Conditional) DrawLatent(dst []float64, x rows.Matrix, random *rand.Rand) {
+	node, function := p.q, p.Function
 	all := make([]float64, len(node.Mean))
 	node.Covariance.Draw(all, random)
 	simd.Add(all, all, node.Mean)

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/infer"
-	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -27,8 +28,8 @@ type Options struct {
 	Covariance string
 	Form       covar.Form
 
-	Method infer.Method
-	fit.Control
+	Method solve.Method
+	hyper.Control
 }
 
 // Validate reports a prior or a covariance that cannot be understood, without needing any data.
@@ -41,7 +42,7 @@ func (o Options) Validate() error {
 }
 
 // Fit approximates the posterior given the rows of source.
-func Fit(ctx context.Context, source rows.Source, o Options) (*Posterior, error) {
+func Fit(ctx context.Context, source rows.Source, o Options) (*posterior.Posterior, error) {
 	if o.Site == nil || o.Layout == nil {
 		return nil, errors.New("a linear model needs a site and a layout")
 	}
@@ -61,15 +62,16 @@ func Fit(ctx context.Context, source rows.Source, o Options) (*Posterior, error)
 		return nil, err
 	}
 	s := solver{
-		problem: infer.Problem{Source: source, Site: anchorCuts(o.Site, o.Layout), Priors: priors},
-		options: infer.Options{Form: form, Method: o.Method, Control: o.Control},
+		problem: solve.Problem{Source: source, Site: anchorCuts(o.Site, o.Layout), Priors: priors},
+		options: solve.Options{Form: form, Method: o.Method, Control: o.Control},
 	}
-	mode, err := infer.Fit(ctx, s.problem, s.options)
+	mode, err := solve.Fit(ctx, s.problem, s.options)
 	if err != nil {
 		return nil, err
 	}
-	p := &Posterior{layout: o.Layout, mode: mode, form: o.Form}
-	if p.nodes, err = s.integrate(ctx, mode, o.Layout); err != nil {
+	p := newConditional(mode, o.Layout, o.Form)
+	nodes, err := s.integrate(ctx, mode, o.Layout)
+	if err != nil {
 		return nil, err
 	}
 	if p.cutSpread, err = measureCuts(ctx, source, mode); err != nil {
@@ -80,8 +82,8 @@ func Fit(ctx context.Context, source rows.Source, o Options) (*Posterior, error)
 	if !mode.Exact {
 		p.noteConstraint(form == covar.Auto{})
 	}
-	p.noteFloors(o.Prior != "" || o.PriorSite != nil)
-	return p.ready(), nil
+	p.noteFloors(o.Prior != "" || o.PriorSite != nil, nodes != nil)
+	return posterior.New(p, nil, nodes), nil
 }
 
 func checkColumns(source rows.Source, layout *formula.Layout) error {

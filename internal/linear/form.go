@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/parallel"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 )
 

@@ -5,22 +5,22 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 )
 
 // grouped is a function whose rows may have further columns for new groups. Those effects are
 // independent of all else, and have their priors' variances.
 type grouped struct {
-	fit.Function
+	posterior.Function
 	columns   int
 	variances []float64 // by effect
 }
 
-func newFunction(p *infer.Posterior, l *formula.Layout) fit.Function {
+func newFunction(p *solve.Posterior, l *formula.Layout) posterior.Function {
 	if len(l.Groupings) == 0 {
 		return p.Function()
 	}
@@ -73,7 +73,7 @@ func (g *grouped) shared(a *rows.Sparse, i int, b *rows.Sparse, j int) (sum floa
 // headers keeps the scoring of one row free of allocation.
 var headers = sync.Pool{New: func() any { return new(rows.Sparse) }}
 
-// Marginals implements [fit.Function].
+// Marginals implements [posterior.Function].
 func (g *grouped) Marginals(x rows.Matrix, mean, variance []float64, scratch *rows.Scratch) {
 	n, d := x.Dims()
 	if d == g.columns {
@@ -91,7 +91,7 @@ func (g *grouped) Marginals(x rows.Matrix, mean, variance []float64, scratch *ro
 	}
 }
 
-// Covariance implements [fit.Function].
+// Covariance implements [posterior.Function].
 func (g *grouped) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matrix {
 	compress := func(x rows.Matrix) *rows.Sparse {
 		if sparse, ok := x.(*rows.Sparse); ok {

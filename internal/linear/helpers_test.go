@@ -9,7 +9,8 @@ import (
 	"testing"
 
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -30,10 +31,12 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 
 // model is a posterior with what it was fitted to.
 type model struct {
-	*Posterior
-	tb     testing.TB
-	recipe *formula.Recipe
-	rows   *rows.Local
+	*Conditional
+	*Table
+	mixture *posterior.Posterior
+	tb      testing.TB
+	recipe  *formula.Recipe
+	rows    *rows.Local
 }
 
 func tryFit(tb testing.TB, data *table.Table, r formula.Request, likelihood string, o Options) (*model, error) {
@@ -45,9 +48,21 @@ func tryFit(tb testing.TB, data *table.Table, r formula.Request, likelihood stri
 	m := &model{tb: tb, recipe: must(must(formula.Examine(tb.Context(), r, data)).Recipe(coding))}
 	m.rows = m.observe(data)
 	o.Site, o.Layout = s.WithClasses(len(m.recipe.Classes())).Rescale(1/m.recipe.TargetScale), m.recipe.Layout()
-	var err error
-	m.Posterior, err = Fit(tb.Context(), m.rows, o)
-	return m, err
+	p, err := Fit(tb.Context(), m.rows, o)
+	return m.with(p), err
+}
+
+// with returns the model with another posterior, unless that is nil.
+func (m model) with(p *posterior.Posterior) *model {
+	if p != nil {
+		m.mixture, m.Conditional, m.Table = p, p.Mode.(*Conditional), NewTable(p)
+	}
+	return &m
+}
+
+func (m *model) update(added, previous *rows.Local) (*model, error) {
+	p, err := m.mixture.Update(m.tb.Context(), posterior.Addition{Recipe: m.recipe, Added: added, Previous: previous})
+	return m.with(p), err
 }
 
 func fitTo(tb testing.TB, data *table.Table, text, likelihood string, o Options) *model {
@@ -66,11 +81,11 @@ func (m *model) observe(data *table.Table) *rows.Local {
 
 // predictive returns the distribution of row i of b, in the solver's units.
 func (m *model) predictive(b *rows.Block, i int) (p site.Predictive) {
-	for _, c := range m.Components() {
+	for _, c := range m.mixture.Components() {
 		one, mean, variance := b.Slice(i, i+1), []float64{0}, []float64{0}
-		c.Function.Marginals(one.X, mean, variance, new(rows.Scratch))
+		c.Marginals(one.X, mean, variance, new(rows.Scratch))
 		one.Shift(mean, variance)
-		p.Components = append(p.Components, site.Component{Weight: c.Weight, Site: c.Site, Mean: mean[0], Variance: variance[0]})
+		p.Components = append(p.Components, site.Component{Weight: c.Weight, Site: c.Site(), Mean: mean[0], Variance: variance[0]})
 	}
 	return p
 }

@@ -6,9 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/solve"
 )
 
 // A scale learned from few rows or groups is uncertain, and treating it as known makes intervals
@@ -27,19 +28,19 @@ const (
 
 // solver fits one problem at several settings of its scales.
 type solver struct {
-	problem     infer.Problem
-	options     infer.Options
+	problem     solve.Problem
+	options     solve.Options
 	evaluations int
 }
 
 // refit fits at the hyperparameters of from, but for the given scales along the axes.
-func (s *solver) refit(ctx context.Context, from *infer.Posterior, axes []axis, scales []float64) (*infer.Posterior, error) {
+func (s *solver) refit(ctx context.Context, from *solve.Posterior, axes []axis, scales []float64) (*solve.Posterior, error) {
 	problem, options := from.Refit(s.problem, false), s.options
 	for k, a := range axes {
 		a.set(&problem, scales[k])
 	}
 	options.Start, options.Progress, options.MaxIterations, options.Tolerance = from, nil, 0, 1e-3
-	p, err := infer.Fit(ctx, problem, options)
+	p, err := solve.Fit(ctx, problem, options)
 	if err != nil {
 		return nil, err
 	}
@@ -48,9 +49,9 @@ func (s *solver) refit(ctx context.Context, from *infer.Posterior, axes []axis, 
 }
 
 // integrate returns the mixture over the uncertain scales, or nil if there are none.
-func (s *solver) integrate(ctx context.Context, mode *infer.Posterior, l *formula.Layout) ([]node, error) {
+func (s *solver) integrate(ctx context.Context, mode *solve.Posterior, l *formula.Layout) ([]posterior.Component, error) {
 	n, _ := s.problem.Source.Dims()
-	if !mode.Exact || !mode.Report.Converged || covar.Memory(s.options.Form, covar.Size{Rows: n, Coefficients: len(mode.Mean)}) > mostMemory {
+	if s.options.Optimize || !mode.Exact || !mode.Report.Converged || covar.Memory(s.options.Form, covar.Size{Rows: n, Coefficients: len(mode.Mean)}) > mostMemory {
 		return nil, nil
 	}
 	axes := uncertainScales(mode, l)
@@ -68,7 +69,7 @@ func (s *solver) integrate(ctx context.Context, mode *infer.Posterior, l *formul
 		rules[k] = a.compress(density, len(axes))
 		count *= len(rules[k].points)
 	}
-	nodes, scales, from := make([]node, count), make([]float64, len(axes)), mode
+	nodes, scales, from := make([]posterior.Component, count), make([]float64, len(axes)), mode
 	for i := range nodes {
 		weight, rest := 1.0, i
 		for k, r := range rules {
@@ -79,13 +80,13 @@ func (s *solver) integrate(ctx context.Context, mode *infer.Posterior, l *formul
 		if err != nil {
 			return nil, err
 		}
-		nodes[i], from = node{weight, p}, p
+		nodes[i], from = posterior.Component{Weight: weight, Conditional: newConditional(p, l, nil)}, p
 	}
 	return nodes, nil
 }
 
 // walk returns the posterior of one scale at points evenly spaced in its logarithm.
-func (s *solver) walk(ctx context.Context, mode *infer.Posterior, a axis) (rule, error) {
+func (s *solver) walk(ctx context.Context, mode *solve.Posterior, a axis) (rule, error) {
 	var density rule
 	stride, best, start := min(1.3/math.Sqrt(a.information), longestStride), math.Inf(-1), mode
 	for _, direction := range []int{1, -1} {

@@ -15,12 +15,12 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/infer"
-	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/modelfile"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -104,14 +104,14 @@ func TestNestedGroupsShareBlocksAndCrossedOnesDoNot(t *testing.T) {
 	if g := form.(*covar.Groups); len(g.Fixed) != 2+7 || len(g.Starts)-1 != 20 {
 		t.Errorf("%d fixed effects and %d blocks", len(g.Fixed), len(g.Starts)-1)
 	}
-	full := must(infer.Fit(t.Context(), m.mode.Refit(infer.Problem{Source: m.rows}, false), infer.Options{Form: covar.Full{}}))
+	full := must(solve.Fit(t.Context(), m.q.Refit(solve.Problem{Source: m.rows}, false), solve.Options{Form: covar.Full{}}))
 	near(t, "evidence", m.Report().LogEvidence, full.Report.LogEvidence, 1e-5)
 }
 
 func TestNewGroupsHaveIndependentPriors(t *testing.T) {
 	m := fitTo(t, simulateGroups(seeded(2), 3000, 300, 2, site.Gaussian(1)), "raw y ~ x + (1 | g)", "gaussian", Options{})
 	x := must(m.recipe.Queries(t.Context(), must(table.New(table.Numbers("x", make([]float64, 3)), table.Numbers("g", []float64{-1, -1, -2}))))).Source.Whole().X
-	function, mean, variance := m.Components()[0].Function, make([]float64, 3), make([]float64, 3)
+	function, mean, variance := m.mixture.Components()[0], make([]float64, 3), make([]float64, 3)
 	function.Marginals(x, mean, variance, new(rows.Scratch))
 	intercept, scale, joint := m.Coefficients(0.9)[0], m.Report().Hyperparameters[1].Value, function.Covariance(t.Context(), x, nil)
 	near(t, "mean", mean[0], intercept.Mean, 1e-12)
@@ -194,7 +194,7 @@ func TestSeparation(t *testing.T) {
 	if m := fitTo(t, data, "y ~ x", "softmax", Options{}); !m.notes("separated") {
 		t.Errorf("softmax: %+v", m.Report())
 	}
-	if _, err := tryFit(t, data, formula.Request{Formula: "y ~ x"}, "logistic", Options{Prior: "flat"}); !errors.Is(err, infer.ErrImproper) {
+	if _, err := tryFit(t, data, formula.Request{Formula: "y ~ x"}, "logistic", Options{Prior: "flat"}); !errors.Is(err, solve.ErrImproper) {
 		t.Errorf("a flat prior gives %v", err)
 	}
 }
@@ -279,7 +279,7 @@ func TestDrawsHaveTheReportedMoments(t *testing.T) {
 		all, random := append(m.Coefficients(0.9), m.GroupEffects(0.9)...), seeded(1)
 		draws := mat.NewDense(count, len(all), nil)
 		for i := range count {
-			m.Draw(draws.RawRowView(i), random)
+			m.Draw(draws.RawRowView(i), m.mixture.DrawComponent(random), random)
 		}
 		for j, c := range all {
 			mean, sd := stat.MeanStdDev(mat.Col(nil, j, draws), nil)
@@ -295,14 +295,14 @@ func TestDrawsHaveTheReportedMoments(t *testing.T) {
 func TestRestoredPosteriorIsTheSame(t *testing.T) {
 	for name, m := range examples(t) {
 		b := modelfile.New()
-		m.Store(b)
-		restored := must(Restore(b, m.layout))
+		m.mixture.Store(b)
+		restored := m.with(must(posterior.Restore(b, Restorer(m.layout))))
 		if diff := cmp.Diff(m.Coefficients(0.9), restored.Coefficients(0.9)) + cmp.Diff(m.Report(), restored.Report()); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 		other := *m.layout
 		other.Columns++
-		if _, err := Restore(b, &other); err == nil {
+		if _, err := posterior.Restore(b, Restorer(&other)); err == nil {
 			t.Errorf("%s: restored with the wrong columns", name)
 		}
 	}
@@ -318,12 +318,12 @@ func TestUpdateEqualsAFreshFit(t *testing.T) {
 		fresh := fitTo(t, data, "raw y ~ .", c.likelihood, Options{Prior: c.prior})
 		old := fitTo(t, data.Slice(0, n-n/100), "raw y ~ .", c.likelihood, Options{Prior: c.prior})
 		added := old.observe(data.Slice(n-n/100, n))
-		updated, err := old.Update(t.Context(), added, nil)
-		if errors.Is(err, fit.ErrNeedPrevious) != c.needsPrevious {
+		updated, err := old.update(added, nil)
+		if errors.Is(err, posterior.ErrNeedPrevious) != c.needsPrevious {
 			t.Fatalf("%+v without the earlier rows: %v", c, err)
 		}
 		if c.needsPrevious {
-			updated = must(old.Update(t.Context(), added, old.rows))
+			updated = must(old.update(added, old.rows))
 		}
 		near(t, c.likelihood+" evidence", updated.Report().LogEvidence, fresh.Report().LogEvidence, 1e-6)
 		for j, want := range fresh.Coefficients(0.9) {
@@ -338,13 +338,13 @@ func TestUpdateEqualsAFreshFit(t *testing.T) {
 
 func TestUpdateKeepsTheHyperparameters(t *testing.T) {
 	for name, m := range examples(t) {
-		updated := must(m.Update(t.Context(), m.rows, m.rows))
-		twice := m.mode.Refit(infer.Problem{Source: rows.NewLocal(rows.Concat(m.rows.Whole(), m.rows.Whole()))}, false)
+		updated := must(m.update(m.rows, m.rows))
+		twice := m.q.Refit(solve.Problem{Source: rows.NewLocal(rows.Concat(m.rows.Whole(), m.rows.Whole()))}, false)
 		form := covar.Form(covar.Full{})
 		if name == "diagonal" {
 			form = covar.Diagonal{}
 		}
-		near(t, name+" evidence", updated.Report().LogEvidence, must(infer.Fit(t.Context(), twice, infer.Options{Form: form})).Report.LogEvidence, 1e-4)
+		near(t, name+" evidence", updated.Report().LogEvidence, must(solve.Fit(t.Context(), twice, solve.Options{Form: form})).Report.LogEvidence, 1e-4)
 		if diff := cmp.Diff(m.Report().Hyperparameters, updated.Report().Hyperparameters); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}

@@ -5,12 +5,12 @@ import (
 	"encoding/gob"
 	"math"
 
-	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -38,7 +38,7 @@ func cutsOf(s site.Site) (cuts []float64) {
 //
 // With the precision [A −C; −Cᵀ T] of coefficients and cut points, the latter have the covariance
 // (T − CᵀSC)⁻¹, and the coefficients follow them by S·C.
-func measureCuts(ctx context.Context, source rows.Source, p *infer.Posterior) (dense.Matrix, error) {
+func measureCuts(ctx context.Context, source rows.Source, p *solve.Posterior) (dense.Matrix, error) {
 	cuts, d, learned := cutsOf(p.Site), len(p.Mean), p.Site.NumFree()
 	if cuts == nil || learned == 0 || !p.Exact {
 		return dense.Matrix{}, nil

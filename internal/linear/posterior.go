@@ -2,70 +2,45 @@ package linear
 
 import (
 	"context"
-	"math"
 	"slices"
-	"strconv"
-	"sync"
 
-	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/infer"
+	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/fit"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/modelfile"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
 
-// Posterior is a fitted linear model. It is safe for concurrent use.
-type Posterior struct {
+// Conditional is a fitted linear model at one setting of its hyperparameters. It is safe for concurrent use.
+type Conditional struct {
+	posterior.Function
+	q         *solve.Posterior
 	layout    *formula.Layout
-	form      covar.Form       // the caller's own, if any
-	mode      *infer.Posterior // at the reported hyperparameters
-	nodes     []node           // the mixture over uncertain scales; nil if there are none
-	cutSpread dense.Matrix     // see measureCuts
-	report    fit.Report
-
-	components []fit.Component
-	table      func() *coefficientTable
+	form      covar.Form   // the caller's own, if any
+	cutSpread dense.Matrix // see measureCuts; only the mode has it
+	report    posterior.Report
 }
 
-// node is the posterior at one setting of the uncertain scales.
-type node struct {
-	weight float64
-	*infer.Posterior
-}
-
-func (p *Posterior) mixture() []node {
-	if p.nodes == nil {
-		return []node{{1, p.mode}}
-	}
-	return p.nodes
-}
-
-// ready prepares a posterior for use.
-func (p *Posterior) ready() *Posterior {
-	for _, n := range p.mixture() {
-		p.components = append(p.components, fit.Component{Weight: n.weight, Site: n.Site, Function: newFunction(n.Posterior, p.layout)})
-	}
-	p.table = sync.OnceValue(p.newTable)
-	return p
+func newConditional(q *solve.Posterior, layout *formula.Layout, form covar.Form) *Conditional {
+	return &Conditional{Function: newFunction(q, layout), q: q, layout: layout, form: form}
 }
 
 // Report returns what the fit says of itself. The evidence is in the solver's units.
-func (p *Posterior) Report() fit.Report {
+func (p *Conditional) Report() posterior.Report {
 	r := p.report
 	r.Notes, r.Hyperparameters = slices.Clone(r.Notes), slices.Clone(r.Hyperparameters)
 	return r
 }
 
-// Site returns the likelihood at the reported parameters, which is the one that goes with
-// [Posterior.Cavities]. Those of the components differ from it if its scale is integrated over.
-func (p *Posterior) Site() site.Site { return p.mode.Site }
+// Site returns the likelihood.
+func (p *Conditional) Site() site.Site { return p.q.Site }
 
 // Prior names the prior of the ordinary coefficients, with the parameters that were not learned.
-func (p *Posterior) Prior() string {
-	switch prior := p.mode.Priors[0]; {
+func (p *Conditional) Prior() string {
+	switch prior := p.q.Priors[0]; {
 	case prior.Site == nil:
 		return "flat"
 	case prior.Separate:
@@ -77,59 +52,52 @@ func (p *Posterior) Prior() string {
 	}
 }
 
-// Components returns the posterior over the latent function, which the caller must not change.
-func (p *Posterior) Components() []fit.Component { return p.components }
-
 // Cavities fills in the leave-one-out marginals of f, offset included, for a block of training rows.
-func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
+func (p *Conditional) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
 	if _, d := b.X.Dims(); d != p.layout.Columns {
-		return fit.ErrNoCavity
+		return posterior.ErrNoCavity
 	}
-	return p.mode.Cavities(ctx, b, mean, variance)
+	return p.q.Cavities(ctx, b, mean, variance)
 }
 
 // Store writes the posterior, but not its layout. Nothing is stored for a row.
-func (p *Posterior) Store(b *modelfile.Bundle) {
-	weights := []float64{}
-	for i, n := range p.nodes {
-		weights = append(weights, n.weight)
-		n.Store(b.Sub("node" + strconv.Itoa(i)))
+func (p *Conditional) Store(b *modelfile.Bundle, isMode bool) {
+	if !isMode {
+		p.q.Store(b)
+		return
 	}
 	b.PutValue("report", p.report)
-	b.PutValue("weights", weights)
 	if p.cutSpread.Rows > 0 {
 		b.PutMatrix("cut_spread", p.cutSpread)
 	}
-	p.mode.Store(b.Sub("mode"))
+	p.q.Store(b.Sub("mode"))
 }
 
-// Restore reads what Store wrote for a model with the given layout.
-func Restore(b *modelfile.Bundle, layout *formula.Layout) (*Posterior, error) {
-	p := &Posterior{layout: layout}
-	b.Require(layout.ToUser != nil, "its columns are not those of a linear model")
-	var weights []float64
-	b.Value("report", &p.report)
-	b.Value("weights", &weights)
-	p.mode = restoreNode(b.Sub("mode"), layout)
-	total := 0.0
-	for i, weight := range weights {
-		n := node{weight, restoreNode(b.Sub("node"+strconv.Itoa(i)), layout)}
-		if b.Err() != nil || !b.Require(weight > 0 && n.Site.Traits() == p.mode.Site.Traits(), "its components do not match") {
-			break
+// Restorer reads a model with the given layout.
+func Restorer(layout *formula.Layout) posterior.Restorer {
+	return func(b *modelfile.Bundle, mode posterior.Conditional) posterior.Conditional {
+		b.Require(layout.ToUser != nil, "its columns are not those of a linear model")
+		own := b
+		if mode == nil {
+			own = b.Sub("mode")
 		}
-		p.nodes, total = append(p.nodes, n), total+weight
+		q := restoreNode(own, layout)
+		if b.Err() != nil {
+			return nil
+		}
+		p := newConditional(q, layout, nil)
+		if mode == nil {
+			b.Value("report", &p.report)
+		}
+		if b.Has("cut_spread") {
+			p.cutSpread = b.Matrix("cut_spread", modelfile.Any, len(q.Mean)+len(cutsOf(q.Site)))
+		}
+		return p
 	}
-	if b.Require(len(weights) == 0 || math.Abs(total-1) < 1e-9, "the weights of its components do not add up to 1") && b.Has("cut_spread") {
-		p.cutSpread = b.Matrix("cut_spread", modelfile.Any, len(p.mode.Mean)+len(cutsOf(p.mode.Site)))
-	}
-	if b.Err() != nil {
-		return nil, b.Err()
-	}
-	return p.ready(), nil
 }
 
-func restoreNode(b *modelfile.Bundle, l *formula.Layout) *infer.Posterior {
-	p, err := infer.Restore(b)
+func restoreNode(b *modelfile.Bundle, l *formula.Layout) *solve.Posterior {
+	p, err := solve.Restore(b)
 	if err != nil || !b.Require(p.Site != nil && len(p.Priors) >= firstEffectPrior+effects(l), "it lacks its likelihood or a prior") {
 		return nil
 	}
@@ -153,7 +121,7 @@ func effects(l *formula.Layout) (count int) {
 }
 
 // firstOrdinary returns the first column under the ordinary prior: 1 if the intercept has its own.
-func firstOrdinary(p *infer.Posterior) int {
+func firstOrdinary(p *solve.Posterior) int {
 	if slices.Equal(p.Priors[len(p.Priors)-1].Coefficients, []int{0}) {
 		return 1
 	}

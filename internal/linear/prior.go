@@ -9,12 +9,12 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/internal/spec"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -57,23 +57,23 @@ func scaleOf(s site.Site) site.Parameter {
 }
 
 // parsePrior returns a prior with no site for "flat" and for the empty text.
-func parsePrior(text string) (infer.Prior, error) {
+func parsePrior(text string) (solve.Prior, error) {
 	if text == "" {
-		return infer.Prior{}, nil
+		return solve.Prior{}, nil
 	}
 	call, err := spec.Parse(text)
 	switch {
 	case err != nil:
-		return infer.Prior{}, err
+		return solve.Prior{}, err
 	case call.Name == "flat":
-		return infer.Prior{}, call.Allow()
+		return solve.Prior{}, call.Allow()
 	case call.Name == "ard":
-		return infer.Prior{Site: learnedNormal(), Separate: true}, call.Allow()
+		return solve.Prior{Site: learnedNormal(), Separate: true}, call.Allow()
 	case !slices.Contains(PriorNames(), call.Name) && call.Name != "gaussian":
-		return infer.Prior{}, spec.Unknown("prior", call.Name, PriorNames())
+		return solve.Prior{}, spec.Unknown("prior", call.Name, PriorNames())
 	}
-	s, err := site.FromCall(call)
-	return infer.Prior{Site: s}, err
+	s, err := site.Parse(text)
+	return solve.Prior{Site: s}, err
 }
 
 // ordinary returns the number of coefficients other than the intercept and the group effects.
@@ -86,10 +86,10 @@ func ordinary(l *formula.Layout) int {
 
 // defaultPrior is weak where the data can speak for themselves. Elsewhere it learns how small most
 // coefficients are, with tails that leave the few large ones alone.
-func defaultPrior(l *formula.Layout) (infer.Prior, error) {
+func defaultPrior(l *formula.Layout) (solve.Prior, error) {
 	switch d := ordinary(l); {
 	case d <= fewCoefficients || l.Target.Weight >= plentyOfRows*float64(d):
-		return infer.Prior{Site: site.Gaussian(weakScale)}, nil
+		return solve.Prior{Site: site.Gaussian(weakScale)}, nil
 	case l.Features > 0:
 		return parsePrior("normal")
 	}
@@ -112,8 +112,8 @@ func ceiling(s site.Site, l *formula.Layout) float64 {
 	return 10
 }
 
-func choosePriors(ctx context.Context, source rows.Source, o Options) ([]infer.Prior, error) {
-	l, prior, err := o.Layout, infer.Prior{Site: o.PriorSite}, error(nil)
+func choosePriors(ctx context.Context, source rows.Source, o Options) ([]solve.Prior, error) {
+	l, prior, err := o.Layout, solve.Prior{Site: o.PriorSite}, error(nil)
 	if o.PriorSite == nil && o.Prior != "" {
 		prior, err = parsePrior(o.Prior)
 	} else if o.PriorSite == nil {
@@ -122,10 +122,10 @@ func choosePriors(ctx context.Context, source rows.Source, o Options) ([]infer.P
 	if err == nil && scaleOf(prior.Site).Learned {
 		err = boundScale(ctx, &prior, source, o)
 	}
-	priors, unit := []infer.Prior{prior}, predictorUnit(o.Site, l)
+	priors, unit := []solve.Prior{prior}, predictorUnit(o.Site, l)
 	for _, g := range l.Groupings {
 		for k := range g.Effects {
-			effect := infer.Prior{Site: learning(site.Gaussian(1), unit/2), Floor: negligible * unit, Ceiling: ceiling(o.Site, l)}
+			effect := solve.Prior{Site: learning(site.Gaussian(1), unit/2), Floor: negligible * unit, Ceiling: ceiling(o.Site, l)}
 			if o.Site.Traits().Scaled {
 				effect.Floor *= negligible // the noise too may be far smaller than the target
 			}
@@ -136,13 +136,13 @@ func choosePriors(ctx context.Context, source rows.Source, o Options) ([]infer.P
 		}
 	}
 	if l.HasIntercept() && l.Standardized && prior.Site != nil {
-		priors = append(priors, infer.Prior{Coefficients: []int{0}, Site: site.Gaussian(interceptScale)})
+		priors = append(priors, solve.Prior{Coefficients: []int{0}, Site: site.Gaussian(interceptScale)})
 	}
 	return priors, err
 }
 
 // boundScale gives a learned scale its start and limits, from the length of a typical row.
-func boundScale(ctx context.Context, prior *infer.Prior, source rows.Source, o Options) error {
+func boundScale(ctx context.Context, prior *solve.Prior, source rows.Source, o Options) error {
 	l := o.Layout
 	length := math.Sqrt(float64(max(ordinary(l), 1)))
 	if l.Features > 0 || !l.Standardized {
@@ -213,7 +213,7 @@ func (p *lengthPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) 
 }
 
 // priorTerms returns each coefficient's posterior variance, and the slope and curvature of its prior.
-func priorTerms(p *infer.Posterior, columns int) (variance []float64, terms site.Terms) {
+func priorTerms(p *solve.Posterior, columns int) (variance []float64, terms site.Terms) {
 	variance, terms = make([]float64, len(p.Mean)), site.NewTerms(len(p.Mean))
 	p.Covariance.Diagonal(variance)
 	expect := func(s site.Site, from, to int) {

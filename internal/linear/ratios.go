@@ -8,17 +8,17 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 )
 
 // MaxRatioDimension is the most coefficients for which importance ratios say anything.
 const MaxRatioDimension = 500
 
 // Dimension returns the number of the solver's coefficients.
-func (p *Posterior) Dimension() int { return len(p.mode.Mean) }
+func (p *Conditional) Dimension() int { return len(p.q.Mean) }
 
 // Weighed holds draws of the solver's coefficients w from the Gaussian q, one to a row, and
 // log p(w, data) − log q(w) for each. The mean of the ratios estimates the evidence.
@@ -29,7 +29,7 @@ type Weighed struct {
 
 // Weigh makes seeded draws at the reported hyperparameters. It takes about as long as predicting
 // every training row once for each draw.
-func (p *Posterior) Weigh(ctx context.Context, training rows.Source, draws int, seed uint64) (*Weighed, error) {
+func (p *Conditional) Weigh(ctx context.Context, training rows.Source, draws int, seed uint64) (*Weighed, error) {
 	d := p.Dimension()
 	if d > MaxRatioDimension {
 		return nil, fmt.Errorf("importance sampling says nothing of more than %d coefficients", MaxRatioDimension)
@@ -39,10 +39,10 @@ func (p *Posterior) Weigh(ctx context.Context, training rows.Source, draws int, 
 	}
 	ops, root, identity := dense.On(ctx), dense.New(d, d), dense.Identity(d)
 	for j := range d {
-		p.mode.Covariance.Mul(root.Row(j), identity.Row(j))
+		p.q.Covariance.Mul(root.Row(j), identity.Row(j))
 	}
 	if !ops.Cholesky(root) {
-		return nil, fmt.Errorf("importance sampling: %w", infer.ErrNotFinite)
+		return nil, fmt.Errorf("importance sampling: %w", solve.ErrNotFinite)
 	}
 	random, w, logQ := rand.New(rand.NewPCG(seed, 0)), dense.New(draws, d), make([]float64, draws)
 	for i := range w.Data {
@@ -54,9 +54,9 @@ func (p *Posterior) Weigh(ctx context.Context, training rows.Source, draws int, 
 	}
 	ops.MulRight(w, dense.Lower(root).T())
 	for i := range draws {
-		simd.Add(w.Row(i), w.Row(i), p.mode.Mean)
+		simd.Add(w.Row(i), w.Row(i), p.q.Mean)
 	}
-	ratios, err := infer.LogJoint(ctx, p.mode.Refit(infer.Problem{Source: training}, false), w.Gonum())
+	ratios, err := solve.LogJoint(ctx, p.q.Refit(solve.Problem{Source: training}, false), w.Gonum())
 	if err != nil {
 		return nil, err
 	}

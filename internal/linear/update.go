@@ -2,65 +2,62 @@ package linear
 
 import (
 	"context"
-	"errors"
 	"slices"
 
-	"github.com/vgauss/vgauss/covar"
-	"github.com/vgauss/vgauss/infer"
-	"github.com/vgauss/vgauss/internal/fit"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/covar"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 )
 
 // mostExplicit bounds the coefficients whose covariance is written out to serve as a prior.
 const mostExplicit = 4096
 
-// Update returns the fit to the earlier and the added rows together, at the reported
-// hyperparameters. Previous, the earlier rows, may be nil if the posterior is exactly Gaussian.
-func (p *Posterior) Update(ctx context.Context, added, previous rows.Source) (*Posterior, error) {
-	if err := checkColumns(added, p.layout); err != nil {
+// Update returns the fit to the earlier and the added rows together. The earlier rows are not needed if the
+// posterior is exactly Gaussian.
+func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (posterior.Conditional, error) {
+	if err := checkColumns(more.Added, p.layout); err != nil {
 		return nil, err
 	}
-	next := &Posterior{layout: p.layout, form: p.form}
+	next := &Conditional{layout: p.layout, form: p.form}
 	var err error
 	switch {
-	case previous != nil:
-		err = next.refitAll(ctx, p.mode, added, previous)
+	case more.Previous != nil:
+		err = next.refitAll(ctx, p.q, more.Added, more.Previous)
 	case p.IsExact() && p.canBeAPrior():
-		next.mode, err = condition(ctx, p.mode, added)
+		next.q, err = condition(ctx, p.q, more.Added)
 	default:
-		err = fit.ErrNeedPrevious
+		err = posterior.ErrNeedPrevious
 	}
 	if err != nil {
 		return nil, err
 	}
-	next.mode.Site, next.mode.Priors = p.mode.Site, p.mode.Priors // these remember what was once learned
+	next.q.Site, next.q.Priors = p.q.Site, p.q.Priors // these remember what was once learned
+	next.Function = newFunction(next.q, next.layout)
 	next.describe()
-	if !next.mode.Exact {
+	if !next.q.Exact {
 		next.noteConstraint(false)
 	}
-	if p.nodes != nil {
-		next.report.Notef("scales learned from few rows are now held at their reported values; fit afresh to allow for their uncertainty")
-	}
-	return next.ready(), nil
+	return next, nil
 }
 
 // IsExact reports whether the posterior at the reported hyperparameters is Gaussian, so that nothing
 // was approximated.
-func (p *Posterior) IsExact() bool {
-	return p.mode.Exact && p.mode.Site.Traits().Quadratic &&
-		!slices.ContainsFunc(p.mode.Priors, func(prior infer.Prior) bool { return prior.Site != nil && !prior.Site.Traits().Quadratic })
+func (p *Conditional) IsExact() bool {
+	return p.q.Exact && p.q.Site.Traits().Quadratic &&
+		!slices.ContainsFunc(p.q.Priors, func(prior solve.Prior) bool { return prior.Site != nil && !prior.Site.Traits().Quadratic })
 }
 
 // canBeAPrior reports whether the covariance is, or is small enough to be, written out in full.
-func (p *Posterior) canBeAPrior() bool {
-	_, isCholesky := p.mode.Covariance.(*covar.Cholesky)
-	return isCholesky || len(p.mode.Mean) <= mostExplicit
+func (p *Conditional) canBeAPrior() bool {
+	_, isCholesky := p.q.Covariance.(*covar.Cholesky)
+	return isCholesky || len(p.q.Mean) <= mostExplicit
 }
 
 // condition takes the earlier posterior as the prior of the added rows.
-func condition(ctx context.Context, earlier *infer.Posterior, added rows.Source) (*infer.Posterior, error) {
-	problem := infer.Problem{Source: added, Site: earlier.Site.Fixed(), Factor: earlier.Factor()}
-	p, err := infer.Fit(ctx, problem, infer.Options{Form: covar.Full{}, Method: earlier.Method, Start: earlier})
+func condition(ctx context.Context, earlier *solve.Posterior, added rows.Source) (*solve.Posterior, error) {
+	problem := solve.Problem{Source: added, Site: earlier.Site.Fixed(), Factor: earlier.Factor()}
+	p, err := solve.Fit(ctx, problem, solve.Options{Form: covar.Full{}, Method: earlier.Method, Start: earlier})
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +67,7 @@ func condition(ctx context.Context, earlier *infer.Posterior, added rows.Source)
 
 // headStart goes most of the way to the new posterior by reading only the added rows, where
 // that costs less than a pass over the earlier ones.
-func headStart(ctx context.Context, earlier *infer.Posterior, added, previous rows.Source) *infer.Posterior {
+func headStart(ctx context.Context, earlier *solve.Posterior, added, previous rows.Source) *solve.Posterior {
 	const rowsPerPass = 8 // the earlier rows that pay for each added row or coefficient
 	before, d := previous.Dims()
 	after, _ := added.Dims()
@@ -83,16 +80,11 @@ func headStart(ctx context.Context, earlier *infer.Posterior, added, previous ro
 }
 
 // refitAll fits all the rows, starting from the earlier posterior.
-func (p *Posterior) refitAll(ctx context.Context, earlier *infer.Posterior, added, previous rows.Source) error {
-	first, isLocal := previous.(*rows.Local)
-	second, bothLocal := added.(*rows.Local)
-	if !isLocal || !bothLocal {
-		return errors.New("an update needs its rows in this process")
-	}
+func (p *Conditional) refitAll(ctx context.Context, earlier *solve.Posterior, added, previous *rows.Local) error {
 	if err := checkColumns(previous, p.layout); err != nil {
 		return err
 	}
-	source := rows.Join(first, second)
+	source := rows.Join(previous, added)
 	o := Options{Site: earlier.Site, Layout: p.layout, Form: p.form, Method: earlier.Method}
 	if o.Covariance = earlier.Report.Covariance; earlier.Exact {
 		o.Covariance = "full"
@@ -101,12 +93,12 @@ func (p *Posterior) refitAll(ctx context.Context, earlier *infer.Posterior, adde
 	if err != nil {
 		return err
 	}
-	options := infer.Options{Form: form, Method: earlier.Method, Start: headStart(ctx, earlier, added, previous)}
-	p.mode, err = infer.Fit(ctx, earlier.Refit(infer.Problem{Source: source}, false), options)
+	options := solve.Options{Form: form, Method: earlier.Method, Start: headStart(ctx, earlier, added, previous)}
+	p.q, err = solve.Fit(ctx, earlier.Refit(solve.Problem{Source: source}, false), options)
 	if err != nil {
 		return err
 	}
-	p.mode.Site = earlier.Site // to tell which cut points were learned
-	p.cutSpread, err = measureCuts(ctx, source, p.mode)
+	p.q.Site = earlier.Site // to tell which cut points were learned
+	p.cutSpread, err = measureCuts(ctx, source, p.q)
 	return err
 }

@@ -120,3 +120,11 @@ func (b *Bundle) array(name string, shape []int) array {
 	}
 	return a
 }
+
+// RenameValue gives a value another name, if there is one.
+func (b *Bundle) RenameValue(from, to string) {
+	if value, found := b.values[b.prefix+from]; found {
+		b.values[b.prefix+to] = value
+		delete(b.values, b.prefix+from)
+	}
+}

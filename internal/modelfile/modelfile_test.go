@@ -61,7 +61,7 @@ func TestDamageIsFound(t *testing.T) {
 	for want, damaged := range map[string][]byte{
 		"cut short":      file[:len(file)/2],
 		"checksum":       flipped,
-		"version 2":      zipOf(manifest, []byte(`{"format_version": 2}`)),
+		"version 3":      zipOf(manifest, []byte(`{"format_version": 3}`)),
 		"past the limit": zipOf("big.npy", make([]byte, 8<<20)),
 	} {
 		if _, err := read(damaged); err == nil || !strings.Contains(err.Error(), want) {

@@ -13,7 +13,7 @@ import (
 )
 
 // FormatVersion is the version that Write writes, and the latest that Read reads.
-const FormatVersion = 1
+const FormatVersion = 2
 
 const (
 	manifest   = "model.json"
@@ -76,8 +76,7 @@ func Read(r io.ReaderAt, size int64) (*Bundle, error) {
 			return nil, &Error{fmt.Sprintf("%q is damaged: %v", member.Name, err)}
 		}
 	}
-	var version int
-	b.Value(versionKey, &version)
+	version := b.Version()
 	b.Require(version >= 1 && version <= FormatVersion, "its format is version %d, and this release reads up to %d", version, FormatVersion)
 	return b, b.err
 }
@@ -97,4 +96,10 @@ func (b *Bundle) readMember(member *zip.File) error {
 		_, err = io.Copy(io.Discard, r) // the checksum is compared at the end
 	}
 	return err
+}
+
+// Version returns the format version of the file that the bundle was read from.
+func (b *Bundle) Version() (version int) {
+	(&Bundle{contents: b.contents}).Value(versionKey, &version)
+	return version
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/release"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -15,7 +15,7 @@ import (
 // order. It may be called from many goroutines.
 type Transport func(ctx context.Context, request []byte) (replies [][]byte, err error)
 
-// Data is the [vgauss.Data] of all the partitions that a transport reaches.
+// Data is the rows of all the partitions that a transport reaches.
 type Data struct {
 	send   Transport
 	header *table.Table
@@ -33,7 +33,7 @@ func Open(ctx context.Context, send Transport) (*Data, error) {
 }
 
 func (d *Data) ask(ctx context.Context, q request) (*reply, error) {
-	q.Version = vgauss.Version()
+	q.Version = release.Version
 	content, err := encode(q)
 	if err != nil {
 		return nil, err
@@ -49,10 +49,10 @@ func (d *Data) ask(ctx context.Context, q request) (*reply, error) {
 	return r, err
 }
 
-// Header implements [vgauss.Data].
+// Header returns a table with the data's columns, and no rows.
 func (d *Data) Header() *table.Table { return d.header }
 
-// Survey implements [vgauss.Data].
+// Survey measures all rows for the draft's current round.
 func (d *Data) Survey(ctx context.Context, draft *formula.Draft) (*formula.Survey, error) {
 	r, err := d.ask(ctx, request{Draft: draft})
 	if err != nil {
@@ -61,7 +61,7 @@ func (d *Data) Survey(ctx context.Context, draft *formula.Draft) (*formula.Surve
 	return r.Survey, nil
 }
 
-// Rows implements [vgauss.Data].
+// Rows returns the rows that the recipe makes, if the likelihood admits every target.
 func (d *Data) Rows(ctx context.Context, recipe *formula.Recipe, likelihood site.Site) (rows.Source, error) {
 	content, err := json.Marshal(recipe)
 	if err != nil {

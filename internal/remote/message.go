@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/release"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -113,7 +113,7 @@ func encode(message any) ([]byte, error) {
 
 func decode(content []byte, message any) error {
 	if err := gob.NewDecoder(bytes.NewReader(content)).Decode(message); err != nil {
-		return fmt.Errorf("vgauss %s cannot read a message from another process: %w", vgauss.Version(), err)
+		return fmt.Errorf("vgauss %s cannot read a message from another process: %w", release.Version, err)
 	}
 	return nil
 }

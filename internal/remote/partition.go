@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/release"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -33,8 +33,8 @@ func (p *Partition) Answer(ctx context.Context, content []byte) ([]byte, error) 
 	if err := decode(content, &q); err != nil {
 		return nil, err
 	}
-	if q.Version != vgauss.Version() {
-		return nil, fmt.Errorf("a worker has vgauss %s, but the fit runs on %s", vgauss.Version(), q.Version)
+	if q.Version != release.Version {
+		return nil, fmt.Errorf("a worker has vgauss %s, but the fit runs on %s", release.Version, q.Version)
 	}
 	r, err := p.answer(ctx, &q)
 	if fault, isFault := errors.AsType[*table.Error](err); isFault {
@@ -77,11 +77,12 @@ func (p *Partition) rows(ctx context.Context, q *request) (rows.Source, error) {
 	if err := json.Unmarshal(q.Recipe, recipe); err != nil {
 		return nil, err
 	}
-	source, err := (&vgauss.Local{Table: p.table}).Rows(ctx, recipe, q.Likelihood)
-	if err == nil {
-		p.recipe, p.source = q.Recipe, source
+	observed, err := recipe.Observe(ctx, p.table, q.Likelihood)
+	if err != nil {
+		return nil, err
 	}
-	return source, err
+	p.recipe, p.source = q.Recipe, observed.Source
+	return p.source, nil
 }
 
 // header returns t without its rows.

@@ -17,7 +17,7 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/remote"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -51,11 +51,11 @@ func example(n int) *table.Table {
 
 // open cuts t into uneven partitions, the first of them empty. Before every request one of them is
 // lost and made again, and two replies are merged on the way.
-func open(ctx context.Context, t *table.Table) *remote.Data {
+func open(t *table.Table) remote.Transport {
 	n, calls := t.Len(), 0
 	cuts := []int{0, 0, 1, n / 4, n / 3, n}
 	partitions := make([]*remote.Partition, len(cuts)-1)
-	return must(remote.Open(ctx, func(ctx context.Context, request []byte) ([][]byte, error) {
+	return func(ctx context.Context, request []byte) ([][]byte, error) {
 		calls++
 		replies := make([][]byte, len(partitions))
 		for i := range partitions {
@@ -65,7 +65,7 @@ func open(ctx context.Context, t *table.Table) *remote.Data {
 			replies[i] = must(partitions[i].Answer(ctx, request))
 		}
 		return slices.Replace(replies, 2, 4, must(remote.Merge(ctx, replies[2:4]))), nil
-	}))
+	}
 }
 
 func TestFitsEqualLocalOnes(t *testing.T) {
@@ -94,7 +94,7 @@ func TestFitsEqualLocalOnes(t *testing.T) {
 		t.Run(o.Formula+" "+o.Model+o.Likelihood+o.Method+o.Covariance, func(t *testing.T) {
 			ctx := t.Context()
 			local := must(vgauss.Fit(ctx, data, o))
-			spread, err := vgauss.FitData(ctx, open(ctx, data), o)
+			spread, err := vgauss.FitRemote(ctx, open(data), o)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -123,8 +123,7 @@ func TestSumsAndSamplesEqualLocalOnes(t *testing.T) {
 	ctx, data := t.Context(), example(3000)
 	for _, terms := range []string{"u + v + g", "u + (1 | g)", "g"} { // dense, sparse, and with repeated rows
 		recipe := must(must(formula.Examine(ctx, formula.Request{Formula: "count ~ " + terms}, data)).Recipe(formula.Measurement))
-		describe := func(d vgauss.Data) (all []any) {
-			source := must(d.Rows(ctx, recipe, site.Gaussian(1)))
+		describe := func(source rows.Source) (all []any) {
 			n, columns := source.Dims()
 			for _, size := range []int{1, 50, 2 * n} {
 				sample := must(source.Sample(ctx, size, 3))
@@ -132,7 +131,8 @@ func TestSumsAndSamplesEqualLocalOnes(t *testing.T) {
 			}
 			return append(all, n, columns, must(source.Sum(ctx, gramPass{columns})))
 		}
-		if diff := cmp.Diff(describe(&vgauss.Local{Table: data}), describe(open(ctx, data)), cmpopts.EquateApprox(1e-10, 1e-10)); diff != "" {
+		spread := must(must(remote.Open(ctx, open(data))).Rows(ctx, recipe, site.Gaussian(1)))
+		if diff := cmp.Diff(describe(must(recipe.Observations(ctx, data)).Source), describe(spread), cmpopts.EquateApprox(1e-10, 1e-10)); diff != "" {
 			t.Errorf("%s: %s", terms, diff)
 		}
 	}
@@ -141,14 +141,14 @@ func TestSumsAndSamplesEqualLocalOnes(t *testing.T) {
 func TestFirstFaultKeepsItsRow(t *testing.T) {
 	data := example(400)
 	data.Columns[6].Numbers[110], data.Columns[6].Numbers[300] = -1, -1
-	_, err := vgauss.FitData(t.Context(), open(t.Context(), data), vgauss.Options{Formula: "count ~ u", Likelihood: "poisson"})
+	_, err := vgauss.FitRemote(t.Context(), open(data), vgauss.Options{Formula: "count ~ u", Likelihood: "poisson"})
 	if fault, ok := errors.AsType[*vgauss.DataError](err); !ok || fault.Row != 111 || fault.Column != "count" {
 		t.Errorf("got %v, want a fault in row 111 of count", err)
 	}
 }
 
 func TestSolversThatNeedLocalRowsSaySo(t *testing.T) {
-	_, err := vgauss.FitData(t.Context(), open(t.Context(), example(100)), vgauss.Options{Formula: "flag ~ u", Method: "ep"})
+	_, err := vgauss.FitRemote(t.Context(), open(example(100)), vgauss.Options{Formula: "flag ~ u", Method: "ep"})
 	if _, ok := errors.AsType[*vgauss.UsageError](err); !ok {
 		t.Errorf("got %v, want a usage error", err)
 	}

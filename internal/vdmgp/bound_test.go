@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
 

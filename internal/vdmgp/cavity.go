@@ -5,9 +5,9 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
 // Cavities fills the leave-one-out marginals, offset included, of a block of training rows. A row is taken out of the
@@ -17,7 +17,7 @@ func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance 
 	f, noise := p.function, scaleOf(p.model.site)
 	prior, given, ok := f.parts()
 	if !ok {
-		return fit.ErrNoCavity
+		return posterior.ErrNoCavity
 	}
 	eachTile(b.Len(), func(from, to int, scratch *rows.Scratch) {
 		if ctx.Err() != nil {

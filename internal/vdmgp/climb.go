@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/internal/ascent"
-	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/hyper"
 )
 
 // effort says how a climb goes, and how far.
@@ -39,7 +39,7 @@ func (s *search) climb(o *objective, from *model, anchor *function, e effort) (*
 		Precondition: func(v []float64) { scale.apply(v) },
 		Accepted: func(iteration int, _ float64) bool {
 			best, anchor, scale = latest, latest.function, s.newPreconditioner(o, latest)
-			s.Control.Notify(fit.Progress{Stage: e.stage, Iteration: iteration, Bound: best.evidence})
+			s.Control.Notify(hyper.Progress{Stage: e.stage, Iteration: iteration, Bound: best.evidence})
 			return true
 		},
 	})

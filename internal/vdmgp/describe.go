@@ -1,8 +1,8 @@
 package vdmgp
 
 import (
-	"github.com/vgauss/vgauss/internal/fit"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 )
 
 // posterior describes a finished fit.
@@ -22,14 +22,14 @@ func (s *search) posterior(best *state) (*Posterior, error) {
 	if best.dimensions() > 0 {
 		p.frame, p.Roles = s.frame(best, unit)
 	}
-	p.Summary = fit.Report{
+	p.Summary = posterior.Report{
 		Method: "gkl", LogEvidence: best.evidence, IsLowerBound: !s.PointEstimate, Converged: best.converged,
 		Evaluations: s.evaluations, Inducing: best.inducing.Rows,
-		Hyperparameters: []fit.Hyperparameter{
+		Hyperparameters: []posterior.Hyperparameter{
 			{Name: "kernel.amplitude", Value: best.function.Amplitude * s.Units.TargetScale, Learned: true},
 			{Name: "kernel.relative_jitter", Value: jitter},
 		},
-		Inputs: fit.RankInputs(s.ctx, p.function, rows.AsDense(s.sample.X.Slice(0, min(s.sample.Len(), 256))), s.Units.Columns, unit),
+		Inputs: posterior.RankInputs(s.ctx, p.function, rows.AsDense(s.sample.X.Slice(0, min(s.sample.Len(), 256))), s.Units.Columns, unit),
 	}
 	if s.PointEstimate {
 		p.Summary.Method = "fitc"

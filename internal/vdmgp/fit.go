@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
 var errNotFinite = errors.New("the bound is not finite for these rows; look for extreme values in the target")

@@ -13,11 +13,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -238,7 +239,7 @@ func TestStopsWhenCancelled(t *testing.T) {
 	b, _ := aligned(3, twisted).draw(100, site.Gaussian(0.1))
 	for _, after := range []int{1, 30, 100} {
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := tryFit(ctx, b, Options{Control: fit.Control{Progress: func(fit.Progress) {
+		_, err := tryFit(ctx, b, Options{Control: hyper.Control{Progress: func(hyper.Progress) {
 			if after--; after == 0 {
 				cancel()
 			}
@@ -251,7 +252,7 @@ func TestStopsWhenCancelled(t *testing.T) {
 
 func fileOf(p *Posterior) []byte {
 	b, file := modelfile.New(), new(bytes.Buffer)
-	p.Store(b)
+	p.Store(b, true)
 	if err := b.Write(file); err != nil {
 		panic(err)
 	}
@@ -266,7 +267,7 @@ func reloaded(p *Posterior) *Posterior {
 func TestSameBytesOnAnyThreadsAndThroughGob(t *testing.T) {
 	t.Parallel()
 	b, _ := aligned(4, twisted).draw(rows.BlockRows+50, site.Gaussian(0.3))
-	o := Options{Site: must(site.Parse("gaussian")), Units: fit.Units{TargetScale: 1}, Inducing: 10, Dimensions: 2}
+	o := Options{Site: must(site.Parse("gaussian")), Units: rows.Units{TargetScale: 1}, Inducing: 10, Dimensions: 2}
 	one, other := fitted(t, b, o), must(Fit(parallel.WithThreads(t.Context(), 3), remote{rows.NewLocal(b)}, o))
 	if !bytes.Equal(fileOf(one), fileOf(other)) {
 		t.Error("the model files differ")
@@ -285,14 +286,14 @@ func TestCavitiesMatchUpdates(t *testing.T) {
 	if err := p.Cavities(t.Context(), b, mean, variance); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := p.Update(t.Context(), rows.NewLocal(b), nil); !errors.Is(err, fit.ErrNeedPrevious) {
+	if _, err := update(t, p, rows.NewLocal(b), nil); !errors.Is(err, posterior.ErrNeedPrevious) {
 		t.Errorf("without the previous rows: %v", err)
 	}
 	const checked = 20
 	own, _ := marginals(p.function, rows.AsDense(b.X))
 	refitted := make([]float64, checked)
 	for i := range refitted {
-		without := must(p.Update(t.Context(), rows.NewLocal(b.Slice(0, i)), rows.NewLocal(b.Slice(i+1, b.Len()))))
+		without := must(update(t, p, rows.NewLocal(b.Slice(0, i)), rows.NewLocal(b.Slice(i+1, b.Len()))))
 		without.function.Marginals(b.X.Slice(i, i+1), refitted[i:i+1], nil, nil)
 	}
 	if miss, move := floats.Distance(mean[:checked], refitted, 2), floats.Distance(own[:checked], refitted, 2); miss > move/2 {
@@ -305,7 +306,7 @@ func TestUpdateLearnsFromNewRows(t *testing.T) {
 	g := oblique(6, twisted)
 	b, _ := g.draw(400, site.Gaussian(0.2))
 	first := fitted(t, b.Slice(0, 120), Options{Inducing: 25})
-	second := must(first.Update(t.Context(), rows.NewLocal(b.Slice(120, 400)), rows.NewLocal(b.Slice(0, 120))))
+	second := must(update(t, first, rows.NewLocal(b.Slice(120, 400)), rows.NewLocal(b.Slice(0, 120))))
 	if before, after := g.miss(first), g.miss(second); after > 0.7*before {
 		t.Errorf("the relative squared error went from %v to %v", before, after)
 	}
@@ -315,8 +316,8 @@ func TestUpdateLearnsFromNewRows(t *testing.T) {
 func TestLoadingsAreInTheUsersUnits(t *testing.T) {
 	t.Parallel()
 	b, _ := aligned(3, func(u, v float64) float64 { return math.Sin(u + v) }).draw(80, site.Gaussian(0.05))
-	columns := []fit.Column{{Name: "a", Scale: 10}, {Name: "b", Scale: 1}, {Name: "c", Scale: 0.5}}
-	p := fitted(t, b, Options{Units: fit.Units{Columns: columns}})
+	columns := []rows.Column{{Name: "a", Scale: 10}, {Name: "b", Scale: 1}, {Name: "c", Scale: 0.5}}
+	p := fitted(t, b, Options{Units: rows.Units{Columns: columns}})
 	loadings, x := p.Directions()[0].Loadings, rows.AsDense(b.X)
 	near(t, "ratio of loadings", []float64{loadings[2].Mean / loadings[0].Mean}, []float64{20}, 0.05)
 	z, step := make([]float64, 2*p.Dimensions()), 0.0
@@ -325,4 +326,10 @@ func TestLoadingsAreInTheUsersUnits(t *testing.T) {
 		step += l.Mean * columns[j].Scale * (x.At(1, j) - x.At(0, j))
 	}
 	near(t, "projection", []float64{z[p.Dimensions()] - z[0]}, []float64{step}, 1e-10)
+}
+
+func update(t *testing.T, p *Posterior, added, previous *rows.Local) (*Posterior, error) {
+	c, err := p.Update(t.Context(), posterior.Addition{Added: added, Previous: previous})
+	updated, _ := c.(*Posterior)
+	return updated, err
 }

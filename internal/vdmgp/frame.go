@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
 // frame returns the directions to report, as orthonormal rows in the latent space, with their roles. The kernel does not

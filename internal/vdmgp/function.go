@@ -5,12 +5,12 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
 // function is the posterior of f: E f = ψ₁·Weights and E f² = Amplitude² − tr(Form·ψ₂). It
-// implements fit.Function, and travels in passes.
+// implements posterior.Function, and travels in passes.
 type function struct {
 	Geometry  *geometry
 	Amplitude float64
@@ -30,10 +30,10 @@ func (f *function) moments(e *expectations, mean, variance []float64, gapped den
 	return h
 }
 
-// Outputs implements fit.Function.
+// Outputs implements posterior.Function.
 func (f *function) Outputs() int { return 1 }
 
-// Marginals implements fit.Function.
+// Marginals implements posterior.Function.
 func (f *function) Marginals(x rows.Matrix, mean, variance []float64, _ *rows.Scratch) {
 	n, _ := x.Dims()
 	eachTile(n, func(from, to int, scratch *rows.Scratch) {
@@ -51,7 +51,7 @@ func (f *function) means(t *tile, mean []float64) {
 	dense.Serial.Gemv(1, t.bumps(1).values.T(), f.Weights, 0, mean)
 }
 
-// Covariance implements fit.Function. Two rows share W, so their latent coordinates are correlated.
+// Covariance implements posterior.Function. Two rows share W, so their latent coordinates are correlated.
 func (f *function) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matrix {
 	left := f.locate(a)
 	right := left

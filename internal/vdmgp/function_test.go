@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 )
 
 // plainKernel is exp(−‖a − b‖²/2) between the rows of a and of b.

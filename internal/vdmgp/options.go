@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/vgauss/vgauss/internal/fit"
+	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
 )
@@ -20,8 +21,8 @@ const (
 // Options choose the model. Only Site and Units are needed.
 type Options struct {
 	Site    site.Site
-	Units   fit.Units
-	Control fit.Control
+	Units   rows.Units
+	Control hyper.Control
 
 	// Dimensions is the most directions that VDMGP may use, and the number that SPGP-DR does use. With 0 the data decides.
 	Dimensions int

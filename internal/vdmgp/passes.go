@@ -4,8 +4,8 @@ import (
 	"encoding/gob"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
-	"github.com/vgauss/vgauss/rows"
 	"github.com/vgauss/vgauss/site"
 )
 

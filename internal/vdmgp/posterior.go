@@ -4,28 +4,28 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/fit"
-	"github.com/vgauss/vgauss/rows"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
 // Posterior is a fitted model. It is safe for concurrent use.
 type Posterior struct {
 	description
-	model    *model
-	columns  *columns
-	function *function
-	frame    dense.Matrix // K × K; see search.frame
+	model   *model
+	columns *columns
+	*function
+	frame dense.Matrix // K × K; see search.frame
 }
 
 // description is the part of a posterior that is stored as JSON.
 type description struct {
-	Summary       fit.Report `json:"report"`
-	Units         fit.Units  `json:"units"`
-	Prior         string     `json:"prior"`
-	PointEstimate bool       `json:"point_estimate"`
-	Diagonal      bool       `json:"diagonal"`
-	Roles         []Role     `json:"roles"` // of each direction
+	Summary       posterior.Report `json:"report"`
+	Units         rows.Units       `json:"units"`
+	Prior         string           `json:"prior"`
+	PointEstimate bool             `json:"point_estimate"`
+	Diagonal      bool             `json:"diagonal"`
+	Roles         []Role           `json:"roles"` // of each direction
 }
 
 // Direction is one row of the projection.
@@ -56,15 +56,10 @@ type Loading struct {
 }
 
 // Report says how the fit went.
-func (p *Posterior) Report() fit.Report { return p.Summary }
+func (p *Posterior) Report() posterior.Report { return p.Summary }
 
 // Site is the fitted likelihood, in scaled units.
 func (p *Posterior) Site() site.Site { return p.model.site }
-
-// Components returns the one component of the posterior.
-func (p *Posterior) Components() []fit.Component {
-	return []fit.Component{{Weight: 1, Site: p.model.site, Function: p.function}}
-}
 
 // Dimensions returns the number of directions.
 func (p *Posterior) Dimensions() int { return p.model.dimensions() }

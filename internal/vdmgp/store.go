@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/modelfile"
+	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/site"
 )
 
 // Store adds the posterior to a bundle. Nothing in it grows with the rows.
-func (p *Posterior) Store(b *modelfile.Bundle) {
+func (p *Posterior) Store(b *modelfile.Bundle, _ bool) {
 	b.PutValue("description", p.description)
 	b.PutValue("site", site.Stored{Site: p.model.site})
 	b.PutValue("log_amplitude", p.model.logAmplitude)
@@ -27,6 +28,14 @@ func (p *Posterior) Store(b *modelfile.Bundle) {
 			axes[k] = int32(j)
 		}
 		b.PutInts("axes", axes)
+	}
+}
+
+// Restorer reads a model for rows of d columns.
+func Restorer(d int) posterior.Restorer {
+	return func(b *modelfile.Bundle, _ posterior.Conditional) posterior.Conditional {
+		p, _ := Restore(b, d)
+		return p
 	}
 }
 

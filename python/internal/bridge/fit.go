@@ -36,16 +36,7 @@ func (r *request) fit(ctx context.Context) (_ result, err error) {
 	if likelihood, err := site.Parse(o.Likelihood); err == nil && hasClasses(likelihood.Traits()) != r.Classify {
 		return result{}, wrongTask(likelihood.Name(), r.Classify)
 	}
-	var data vgauss.Data = &vgauss.Local{Table: r.table}
-	if r.table == nil {
-		data, err = remote.Open(ctx, r.send)
-	} else {
-		err = r.labelTarget()
-	}
-	if err != nil {
-		return result{}, err
-	}
-	m, err := vgauss.FitData(ctx, data, o)
+	m, err := r.fitRows(ctx, o)
 	if err != nil {
 		return result{}, err
 	}
@@ -53,6 +44,16 @@ func (r *request) fit(ctx context.Context) (_ result, err error) {
 		return result{}, wrongTask("default", r.Classify)
 	}
 	return r.keep(m)
+}
+
+func (r *request) fitRows(ctx context.Context, o vgauss.Options) (*vgauss.Model, error) {
+	if r.table == nil {
+		return vgauss.FitRemote(ctx, r.send, o)
+	}
+	if err := r.labelTarget(); err != nil {
+		return nil, err
+	}
+	return vgauss.Fit(ctx, r.table, o)
 }
 
 func hasClasses(t site.Traits) bool {

@@ -1,0 +1,231 @@
+package hyper
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+)
+
+// Node is a setting of θ at which a fit joins the mixture.
+type Node struct {
+	Weight float64
+	Theta  []float64
+}
+
+// Plan says what [Integrate] is to return, and what it may spend.
+type Plan struct {
+	Readouts  []Readout
+	MostNodes int
+	// MostSolves bounds the solves that explore the posterior. The least known parameters get them first, and
+	// the others a normal marginal.
+	MostSolves int
+}
+
+// NodeTolerance is how many nats a solve away from the mode may leave.
+const NodeTolerance = 1e-3
+
+// wellKnown is the width of a posterior below which ignoring it shortens a 95% interval by under 1%: that of the
+// logarithm of a scale with 100 degrees of freedom.
+const wellKnown = 0.07
+
+// explorer holds the normal approximation to the posterior of the parameters that are not variational.
+type explorer struct {
+	posterior
+	mode       Mode
+	active     []int        // their places in θ
+	covariance dense.Matrix // in that order
+	solvesLeft int
+}
+
+// Integrate approximates the posterior of θ around the mode, whose state the objective has kept. The nodes are
+// nil if every parameter is so well known that the mode will do.
+func Integrate(ctx context.Context, o Objective, parameters []Parameter, mode Mode, plan Plan) (*Distribution, []Node, error) {
+	e := &explorer{posterior: posterior{Objective: o, parameters: parameters}, mode: mode, solvesLeft: plan.MostSolves}
+	for i, p := range parameters {
+		if p.Role != Variational {
+			e.active = append(e.active, i)
+		}
+	}
+	if !slices.ContainsFunc(parameters, func(p Parameter) bool { return p.Role == Integrated }) {
+		return nil, nil, nil
+	}
+	if err := e.approximate(ctx); err != nil {
+		return nil, nil, err
+	}
+	marginals := make([]marginal, len(e.active))
+	for j := range marginals {
+		marginals[j] = e.quadratic(j).marginal()
+	}
+	for _, j := range e.widestFirst(marginals) {
+		if e.width(j, marginals[j]) > wellKnown && e.solvesLeft >= 2 {
+			p, err := e.profile(ctx, j)
+			if err != nil {
+				return nil, nil, err
+			}
+			marginals[j] = p.marginal()
+		}
+	}
+	d, widths := e.distribution(marginals, plan.Readouts)
+	return d, e.nodes(d, widths, plan.MostNodes), nil
+}
+
+// width is how far the uncertainty of active parameter j moves the fit.
+func (e *explorer) width(j int, m marginal) float64 {
+	p := e.parameters[e.active[j]]
+	if p.Role != Integrated {
+		return 0
+	}
+	return cmp.Or(p.Influence, 1) * (m.at(1) - m.at(-1)) / 2
+}
+
+func (e *explorer) widestFirst(marginals []marginal) []int {
+	order := make([]int, len(marginals))
+	for j := range order {
+		order[j] = j
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(e.width(b, marginals[b]), e.width(a, marginals[a])) })
+	return order
+}
+
+// evaluate returns the log posterior, less that at the mode, and its gradient in the active parameters, which
+// are displaced from the mode by shift. It clamps shift to their limits.
+func (e *explorer) evaluate(ctx context.Context, shift []float64) (logDensity float64, gradient []float64, err error) {
+	theta, all := slices.Clone(e.mode.Theta), make([]float64, len(e.mode.Theta))
+	for j, i := range e.active {
+		theta[i] = e.parameters[i].clamp(theta[i] + shift[j])
+		shift[j] = theta[i] - e.mode.Theta[i]
+	}
+	e.solvesLeft--
+	solution, err := e.Solve(ctx, theta, all, NodeTolerance)
+	logDensity = solution.Bound + e.addPrior(theta, all) - e.mode.Score
+	for _, i := range e.active {
+		gradient = append(gradient, all[i])
+	}
+	if math.IsNaN(logDensity + simd.Sum(gradient)) {
+		logDensity = math.Inf(-1)
+	}
+	return logDensity, gradient, err
+}
+
+// approximate sets the covariance from the curvature at the mode.
+func (e *explorer) approximate(ctx context.Context) error {
+	n := len(e.active)
+	curvature := dense.New(n, n)
+	for j, i := range e.active {
+		curvature.Set(j, j, e.parameters[i].Information+e.priorCurvature(i, e.mode.Theta[i]))
+		for k := 0; k <= j && e.mode.Information.Rows > 0; k++ {
+			curvature.Set(j, k, e.mode.Information.At(i, e.active[k]))
+		}
+	}
+	curvature.MirrorLower()
+	if !e.mode.accurate && e.solvesLeft >= n {
+		if err := e.difference(ctx, curvature); err != nil {
+			return err
+		}
+	}
+	// A parameter that presses against a limit is about exponential, with the variance 1/slope².
+	for j, i := range e.active {
+		curvature.Set(j, j, curvature.At(j, j)+math.Pow(e.pressure(i), 2))
+	}
+	e.covariance = boundedInverse(curvature)
+	return nil
+}
+
+// pressure is the slope of the log posterior in a parameter that a limit holds back, and else 0.
+func (e *explorer) pressure(i int) float64 {
+	p, x, slope := e.parameters[i], e.mode.Theta[i], e.mode.Gradient[i]
+	if slope < 0 && x <= p.Lower || slope > 0 && x >= p.Upper {
+		return slope
+	}
+	return 0
+}
+
+// difference replaces an estimate of the curvature with differences of the gradient, over about one conditional deviation.
+func (e *explorer) difference(ctx context.Context, curvature dense.Matrix) error {
+	const longest = 0.3
+	for j, i := range e.active {
+		shift := make([]float64, len(e.active))
+		shift[j] = min(longest, 1/math.Sqrt(max(curvature.At(j, j), 0)))
+		if e.mode.Theta[i]+shift[j] > e.parameters[i].Upper {
+			shift[j] = -shift[j]
+		}
+		logDensity, gradient, err := e.evaluate(ctx, shift)
+		if err != nil {
+			return err
+		}
+		for k := 0; k < len(gradient) && shift[j] != 0 && !math.IsInf(logDensity, -1); k++ {
+			curvature.Set(j, k, (e.mode.Gradient[e.active[k]]-gradient[k])/shift[j])
+		}
+	}
+	for j := range curvature.Rows {
+		for k := range j {
+			curvature.Set(j, k, (curvature.At(j, k)+curvature.At(k, j))/2)
+		}
+	}
+	return nil
+}
+
+// boundedInverse inverts a symmetric lower triangle, with no deviation above a few units in any direction.
+func boundedInverse(curvature dense.Matrix) dense.Matrix {
+	const flattest = 0.1
+	values, vectors, ok := dense.SymmetricEigen(curvature)
+	if !ok {
+		return dense.Identity(curvature.Rows)
+	}
+	for i, v := range values {
+		values[i] = 1 / max(v, flattest)
+	}
+	inverse := dense.New(len(values), len(values))
+	dense.Serial.SyrkWeighted(1, vectors, values, 0, inverse)
+	inverse.MirrorLower()
+	return inverse
+}
+
+// distribution joins the marginals, the widest first, by the correlations of the normal approximation.
+func (e *explorer) distribution(marginals []marginal, readouts []Readout) (d *Distribution, widths []float64) {
+	order := e.widestFirst(marginals)
+	d, root := &Distribution{}, dense.New(len(order), len(order))
+	for a, j := range order {
+		for b, k := range order[:a+1] {
+			root.Set(a, b, e.covariance.At(j, k)/math.Sqrt(e.covariance.At(j, j)*e.covariance.At(k, k)))
+		}
+	}
+	if !dense.Serial.Cholesky(root) {
+		root = dense.Identity(len(order))
+	}
+	for a, j := range order {
+		d.Axes = append(d.Axes, Axis{Coordinate: j, Quantiles: marginals[j], Loadings: root.Row(a)[:a+1]})
+		widths = append(widths, e.width(j, marginals[j]))
+	}
+	for _, r := range readouts {
+		if r.First = slices.Index(e.active, r.First); r.First >= 0 {
+			d.Readouts = append(d.Readouts, r)
+		}
+	}
+	return d, widths
+}
+
+// nodes lays a rule over the axes that are not well known, and records it in d.
+func (e *explorer) nodes(d *Distribution, widths []float64, most int) []Node {
+	uncertain := 0
+	for uncertain < len(widths) && widths[uncertain] > wellKnown {
+		uncertain++
+	}
+	if uncertain == 0 || most < 2 {
+		return nil
+	}
+	var weights []float64
+	d.Nodes, weights = normalRule(widths[:uncertain], most)
+	nodes := make([]Node, len(weights))
+	for c, x := range d.Nodes {
+		nodes[c] = Node{weights[c], slices.Clone(e.mode.Theta)}
+		for j, value := range d.at(x) {
+			nodes[c].Theta[e.active[j]] = value
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,109 @@
+package solve
+
+import (
+	"context"
+	"math"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/site"
+)
+
+// Cavities fills the leave-one-out marginals of a block of the fitted rows, laid out as
+// [posterior.Function] lays out marginals. It returns [posterior.ErrNoCavity] unless the covariance is exact.
+func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
+	if !p.Exact {
+		return posterior.ErrNoCavity
+	}
+	scratch := rows.BorrowScratch()
+	defer scratch.Release()
+	k := outputsOf(p.Site)
+	for lo := 0; lo < b.Len() && ctx.Err() == nil; lo += rows.BlockRows {
+		hi := min(lo+rows.BlockRows, b.Len())
+		part, m, v := b.Slice(lo, hi), mean[lo*k:hi*k], variance[lo*k*k:hi*k*k]
+		p.projection().Marginals(part.X, m, v, scratch)
+		LeaveOut(p.Method, p.Site, part, m, v)
+		scratch.Reset()
+	}
+	return ctx.Err()
+}
+
+// LeaveOut turns the posterior marginals of the rows' hᵀw, or of a process's function values, into
+// those of their latent values without the row itself: Offset and Extra are added, and b.X is not
+// read. A row of weight above 1 loses one of its copies. A row that alone holds its marginal, so
+// that λv ≥ 1, gets NaN.
+func LeaveOut(method Method, s site.Site, b *rows.Block, mean, variance []float64) {
+	scratch := rows.BorrowScratch()
+	defer scratch.Release()
+	if outputsOf(s) > 1 {
+		leaveOutClasses(outputsOf(s), b, mean, variance, scratch)
+		return
+	}
+	terms := sitesAt(method.Rule, s, b, site.Batch{Mean: mean, Variance: variance}, scratch)
+	for i, v := range variance {
+		share := 1 / max(1, entry(b.Weight, i, 1))
+		if variance[i] = v / (1 - share*terms.Curvature[i]*v); !(variance[i] >= 0) || notFinite(variance[i]) {
+			variance[i] = math.NaN()
+		}
+		mean[i] -= share * terms.Slope[i] * variance[i]
+	}
+	b.Shift(mean, variance)
+}
+
+// sitesAt returns the Gaussian sites that a fit with these marginals ended with. EP's depend on
+// themselves, and are found by iteration from G-KL's.
+func sitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, scratch *rows.Scratch) site.Terms {
+	n := len(marginals.Mean)
+	terms := scratchTerms(scratch, n)
+	if rule.Method != site.EP {
+		applyShifted(rule, s, b, marginals, terms, scratch)
+		return terms
+	}
+	applyShifted(site.Rule{}, s, b, marginals, terms, scratch)
+	marginals.Shift, marginals.Precision = scratch.Floats(n), scratch.Floats(n)
+	for round, change := 0, 1.0; round < 8 && !(change < 1e-7); round++ {
+		for i, v := range marginals.Variance {
+			marginals.Precision[i] = min(terms.Curvature[i], (1-1e-9)*max(1, entry(b.Weight, i, 1))/v)
+			marginals.Shift[i] = terms.Slope[i] + marginals.Precision[i]*marginals.Mean[i]
+		}
+		applyShifted(rule, s, b, marginals, terms, scratch)
+		change = 0 // of a cavity, in its own deviations
+		for i, v := range marginals.Variance {
+			slope := marginals.Shift[i] - marginals.Precision[i]*marginals.Mean[i]
+			change = max(change, math.Abs(terms.Slope[i]-slope)*math.Sqrt(v)+math.Abs(terms.Curvature[i]-marginals.Precision[i])*v)
+		}
+	}
+	return terms
+}
+
+// leaveOutClasses uses V′ = (I − V·Λ)⁻¹·V and m′ = m − V′·a.
+func leaveOutClasses(k int, b *rows.Block, mean, variance []float64, scratch *rows.Scratch) {
+	n := len(b.Y)
+	means, covs, shares := scratch.Matrix(k, n), scratch.Matrix(k*k, n), scratch.Matrix(k, n)
+	means.CopyFrom(dense.ByRow(n, k, mean).T())
+	covs.CopyFrom(dense.ByRow(n, k*k, variance).T())
+	site.NewSoftmaxBound(k).Lines(scratch.Floats(n), linesOf(shares), softmaxLines(b, linesOf(means), linesOf(covs), scratch))
+	share, kept := scratch.Floats(k), scratch.Floats(k*k)
+	for i, y := range b.Y {
+		m, v, weight := mean[i*k:][:k], variance[i*k*k:][:k*k], min(1, entry(b.Weight, i, 1))
+		for c := range share {
+			share[c] = shares.At(c, i)
+		}
+		for c := range k { // Λ = diag(p) − ppᵀ
+			pull := simd.Dot(v[c*k:][:k], share)
+			for j, p := range share {
+				kept[c*k+j] = weight * (pull - v[c*k+j]) * p
+			}
+			kept[c*(k+1)]++
+		}
+		if !(dense.SolveSmall(k, kept, v) > 0) {
+			simd.Fill(v, math.NaN())
+		}
+		for c := range k { // a = e_y − p
+			m[c] -= weight * (v[c*k+int(y)] - simd.Dot(v[c*k:][:k], share))
+			v[c*(k+1)] += entry(b.Extra, i, 0)
+		}
+	}
+}

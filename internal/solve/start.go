@@ -1,0 +1,79 @@
+package solve
+
+import (
+	"math"
+
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/site"
+)
+
+// standIn replaces each row's site by a Gaussian one that needs no fit: an observation target of
+// hᵀw with the given precision. A weighted least-squares fit to these is the start. For a site
+// with a scale the precision is still to be multiplied by startPrecision.
+func standIn(s site.Site, b *rows.Block, target, precision []float64) {
+	traits := s.Traits()
+	clear(target)
+	copy(target, b.Y)
+	simd.Fill(precision, 1)
+	switch {
+	case traits.Scaled:
+	case traits.Target == site.Count:
+		simd.Affine(precision, 1, target, 0.5)
+		simd.Log(target, precision)
+	case traits.Target == site.Positive:
+		simd.Log(target, target)
+	case traits.Target == site.Binary:
+		binomialStandIn(traits.Link, b.Trials, target, precision)
+	default:
+		clear(target)
+		copy(target, b.Offset)
+	}
+	if b.Offset != nil {
+		simd.Sub(target, target, b.Offset)
+	}
+	if b.Weight != nil {
+		simd.Mul(precision, precision, b.Weight)
+	}
+}
+
+// binomialStandIn takes one Newton step from a rate kept off 0 and 1 by half a trial.
+func binomialStandIn(link site.Link, trials, target, precision []float64) {
+	at := func(y, n float64) (target, precision float64) {
+		p := (y + 0.5) / (n + 1)
+		precision = n * p * (1 - p)
+		target = math.Log(p/(1-p)) + (y-n*p)/max(precision, 1e-300)
+		if link == site.ProbitLink {
+			const logitPerProbit = 1.7
+			return target / logitPerProbit, precision * logitPerProbit * logitPerProbit
+		}
+		return target, precision
+	}
+	if trials == nil {
+		success, weight := at(1, 1)
+		simd.Affine(target, 2*success, target, -success)
+		simd.Fill(precision, weight)
+	}
+	for i, n := range trials {
+		target[i], precision[i] = at(target[i], n)
+	}
+}
+
+// startPrecision is the factor that standIn leaves out, given the site's summary of the rows.
+// A robust site starts no narrower than the targets' spread, so that no row is an outlier yet.
+func startPrecision(s site.Site, summary []float64, hasTargets bool) float64 {
+	if !s.Traits().Scaled {
+		return 1
+	}
+	scale := scaleOf(s)
+	if hasTargets && !s.Traits().Quadratic {
+		spread, _ := site.Gaussian(1).With(site.Parameter{Name: "scale", Value: 1, Learned: true}).Start(summary)
+		scale = max(scale, scaleOf(spread))
+	}
+	return 1 / (scale * scale)
+}
+
+// observe pairs a block's observations with the marginals of their latent values.
+func observe(b *rows.Block, mean, variance []float64) site.Batch {
+	return site.Batch{Y: b.Y, Trials: b.Trials, Weight: b.Weight, Mean: mean, Variance: variance}
+}

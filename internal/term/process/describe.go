@@ -1,0 +1,109 @@
+package process
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/vgauss/vgauss/internal/kernel"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+)
+
+func (s *search) describe(best optimum, silent bool) posterior.Report {
+	r := posterior.Report{
+		Method: s.Method.String(), LogEvidence: best.bound, IsLowerBound: s.Method.Rule.IsBound() || s.gaussian(), Converged: best.converged,
+		Evaluations: s.evaluations, Kernel: best.kernel.Text, Inducing: best.inducing.Rows,
+		Hyperparameters: s.hyperparameters(best.setting), Inputs: s.relevance(best.function), Notes: s.inner.report.Notes,
+	}
+	n := s.rows()
+	switch {
+	case s.size == 0:
+		r.Notef("an exact Gaussian process keeps its training rows, in the model file too")
+	case s.Inducing == 0 && outputs(s.Site) == 1:
+		r.Notef("%d rows are too many for an exact fit, so it is sparse, with %d inducing inputs; --inducing sets their number", n, r.Inducing)
+	case r.Inducing < s.Inducing:
+		r.Notef("%d inducing inputs are used, not %d: more would add nothing", r.Inducing, s.Inducing)
+	}
+	if best.isTied() {
+		r.Notef("the inputs share one length-scale, in units of their spread: the rows do not support one for each")
+	}
+	if silent {
+		r.Notef("no signal was found: the inputs explain the target no better than chance would")
+	} else if unused := unusedInputs(best.kernel, r.Inputs); unused != nil {
+		r.Notef("the fit does not depend on %s", strings.Join(unused, ", "))
+	}
+	if s.Site.Traits().Classes > 0 && best.learned != nil && s.priorVariance(best.setting) > 15*15 {
+		r.Notef("the classes are separated or nearly so: the prior, more than the rows, sets how sure the probabilities are")
+	}
+	if !silent && s.noiseFree(best.setting) {
+		r.Notef("the target looks free of noise; a jitter of %g times the kernel's variance keeps the fit stable", s.jitter())
+	}
+	return r
+}
+
+// noiseFree reports whether a learned scale is as nothing beside both the kernel and the targets.
+func (s *search) noiseFree(h setting) bool {
+	if _, ok := h.site.Parameter("scale"); !ok || h.site.NumFree() == 0 {
+		return false
+	}
+	_, centre := startSite(s.Site, s.sample)
+	return noiseVariance(h.site) < min(1e-8*s.priorVariance(h), math.Pow(1e-3*deviationAbout(s.sample, centre), 2))
+}
+
+func (s *search) jitter() float64 {
+	if s.size > 0 {
+		return sparseJitter
+	}
+	return exactJitter
+}
+
+// priorVariance is the kernel's mean variance over the first rows of the sample.
+func (s *search) priorVariance(h setting) float64 {
+	x := rows.AsDense(s.sample.Slice(0, min(s.sample.Len(), 64)).X)
+	variance := make([]float64, x.Rows)
+	h.kernel.Against(x, new(rows.Scratch)).Variances(variance)
+	return floats.Sum(variance) / float64(x.Rows)
+}
+
+func (s *search) hyperparameters(h setting) []posterior.Hyperparameter {
+	var list []posterior.Hyperparameter
+	if h.fitMean {
+		list = append(list, posterior.Hyperparameter{Name: "mean", Value: s.Units.TargetCentre + s.Units.TargetScale*h.mean, Learned: true})
+	}
+	for _, p := range h.kernel.Parameters {
+		if !p.Fixed {
+			p.Value = min(p.Value, p.Upper) // not kernel.Unused
+		}
+		list = append(list, posterior.Hyperparameter{Name: p.Name, Value: p.InUserUnits(), Learned: !p.Fixed})
+	}
+	return list
+}
+
+// relevance ranks the inputs by how far the fitted function moves with each.
+func (s *search) relevance(f function) []posterior.Relevance {
+	unit := 1.0
+	if s.Site.Traits().Scaled && !s.Units.Standardized {
+		_, centre := startSite(s.Site, s.sample)
+		unit = deviationAbout(s.sample, centre)
+	}
+	return posterior.RankInputs(s.ctx, f, rows.AsDense(s.sample.Slice(0, min(s.sample.Len(), 128)).X), s.Units.Columns, unit)
+}
+
+// unusedInputs names those that have a learned length-scale and next to no effect.
+func unusedInputs(k *kernel.Kernel, inputs []posterior.Relevance) []string {
+	var unused []string
+	for _, in := range inputs {
+		learned := slices.ContainsFunc(k.Parameters, func(p kernel.Parameter) bool { return !p.Fixed && p.Input == in.Name })
+		if learned && in.Relevance < 2e-3*inputs[0].Relevance {
+			unused = append(unused, in.Name)
+		}
+	}
+	if len(unused) > 8 {
+		unused = append(unused[:7], fmt.Sprintf("or %d other inputs", len(unused)-7))
+	}
+	return unused
+}

@@ -1,0 +1,172 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/site"
+)
+
+// search is the state of one fit.
+type search struct {
+	Options
+	ctx    context.Context
+	source rows.Source
+	sample *rows.Block // in random order: all rows, if the fit is exact
+	size   int         // the most inducing inputs, or 0 for an exact fit
+
+	blank       setting // the start that owes nothing to a pilot
+	inner       inner
+	scalePrior  float64 // the size below which a learned scale is held back; 0 for none
+	evaluations int
+}
+
+// inner steers the solvers that iterate at fixed hyperparameters, and hears how they ended.
+type inner struct {
+	options solve.Options
+	report  posterior.Report
+	passes  int
+}
+
+// Fit learns a Gaussian process from the rows of source. At the iteration limit it returns the
+// best state, marked as not converged.
+func Fit(ctx context.Context, source rows.Source, options Options) (*Posterior, error) {
+	s, err := newSearch(ctx, source, options)
+	if err != nil {
+		return nil, err
+	}
+	start, err := s.findStart()
+	if err != nil {
+		return nil, err
+	}
+	best, err := s.learn(start)
+	if err != nil {
+		return nil, err
+	}
+	best, silent, err := s.weighAgainstNoise(best)
+	if err != nil {
+		return nil, err
+	}
+	wider, widened := s.widen(best.setting, silent)
+	if best.setting = wider; widened || !s.gaussian() {
+		learned := best.converged
+		if best, err = s.settle(best); err != nil {
+			return nil, err
+		}
+		best.converged = best.converged && learned
+	}
+	p := &Posterior{setting: best.setting, function: best.function, method: s.Method, units: s.Units, report: s.describe(best, silent)}
+	return p, p.function.prepare(ctx)
+}
+
+func newSearch(ctx context.Context, source rows.Source, options Options) (*search, error) {
+	n, d := source.Dims()
+	if err := options.check(n, d); err != nil {
+		return nil, err
+	}
+	s := &search{Options: options, ctx: ctx, source: source}
+	var err error
+	if s.size, err = options.inducingFor(n); err != nil {
+		return nil, err
+	}
+	if s.size > 0 {
+		n = min(n, max(pilotLimit, 8*s.size))
+	}
+	s.sample, err = drawSample(ctx, source, n, s.Seed)
+	// Laplace's method and EP give no bound, so G-KL learns the hyperparameters for them.
+	if s.Method.Method == site.LocalBound {
+		s.inner.options.Method.Rule = s.Method.Rule
+	}
+	return s, err
+}
+
+// drawSample returns up to n rows, dense and row-major, leaving out those of weight zero.
+func drawSample(ctx context.Context, source rows.Source, n int, seed uint64) (*rows.Block, error) {
+	sample, err := source.Sample(ctx, n, seed)
+	if err != nil {
+		return nil, err
+	}
+	return weighted(sample)
+}
+
+// solverFor returns the solver of h on all rows.
+func (s *search) solverFor(h setting) solver {
+	if h.inducing.Rows > 0 {
+		return s.sparseSolver(s.source)
+	}
+	if s.gaussian() {
+		return newRegression(s.sample)
+	}
+	return &latent{dual: newDual(s.sample), inner: &s.inner}
+}
+
+func (s *search) sparseSolver(source rows.Source) sparseSolver {
+	if s.gaussian() {
+		return &collapsed{primal{source: source}}
+	}
+	return &variational{primal: primal{source: source}, inner: &s.inner}
+}
+
+// rows counts those of the source, or of the sample if there is none.
+func (s *search) rows() int {
+	if s.source == nil {
+		return s.sample.Len()
+	}
+	n, _ := s.source.Dims()
+	return n
+}
+
+func (s *search) iterations(fallback int) int { return cmp.Or(s.MaxIterations, fallback) }
+
+// learn maximises the bound on all rows.
+func (s *search) learn(start setting) (optimum, error) {
+	if s.size > 0 {
+		return s.learnSparse(start)
+	}
+	on := s.solverFor(start)
+	e := s.exactEffort()
+	best, err := s.climb(on, start, e)
+	if err != nil {
+		return best, err
+	}
+	return s.revive(on, best, e)
+}
+
+// exactEffort ends a climb when what is left to gain is too little to change a prediction.
+func (s *search) exactEffort() effort {
+	tolerance := 1e-5 * float64(max(s.sample.Len(), 200))
+	if !s.gaussian() {
+		tolerance *= 5
+	}
+	return effort{rows: s.rows(), tolerance: tolerance, iterations: s.iterations(300)}
+}
+
+// settle finds the posterior at the hyperparameters of from by the chosen method, closely, and
+// starting from the posterior of from if it has one.
+func (s *search) settle(from optimum) (optimum, error) {
+	return s.settleOn(s.solverFor(from.setting), from)
+}
+
+func (s *search) settleOn(on solver, from optimum) (optimum, error) {
+	s.inner.options = solve.Options{Method: solve.Method{Rule: s.Method.Rule}, Control: hyper.Control{MaxIterations: s.MaxIterations}}
+	if n, m := s.rows(), float64(from.inducing.Rows*outputs(from.site)); m > 0 && float64(n)*m*m < 1e6 {
+		s.inner.options.Tolerance = 1e-14 // to rounding, since it costs next to nothing
+	}
+	on.resume(from.function)
+	s.evaluations++
+	bound, err := on.solve(s.ctx, from.setting)
+	if err == nil && math.IsInf(bound, -1) {
+		err = errStart
+	}
+	if err != nil {
+		return from, cmp.Or(s.ctx.Err(), err)
+	}
+	from.bound, from.function, from.converged = bound, on.keep(s.ctx), s.gaussian() || s.inner.report.Converged
+	s.Notify(hyper.Progress{Iteration: s.evaluations, Bound: bound})
+	return from, s.ctx.Err()
+}

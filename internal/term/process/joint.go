@@ -1,0 +1,119 @@
+package process
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/vgauss/vgauss/internal/ascent"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
+)
+
+// learnSparse climbs on growing samples, and then on all rows.
+func (s *search) learnSparse(start setting) (optimum, error) {
+	const (
+		growth          = 4
+		largestSample   = 1 << 21 // numbers
+		firstIterations = 15      // more would fit the inducing inputs to the first sample
+	)
+	n, d := s.source.Dims()
+	start = s.withInducing(start)
+	var warm function
+	for size := max(8*start.inducing.Rows, pilotRows); 3*size <= n && size*d <= largestSample; size *= growth {
+		sample, err := drawSample(s.ctx, s.source, size, s.Seed)
+		if err != nil {
+			return optimum{}, err
+		}
+		e := s.sparseEffort(size, start)
+		e.stage, e.tolerance = fmt.Sprintf("sparse start on %d rows", size), 2*e.tolerance
+		if warm == nil {
+			e.iterations = min(e.iterations, firstIterations)
+		}
+		best, err := s.climbStage(rows.NewLocal(sample), start, warm, e)
+		if err != nil {
+			return best, err
+		}
+		start, warm = best.setting, best.function
+	}
+	return s.climbStage(s.source, start, warm, s.sparseEffort(n, start))
+}
+
+// sparseEffort ends a climb when five steps gain a thousandth of a nat a row, or less where steps
+// cost next to nothing.
+func (s *search) sparseEffort(n int, h setting) effort {
+	work := float64(n) * math.Pow(float64(h.inducing.Rows*outputs(h.site)), 2)
+	if !s.gaussian() {
+		work *= 10
+	}
+	return effort{tolerance: 1e-3 * float64(n) * min(max(work/1e8, 1e-3), 1), iterations: s.iterations(1000)}
+}
+
+// climbStage moves the inducing inputs only if that can gain anything: where they are more than
+// enough, their slopes are rounding, which would stall the climb.
+func (s *search) climbStage(source rows.Source, start setting, warm function, e effort) (optimum, error) {
+	on := s.sparseSolver(source)
+	on.resume(warm)
+	still := !s.gaussian() || start.inducing.Rows < s.size // at the first stage
+	if warm != nil {
+		still = warm.(*sparse).lost < e.tolerance/4
+	}
+	if still {
+		closer := e
+		closer.tolerance /= 10 // for one step, not five
+		best, err := s.climb(on, start, closer)
+		if err != nil || best.function.(*sparse).lost < e.tolerance {
+			return best, err
+		}
+		start = best.setting
+	}
+	return s.climbJointly(on, start, e)
+}
+
+// climbJointly maximises the bound over the hyperparameters and the inducing inputs together.
+func (s *search) climbJointly(on sparseSolver, start setting, e effort) (optimum, error) {
+	const refresh = 4 // iterations between metrics
+	l := layout{start: start, moves: s.movesOf(start.kernel)}
+	var best optimum
+	var metric inducingMetric
+	var factor dense.Matrix
+	age, memory := refresh, new(rows.Scratch)
+	accepted := func(int, float64) bool {
+		if age++; age < refresh {
+			return true
+		}
+		if age, factor = 0, dampedFactor(on.curvature(s.ctx, l), best.slope); l.moves != nil {
+			memory.Reset()
+			metric = on.inducingMetric(s.ctx, l, memory)
+		}
+		return true
+	}
+	precondition := func(v []float64) {
+		if l.size() > 0 {
+			dense.Serial.CholeskySolveVec(factor, v[:l.size()])
+		}
+		if l.moves != nil {
+			metric.solve(dense.On(s.ctx), v[l.size():])
+		}
+	}
+	return s.ascend(on, l, e, &best, ascent.Settings{
+		Window: 5, Memory: 3, MaxStep: 1, Precondition: precondition, Accepted: accepted,
+	})
+}
+
+// dampedFactor returns the Cholesky factor of a curvature, raised so that no coordinate's own
+// Newton step is long.
+func dampedFactor(curvature dense.Matrix, slope []float64) dense.Matrix {
+	factor := dense.New(curvature.Rows, curvature.Rows)
+	for _, coupled := range []bool{true, false} {
+		if factor.Zero(); coupled {
+			factor.CopyFrom(curvature)
+		}
+		for i := range factor.Rows {
+			factor.Set(i, i, math.Abs(curvature.At(i, i))*1.001+math.Abs(slope[i])+0.1)
+		}
+		if dense.Serial.Cholesky(factor) {
+			break
+		}
+	}
+	return factor
+}

@@ -1,0 +1,95 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/solve"
+)
+
+// latent is the exact solver for sites other than the Gaussian.
+type latent struct {
+	dual
+	*inner
+	q    solve.Latent
+	kept *exact
+}
+
+func (s *latent) solve(ctx context.Context, h setting) (float64, error) {
+	s.setting = h
+	gramOf(h, s.data).Fill(ctx, s.r)
+	if s.kept != nil {
+		// The sites stay where they were on f, from which the mean is taken.
+		s.q.Shift, s.q.Precision = slices.Clone(s.kept.shift), s.kept.precision
+		simd.Axpy(s.q.Shift, s.kept.mean-h.mean, s.q.Precision)
+	}
+	err := s.q.Fit(ctx, s.r, withMean(s.data, h.mean, new(rows.Scratch)), h.site, s.options)
+	if errors.Is(err, solve.ErrNotFinite) {
+		return math.Inf(-1), nil
+	}
+	s.alpha, s.report = s.q.Alpha, s.q.Report
+	s.passes += s.report.Evaluations
+	return s.report.LogEvidence, err
+}
+
+// withMean returns b with the constant mean added to its offsets.
+func withMean(b *rows.Block, mean float64, scratch *rows.Scratch) *rows.Block {
+	shifted := *b
+	shifted.Offset = scratch.Floats(b.Len())
+	simd.Fill(shifted.Offset, mean)
+	if b.Offset != nil {
+		simd.Add(shifted.Offset, shifted.Offset, b.Offset)
+	}
+	return &shifted
+}
+
+func (s *latent) gradient(ctx context.Context) (gradient, error) {
+	site := s.q.Gradient(ctx, s.r)
+	g := s.kernelGradient(ctx)
+	g.site = site
+	return g, ctx.Err()
+}
+
+func (s *latent) resume(from function) { s.kept, _ = from.(*exact) }
+
+func (s *latent) keep(context.Context) function {
+	s.kept = &exact{
+		setting: s.setting, data: s.data, alpha: slices.Clone(s.alpha), shift: s.q.Shift, precision: s.q.Precision,
+		cavityMean: slices.Clone(s.q.Mean), cavityVariance: slices.Clone(s.q.Variance),
+	}
+	removeSites(s.kept.cavityMean, s.kept.cavityVariance, s.alpha, s.q.Precision, s.data.Weight)
+	return s.kept
+}
+
+// removeSites turns marginals into cavities, given each row's slope a and curvature λ, by
+// removing at most one unit of its weight. They are NaN where λv ≥ 1.
+func removeSites(mean, variance, slope, curvature, weight []float64) {
+	for i, v := range variance {
+		units := max(at(weight, i, 1), 1)
+		if kept := 1 - curvature[i]/units*v; kept > 0 {
+			variance[i] = v / kept
+		} else {
+			variance[i] = math.NaN()
+		}
+		mean[i] -= slope[i] / units * variance[i]
+	}
+}
+
+func (s *latent) curvature(ctx context.Context, l layout) dense.Matrix {
+	c := s.averageInformation(ctx, l, nil)
+	// A row tells of the site's parameters only so far as the fit has not absorbed it.
+	left := 0.0
+	for i, v := range s.q.Variance {
+		kept := min(max(1-s.q.Precision[i]*v, 0), 1)
+		left += kept * kept * at(s.data.Weight, i, 1)
+	}
+	for k := range s.site.NumFree() {
+		c.Set(len(s.learned)+k, len(s.learned)+k, siteInformation(s.site, left))
+	}
+	return c
+}

@@ -1,0 +1,128 @@
+package process
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/kernel"
+	"github.com/vgauss/vgauss/internal/rows"
+)
+
+const (
+	pilotFirst = 250  // the most rows of the first pilot fit
+	pilotRows  = 1000 // where pilots end, if the fit itself is not exact regression
+	pilotLimit = 2500 // the most rows of any pilot
+	pilotRatio = 2.5  // between the rows of one pilot and the next
+)
+
+// pilot is the exact regression problem on which starts are tried: the fit's own rows, or their
+// stand-ins under another likelihood.
+type pilot struct {
+	*search
+	data    *rows.Block
+	bare    setting // without a kernel
+	domain  kernel.Domain
+	repeats bool // enough rows repeat to mislead a learned scale; data has each once
+}
+
+// sizes returns the rows of each pilot, rising to all that there are.
+func (p pilot) sizes() []int {
+	var sizes []int
+	for n := float64(p.data.Len()); ; n /= pilotRatio {
+		if sizes = append(sizes, int(n)); n <= pilotFirst {
+			slices.Reverse(sizes)
+			return sizes
+		}
+	}
+}
+
+// run fits more and more rows. It searches afresh from blank until it finds a clear signal, and
+// from then on only follows it.
+func (p pilot) run(blank setting) (best optimum, err error) {
+	const clearGain = 0.05 // nats a row
+	found := false
+	for i, n := range p.sizes() {
+		if i > 0 && !p.worthFitting(n, found) {
+			if len(best.learned) < len(blank.learned) { // more rows may want what was screened out
+				best.setting = readmitted(best.setting)
+			}
+			break
+		}
+		data := p.data.Slice(0, n)
+		on := newRegression(data)
+		e := effort{stage: fmt.Sprintf("start on %d rows", n), rows: n, tolerance: 0.1, iterations: min(p.iterations(40), 40)}
+		if found || n > pilotLimit {
+			e.tolerance = 2e-3 * float64(n)
+			best, err = p.climb(on, readmitted(best.setting), e)
+		} else {
+			best, err = p.explore(on, blank, e)
+		}
+		if err != nil {
+			return best, err
+		}
+		found = best.bound-noiseEvidence(data, blank) > best.price()+clearGain*float64(n)
+	}
+	return best, nil
+}
+
+// worthFitting reports whether a pilot on n rows would pay, given whether a smaller one found a signal.
+func (p pilot) worthFitting(n int, found bool) bool {
+	if p.repeats && p.Site.Traits().Scaled && p.Site.NumFree() > 0 && (p.size == 0 || p.data.Len() <= pilotLimit) {
+		return true // the scale's floor must come from all distinct rows
+	}
+	isTheFit := p.gaussian() && p.size == 0 && n == p.data.Len()
+	return n <= pilotLimit && (!found || !isTheFit && n <= pilotRows*5/4)
+}
+
+// noiseEvidence is that of the rows as Gaussian noise about the constant of h, of the best size
+// unless h fixes it.
+func noiseEvidence(data *rows.Block, h setting) float64 {
+	weight, squares := 0.0, 0.0
+	for i, y := range data.Y {
+		w := at(data.Weight, i, 1)
+		weight, squares = weight+w, squares+w*math.Pow(y-at(data.Offset, i, 0)-h.mean, 2)
+	}
+	variance := noiseVariance(h.site)
+	if h.site.NumFree() > 0 {
+		variance = max(squares/weight, 1e-300)
+	}
+	return -(weight*math.Log(2*math.Pi*variance) + squares/variance) / 2
+}
+
+// explore climbs from long length-scales and from the best of some shorter ones, and then gives the
+// inputs that were dropped on the way another chance.
+func (p pilot) explore(on solver, blank setting, e effort) (best optimum, err error) {
+	best.score = math.Inf(-1)
+	if best, err = p.challenge(on, best, blank, e); err != nil {
+		return best, err
+	}
+	if blank.lengthscales() != nil {
+		short := optimum{setting: blank, score: math.Inf(-1)}
+		for _, factor := range []float64{0.3, 0.1, 0.03, 0.01} {
+			start := optimum{setting: blank.shift(kernel.Lengthscale, factor)}
+			if start.score, err = on.solve(p.ctx, start.setting); err != nil {
+				return best, err
+			}
+			if p.evaluations++; start.score > short.score {
+				short = start
+			}
+		}
+		if best, err = p.challenge(on, best, short.setting, e); err != nil {
+			return best, err
+		}
+	}
+	if best.function == nil {
+		return best, errStart
+	}
+	for range 3 {
+		start, before := reseeded(best.setting), best.score
+		if slices.Equal(start.kernel.Values(), best.kernel.Values()) {
+			break
+		}
+		if best, err = p.challenge(on, best, start, e); err != nil || best.score < before+1 {
+			break
+		}
+	}
+	return best, err
+}

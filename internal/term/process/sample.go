@@ -1,0 +1,108 @@
+package process
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/site"
+)
+
+// weighted returns the rows of a fresh copy b that have any weight, dense.
+func weighted(b *rows.Block) (*rows.Block, error) {
+	if b.Y == nil {
+		return nil, errors.New("gp: the rows have no target")
+	}
+	b.X = rows.Dense{Matrix: rows.AsDense(b.X)}
+	if !slices.Contains(b.Weight, 0) {
+		return b, nil
+	}
+	var kept []*rows.Block
+	for i, w := range b.Weight {
+		if w != 0 {
+			kept = append(kept, b.Slice(i, i+1))
+		}
+	}
+	if kept == nil {
+		return nil, errors.New("too few rows have a weight above zero")
+	}
+	return rows.Concat(kept...), nil
+}
+
+// distinctRows returns the rows of a sample once each and without weights, if the repeats and the
+// weight above 1 amount to more than a few. Otherwise it returns b.
+func distinctRows(b *rows.Block) (distinct *rows.Block, repeats bool) {
+	plain := &rows.Block{X: b.X, Y: b.Y, Offset: b.Offset, Trials: b.Trials}
+	weights := map[string]float64{}
+	var kept []*rows.Block
+	surplus := 0.0
+	for i := range b.Len() {
+		key := rowKey(plain, i)
+		before, seen := weights[key]
+		weights[key] += at(b.Weight, i, 1)
+		if surplus += max(weights[key], 1) - max(before, 1); !seen {
+			kept = append(kept, plain.Slice(i, i+1))
+		}
+	}
+	if surplus <= 0.02*float64(len(kept)) {
+		return b, false
+	}
+	return rows.Concat(kept...), true
+}
+
+// spreads returns the deviation of each column, or 0 where that is only rounding.
+func spreads(b *rows.Block) []float64 {
+	x := rows.AsDense(b.X).T().Clone()
+	spread := make([]float64, x.Rows)
+	for j := range spread {
+		if mean, sd := stat.PopMeanStdDev(x.Row(j), nil); sd > 1e-12*math.Abs(mean) {
+			spread[j] = sd
+		}
+	}
+	return spread
+}
+
+// workingRows returns a regression problem that stands in for a likelihood that is not Gaussian:
+// each row's target is a value of f that suits that row alone.
+func workingRows(b *rows.Block, s site.Site) *rows.Block {
+	y, traits := make([]float64, b.Len()), s.Traits()
+	site.Guess(y, s, b.Y, b.Trials)
+	for i := range y {
+		if traits.Target == site.Binary && at(b.Trials, i, 1) <= 1 {
+			y[i] = 4*b.Y[i] - 2
+		}
+		y[i] -= at(b.Offset, i, 0)
+	}
+	if traits.Scaled { // gross outliers are drawn in, unless nearly all targets are equal
+		sorted := slices.Sorted(slices.Values(y))
+		tail := len(y) * 15 / 100
+		if low, high := sorted[tail], sorted[len(y)-1-tail]; high > low {
+			simd.Clamp(y, y, low-(high-low), high+(high-low))
+		}
+	}
+	return &rows.Block{X: b.X, Y: y}
+}
+
+// startSite starts the learned parameters of s from the rows, and returns a constant f that fits them.
+func startSite(s site.Site, b *rows.Block) (site.Site, float64) {
+	summary := make([]float64, site.SummarySize(s))
+	s.Summarize(summary, b.Y, b.Trials, b.Weight, b.Offset)
+	return s.Start(summary)
+}
+
+// deviationAbout returns the root mean square of the targets about their offsets and centre, or 1
+// if that is only rounding.
+func deviationAbout(b *rows.Block, centre float64) float64 {
+	sum := 0.0
+	for i, y := range b.Y {
+		sum += math.Pow(y-at(b.Offset, i, 0)-centre, 2)
+	}
+	if sd := math.Sqrt(sum / float64(b.Len())); sd > 1e-12*math.Abs(centre) {
+		return sd
+	}
+	return 1
+}

@@ -1,0 +1,137 @@
+package process
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/covar"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/kernel"
+	"github.com/vgauss/vgauss/internal/modelfile"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/site"
+)
+
+type description struct {
+	Kernel  string           `json:"kernel"`
+	Values  []float64        `json:"kernel_log_values"`
+	Site    site.Stored      `json:"site"`
+	Mean    float64          `json:"mean"`
+	FitMean bool             `json:"fit_mean"`
+	Method  string           `json:"method"`
+	Report  posterior.Report `json:"report"`
+}
+
+// Store writes the posterior. Kernel matrices and their factors are left out, and rebuilt on loading.
+func (p *Posterior) Store(b *modelfile.Bundle, _ bool) {
+	h := p.setting
+	b.Require(!h.kernel.IsCustom(), "a kernel made from a Go function cannot be saved")
+	b.PutValue("description", description{
+		h.kernel.Text, h.kernel.Values(), site.Stored{Site: h.site}, h.mean, h.fitMean, p.method.String(), p.report,
+	})
+	p.function.store(b)
+}
+
+// Restorer reads a model of so many columns, in the given units.
+func Restorer(units rows.Units, columns int) posterior.Restorer {
+	return func(b *modelfile.Bundle, _ posterior.Conditional) posterior.Conditional {
+		p, _ := Restore(b, units, columns)
+		return p
+	}
+}
+
+// Restore reads what Store wrote of a model of so many columns, in the given units.
+func Restore(b *modelfile.Bundle, units rows.Units, columns int) (*Posterior, error) {
+	var d description
+	b.Value("description", &d)
+	if !b.Require(d.Site.Site != nil && outputs(d.Site.Site) > 0 && columns > 0 && columns <= maxColumns, "its likelihood or its inputs are damaged") {
+		return nil, b.Err()
+	}
+	units = units.Completed(columns)
+	k, err := kernel.Parse(d.Kernel, kernel.Domain{Units: units})
+	if !b.Require(err == nil, "its kernel cannot be read: %v", err) ||
+		!b.Require(len(d.Values) == len(k.Parameters), "it has %d kernel parameters, not %d", len(d.Values), len(k.Parameters)) {
+		return nil, b.Err()
+	}
+	p := &Posterior{setting: setting{kernel: k.With(d.Values), site: d.Site.Site, mean: d.Mean, fitMean: d.FitMean}, units: units, report: d.Report}
+	if p.method, err = solve.ParseMethod(d.Method); err == nil {
+		err = p.method.Check(d.Site.Site)
+	}
+	b.Require(err == nil, "its method cannot be read: %v", err)
+	if b.Has("inducing") {
+		p.setting.inducing = b.Matrix("inducing", modelfile.Any, columns)
+		p.function = restoreSparse(b, p.setting, p.method)
+	} else {
+		p.function = restoreExact(b, p.setting, columns)
+	}
+	if b.Err() == nil {
+		err = p.function.prepare(context.Background())
+		b.Require(err == nil, "%v", err)
+	}
+	if b.Err() != nil {
+		return nil, b.Err()
+	}
+	return p, nil
+}
+
+type namedVector struct {
+	name   string
+	values *[]float64
+}
+
+func (e *exact) vectors() (always, optional []namedVector) {
+	return []namedVector{
+			{"y", &e.data.Y}, {"alpha", &e.alpha}, {"site_shift", &e.shift}, {"site_precision", &e.precision},
+			{"cavity_mean", &e.cavityMean}, {"cavity_variance", &e.cavityVariance},
+		},
+		[]namedVector{{"weight", &e.data.Weight}, {"offset", &e.data.Offset}, {"trials", &e.data.Trials}}
+}
+
+func (e *exact) store(b *modelfile.Bundle) {
+	b.PutMatrix("x", rows.AsDense(e.data.X))
+	for _, v := range slices.Concat(e.vectors()) {
+		if *v.values != nil {
+			b.PutFloats(v.name, *v.values)
+		}
+	}
+}
+
+func restoreExact(b *modelfile.Bundle, h setting, d int) *exact {
+	x := b.Matrix("x", modelfile.Any, d)
+	e := &exact{setting: h, data: &rows.Block{X: rows.Dense{Matrix: x}}}
+	always, optional := e.vectors()
+	for _, v := range append(always, slices.DeleteFunc(optional, func(v namedVector) bool { return !b.Has(v.name) })...) {
+		*v.values = b.Floats(v.name, x.Rows)
+	}
+	b.Require(x.Rows > 0 && outputs(h.site) == 1 && finite(e.alpha), "its training rows are damaged")
+	err := checkExactMemory(x.Rows, 2)
+	b.Require(err == nil, "%v", err)
+	return e
+}
+
+func (s *sparse) store(b *modelfile.Bundle) {
+	b.PutMatrix("inducing", s.inducing)
+	b.PutFloats("weights", s.weights)
+	b.PutMatrix("covariance_root", s.stacked(func(dense.Matrix) {}))
+}
+
+func restoreSparse(b *modelfile.Bundle, h setting, method solve.Method) *sparse {
+	size := h.inducing.Rows * outputs(h.site)
+	s, roots := &sparse{setting: h, method: method, weights: b.Floats("weights", size)}, b.Matrix("covariance_root", size, modelfile.Any)
+	if b.Require(size > 0 && (roots.Cols == size || roots.Cols == h.inducing.Rows) && finite(s.weights) && finite(roots.Data), "its weights are damaged") && b.Err() == nil {
+		for from := 0; from < size; from += roots.Cols {
+			s.covariance = append(s.covariance, &covar.Cholesky{Root: roots.View(from, 0, roots.Cols, roots.Cols).Clone()})
+		}
+		var ok bool
+		s.basis, ok = newBasis(dense.Serial, h)
+		b.Require(ok, "the kernel matrix of its inducing inputs cannot be factorised")
+	}
+	return s
+}
+
+func finite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+}

@@ -1,0 +1,80 @@
+package process
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+)
+
+// Update returns the posterior given the added rows too, at the same hyperparameters and inducing
+// inputs. Only a sparse fit under a likelihood that is not Gaussian needs the previous rows;
+// without them it returns [posterior.ErrNeedPrevious].
+func (p *Posterior) Update(ctx context.Context, more posterior.Addition) (posterior.Conditional, error) {
+	added, previous := more.Added, more.Previous
+	if _, d := added.Dims(); d != len(p.units.Columns) {
+		return nil, fmt.Errorf("the added rows have %d columns, and the model %d", d, len(p.units.Columns))
+	}
+	s := &search{Options: Options{Site: p.setting.site, Method: p.method, Units: p.units}, ctx: ctx}
+	best, err := s.update(p, added, previous)
+	if err != nil {
+		return nil, err
+	}
+	updated := *p
+	updated.function = best.function
+	updated.report.LogEvidence, updated.report.Converged, updated.report.Evaluations = best.bound, best.converged, max(s.inner.passes, 1)
+	return &updated, best.function.prepare(ctx)
+}
+
+func (s *search) update(p *Posterior, added, previous *rows.Local) (best optimum, err error) {
+	from := optimum{setting: p.setting, function: p.function}
+	old, isSparse := p.function.(*sparse)
+	switch {
+	case !isSparse:
+		if from.function, err = s.extend(p.function.(*exact), added); err != nil {
+			return best, err
+		}
+		return s.settle(from)
+	case s.gaussian(): // the old posterior is all that the earlier rows have to say
+		s.source = added
+		best, err = s.settleOn(&variational{primal: primal{source: added}, inner: &s.inner, prior: old.linear().Factor()}, from)
+		best.bound += p.report.LogEvidence
+		return best, err
+	case previous == nil:
+		return best, posterior.ErrNeedPrevious
+	}
+	s.source = rows.Join(previous, added)
+	return s.settle(from)
+}
+
+// extend takes the old and the added rows as the sample, and returns the old sites on them. The
+// added rows have none yet.
+func (s *search) extend(old *exact, added rows.Source) (*exact, error) {
+	n, _ := added.Dims()
+	if err := checkExactMemory(old.data.Len()+n, 5); err != nil {
+		return nil, err
+	}
+	s.sample = old.data
+	if n > 0 {
+		more, err := drawSample(s.ctx, added, n, 0)
+		if err != nil {
+			return nil, err
+		}
+		s.sample = rows.Concat(spelledOut(old.data, more), spelledOut(more, old.data))
+	}
+	none := make([]float64, s.sample.Len()-old.data.Len())
+	return &exact{setting: old.setting, shift: slices.Concat(old.shift, none), precision: slices.Concat(old.precision, none)}, nil
+}
+
+// spelledOut returns b with its default weights, trials and offsets written out wherever other has its own.
+func spelledOut(b, other *rows.Block) *rows.Block {
+	fill := func(own, others []float64, value float64) []float64 {
+		if own != nil || others == nil {
+			return own
+		}
+		return slices.Repeat([]float64{value}, b.Len())
+	}
+	return &rows.Block{X: b.X, Y: b.Y, Weight: fill(b.Weight, other.Weight, 1), Trials: fill(b.Trials, other.Trials, 1), Offset: fill(b.Offset, other.Offset, 0)}
+}

@@ -1,0 +1,104 @@
+package vgauss
+
+import (
+	"context"
+
+	"github.com/vgauss/vgauss/internal/covar"
+
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/term/process"
+	"github.com/vgauss/vgauss/internal/vdmgp"
+	"github.com/vgauss/vgauss/site"
+)
+
+// problem is what every kind of model is given, in scaled units.
+type problem struct {
+	source     rows.Source
+	recipe     *formula.Recipe
+	likelihood site.Site
+	method     solve.Method
+	control    hyper.Control
+}
+
+// kind is one kind of model.
+type kind struct {
+	name    string
+	flags   []string // those that only some kinds take
+	kernel  bool     // its rows are the inputs of a kernel, not a design matrix
+	fit     func(context.Context, problem, *Options) (*posterior.Posterior, error)
+	restore func(*formula.Recipe) posterior.Restorer
+}
+
+var kinds = []kind{
+	{"linear", []string{"method", "prior", "covariance", "no-intercept"}, false, fitLinear, restoreLinear},
+	{"gp", []string{"method", "kernel", "inducing"}, true, fitGP, restoreGP},
+	{"vdmgp", []string{"inducing", "dimensions", "projection", "projection-prior"}, true, fitVDMGP, restoreVDMGP},
+	{"spgp-dr", []string{"inducing", "dimensions", "projection"}, true, fitVDMGP, restoreVDMGP},
+}
+
+// Models lists the values of [Options.Model].
+func Models() []string {
+	names := make([]string, len(kinds))
+	for i, e := range kinds {
+		names[i] = e.name
+	}
+	return names
+}
+
+func findKind(name string) (*kind, error) {
+	for i := range kinds {
+		if kinds[i].name == name {
+			return &kinds[i], nil
+		}
+	}
+	return nil, spec.Unknown("model", name, Models())
+}
+
+func fitLinear(ctx context.Context, p problem, o *Options) (*posterior.Posterior, error) {
+	form, err := covar.Import(o.Custom.Covariance)
+	if err != nil {
+		return nil, err
+	}
+	return linear.Fit(ctx, p.source, linear.Options{
+		Site: p.likelihood, Method: p.method, Layout: p.recipe.Layout(), Control: p.control,
+		Prior: o.Prior, PriorSite: o.Custom.Prior, Covariance: o.Covariance, Form: form,
+	})
+}
+
+func restoreLinear(recipe *formula.Recipe) posterior.Restorer {
+	return linear.Restorer(recipe.Layout())
+}
+
+func fitGP(ctx context.Context, p problem, o *Options) (*posterior.Posterior, error) {
+	return alone(process.Fit(ctx, p.source, process.Options{
+		Site: p.likelihood, Method: p.method, Units: p.recipe.Units(), Control: p.control,
+		Kernel: o.Kernel, Custom: o.Custom.Kernels, Inducing: o.Inducing,
+	}))
+}
+
+func restoreGP(recipe *formula.Recipe) posterior.Restorer {
+	return process.Restorer(recipe.Units(), recipe.Columns())
+}
+
+func fitVDMGP(ctx context.Context, p problem, o *Options) (*posterior.Posterior, error) {
+	return alone(vdmgp.Fit(ctx, p.source, vdmgp.Options{
+		Site: p.likelihood, Units: p.recipe.Units(), Control: p.control, PointEstimate: o.Model == "spgp-dr",
+		Dimensions: o.Dimensions, Inducing: o.Inducing, Projection: o.Projection, ProjectionPrior: o.ProjectionPrior,
+	}))
+}
+
+func restoreVDMGP(recipe *formula.Recipe) posterior.Restorer { return vdmgp.Restorer(recipe.Columns()) }
+
+// alone makes a fit the whole mixture.
+func alone(mode posterior.Conditional, err error) (*posterior.Posterior, error) {
+	if err != nil {
+		return nil, err
+	}
+	return posterior.New(mode, nil, nil), nil
+}
