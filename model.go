@@ -79,6 +79,9 @@ func (m *Model) Features() int {
 // data that is ambiguous by itself.
 func (m *Model) Conventions() table.Conventions { return m.record.Conventions }
 
+// Missing returns "drop" or "impute" if the fit was given that option, and otherwise "".
+func (m *Model) Missing() string { return m.recipe.MissingPolicy() }
+
 // Classes returns the labels of a classifier's classes, the positive of two last, or else nil.
 func (m *Model) Classes() []string { return m.classes }
 

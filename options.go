@@ -48,6 +48,8 @@ type Options struct {
 	Positive string   `json:"positive,omitempty"` // the positive one of two classes
 	Levels   []string `json:"levels,omitempty"`   // the classes, in order
 
+	Missing string `json:"missing,omitempty"` // "drop", "impute" or "error"
+
 	NoIntercept   bool `json:"no_intercept,omitempty"`
 	NoStandardize bool `json:"no_standardize,omitempty"`
 
@@ -55,7 +57,7 @@ type Options struct {
 	MaxIterations int    `json:"max_iterations,omitempty"`
 	Threads       int    `json:"threads,omitempty"` // 0 uses every core; the result is the same for any number
 
-	// Strict makes a missing value an error, where it would have its row left out. It has no flag.
+	// Strict is Missing "error".
 	Strict bool `json:"-"`
 
 	// Progress, unless nil, is called after each iteration, with the bound in the target's units.
@@ -110,7 +112,7 @@ func (o *Options) parse() (c choices, err error) {
 	if c.method, err = solve.ParseMethod(o.Method); err != nil {
 		return c, err
 	}
-	return c, linear.Options{Prior: o.Prior, Covariance: o.Covariance}.Validate()
+	return c, cmp.Or(o.request(false).Validate(), linear.Options{Prior: o.Prior, Covariance: o.Covariance}.Validate())
 }
 
 // kind returns the kind of model asked for, having checked that it takes every option given.
@@ -147,7 +149,7 @@ func (o *Options) request(forKernel bool) formula.Request {
 	return formula.Request{
 		Target: o.Target, Formula: o.Formula,
 		Weights: o.Weights, Offset: o.Offset, Exposure: o.Exposure, Trials: o.Trials, Ignore: o.Ignore,
-		Positive: o.Positive, Levels: o.Levels,
+		Positive: o.Positive, Levels: o.Levels, Missing: o.Missing,
 		NoIntercept: o.NoIntercept, NoStandardize: o.NoStandardize, Kernel: forKernel,
 	}
 }

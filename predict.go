@@ -78,6 +78,9 @@ func (m *Model) Predict(ctx context.Context, t *table.Table, level float64) (*Pr
 // variance does. Under an identity link it is the prediction itself. For a softmax there is one
 // for each class, row after row.
 func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, formula.Findings, error) {
+	if means := m.recipe.PlainPredictor(ctx, t, m.posterior.LatentMeans); means != nil {
+		return means, nil, nil
+	}
 	queries, err := m.recipe.Queries(ctx, t)
 	if err != nil {
 		return nil, nil, err

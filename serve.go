@@ -14,7 +14,7 @@ import (
 )
 
 // Row holds one row's inputs by name, as a decoded JSON object does. A value is any number, a
-// string, a bool, a time.Time, or nil for a missing one.
+// string, a bool, a time.Time, a time.Duration, or nil for a missing one.
 type Row map[string]any
 
 // PredictRow predicts one row, with an interval of the probability level or, for 0, none. A row
@@ -126,8 +126,14 @@ func setInput(r *formula.Row, input int, kind table.Kind, value any) bool {
 		}
 		return kind == table.Text
 	case time.Time:
-		r.SetNumber(input, float64(v.UnixMicro())/float64(24*time.Hour/time.Microsecond))
+		if kind == table.Text {
+			r.SetText(input, table.FormatTime(table.Days(v)))
+			return true
+		}
+		r.SetNumber(input, table.Days(v))
 		return kind == table.Time
+	case time.Duration:
+		number = v.Hours() / 24
 	case bool:
 		if kind == table.Text {
 			r.SetText(input, strconv.FormatBool(v))
@@ -141,6 +147,8 @@ func setInput(r *formula.Row, input int, kind table.Kind, value any) bool {
 		r.SetNumber(input, number)
 	case math.IsNaN(number):
 		r.SetText(input, "")
+	case math.Abs(number) >= table.ExactLimit: // an integer has digits that the float lacks
+		r.SetText(input, fmt.Sprint(value))
 	default:
 		r.SetText(input, strconv.FormatFloat(number, 'f', -1, 64))
 	}

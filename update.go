@@ -76,7 +76,7 @@ func (m *Model) observeAdded(ctx context.Context, t *table.Table) (*formula.Enco
 		return nil, err
 	}
 	for _, f := range added.Findings {
-		if f.Cause == formula.UnseenLevel || f.Cause == formula.NewGroup {
+		if f.Cause == formula.UnseenLevel || f.Cause == formula.NewLevel || f.Cause == formula.NewGroup {
 			example := f.Examples[0]
 			return nil, &DataError{Row: example.Row, Column: f.Column,
 				Cause: fmt.Sprintf("the model has no coefficient for the new level %q, and an update adds none: fit all rows afresh", example.Value)}

@@ -12,6 +12,12 @@ const (
 	Text
 	// Time columns hold days since 1970-01-01 UTC in Numbers.
 	Time
+	// Duration columns hold a number of days in Numbers.
+	Duration
+
+	// Factor is never a column's kind. It asks a reader for values that only name levels: as numbers
+	// if a float holds them all exactly, and otherwise as text.
+	Factor
 )
 
 // Missing is the code of a text cell that has no value. A missing number is NaN.
@@ -29,6 +35,9 @@ type Column struct {
 
 	Codes  []int32
 	Levels []string
+
+	// Ordered says that Levels is in the user's order, so the first is the baseline. Otherwise a fit sorts them.
+	Ordered bool
 }
 
 // Numbers returns a number column that views values.
@@ -61,7 +70,7 @@ func (c *Column) Len() int {
 	return (len(c.Numbers) + step - 1) / step
 }
 
-// At returns row i of a number or time column.
+// At returns row i of a column that is not text.
 func (c *Column) At(i int) float64 { return c.Numbers[i*max(c.Stride, 1)] }
 
 // IsMissing reports whether row i has no value.

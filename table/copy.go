@@ -25,7 +25,11 @@ func Concat(tables ...*Table) *Table {
 func (t *Table) empty() *Table {
 	headers := func(columns []Column) (out []Column) {
 		for _, c := range columns {
-			out = append(out, Column{Name: c.Name, Kind: c.Kind})
+			header := Column{Name: c.Name, Kind: c.Kind, Ordered: c.Ordered}
+			if c.Ordered {
+				header.Levels = slices.Clone(c.Levels)
+			}
+			out = append(out, header)
 		}
 		return out
 	}

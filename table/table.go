@@ -36,6 +36,11 @@ type Conventions struct {
 	Decimal   string `json:"decimal,omitempty"`    // "point" or "comma"; empty if no cell showed it
 	DateOrder string `json:"date_order,omitempty"` // "dmy", "mdy" or "ymd"; empty if no cell showed it
 	IndexBase string `json:"index_base,omitempty"` // "0" or "1"; empty unless the file is LIBSVM
+
+	// IndexBaseGiven says that the user stated IndexBase. Otherwise "1" only means that no index was 0.
+	IndexBaseGiven bool `json:"index_base_given,omitempty"`
+	// Features counts the columns that a LIBSVM file's indices would stand for.
+	Features int `json:"features,omitempty"`
 }
 
 // Sparse is a matrix in compressed rows: row i has Values[k] in column Index[k], for k in

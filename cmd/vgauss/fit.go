@@ -78,6 +78,7 @@ func addModelFlags(cmd *cobra.Command, o *vgauss.Options) {
 	flags.StringSliceVar(&o.Ignore, "ignore", nil, "the columns to leave out, as a `LIST` with commas")
 	flags.StringVar(&o.Positive, "positive", "", "the positive `LEVEL` of two classes")
 	flags.StringSliceVar(&o.Levels, "levels", nil, "the classes in order, as a `LIST` with commas")
+	choice(&o.Missing, "missing", " (default drop)", "drop", "impute", "error")
 	flags.BoolVar(&o.NoIntercept, "no-intercept", false, "fit no intercept")
 	flags.BoolVar(&o.NoStandardize, "no-standardize", false, "let priors and kernels act on the raw values")
 	flags.Uint64Var(&o.Seed, "seed", 0, "the seed `N` of the starts and checks that draw at random")

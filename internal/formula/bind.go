@@ -3,9 +3,6 @@ package formula
 import (
 	"fmt"
 	"math"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/vgauss/vgauss/table"
 )
@@ -30,6 +27,8 @@ type boundInput struct {
 	table.Column
 	recode []int32 // the level of each code+1
 	inRun  bool
+
+	canonical []string // the spelling of each code, if the input is compared
 }
 
 // bind finds the first count inputs in t.
@@ -60,33 +59,38 @@ func (d *design) bind(t *table.Table, count int, findings *Findings) (*binding, 
 	return b, err
 }
 
-func (in *input) bind(c *table.Column, first int) (boundInput, error) {
+func (in *input) bind(c *table.Column, first int) (bound boundInput, err error) {
 	if in.Kind != table.Text {
-		converted, err := asNumbers(c, first)
-		if err == nil && c.Kind != table.Text && c.Kind != in.Kind && !allMissing(c) {
+		bound.Column, err = asNumbers(c, first)
+		if c.Kind != table.Text && c.Kind != table.Duration && (c.Kind == table.Time) != (in.Kind == table.Time) && !allMissing(c) {
 			err = &table.Error{Column: c.Name, Cause: "holds dates where the model has numbers, or numbers where it has dates"}
 		}
-		return boundInput{Column: converted}, err
+		return bound, err
 	}
-	bound := boundInput{Column: *c}
-	if c.Kind != table.Text {
-		bound.Column = in.asText(c)
+	if bound.Column = *c; c.Kind != table.Text {
+		if bound.Column, err = in.asText(c, first); err != nil {
+			return bound, err
+		}
 	}
 	bound.recode = make([]int32, len(bound.Levels)+1)
-	bound.recode[0] = in.level("")
+	bound.recode[0] = in.missingLevel()
 	for code, label := range bound.Levels {
-		bound.recode[code+1] = in.level(label)
+		if bound.recode[code+1] = in.level(label); in.compared {
+			bound.canonical = append(bound.canonical, canonical(label))
+		}
 	}
 	return bound, nil
 }
 
-func (in *input) level(label string) int32 {
-	level := in.labels.find(label)
-	if level == absent { // whole numbers are often saved as 7.0
-		level = in.labels.find(strings.TrimSuffix(label, ".0"))
+// missingLevel returns the level that missing text takes.
+func (in *input) missingLevel() int32 {
+	if in.fillsText() {
+		return int32(in.Fill)
 	}
-	return int32(max(level, unseen))
+	return in.level("")
 }
+
+func (in *input) fillsText() bool { return in.Imputed && len(in.Labels) > 0 && in.level("") == unseen }
 
 func allMissing(c *table.Column) bool {
 	for i := range c.Len() {
@@ -95,11 +99,6 @@ func allMissing(c *table.Column) bool {
 		}
 	}
 	return true
-}
-
-func parseNumber(label string) (float64, bool) {
-	value, err := strconv.ParseFloat(strings.TrimSpace(label), 64)
-	return value, err == nil && !math.IsNaN(value)
 }
 
 func asNumbers(c *table.Column, first int) (table.Column, error) {
@@ -114,25 +113,11 @@ func asNumbers(c *table.Column, first int) (table.Column, error) {
 		}
 		var ok bool
 		if values[i], ok = parseNumber(c.Levels[code]); !ok {
+			values[i], ok = table.ParseTruth(c.Levels[code])
+		}
+		if !ok {
 			return table.Column{}, &table.Error{Row: first + i + 1, Column: c.Name, Cause: fmt.Sprintf("%.60q is not a number", c.Levels[code])}
 		}
 	}
 	return table.Numbers(c.Name, values), nil
-}
-
-// asText writes numbers as the input's labels spell them.
-func (in *input) asText(c *table.Column) table.Column {
-	spelling := map[float64]string{}
-	for _, label := range slices.Backward(in.Labels) {
-		if value, ok := parseNumber(label); ok {
-			spelling[value] = label
-		}
-	}
-	labels := make([]string, c.Len())
-	for i := range labels {
-		if labels[i] = spelling[c.At(i)]; labels[i] == "" && !c.IsMissing(i) {
-			labels[i] = showNumber(c.At(i))
-		}
-	}
-	return table.Strings(c.Name, labels)
 }

@@ -13,6 +13,8 @@ func (p *planner) compileVariable(e *syntax.Expr) variable {
 	var v variable
 	inner := e
 	switch {
+	case e.Is("relevel"):
+		return p.relevel(e)
 	case isFactorCall(e):
 		v.Kind, inner = coded, e.Args[0]
 	case e.Is("scale") && len(e.Args) == 1:
@@ -27,11 +29,28 @@ func (p *planner) compileVariable(e *syntax.Expr) variable {
 			return variable{Kind: text, expression: expression{Label: e.Label(), Steps: []step{{Input: in}}}}
 		}
 	}
-	if v.Degree == 0 && bare.Kind == syntax.Operator && isComparison(bare.Text) {
+	if v.Degree == 0 && bare.Kind == syntax.Operator && isCondition(bare.Text) {
 		v.Kind = logical
 	}
 	v.expression = p.compile(inner)
 	v.Label = e.Label()
+	return v
+}
+
+// relevel compiles relevel(f, ref), whose ref is a label or, as in R, a position among the levels.
+func (p *planner) relevel(e *syntax.Expr) variable {
+	if len(e.Args) != 2 || e.Args[1].Kind != syntax.String && e.Args[1].Kind != syntax.Number {
+		p.fail(formulaError(`relevel takes a factor and its baseline, as in relevel(f, ref = "b")`))
+		return variable{}
+	}
+	v := p.compileVariable(e.Args[0])
+	if v.Kind == number {
+		v.Kind = coded
+	}
+	if !v.isFactor() {
+		p.fail(formulaError("%.60q is not a factor", v.Label))
+	}
+	v.Label, v.baseline = e.Label(), e.Args[1]
 	return v
 }
 
@@ -73,7 +92,7 @@ func (p *planner) compile(e *syntax.Expr) expression {
 	switch {
 	case len(compiled.Steps) > maxSteps:
 		p.fail(formulaError("%.60q has more than the limit of %d steps", compiled.Label, maxSteps))
-	case !slices.ContainsFunc(compiled.Steps, func(s step) bool { return s.Op == opColumn }):
+	case !slices.ContainsFunc(compiled.Steps, step.readsInput):
 		p.fail(formulaError("%.60q names no column", compiled.Label))
 	}
 	return compiled
@@ -81,12 +100,26 @@ func (p *planner) compile(e *syntax.Expr) expression {
 
 func (p *planner) appendSteps(steps []step, e *syntax.Expr) []step {
 	e = e.Bare()
+	if p.err != nil {
+		return steps
+	}
+	if compared, ok := p.appendComparison(steps, e); ok {
+		return compared
+	}
 	s := step{Op: e.Text}
 	switch {
-	case p.err != nil:
-		return steps
 	case e.Kind == syntax.Name:
-		return append(steps, step{Input: p.numberInput(e.Text)})
+		return append(steps, p.numberStep(e.Text))
+	case e.Kind == syntax.String:
+		p.fail(formulaError("the string %.60v can only be compared with a column; put a column's name in backquotes", e))
+	case e.Is("!"):
+		return p.appendSteps(append(steps, step{Op: "=="}, step{Op: opConstant}), e.Args[0])
+	case e.Is("log") && len(e.Args) == 2:
+		x, base := e.Args[0], e.Args[1]
+		if x.Keyword == "base" {
+			x, base = base, x
+		}
+		return p.appendSteps(steps, operator("/", call("log", x), call("log", base)))
 	case e.Kind == syntax.Number || e.Kind == syntax.Constant:
 		return append(steps, step{Op: opConstant, Value: e.Value})
 	case e.Is("+") && len(e.Args) == 1:
@@ -105,14 +138,19 @@ func (p *planner) appendSteps(steps []step, e *syntax.Expr) []step {
 	return steps
 }
 
-func (p *planner) numberInput(name string) int {
+// numberStep reads a column as a number. True and false are 1 and 0.
+func (p *planner) numberStep(name string) step {
 	i := p.input(name)
-	if p.err == nil && p.Inputs[i].Kind == table.Text {
-		c, _ := p.column(name)
-		if _, err := asNumbers(c, p.First); err != nil {
-			p.fail(err)
-		}
-		p.fail(&table.Error{Column: name, Cause: "is text, but a number is needed"})
+	if p.err != nil || p.Inputs[i].Kind != table.Text {
+		return step{Input: i}
 	}
-	return i
+	c, _ := p.column(name)
+	if holdsTruths(c) {
+		return step{Op: opLabel, Input: i, Label: canonical("true")}
+	}
+	if _, err := asNumbers(c, p.First); err != nil {
+		p.fail(err)
+	}
+	p.fail(&table.Error{Column: name, Cause: "is text, but a number is needed"})
+	return step{Input: i}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vgauss/vgauss/internal/formula/internal/syntax"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -29,6 +30,8 @@ type design struct {
 	Standardized bool `json:"standardized"`
 	Sparse       bool `json:"sparse,omitempty"` // the rows are compressed
 
+	MissingPolicy string `json:"missing,omitempty"` // Drop or Impute, if it was asked for
+
 	effectFactors []int // the variables that are factors in a term
 }
 
@@ -38,7 +41,14 @@ type input struct {
 	Kind   table.Kind `json:"kind"`
 	Labels []string   `json:"levels,omitempty"` // of text; the empty label is a missing value
 
-	labels nameIndex
+	// If Imputed is set, Fill takes the place of a missing value. For text it is a level, and is used
+	// only if the training rows had no missing value to make a level of.
+	Imputed bool    `json:"imputed,omitempty"`
+	Fill    float64 `json:"fill,omitempty"`
+
+	labels   nameIndex
+	respelt  map[string]int // levels by their canonical spelling, where that is not their own
+	compared bool           // some expression asks whether it has a certain label
 }
 
 type features struct {
@@ -52,7 +62,7 @@ const (
 	number     variableKind = ""
 	text       variableKind = "text"       // a factor: the levels of a text input
 	coded      variableKind = "factor"     // a factor: the values of a number
-	logical    variableKind = "logical"    // a factor: a comparison
+	logical    variableKind = "logical"    // a factor: a condition
 	powers     variableKind = "powers"     // x, x², …
 	orthogonal variableKind = "orthogonal" // polynomials by a three-term recurrence
 )
@@ -70,7 +80,8 @@ type variable struct {
 	Beta  []float64 `json:"beta,omitempty"`
 	Unit  float64   `json:"unit,omitempty"`
 
-	levelOf map[float64]int32
+	levelOf  map[float64]int32
+	baseline *syntax.Expr // as relevel names it; only a draft has it
 }
 
 func (v *variable) isFactor() bool { return v.Kind == text || v.Kind == coded || v.Kind == logical }
@@ -104,12 +115,10 @@ type grouping struct {
 func (d *design) index() {
 	for i := range d.Inputs {
 		if in := &d.Inputs[i]; in.Kind == table.Text {
-			in.labels = indexNames(in.Labels)
-			if len(in.labels.folded) < len(in.Labels) {
-				in.labels.folded = nil // letter case tells these labels apart
-			}
+			in.indexLabels()
 		}
 	}
+	d.markCompared()
 	index := func(v *variable) {
 		if v.isFactor() {
 			v.levelOf = make(map[float64]int32, len(v.Values))
@@ -132,6 +141,24 @@ func (d *design) index() {
 	}
 	slices.Sort(d.effectFactors)
 	d.effectFactors = slices.Compact(d.effectFactors)
+}
+
+// expressions yields those of the variables, and then those with a role: offsets, target, weight and trials.
+func (d *design) expressions() iter.Seq2[*expression, bool] {
+	return func(yield func(e *expression, hasRole bool) bool) {
+		var all []*expression
+		for i := range d.Variables {
+			all = append(all, &d.Variables[i].expression)
+		}
+		for i := range d.Offsets {
+			all = append(all, &d.Offsets[i])
+		}
+		for i, e := range append(all, &d.Target.expression, d.Weight, d.Trials) {
+			if e != nil && !yield(e, i >= len(d.Variables)) {
+				return
+			}
+		}
+	}
 }
 
 // allTerms yields the fixed terms and then those of the groupings, and whether each is fixed.
@@ -169,6 +196,8 @@ func (d *design) label(v *variable, i int) string {
 		return showLabel(d.Inputs[v.column()].Labels[i])
 	case v.Kind == logical:
 		return strings.ToUpper(strconv.FormatBool(v.Values[i] != 0))
+	case v.Kind == coded && v.isColumn():
+		return showValue(d.Inputs[v.column()].Kind, v.Values[i])
 	case v.Kind == coded:
 		return showNumber(v.Values[i])
 	case v.Degree > 1:

@@ -20,6 +20,7 @@ const (
 	firstRound      round = iota // usable rows, levels, the target, and each variable's moments
 	polynomialRound              // one more degree of the orthogonal polynomials
 	productRound                 // the moments of compound terms, and the combinations of groups
+	medianRound                  // before all others, as often as it takes to find the medians to impute
 	complete
 )
 
@@ -36,12 +37,21 @@ type Draft struct {
 	without []string // columns that "." leaves out
 	first   *Survey  // the first round's
 	notes   []string
+
+	searches    []medianSearch
+	imputations map[string]imputation // by column; nil until the searches end
 }
 
 // NewDraft starts a draft for tables with the columns of header, which needs no rows.
 func NewDraft(r Request, header *table.Table) (*Draft, error) {
 	d := &Draft{request: r, header: header}
-	return d, d.plan()
+	if err := cmp.Or(r.Validate(), d.plan()); err != nil {
+		return nil, err
+	}
+	if d.searches = d.newMedianSearches(); d.searches != nil {
+		d.round = medianRound
+	}
+	return d, nil
 }
 
 // Examine returns the complete draft for a table that is all in one place.
@@ -60,7 +70,7 @@ func Examine(ctx context.Context, r Request, t *table.Table) (*Draft, error) {
 }
 
 func (d *Draft) plan() error {
-	p, err := plan(d.request, d.header, d.without)
+	p, err := plan(d.request, d.header, d.without, d.imputations)
 	if err != nil {
 		return err
 	}
@@ -74,7 +84,12 @@ func (d *Draft) Complete() bool { return d.round == complete }
 // Absorb ends a round with the survey of all rows.
 func (d *Draft) Absorb(s *Survey) (err error) {
 	switch d.round {
+	case medianRound:
+		return d.absorbHistograms(s)
 	case firstRound:
+		if err := s.Findings.Err(); err != nil && d.request.Missing == Refuse {
+			return err
+		}
 		if d.leaveOut(d.emptyColumns(s), "left out for having no values") {
 			return d.plan()
 		}
@@ -151,6 +166,9 @@ func (d *Draft) absorbFirst(s *Survey) error {
 		switch v := &d.Variables[i]; {
 		case v.isFactor():
 			s.Levels[i] = d.tidyLevels(v, s.Levels[i])
+			if err := cmp.Or(d.checkExact(v, s.Levels[i]), d.putBaselineFirst(v, s.Levels[i])); err != nil {
+				return err
+			}
 			d.setLevels(v, s.Levels[i])
 		case v.Kind == orthogonal:
 			m := s.Moments[i]
@@ -282,10 +300,14 @@ func (d *design) checkExpansion(rows int) error {
 type sentDraft struct {
 	Design *design
 	Round  round
+
+	Searches []medianSearch
 }
 
 // GobEncode implements gob.GobEncoder.
-func (d *Draft) GobEncode() ([]byte, error) { return json.Marshal(sentDraft{d.design, d.round}) }
+func (d *Draft) GobEncode() ([]byte, error) {
+	return json.Marshal(sentDraft{d.design, d.round, d.searches})
+}
 
 // GobDecode implements gob.GobDecoder.
 func (d *Draft) GobDecode(data []byte) error {
@@ -293,7 +315,7 @@ func (d *Draft) GobDecode(data []byte) error {
 	if err := json.Unmarshal(data, &sent); err != nil {
 		return err
 	}
-	*d = Draft{design: sent.Design, round: sent.Round}
+	*d = Draft{design: sent.Design, round: sent.Round, searches: sent.Searches}
 	d.index()
 	return nil
 }

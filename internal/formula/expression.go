@@ -18,12 +18,15 @@ type step struct {
 	Op    string  `json:"op,omitempty"` // empty for a column
 	Input int     `json:"input,omitempty"`
 	Value float64 `json:"value,omitempty"`
+	Label string  `json:"label,omitempty"` // in its canonical spelling
 }
 
 const (
 	opColumn   = ""
 	opConstant = "constant"
 	opNegate   = "negate"
+	opLabel    = "label"   // 1 where a text input has the step's label
+	opMissing  = "missing" // 1 where a number input has no value
 )
 
 func each(f func(float64) float64) func(dst, x []float64) {
@@ -44,14 +47,18 @@ func eachPair(f func(x, y float64) float64) func(dst, x, y []float64) {
 
 func comparison(holds func(x, y float64) bool) func(dst, x, y []float64) {
 	return eachPair(func(x, y float64) float64 {
-		switch {
-		case math.IsNaN(x) || math.IsNaN(y):
+		if math.IsNaN(x) || math.IsNaN(y) {
 			return math.NaN()
-		case holds(x, y):
-			return 1
 		}
-		return 0
+		return truth(holds(x, y))
 	})
+}
+
+func truth(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 var (
@@ -67,21 +74,19 @@ var (
 		">=": comparison(func(x, y float64) bool { return x >= y }),
 		"==": comparison(func(x, y float64) bool { return x == y }),
 		"!=": comparison(func(x, y float64) bool { return x != y }),
+		"&":  comparison(func(x, y float64) bool { return x != 0 && y != 0 }),
+		"|":  comparison(func(x, y float64) bool { return x != 0 || y != 0 }),
 	}
 )
 
-func isComparison(op string) bool {
-	return slices.Contains([]string{"<", "<=", ">", ">=", "==", "!="}, op)
-}
-
 func functionNames() []string {
-	return append(slices.Sorted(maps.Keys(functions)), "I", "factor", "offset", "poly", "scale")
+	return append(slices.Sorted(maps.Keys(functions)), "I", "factor", "offset", "poly", "relevel", "scale")
 }
 
 // operands returns the number that the step takes, or -1 if it is unknown.
 func (s step) operands() int {
 	switch {
-	case s.Op == opColumn || s.Op == opConstant:
+	case s.readsInput() || s.Op == opConstant:
 		return 0
 	case s.Op == opNegate || functions[s.Op] != nil:
 		return 1
@@ -91,11 +96,13 @@ func (s step) operands() int {
 	return -1
 }
 
+func (s step) readsInput() bool { return s.Op == opColumn || s.Op == opLabel || s.Op == opMissing }
+
 func (e *expression) isColumn() bool { return e.Steps[0].Op == opColumn }
 
 // column returns the first input that e reads.
 func (e *expression) column() int {
-	return e.Steps[slices.IndexFunc(e.Steps, func(s step) bool { return s.Op == opColumn })].Input
+	return e.Steps[slices.IndexFunc(e.Steps, step.readsInput)].Input
 }
 
 // evaluate returns the values of e, which the caller must not change.
@@ -108,11 +115,20 @@ func (f *frame) evaluate(e *expression) []float64 {
 func (f *frame) execute(steps []step) (values []float64, rest []step) {
 	s, rest := steps[0], steps[1:]
 	if s.Op == opColumn {
-		return f.input(s.Input), rest
+		return f.filled(s.Input), rest
 	}
 	values = f.scratch.Floats(f.n)
-	if s.Op == opConstant {
+	switch s.Op {
+	case opConstant:
 		simd.Fill(values, s.Value)
+		return values, rest
+	case opLabel:
+		f.hasLabel(values, s)
+		return values, rest
+	case opMissing:
+		for i, value := range f.input(s.Input) {
+			values[i] = truth(math.IsNaN(value))
+		}
 		return values, rest
 	}
 	x, rest := f.execute(rest)

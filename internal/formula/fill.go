@@ -1,6 +1,9 @@
 package formula
 
 import (
+	"math"
+	"slices"
+
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -35,6 +38,8 @@ func (f *frame) fillDense(dst dense.Matrix) {
 			for i, value := range f.orOnes(product) {
 				if k := j + int(cells[i]); cells[i] >= 0 {
 					dst.Data[(start+k)*dst.ColStep+i] = (value - t.Centre[k]) * (1 / t.Scale[k])
+				} else if f.Kernel {
+					t.placeNewLevel(dst.View(i, start, 1, len(t.Scale)))
 				}
 			}
 		})
@@ -48,6 +53,25 @@ func (f *frame) fillDense(dst dense.Matrix) {
 		for k, j := range index {
 			dst.Data[(start+int(j))*dst.ColStep+i] = values[k]
 		}
+	}
+}
+
+// takesNewLevels reports whether a factor is in a GP, and there only in terms of indicators.
+func (d *design) takesNewLevels(variable int) bool {
+	return d.Kernel && !slices.ContainsFunc(d.Terms, func(t term) bool {
+		return slices.ContainsFunc(t.Parts, func(p part) bool { return p.Variable == variable }) &&
+			slices.ContainsFunc(t.Parts, func(p part) bool { return !d.Variables[p.Variable].isFactor() })
+	})
+}
+
+// placeNewLevel sets one row's indicators to the point that is √2 from each of the L known levels,
+// as they are from one another: (1 − v)² + (L − 1)v² = 2. A kernel then sees one more level. Zeros
+// would lie among the known levels, and give too little variance.
+func (t *term) placeNewLevel(row dense.Matrix) {
+	levels := float64(len(t.Scale))
+	v := (1 - math.Sqrt(1+levels)) / levels
+	for j := range t.Scale {
+		row.Data[j*row.ColStep] = (v - t.Centre[j]) / t.Scale[j]
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // Cause is a reason why some of a table's data was not used as it stands.
 type Cause uint8
 
-// A row is left out for every cause but the last two.
+// A row is left out for the causes up to ZeroWeight.
 const (
 	Missing      Cause = iota // a number, a group or the target
 	NotFinite                 // an infinite input, or a function outside its domain
@@ -19,6 +19,8 @@ const (
 	ZeroWeight                // or zero trials
 	NewGroup                  // the row gets the prior of that group effect
 	ExtraFeature              // a sparse entry beyond the model's features is ignored
+	NewLevel                  // a GP takes it as unlike each known level
+	Imputed                   // a missing input was filled in
 )
 
 // Finding counts the rows (for ExtraFeature, the entries) of one column with one cause.
@@ -94,12 +96,16 @@ func (fs Findings) Err() error {
 
 // Notes describes the findings. What became of an unusable row, such as "left out", is its fate.
 func (fs Findings) Notes(fate string) []string {
-	var notes, missing []string
+	var notes, missing, imputed []string
 	for _, f := range fs {
 		rows, examples := plural(f.Count, "row"), f.listExamples()
 		switch f.Cause {
 		case Missing:
-			missing = append(missing, fmt.Sprintf("%d in %.60q (from row %d)", f.Count, f.Column, f.Examples[0].Row))
+			missing = append(missing, f.place())
+		case Imputed:
+			imputed = append(imputed, f.place())
+		case NewLevel:
+			notes = append(notes, fmt.Sprintf("%s with a new level of %.60q, predicted from what all levels share: %s", rows, f.Column, examples))
 		case NotFinite:
 			notes = append(notes, fmt.Sprintf("%s %s for a value of %.60q that is not finite: %s", rows, fate, f.Column, examples))
 		case UnseenLevel:
@@ -112,10 +118,17 @@ func (fs Findings) Notes(fate string) []string {
 			notes = append(notes, fmt.Sprintf("%s ignored in features that the training rows did not have: %s", plural(f.Count, "value"), examples))
 		}
 	}
+	if imputed != nil {
+		notes = append(notes, "missing values imputed: "+listSome(imputed))
+	}
 	if missing != nil {
 		notes = slices.Insert(notes, 0, fmt.Sprintf("rows %s for missing values: %s", fate, listSome(missing)))
 	}
 	return notes
+}
+
+func (f Finding) place() string {
+	return fmt.Sprintf("%d in %.60q (from row %d)", f.Count, f.Column, f.Examples[0].Row)
 }
 
 func (f Finding) listExamples() string {

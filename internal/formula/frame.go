@@ -7,6 +7,7 @@ import (
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/table"
 )
 
 // selection is some rows of a table: those listed in kept, or else n rows from the start.
@@ -109,11 +110,19 @@ func (f *frame) factor(v *variable) []int32 {
 
 // cell returns the text of a factor in row i.
 func (f *frame) cell(v *variable, i int) string {
-	if v.Kind != text {
-		one := frame{binding: f.binding, selection: f.slice(i, i+1), n: 1, scratch: f.scratch}
-		return showNumber(one.evaluate(&v.expression)[0])
+	if v.isColumn() {
+		return f.inputCell(v.column(), i)
 	}
-	c := &f.bound[v.column()]
+	one := frame{binding: f.binding, selection: f.slice(i, i+1), n: 1, scratch: f.scratch}
+	return showNumber(one.evaluate(&v.expression)[0])
+}
+
+// inputCell returns the text of an input in row i.
+func (f *frame) inputCell(input, i int) string {
+	c := &f.bound[input]
+	if c.Kind != table.Text {
+		return showValue(f.Inputs[input].Kind, c.At(f.row(i)))
+	}
 	if code := c.Codes[f.row(i)]; code >= 0 {
 		return showLabel(c.Levels[code])
 	}

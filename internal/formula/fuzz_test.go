@@ -12,6 +12,7 @@ import (
 var fuzzFormulas = []string{
 	"y ~ .", "log(z) ~ (x + a + b)^2 - 1 + offset(w)", "a ~ poly(x, 2, raw = TRUE):b + I(z^2) + z + scale(`w`)",
 	"cbind(w, w) ~ factor(w) / x + b %in% a", "y ~ I(-x > sin(pi * 2e-1)) + (1 + x || g/a) + (0 + z | w)",
+	`y ~ I(a %in% c("a0", 'a1') & !x**2 > 1 | b != TRUE) + log(w, 2) + relevel(b, ref = "b1")`,
 }
 
 // use reads a table with a recipe in every way, and returns its rows if there are any.
@@ -53,7 +54,7 @@ func FuzzFormula(f *testing.F) {
 }
 
 func FuzzStoredRecipe(f *testing.F) {
-	train := randomTable(6)
+	train := randomTable(12)
 	for _, text := range fuzzFormulas {
 		f.Add(must(json.Marshal(recipeFor(f, Request{Formula: text}, train))))
 	}

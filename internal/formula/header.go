@@ -17,17 +17,18 @@ type nameIndex struct{ exact, folded map[string]int }
 
 func indexNames(names []string) nameIndex {
 	index := nameIndex{make(map[string]int, len(names)), make(map[string]int, len(names))}
-	add := func(to map[string]int, key string, i int) {
-		if _, repeated := to[key]; repeated {
-			i = ambiguous
-		}
-		to[key] = i
-	}
 	for i, name := range names {
-		add(index.exact, name, i)
-		add(index.folded, table.Fold(name), i)
+		addName(index.exact, name, i)
+		addName(index.folded, table.Fold(name), i)
 	}
 	return index
+}
+
+func addName(to map[string]int, key string, i int) {
+	if _, repeated := to[key]; repeated {
+		i = ambiguous
+	}
+	to[key] = i
 }
 
 // find returns the position of name, or absent, or ambiguous.

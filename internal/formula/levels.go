@@ -2,22 +2,12 @@ package formula
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/vgauss/vgauss/internal/formula/internal/syntax"
 	"github.com/vgauss/vgauss/table"
 )
-
-func showLabel(label string) string { return cmp.Or(label, "(missing)") }
-
-func showNumber(value float64) string {
-	if value == math.Trunc(value) && math.Abs(value) < 1e18 {
-		return strconv.FormatInt(int64(value), 10)
-	}
-	return strconv.FormatFloat(value, 'g', -1, 64)
-}
 
 // level is one value of a factor, with the rows that have it.
 type level struct {
@@ -25,6 +15,7 @@ type level struct {
 	Rows   int
 	Weight float64
 	First  int // row, counted from 1
+	Rank   int // in the user's order, from 1; 0 if the column has none
 }
 
 // levelKey is the label of text or the value of a number.
@@ -68,7 +59,13 @@ func foldCase(levels []level) []level {
 
 func isMissingLevel(l level) bool { return l.Key.Label == "" }
 
-// sortLevels orders labels as numbers if all are, and otherwise whatever their case. Missing comes last.
+// areRanked reports whether the user gave the levels an order.
+func areRanked(levels []level) bool {
+	return all(levels, func(l level) bool { return l.Rank > 0 || isMissingLevel(l) })
+}
+
+// sortLevels puts labels in the user's order if there is one, or else orders them as numbers if all
+// are, and otherwise whatever their case. Missing comes last.
 func sortLevels(levels []level, isText bool) {
 	if !isText {
 		slices.SortFunc(levels, func(a, b level) int { return cmp.Compare(a.Key.Value, b.Key.Value) })
@@ -79,7 +76,7 @@ func sortLevels(levels []level, isText bool) {
 		number float64
 		folded string
 	}
-	keys, numeric := make([]sortable, len(levels)), true
+	keys, numeric, ranked := make([]sortable, len(levels)), true, areRanked(levels)
 	for i, l := range levels {
 		keys[i] = sortable{level: l, folded: table.Fold(l.Key.Label)}
 		if numeric && !isMissingLevel(l) {
@@ -90,6 +87,8 @@ func sortLevels(levels []level, isText bool) {
 		switch {
 		case isMissingLevel(a.level) || isMissingLevel(b.level):
 			return len(b.Key.Label) - len(a.Key.Label)
+		case ranked && a.Rank != b.Rank:
+			return a.Rank - b.Rank
 		case numeric && a.number != b.number:
 			return cmp.Compare(a.number, b.number)
 		}
@@ -98,6 +97,55 @@ func sortLevels(levels []level, isText bool) {
 	for i := range keys {
 		levels[i] = keys[i].level
 	}
+}
+
+// showLevels spells the levels of a variable before they are set.
+func (d *design) showLevels(v *variable, levels []level) []string {
+	labels := make([]string, len(levels))
+	for i, l := range levels {
+		if labels[i] = l.Key.Label; v.Kind != text {
+			valued := variable{expression: v.expression, Kind: cmp.Or(v.Kind, coded), Values: []float64{l.Key.Value}}
+			labels[i] = d.label(&valued, 0)
+		}
+	}
+	return labels
+}
+
+// putBaselineFirst moves the level that relevel names to the front. All the variables of a text
+// input share its levels.
+func (d *design) putBaselineFirst(v *variable, levels []level) error {
+	baseline := v.baseline
+	for i := 0; i < len(d.Variables) && baseline == nil && v.Kind == text; i++ {
+		if other := &d.Variables[i]; other.Kind == text && other.column() == v.column() {
+			baseline = other.baseline
+		}
+	}
+	if baseline == nil {
+		return nil
+	}
+	named := input{Labels: d.showLevels(v, levels)}
+	named.indexLabels()
+	first := int(baseline.Value) - 1
+	if baseline.Kind == syntax.String {
+		first = int(named.level(baseline.Text))
+	}
+	if !within(first, len(levels)) {
+		return &table.Error{Column: v.Label, Cause: "ref must be a position from 1, or in quotes one of the levels " + listQuoted(named.Labels)}
+	}
+	moved := levels[first]
+	copy(levels[1:], levels[:first])
+	levels[0] = moved
+	return nil
+}
+
+// checkExact refuses levels of a number column that a float may have merged.
+func (d *design) checkExact(v *variable, levels []level) error {
+	for _, l := range levels {
+		if v.isColumn() && isRounded(l.Key.Value) {
+			return roundedLabel(l.First, d.Inputs[v.column()].Name, l.Key.Value)
+		}
+	}
+	return nil
 }
 
 // identifies reports whether most rows have a label, and nearly every one of them its own.
@@ -118,7 +166,10 @@ func (d *design) setLevels(v *variable, levels []level) {
 		for i, l := range levels {
 			labels[i] = l.Key.Label
 		}
-		d.Inputs[v.column()].Labels = labels
+		in := &d.Inputs[v.column()]
+		if in.Labels = labels; in.Imputed {
+			in.Fill = float64(commonest(levels))
+		}
 		return
 	}
 	v.Values = make([]float64, len(levels))

@@ -28,7 +28,7 @@ type variableKey struct {
 }
 
 // plan returns the planner of a finished plan. A dot leaves out the columns in without.
-func plan(r Request, t *table.Table, without []string) (*planner, error) {
+func plan(r Request, t *table.Table, without []string, imputations map[string]imputation) (*planner, error) {
 	response, terms, err := r.parse(t)
 	if err != nil {
 		return nil, err
@@ -48,10 +48,19 @@ func plan(r Request, t *table.Table, without []string) (*planner, error) {
 	p.addOffsets()
 	p.Predictors = len(p.Inputs)
 	p.addResponse(response)
+	if r.Missing != Refuse {
+		p.MissingPolicy = r.Missing
+	}
+	if r.Missing == Impute && p.err == nil {
+		p.addImputation(imputations)
+	}
 	for _, name := range r.Ignore {
 		if j := p.find(name); j >= 0 && slices.ContainsFunc(p.Inputs, func(in input) bool { return in.Name == p.names[j] }) {
 			p.fail(spec.Errorf("%.60q is both used and ignored", name))
 		}
+	}
+	if p.err == nil {
+		p.markCompared()
 	}
 	return p, p.err
 }
@@ -80,6 +89,8 @@ func (p *planner) respell(e *syntax.Expr) {
 		case c.Keyword == "raw":
 		case c.Text == "pi" && p.find("pi") == absent:
 			c.Kind, c.Value = syntax.Constant, math.Pi
+		case (c.Text == "TRUE" || c.Text == "FALSE") && p.find(c.Text) == absent:
+			c.Kind, c.Value = syntax.Constant, truth(c.Text == "TRUE")
 		default:
 			c.Text = p.resolve(c.Text)
 		}
@@ -93,7 +104,7 @@ func (p *planner) others(response, terms *syntax.Expr, without []string) []strin
 	p.respell(response)
 	p.respell(terms)
 	response.Columns(take)
-	walk(terms, func(e *syntax.Expr) {
+	walkTerms(terms, func(e *syntax.Expr) {
 		switch {
 		case isBar(e):
 			e.Args[1].Columns(take)
@@ -184,11 +195,16 @@ func call(function string, args ...*syntax.Expr) *syntax.Expr {
 
 func (p *planner) addOffsets() {
 	offsets := p.model.Offsets
+	add := func(e *syntax.Expr) { // unless the formula says the same
+		if !slices.ContainsFunc(offsets, func(given *syntax.Expr) bool { return given.Bare().String() == e.String() }) {
+			offsets = append(offsets, e)
+		}
+	}
 	if p.Offset != "" {
-		offsets = append(offsets, syntax.Column(p.resolve(p.Offset)))
+		add(syntax.Column(p.resolve(p.Offset)))
 	}
 	if p.Exposure != "" {
-		offsets = append(offsets, call("log", syntax.Column(p.resolve(p.Exposure))))
+		add(call("log", syntax.Column(p.resolve(p.Exposure))))
 	}
 	for _, e := range offsets {
 		p.Offsets = append(p.Offsets, p.compile(e))
@@ -208,7 +224,7 @@ func (p *planner) addResponse(response *syntax.Expr) {
 			p.fail(formulaError("cbind takes the successes and the failures, in place of --trials"))
 			return
 		}
-		p.design.Trials = new(p.compile(&syntax.Expr{Kind: syntax.Operator, Text: "+", Args: response.Args}))
+		p.design.Trials = new(p.compile(operator("+", response.Args...)))
 		response = response.Args[0]
 	}
 	if p.design.Trials != nil {

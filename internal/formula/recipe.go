@@ -88,6 +88,9 @@ func (r *Recipe) Features() (count, base int) {
 	return 0, 0
 }
 
+// MissingPolicy returns [Drop] or [Impute] if the fit was asked for it, and otherwise "".
+func (r *Recipe) MissingPolicy() string { return r.Design.MissingPolicy }
+
 // Columns returns the number of columns of the rows.
 func (r *Recipe) Columns() int { return r.Design.shape().columns }
 

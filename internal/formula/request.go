@@ -1,7 +1,6 @@
 package formula
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/formula/internal/syntax"
@@ -32,10 +31,20 @@ type Request struct {
 	Positive string   // the positive one of two classes
 	Levels   []string // the classes, in order
 
+	Missing string // one of [MissingPolicies], or empty for Drop
+
 	NoIntercept, NoStandardize bool
 
 	// Kernel asks for the inputs of a GP: dense, with no intercept and an indicator for every level.
 	Kernel bool
+}
+
+// Validate reports what is wrong with the request, as far as that is known without the data.
+func (r Request) Validate() error {
+	if r.Missing != "" && !slices.Contains(MissingPolicies(), r.Missing) {
+		return spec.Unknown("value of --missing", r.Missing, MissingPolicies())
+	}
+	return nil
 }
 
 func formulaError(format string, args ...any) error {
@@ -61,59 +70,15 @@ func (r Request) parse(header *table.Table) (response, terms *syntax.Expr, err e
 	return nil, nil, spec.Errorf("name the column to predict with --target, or give --formula")
 }
 
-// Reading tells a reader what the formula needs: the only columns in use, or nil if any may be, and
-// the columns that are text whatever they look like, since they only name groups.
-func (r Request) Reading() (use []string, kinds map[string]table.Kind) {
-	response, terms, err := syntax.Parse(r.Formula)
-	if err != nil {
-		return nil, nil
-	}
-	mentions, hasDot := map[string]int{}, false // other than as a grouping
-	var groupings []string
-	var findGroupings func(*syntax.Expr)
-	findGroupings = func(e *syntax.Expr) {
-		if e.Kind == syntax.Name {
-			groupings = append(groupings, e.Text)
-			mentions[e.Text]--
-		}
-		for i := 0; i < len(e.Args) && e.Kind != syntax.Call; i++ {
-			findGroupings(e.Args[i])
-		}
-	}
-	walk(call("~", response, terms), func(e *syntax.Expr) {
-		switch {
-		case e.Kind == syntax.Name:
-			mentions[e.Text]++
-		case e.Kind == syntax.Dot:
-			hasDot = true
-		case isBar(e):
-			findGroupings(e.Args[1])
-		}
-	})
-	for _, name := range r.roles() {
-		mentions[name]++
-	}
-	kinds = map[string]table.Kind{}
-	for _, name := range groupings {
-		if mentions[name] == 0 {
-			kinds[name] = table.Text
-		}
-	}
-	if hasDot {
-		return nil, kinds
-	}
-	return slices.Sorted(maps.Keys(mentions)), kinds
-}
-
 func (r Request) roles() []string {
 	return slices.DeleteFunc([]string{r.Weights, r.Offset, r.Exposure, r.Trials}, func(name string) bool { return name == "" })
 }
 
-// walk calls visit on e and every expression within it.
-func walk(e *syntax.Expr, visit func(*syntax.Expr)) {
+// walkTerms calls visit on e and on every expression within it but the arguments of functions.
+func walkTerms(e *syntax.Expr, visit func(*syntax.Expr)) {
 	visit(e)
-	for _, arg := range e.Args {
-		walk(arg, visit)
+	for i := 0; i < len(e.Args) && e.Kind != syntax.Call; i++ {
+		walkTerms(e.Args[i], visit)
 	}
 }
 

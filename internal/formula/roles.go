@@ -15,7 +15,7 @@ func (r *Recipe) Roles() []Role {
 	for t := range d.allTerms() {
 		for _, p := range t.Parts {
 			for _, s := range d.Variables[p.Variable].Steps {
-				if s.Op == opColumn {
+				if s.readsInput() {
 					roles[s.Input].Effect = true
 				}
 			}

@@ -32,7 +32,7 @@ func (r *Recipe) NewRow() *Row {
 		if d.Inputs[i].Kind == table.Text {
 			b.bound[i] = boundInput{
 				Column: table.Column{Kind: table.Text, Codes: []int32{table.Missing}, Levels: []string{""}},
-				recode: []int32{d.Inputs[i].level(""), unseen},
+				recode: []int32{d.Inputs[i].missingLevel(), unseen}, canonical: []string{""},
 			}
 		}
 	}
@@ -52,7 +52,7 @@ func (r *Recipe) NewRow() *Row {
 	return row
 }
 
-// SetNumber sets a number or time input. NaN is missing.
+// SetNumber sets an input that is not text. NaN is missing.
 func (r *Row) SetNumber(input int, value float64) { r.bound[input].Numbers[0] = value }
 
 // SetText sets a text input. The empty label is missing.
@@ -60,6 +60,9 @@ func (r *Row) SetText(input int, label string) {
 	c := &r.bound[input]
 	if c.Codes[0] = table.Missing; label != "" {
 		c.Codes[0], c.Levels[0], c.recode[1] = 0, label, r.Inputs[input].level(label)
+		if r.Inputs[input].compared {
+			c.canonical[0] = canonical(label)
+		}
 	}
 }
 

@@ -64,10 +64,7 @@ func (b *binding) runScaling(scratch *rows.Scratch) (centres, factors []float64)
 	}
 	centres, factors = scratch.Floats(b.run.count), scratch.Floats(b.run.count)
 	for j, t := range b.Terms[before:] {
-		if len(t.Parts) != 1 || t.Parts[0].Power > 0 {
-			return nil, nil
-		}
-		if v := &b.Variables[t.Parts[0].Variable]; v.Kind != number || !v.isColumn() || v.Steps[0].Input != b.run.input+j {
+		if input, plain := b.plainInput(&t); !plain || input != b.run.input+j || b.Inputs[input].Imputed {
 			return nil, nil
 		}
 		centres[j], factors[j] = t.Centre[0], 1/t.Scale[0]

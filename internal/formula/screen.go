@@ -18,6 +18,7 @@ const (
 	predicting purpose = iota // inputs only; no value is an error
 	observing                 // with the target and the weights
 	surveying                 // the same, before the levels are known
+	imputing                  // the same, before the medians are, so that no term can be evaluated
 )
 
 // screened is a table's usable rows, with their values in the user's units.
@@ -109,7 +110,7 @@ func (s *screener) check(out *screened) {
 		s.repeats(out.trials, s.Trials)
 	}
 	for i := range s.Variables {
-		if v := &s.Variables[i]; !v.isColumn() {
+		if v := &s.Variables[i]; !v.isColumn() && s.purpose != imputing {
 			s.finite(&v.expression)
 		}
 	}
@@ -120,7 +121,7 @@ func (s *screener) check(out *screened) {
 			simd.Add(offset, offset, s.finite(&s.Offsets[i]))
 		}
 	}
-	if s.purpose != surveying {
+	if s.purpose < surveying {
 		s.checkLevels()
 	}
 	if s.purpose != predicting {
@@ -147,8 +148,11 @@ func (s *screener) checkMissing() {
 	runIsFinite := s.runIsFinite()
 	for in := range s.bound {
 		if s.bound[in].Kind == table.Text {
-			if s.namesGroups(in) {
+			switch input := &s.Inputs[in]; {
+			case s.namesGroups(in) || input.compared && !input.Imputed:
 				s.requireText(in)
+			case input.fillsText():
+				s.noteFilledText(in)
 			}
 			continue
 		}
@@ -157,7 +161,11 @@ func (s *screener) checkMissing() {
 		}
 		if values := s.input(in); !isFinite(simd.Sum(values)) {
 			for i, value := range values {
-				s.checkValue(i, s.Inputs[in].Name, value)
+				if s.Inputs[in].Imputed && math.IsNaN(value) {
+					s.findings.add(Imputed, s.Inputs[in].Name, Example{Row: s.line(i)})
+				} else {
+					s.checkValue(i, s.Inputs[in].Name, value)
+				}
 			}
 		}
 	}
@@ -177,6 +185,14 @@ func (s *screener) requireText(in int) {
 	for i, code := range s.bound[in].Codes[s.start:][:s.n] {
 		if code == table.Missing {
 			s.drop(i, Missing, s.Inputs[in].Name, "")
+		}
+	}
+}
+
+func (s *screener) noteFilledText(in int) {
+	for i, code := range s.bound[in].Codes[s.start:][:s.n] {
+		if code == table.Missing {
+			s.findings.add(Imputed, s.Inputs[in].Name, Example{Row: s.line(i)})
 		}
 	}
 }
@@ -207,7 +223,7 @@ func (s *screener) finite(e *expression) []float64 {
 	in := e.column()
 	for i, value := range values {
 		if !s.dropped[i] && !isFinite(value) {
-			s.notFinite(i, s.Inputs[in].Name, e.Label+" at "+showNumber(s.bound[in].At(s.row(i))))
+			s.notFinite(i, s.Inputs[in].Name, e.Label+" at "+s.inputCell(in, i))
 		}
 	}
 	return values
@@ -233,8 +249,14 @@ func (s *screener) repeats(dst []float64, e *expression) {
 func (s *screener) checkLevels() {
 	for _, v := range s.effectFactors {
 		for i, level := range s.factor(&s.Variables[v]) {
-			if level == unseen && !s.dropped[i] {
-				s.drop(i, UnseenLevel, s.Inputs[s.Variables[v].column()].Name, s.cell(&s.Variables[v], i))
+			if level != unseen || s.dropped[i] {
+				continue
+			}
+			column, cell := s.Inputs[s.Variables[v].column()].Name, s.cell(&s.Variables[v], i)
+			if s.takesNewLevels(v) {
+				s.findings.add(NewLevel, column, Example{s.line(i), cell})
+			} else {
+				s.drop(i, UnseenLevel, column, cell)
 			}
 		}
 	}

@@ -20,6 +20,8 @@ type Survey struct {
 	Levels  [][]level // by variable
 	Keys    [][]int64 // by grouping
 
+	Histograms []histogram // by search for a median
+
 	Classes            []level // the target's values, until there are more than MaxClasses
 	Response, Residual moments // the target, and the target less its offset
 	Offset             moments
@@ -43,6 +45,7 @@ func (s *Survey) Merge(later *Survey) {
 		merge(&s.Classes, later.Classes)
 	}
 	s.Moments = mergeEach(s.Moments, later.Moments, (*moments).merge)
+	s.Histograms = mergeEach(s.Histograms, later.Histograms, (*histogram).merge)
 	s.Levels = mergeEach(s.Levels, later.Levels, merge)
 	s.Keys = mergeEach(s.Keys, later.Keys, func(a *[]int64, b []int64) { *a = sortedSet(slices.Concat(*a, b)) })
 }
@@ -74,7 +77,11 @@ func gatherKeys(parts []Survey) (all [][]int64) {
 
 // Survey measures a part of the training table for the current round.
 func (d *Draft) Survey(ctx context.Context, t *table.Table) (*Survey, error) {
-	s, err := d.screen(ctx, t, surveying)
+	use := surveying
+	if d.round == medianRound {
+		use = imputing
+	}
+	s, err := d.screen(ctx, t, use)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +94,10 @@ func (d *Draft) Survey(ctx context.Context, t *table.Table) (*Survey, error) {
 	survey := &Survey{Seen: s.n, Rows: s.usable.n, Weight: float64(s.usable.n), Findings: s.findings}
 	if s.weight != nil {
 		survey.Weight = simd.Sum(s.weight)
+	}
+	if d.round == medianRound {
+		survey.Histograms = s.histograms(ctx, d.searches)
+		return survey, ctx.Err()
 	}
 	partial := make([]Survey, chunks(s.usable.n))
 	err = s.visitAll(ctx, s.usable, func(at int, f *frame) {
@@ -220,7 +231,9 @@ func (s *screened) count(v *variable, limit int) []level {
 		c := &s.bound[v.column()]
 		levels = make([]level, len(c.Levels)+1)
 		for code, label := range c.Levels {
-			levels[code+1].Key.Label = label
+			if levels[code+1].Key.Label = label; c.Ordered {
+				levels[code+1].Rank = code + 1
+			}
 		}
 		for i := range s.usable.n {
 			tally(&levels[c.Codes[s.usable.row(i)]+1], i)

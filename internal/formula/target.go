@@ -71,7 +71,8 @@ func commonestFirst(classes []level) []level {
 	return slices.SortedStableFunc(slices.Values(classes), func(a, b level) int { return cmp.Compare(b.Rows, a.Rows) })
 }
 
-// hasStrays reports whether all but a few values, in under 1% of the rows, are one of two.
+// hasStrays reports whether all but a few values are one of two. A value is a stray if it never
+// recurs where those two do, or if all such make up under 1% of the rows.
 func hasStrays(classes []level) bool {
 	if len(classes) < 3 || len(classes) > 5 {
 		return false
@@ -80,19 +81,13 @@ func hasStrays(classes []level) bool {
 	for _, l := range sorted[2:] {
 		strays += l.Rows
 	}
+	if strays == len(sorted[2:]) && strays < sorted[1].Rows {
+		return true
+	}
 	return 100*strays < strays+sorted[0].Rows+sorted[1].Rows && (len(classes) == 3 || strays < sorted[1].Rows)
 }
 
-func (d *Draft) show(l level) string {
-	switch d.Target.Kind {
-	case text:
-		return l.Key.Label
-	case logical:
-		return d.label(&variable{Kind: logical, Values: []float64{l.Key.Value}}, 0)
-	default:
-		return showNumber(l.Key.Value)
-	}
-}
+func (d *Draft) show(l level) string { return d.showAll([]level{l})[0] }
 
 func (d *Draft) targetError(row int, format string, args ...any) error {
 	return &table.Error{Row: row, Column: d.Target.Label, Cause: fmt.Sprintf(format, args...)}
@@ -110,13 +105,15 @@ func (d *Draft) classes(coding Coding) ([]level, error) {
 	if len(classes) > MaxClasses && coding != Binary || len(d.request.Levels) > MaxClasses {
 		return nil, d.targetError(0, "has more than the limit of %d classes", MaxClasses)
 	}
-	var err error
+	err := cmp.Or(d.checkExact(&d.Target, classes), d.putBaselineFirst(&d.Target, classes))
 	switch {
+	case err != nil:
+		return nil, err
 	case len(d.request.Levels) > 0:
 		if classes, err = d.givenClasses(); err != nil {
 			return nil, err
 		}
-	case coding == Ordered && d.Target.Kind == text && slices.ContainsFunc(classes, isWord):
+	case coding == Ordered && d.Target.Kind == text && slices.ContainsFunc(classes, isWord) && !areRanked(classes):
 		return nil, spec.Errorf("an ordinal target of text needs --levels, from lowest to highest; it has %s", listQuoted(d.showAll(classes)))
 	case coding == Binary && len(classes) == 1 && d.Target.Kind != text && classes[0].Key.Value*(1-classes[0].Key.Value) == 0:
 		classes = []level{{}, {Key: levelKey{Value: 1}}}
@@ -137,13 +134,7 @@ func isWord(l level) bool {
 	return !isNumber
 }
 
-func (d *Draft) showAll(classes []level) []string {
-	labels := make([]string, len(classes))
-	for i, l := range classes {
-		labels[i] = d.show(l)
-	}
-	return labels
-}
+func (d *Draft) showAll(classes []level) []string { return d.showLevels(&d.Target, classes) }
 
 // findClass returns the position of the class that the user spells so, or a negative number.
 func (d *Draft) findClass(classes []level, label string) int {

@@ -44,7 +44,9 @@ func (d *design) validInputs() bool {
 	predictor := func(e expression) bool { return d.validExpression(e, d.Predictors, false) }
 	role := func(e *expression) bool { return e == nil || d.validExpression(*e, len(d.Inputs), false) }
 	return within(d.Predictors, len(d.Inputs)+1) &&
-		all(d.Inputs, func(in input) bool { return in.Kind <= table.Time }) &&
+		all(d.Inputs, func(in input) bool {
+			return in.Kind < table.Factor && (!in.Imputed || in.Kind != table.Text || within(int(in.Fill), max(len(in.Labels), 1)))
+		}) &&
 		all(d.Variables, func(v variable) bool { return d.validVariable(v, d.Predictors) }) &&
 		d.validVariable(d.Target, len(d.Inputs)) && all(d.Offsets, predictor) && role(d.Weight) && role(d.Trials) &&
 		(d.Features == nil || within(d.Features.Count-1, MaxCoefficients))
@@ -57,8 +59,8 @@ func (d *design) validExpression(e expression, inputs int, isText bool) bool {
 			return false
 		}
 		needed += s.operands() - 1
-		if s.Op == opColumn {
-			if columns++; !within(s.Input, inputs) || (d.Inputs[s.Input].Kind == table.Text) != isText {
+		if s.readsInput() {
+			if columns++; !within(s.Input, inputs) || (d.Inputs[s.Input].Kind == table.Text) != (isText || s.Op == opLabel) {
 				return false
 			}
 		}

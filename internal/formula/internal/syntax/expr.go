@@ -14,6 +14,7 @@ const (
 	Dot                  // every other column
 	Number               // Value
 	Constant             // Value, known by the name Text
+	String               // Text
 	Call                 // Text(Args…)
 	Operator             // Text between two Args, or before one
 	Bracket              // (Args[0])
@@ -74,6 +75,8 @@ func (e *Expr) appendTo(text []byte) []byte {
 		return append(text, e.Text...)
 	case Number:
 		return strconv.AppendFloat(text, e.Value, 'g', -1, 64)
+	case String:
+		return append(text, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(e.Text)+`"`...)
 	case Bracket, Call:
 		text = append(append(text, e.Text...), '(')
 		for i, arg := range e.Args {

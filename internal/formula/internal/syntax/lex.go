@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-// A token is a name, a number, a dot, or punctuation (of kind Operator). The end has empty text.
+// A token is a name, a number, a string, a dot, or punctuation (of kind Operator). The end has empty text.
 type token struct {
 	kind  Kind
 	text  string
@@ -19,7 +19,7 @@ type token struct {
 }
 
 // Longer marks come before their prefixes.
-var punctuation = []string{"%in%", "||", "<=", ">=", "==", "!=", "~", "|", "<", ">", "+", "-", "*", "/", ":", "^", "(", ")", ",", "="}
+var punctuation = []string{"%in%", "||", "**", "<=", ">=", "==", "!=", "~", "|", "&", "!", "<", ">", "+", "-", "*", "/", ":", "^", "(", ")", ",", "="}
 
 var numberPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
@@ -39,8 +39,8 @@ func lex(text string) ([]token, error) {
 }
 
 func firstToken(text string) (next token, length int, err error) {
-	if text[0] == '`' {
-		return backquoted(text)
+	if strings.IndexByte("`\"'", text[0]) >= 0 {
+		return quoted(text)
 	}
 	if n := nameLength(text); n > 0 {
 		if text[:n] == "." {
@@ -50,7 +50,7 @@ func firstToken(text string) (next token, length int, err error) {
 	}
 	for _, mark := range punctuation {
 		if strings.HasPrefix(text, mark) {
-			return token{kind: Operator, text: mark}, len(mark), nil
+			return token{kind: Operator, text: strings.Replace(mark, "**", "^", 1)}, len(mark), nil
 		}
 	}
 	if digits := numberPattern().FindString(text); digits != "" {
@@ -78,18 +78,23 @@ func nameLength(text string) int {
 	return len(text)
 }
 
-func backquoted(text string) (next token, length int, err error) {
-	var name []byte
+// quoted reads a name in backquotes, or a string in other quotes.
+func quoted(text string) (next token, length int, err error) {
+	mark, kind := text[0], String
+	if mark == '`' {
+		kind = Name
+	}
+	var content []byte
 	for i := 1; i < len(text); i++ {
 		switch {
-		case text[i] == '`' && len(name) == 0:
+		case text[i] == mark && kind == Name && len(content) == 0:
 			return token{}, 0, errors.New("a name in backquotes is empty")
-		case text[i] == '`':
-			return token{kind: Name, text: string(name)}, i + 1, nil
-		case text[i] == '\\' && i+1 < len(text) && (text[i+1] == '`' || text[i+1] == '\\'):
+		case text[i] == mark:
+			return token{kind: kind, text: string(content)}, i + 1, nil
+		case text[i] == '\\' && i+1 < len(text) && (text[i+1] == mark || text[i+1] == '\\'):
 			i++
 		}
-		name = append(name, text[i])
+		content = append(content, text[i])
 	}
-	return token{}, 0, errors.New("a backquote is not closed")
+	return token{}, 0, fmt.Errorf("the quote %c is not closed", mark)
 }

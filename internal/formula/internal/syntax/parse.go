@@ -44,7 +44,7 @@ type parser struct {
 	depth  int
 }
 
-const signPrecedence = 7
+const notPrecedence, signPrecedence = 3, 9
 
 // precedence is R's; it is 0 for all but binary operators.
 func precedence(t token) int {
@@ -54,16 +54,18 @@ func precedence(t token) int {
 	switch t.text {
 	case "|", "||":
 		return 1
-	case "<", "<=", ">", ">=", "==", "!=":
+	case "&":
 		return 2
+	case "<", "<=", ">", ">=", "==", "!=":
+		return notPrecedence + 1
 	case "+", "-":
-		return 3
-	case "*", "/":
-		return 4
-	case "%in%":
 		return 5
-	case ":":
+	case "*", "/":
 		return 6
+	case "%in%":
+		return 7
+	case ":":
+		return 8
 	case "^":
 		return signPrecedence + 1
 	}
@@ -117,6 +119,9 @@ func (p *parser) operand() (*Expr, error) {
 		sign := p.next()
 		arg, err := p.expression(signPrecedence)
 		return &Expr{Kind: Operator, Text: sign.text, Args: []*Expr{arg}}, err
+	case p.take("!"):
+		arg, err := p.expression(notPrecedence)
+		return &Expr{Kind: Operator, Text: "!", Args: []*Expr{arg}}, err
 	case p.take("("):
 		inner, err := p.expression(0)
 		if err == nil && !p.take(")") {

@@ -48,7 +48,7 @@ type Group struct {
 
 // Expand applies the operators of a formula's right side. A dot stands for the columns named by dot.
 func Expand(terms *Expr, dot []string) (*Model, error) {
-	x := expander{model: &Model{}, dot: dot, index: map[string]int{}, budget: 4 * MaxTerms}
+	x := expander{model: &Model{}, dot: dot, index: map[string]int{}, offsets: map[string]bool{}, budget: 4 * MaxTerms}
 	x.model.Intercept, x.model.Terms = x.side(terms)
 	return x.model, x.err
 }
@@ -57,6 +57,7 @@ type expander struct {
 	model     *Model
 	dot       []string
 	index     map[string]int
+	offsets   map[string]bool
 	intercept bool
 	removing  bool // within the right operand of an odd number of minus signs
 	inGroup   bool
@@ -104,11 +105,15 @@ func (x *expander) expand(e *Expr) []Term {
 		return nil
 	case e.Kind == Number || e.Kind == Constant:
 		return x.fail("the number %v is no term; put arithmetic inside I()", e)
+	case e.Kind == String:
+		return x.fail("the string %.60v is no term; put a column's name in backquotes", e)
 	case e.Is("offset"):
 		if len(e.Args) != 1 || x.inGroup || x.removing {
 			return x.fail("offset() takes one value and is added to the fixed terms")
 		}
-		x.model.Offsets = append(x.model.Offsets, e.Args[0])
+		if key := e.String(); !x.offsets[key] {
+			x.offsets[key], x.model.Offsets = true, append(x.model.Offsets, e.Args[0])
+		}
 		return nil
 	}
 	return []Term{x.variable(e)}
@@ -155,7 +160,7 @@ func (x *expander) apply(e *Expr) []Term {
 	case ":", "*", "/", "%in%":
 		return x.interact(e, left, x.expand(last))
 	}
-	return x.fail("put the comparison %.60v inside I()", e)
+	return x.fail("put the condition %.60v inside I()", e)
 }
 
 func (x *expander) interact(e *Expr, left, right []Term) []Term {
