@@ -3,6 +3,7 @@ module github.com/vgauss/vgauss
 go 1.26.0
 
 require (
+	github.com/google/flatbuffers v26.12.11+incompatible
 	github.com/google/go-cmp v0.7.0
 	github.com/klauspost/compress v1.21.0
 	github.com/parquet-go/parquet-go v0.34.1

@@ -1,7 +1,6 @@
 package read
 
 import (
-	"bytes"
 	"errors"
 	"math"
 	"strconv"
@@ -17,11 +16,7 @@ import (
 
 func parquetOf[Row any](t *testing.T, rows ...Row) string {
 	t.Helper()
-	var out bytes.Buffer
-	if err := parquet.Write(&out, rows, parquet.MaxRowsPerRowGroup(100_000)); err != nil {
-		t.Fatal(err)
-	}
-	return out.String()
+	return parquetWith(t, rows, parquet.MaxRowsPerRowGroup(100_000))
 }
 
 func TestParquet(t *testing.T) {
@@ -110,15 +105,7 @@ func workbookOf(t *testing.T, from1904 bool, rows ...[]any) string {
 }
 
 func TestWorkbookShapes(t *testing.T) {
-	save := func(edit func(*excelize.File) error) string {
-		file := excelize.NewFile()
-		err := edit(file)
-		out, saveErr := file.WriteToBuffer()
-		if err != nil || saveErr != nil {
-			t.Fatal(err, saveErr)
-		}
-		return out.String()
-	}
+	save := func(edit func(*excelize.File) error) string { return savedWorkbook(t, edit) }
 	merged := save(func(f *excelize.File) error {
 		return errors.Join(f.SetSheetCol("Sheet1", "A1", &[]any{"x", 1, 2, 4}), f.SetSheetCol("Sheet1", "B1", &[]any{"g", "a", nil, "b"}), f.MergeCell("Sheet1", "B2", "B3"))
 	})

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/vgauss/vgauss/table"
 )
 
 // wordTag marks the NaNs whose low 48 bits are the code of a word. Any other NaN is an empty cell.
@@ -56,8 +58,11 @@ func (d *dictionary) codeOfBytes(word []byte) uint64 {
 type cells struct {
 	values []float64
 	dictionary
-	timed bool // the plain values are days, not numbers
+	plainKind table.Kind // of the plain values
+	order     []string   // of the words as levels, if they have one
 }
+
+func (c *cells) timed() bool { return c.plainKind == table.Time }
 
 func (c *cells) addText(text string) {
 	if text == "" {
@@ -81,8 +86,8 @@ func (c *cells) addValue(v float64) {
 
 // spell returns the text of a plain value.
 func (c *cells) spell(v float64) string {
-	if c.timed {
-		return spellDate(v)
+	if c.timed() {
+		return table.FormatTime(v)
 	}
 	if size := math.Abs(v); size != 0 && size < 1e-6 || size >= 1e21 {
 		return strconv.FormatFloat(v, 'g', -1, 64)

@@ -14,26 +14,40 @@ import (
 // convert returns the column as the given kind, or the first cell that cannot be.
 func (r *reader) convert(c *column, kind table.Kind) (table.Column, error) {
 	if kind == table.Text {
-		return r.textColumn(c, func(word string) string {
-			if word = tidy(word); isMissing(word) {
-				return ""
-			}
-			return word
-		})
+		return r.labelColumn(c)
 	}
-	if c.timed != (kind == table.Time) {
-		if i := slices.IndexFunc(c.values, func(v float64) bool { return !math.IsNaN(v) }); i >= 0 {
+	if i := slices.IndexFunc(c.values, isPlain); i >= 0 && c.plainKind != table.Duration {
+		if c.timed() != (kind == table.Time) {
 			return table.Column{}, c.faultAt(i, r.notA(kind, c.spell(c.values[i])))
+		}
+		if kind == table.Duration {
+			r.noteColumn(quote(c.name), "plain numbers are read as days, since the column holds durations")
 		}
 	}
 	settle := r.settleNumber
-	if kind == table.Time {
+	switch {
+	case kind == table.Time:
 		settle = r.dateSettler(c)
+	case kind == table.Duration:
+		settle = r.settleDuration
+	case c.holdsTruths():
+		settle = func(w *reading) string {
+			w.value, _ = table.ParseTruth(w.text)
+			return ""
+		}
 	}
 	if err := c.replaceWords(settle); err != nil {
 		return table.Column{}, err
 	}
 	return table.Column{Name: c.name, Kind: kind, Numbers: c.values}, nil
+}
+
+// holdsTruths reports whether every value is true or false. Where numbers are wanted, these are 1 and 0.
+func (c *column) holdsTruths() bool {
+	return !slices.ContainsFunc(c.values, isPlain) && !slices.ContainsFunc(c.readings, func(w reading) bool {
+		_, ok := table.ParseTruth(w.text)
+		return !ok && w.class > absentClass
+	})
 }
 
 // replaceWords puts each word's value in its place. settle gives a word its value, or says why it has none.
@@ -89,7 +103,7 @@ func (r *reader) notA(kind table.Kind, text string) (cause string) {
 	}
 	remedy := ": correct it, or write NA if it is missing"
 	if r.options.Use == nil {
-		remedy = ": correct it, write NA if it is missing, or --ignore the column"
+		remedy = ": correct it, write NA if it is missing, or name the column in --text or --ignore"
 	}
 	if kind == table.Time {
 		return quote(text) + " is not a date, in a column of dates" + remedy
@@ -100,10 +114,15 @@ func (r *reader) notA(kind table.Kind, text string) (cause string) {
 	return quote(text) + " is not a number, in a column of numbers" + remedy
 }
 
-// textColumn codes the cells by their labels, in the order in which they come. The label "" is missing.
+// textColumn codes the cells by their labels, in the column's order or else as they come. The label "" is missing.
 func (r *reader) textColumn(c *column, label func(word string) string) (table.Column, error) {
 	const unseen = table.Missing - 1
 	levels := dictionary{loose: c.loose}
+	for _, word := range c.order {
+		if level := label(word); level != "" {
+			levels.code(level)
+		}
+	}
 	codes, ofWord := make([]int32, len(c.values)), slices.Repeat([]int32{unseen}, len(c.words))
 	for i, v := range c.values {
 		word, ok := wordOf(v)
@@ -128,7 +147,7 @@ func (r *reader) textColumn(c *column, label func(word string) string) (table.Co
 	if len(levels.codes) > maxLevels {
 		return table.Column{}, tooManyLevels(c.name)
 	}
-	return table.Column{Name: c.name, Kind: table.Text, Codes: codes, Levels: levels.words}, nil
+	return table.Column{Name: c.name, Kind: table.Text, Codes: codes, Levels: levels.words, Ordered: c.order != nil}, nil
 }
 
 func tooManyLevels(column string) *table.Error {

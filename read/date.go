@@ -2,7 +2,6 @@ package read
 
 import (
 	"cmp"
-	"math"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -78,6 +77,9 @@ func readDate(cell string) (d date, ok bool) {
 	}
 	d.usual = anyOrder
 	seconds := 0.0
+	if day, clock, _ := strings.Cut(cell, ":"); strings.Contains(clock, ":") && isCompactDate(day) {
+		cell = day + " " + clock
+	}
 	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
 		day := strings.TrimRight(cell[:colon], "0123456789")
 		if seconds, ok = readClock(cell[len(day):]); !ok {
@@ -96,6 +98,11 @@ func readDate(cell string) (d date, ok bool) {
 		d.setNumeric(&p, seconds)
 	}
 	return d, d.valid != 0
+}
+
+// isCompactDate recognises 04MAR2021 and 04MAR21, which SAS joins to a time with a colon.
+func isCompactDate(text string) bool {
+	return (len(text) == 7 || len(text) == 9) && digitRun(text) == 2 && digitRun(text[5:]) == len(text)-5
 }
 
 // dateParts are the numbers in a date, and its month if that is given by name.
@@ -250,10 +257,4 @@ func readZone(text string) (east int, ok bool) {
 		east = -east
 	}
 	return east, ok && rest == ""
-}
-
-// spellDate writes days since 1970 in ISO form, to the millisecond.
-func spellDate(days float64) string {
-	moment := time.UnixMilli(int64(math.Round(days * secondsPerDay * 1000))).UTC()
-	return strings.TrimSuffix(moment.Format("2006-01-02 15:04:05.999"), " 00:00:00")
 }

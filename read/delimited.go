@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"math"
+
+	"github.com/vgauss/vgauss/table"
 )
 
 // A mode is how the cells of a field are parsed.
@@ -64,7 +66,7 @@ func (r *reader) openDelimited(chunks *chunker, head []byte, tabs bool) (source,
 	if l.first > 0 {
 		chunks.rest = chunks.rest[s.records[l.first-1].end:]
 	}
-	chunks.cut = (&splitter{separator: s.separator}).wholeRecords
+	chunks.cut = (&splitter{separator: s.separator}).chunkLength
 	chunks.size = min(max(len(l.names)<<10, smallChunk), batchBytes/2) // enough rows to copy columns in runs
 	r.pointInDoubt, r.mayHaveTotal = s.separator == ';', true
 	d.chooseModes(body)
@@ -91,6 +93,9 @@ func (d *delimited) chooseModes(body []record) {
 		default:
 			d.modes[j] = modeOf(column)
 			found.addColumn(column)
+			if f.wantsSpelling() {
+				d.modes[j] = textMode
+			}
 		}
 	}
 	d.settleDecimal(found)
@@ -102,7 +107,7 @@ func (d *delimited) chooseModes(body []record) {
 func modeOf(column []string) mode {
 	numbers, dates := false, false
 	for _, cell := range column {
-		if isMissing(cell) || isAbsent(cell) {
+		if table.IsMissing(cell) || isAbsent(cell) {
 			continue
 		}
 		if marksOf(cell) != 0 {
@@ -154,7 +159,7 @@ func (d *delimited) next(ctx context.Context) (*batch, error) {
 	for j, m := range d.modes {
 		switch slot := d.fields[j].slot; {
 		case m == dateMode:
-			b.slots[slot].timed = true
+			b.slots[slot].plainKind = table.Time
 		case m == numberMode && d.settled.Decimal == "" && !d.pointInDoubt && hasFraction(b.slots[slot].values):
 			d.settled.Decimal = point
 		}
@@ -178,7 +183,7 @@ func hasFraction(values []float64) bool {
 
 func (r *reader) noteSkipped(s skipped) {
 	if s.empty > 0 {
-		r.note("skipped %s among the data", counted(s.empty, "empty row"))
+		r.note("skipped %s", counted(s.empty, "empty row"))
 	}
 	if s.comments > 0 {
 		r.note("skipped %s among the data", counted(s.comments, "comment line"))

@@ -1,9 +1,12 @@
 package read
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vgauss/vgauss/table"
 )
 
 // A shape is what a cell looks like before any convention is settled.
@@ -16,7 +19,7 @@ const (
 )
 
 func shapeOf(cell string) shape {
-	if isMissing(cell) || isAbsent(cell) {
+	if table.IsMissing(cell) || isAbsent(cell) {
 		return missingShape
 	}
 	if marksOf(cell) != 0 {
@@ -81,7 +84,12 @@ type layout struct {
 // findLayout finds the header below any title, and notes what it skips.
 func (r *reader) findLayout(records []record) layout {
 	p := profileOf(records)
-	header := p.findHeader(records)
+	header := p.findHeader(records, func(rec *record) bool { return r.saysHeader("yes") || r.namesKnownColumns(rec) })
+	if r.saysHeader("no") {
+		header = -1
+	} else if r.saysHeader("yes") && header < 0 {
+		header = max(slices.IndexFunc(records, func(r record) bool { return !r.isComment() }), 0)
+	}
 	if header < 0 {
 		first := max(slices.IndexFunc(records, func(r record) bool { return !r.isComment() }), 0)
 		l := layout{header: -1, first: first}
@@ -92,14 +100,16 @@ func (r *reader) findLayout(records []record) layout {
 			}
 			l.names = append(l.names, name)
 		}
-		r.note("the first row holds numbers, not names, so it is read as data and the columns are V1 to V%d", len(l.names))
+		if r.options.Header == "" {
+			r.note("the first row holds numbers, so it is read as data and the columns are V1 to V%d; if it holds names, give --header yes", len(l.names))
+		}
 		return l
 	}
 	if header > 0 {
 		r.note("skipped %s above the header, starting with %s", counted(header, "line"), quote(firstFilled(records[0].cells)))
 	}
-	if values, words := p.overNumbers(&records[header]); values > 0 && words == 0 {
-		r.note("the numbers in the first row are read as column names")
+	if values, words := p.overNumbers(&records[header]); values > 0 && words == 0 && r.options.Header == "" {
+		r.note("the numbers in the first row are read as column names; if they are data, give --header no")
 	}
 	l := layout{names: p.namesFrom(&records[header], records[header+1:]), header: header, first: header + 1}
 	if p.isUnitsRow(records[l.first:]) {
@@ -109,8 +119,17 @@ func (r *reader) findLayout(records []record) layout {
 	return l
 }
 
-// findHeader returns the best of the records above the first full row of data, or -1.
-func (p *profile) findHeader(records []record) int {
+func (r *reader) saysHeader(answer string) bool { return strings.EqualFold(r.options.Header, answer) }
+
+// namesKnownColumns reports whether a record has the name of every column that the caller expects.
+func (r *reader) namesKnownColumns(rec *record) bool {
+	expected := slices.AppendSeq(slices.Clone(r.options.Use), maps.Keys(r.options.Kinds))
+	return len(expected) > 0 && !slices.ContainsFunc(expected, func(name string) bool { return !slices.Contains(rec.cells, name) })
+}
+
+// findHeader returns the best of the records above the first full row of data, or -1. A row of
+// numbers is the header if it looks like one, or is known to be.
+func (p *profile) findHeader(records []record, known func(*record) bool) int {
 	if !slices.Contains(p.numeric, true) {
 		// Among text, only a title's emptiness tells it from a header.
 		return max(slices.IndexFunc(records, func(r record) bool {
@@ -126,7 +145,7 @@ func (p *profile) findHeader(records []record) int {
 				sawData = true
 				continue
 			}
-			if bestRank < coveringComment && (p.isNumberedHeader(records[i:]) || p.namesLabels(records[i:])) {
+			if bestRank < coveringComment && (known(rec) || p.hasNumbersAsNames(records[i:])) {
 				return i
 			}
 			break
@@ -167,6 +186,11 @@ func (p *profile) rank(r *record) int {
 	return covering
 }
 
+// hasNumbersAsNames reports whether the numbers of the first record name the columns.
+func (p *profile) hasNumbersAsNames(records []record) bool {
+	return p.isNumberedHeader(records) || p.isHeaderOfYears(records) || p.namesLabels(records)
+}
+
 // isNumberedHeader reports whether the first record names its columns 0, 1, 2 or 2019, 2020, 2021:
 // whole numbers in even steps, unlike the rows below it.
 func (p *profile) isNumberedHeader(records []record) bool {
@@ -188,6 +212,27 @@ func (p *profile) isNumberedHeader(records []record) bool {
 		return false
 	}
 	return len(numbers) > 3 || numbers[1] == numbers[0]+1 && (numbers[0] > 1500 || numbers[0] == 0 && (len(numbers) > 2 || records[0].cells[0] == ""))
+}
+
+// isHeaderOfYears reports whether the first record has rising years over all the numbers, as in
+// country,2000,2005, and no row below it holds only years.
+func (p *profile) isHeaderOfYears(records []record) bool {
+	years := func(r record) (years []int) {
+		for j, numeric := range p.numeric {
+			if !numeric || shapeOf(r.cell(j)) == missingShape {
+				continue
+			}
+			year, err := strconv.Atoi(r.cell(j))
+			if err != nil || year < 1500 || year > 2200 {
+				return nil
+			}
+			years = append(years, year)
+		}
+		return years
+	}
+	first := years(records[0])
+	return len(slices.Compact(first)) > 1 && slices.IsSorted(first) && len(records) > 1 &&
+		!slices.ContainsFunc(records[1:], func(r record) bool { return len(years(r)) > 1 })
 }
 
 // namesLabels reports whether the first record has a word of its own over a few recurring labels,
@@ -225,13 +270,14 @@ func (p *profile) namesFrom(header *record, body []record) []string {
 	return names
 }
 
-// hasRowNames reports whether the first column could be R's row names: distinct words, or rising whole numbers.
+// hasRowNames reports whether the first column could be R's row names, which are distinct. Where a
+// decimal comma could have made the extra cell, they must also be words or rising whole numbers.
 func hasRowNames(body []record) bool {
 	seen, previous := map[string]bool{}, 0
 	for i := range body {
 		name := body[i].cells[0]
 		n, err := strconv.Atoi(name)
-		if seen[name] || err == nil && n <= previous || err != nil && shapeOf(name) != wordShape {
+		if seen[name] || body[i].bareComma && (err == nil && n <= previous || err != nil && shapeOf(name) != wordShape) {
 			return false
 		}
 		seen[name], previous = true, n

@@ -37,24 +37,29 @@ func (r *reader) settleKind(c *column) table.Kind {
 	if c.wantsText() {
 		return table.Text
 	}
-	var kind table.Kind
-	var known bool
-	if len(c.words) == 0 {
-		if known = slices.ContainsFunc(c.values, func(v float64) bool { return !math.IsNaN(v) }); c.timed {
-			kind = table.Time
-		}
-	} else {
+	if c.hasKind && c.kind == table.Factor {
+		c.kind = r.factorKind(c)
+		return c.kind
+	}
+	kind, known := c.plainKind, slices.ContainsFunc(c.values, isPlain)
+	if len(c.words) > 0 && kind != table.Duration {
 		n := c.census()
 		kind, known = r.judge(c, &n), n.numbers.cells+n.dates.cells+n.labels.cells > 0
-		if n.unit != "" && kind == table.Number {
+		switch {
+		case n.unit == days && kind == table.Number:
+			kind = table.Duration
+		case n.unit != "" && kind == table.Number:
 			r.noteUnit(c.name, n.unit)
 		}
 	}
 	if !c.hasKind {
 		c.kind, c.hasKind = kind, known
+		return kind
 	}
 	return c.kind
 }
+
+func isPlain(cell float64) bool { return !math.IsNaN(cell) }
 
 func (r *reader) noteUnit(column, unit string) {
 	if unit == "%" {
@@ -104,10 +109,13 @@ func (n *census) areCodes() bool {
 func (c *column) census() census {
 	var n census
 	plain := c.countCells(&n)
-	if c.timed {
+	if c.timed() {
 		n.dates, n.sureDates = plain, plain.cells > 0
 	} else {
 		n.numbers = plain
+	}
+	if plain.cells == 0 && (!c.hasKind || c.kind == table.Factor) {
+		c.bandsToLabels()
 	}
 	n.unit = c.commonUnit(n.numbers.cells)
 	for k := range c.readings {
@@ -137,6 +145,20 @@ func (c *column) countCells(n *census) (plain tally) {
 
 func (w *reading) isNumeric() bool { return w.class >= numberClass && w.class <= foreignClass }
 
+// bandsToLabels makes labels of the column's numbers if all end in a minus, as the age bands 50- and 55- do.
+func (c *column) bandsToLabels() {
+	if slices.ContainsFunc(c.readings, func(w reading) bool {
+		return w.isNumeric() && w.count > 0 && !strings.HasSuffix(strings.Map(narrow, w.text), "-")
+	}) {
+		return
+	}
+	for k := range c.readings {
+		if w := &c.readings[k]; w.isNumeric() {
+			w.class = labelClass
+		}
+	}
+}
+
 // commonUnit returns the unit that most numbers have. Among bare numbers, any currency counts as that.
 func (c *column) commonUnit(plain int) string {
 	counts := map[string]int{"": plain}
@@ -151,7 +173,7 @@ func (c *column) commonUnit(plain int) string {
 			best = unit
 		}
 	}
-	if best != "" && !isCurrency(best) && !c.timed {
+	if best != "" && !isCurrency(best) && !c.timed() {
 		c.barePlainValuesToWords()
 	}
 	return best

@@ -2,10 +2,10 @@ package read
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/binary"
 	"math"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -38,6 +38,8 @@ func looksLikeLIBSVM(head []byte) bool {
 type libsvm struct {
 	*reader
 	chunks *chunker
+
+	baseIsSure bool // the file or the user has shown it
 }
 
 // A sparseBlock is one chunk's rows, with the indices as the file has them.
@@ -53,7 +55,7 @@ type sparseBlock struct {
 
 func (r *reader) openLIBSVM(chunks *chunker) (source, error) {
 	chunks.cut = wholeLines
-	r.settled.Decimal, r.settled.IndexBase = point, cmp.Or(r.options.Defaults.IndexBase, "1")
+	r.settled.Decimal = point
 	return &libsvm{reader: r, chunks: chunks}, r.plan([]string{Label}, func(int) bool { return true })
 }
 
@@ -73,6 +75,9 @@ func (l *libsvm) next(ctx context.Context) (*batch, error) {
 	if rows == 0 && l.rows == 0 && l.chunks.done() {
 		return nil, fault("the file is empty")
 	}
+	if slices.ContainsFunc(blocks, func(b sparseBlock) bool { return b.hasQID }) {
+		l.note("the qid of each row is not used")
+	}
 	if err := l.settleBase(blocks); err != nil {
 		return nil, err
 	}
@@ -83,30 +88,11 @@ func (l *libsvm) next(ctx context.Context) (*batch, error) {
 	return b, nil
 }
 
-// settleBase takes an index 0 to mean that the indices start there.
-func (l *libsvm) settleBase(blocks []sparseBlock) error {
-	row := l.rows
-	for k := range blocks {
-		if blocks[k].hasQID {
-			l.note("the qid of each row is not used")
-		}
-		if blocks[k].zeroRow > 0 && l.settled.IndexBase != "0" {
-			if l.rows > 0 {
-				return faultAt(row+blocks[k].zeroRow-1, "", "has index 0, but the rows before it were read with indices from 1")
-			}
-			if l.settled.IndexBase = "0"; l.options.Defaults.IndexBase != "" {
-				l.note("indices start at 0 here, and at 1 in the model's data: index 0 is read as its feature 1")
-			}
-		}
-		row += len(blocks[k].ends)
-	}
-	return nil
-}
-
 func (l *libsvm) join(ctx context.Context, blocks []sparseBlock, rows int) *table.Sparse {
-	s := &table.Sparse{Base: 1, Starts: make([]int, 1, rows+1)}
-	if l.settled.IndexBase == "0" {
-		s.Base = 0
+	base := baseOf(l.settled.IndexBase)
+	s := &table.Sparse{Cols: l.options.Defaults.Features, Base: base, Starts: make([]int, 1, rows+1)}
+	if model := l.options.Defaults; model.Features > 0 { // features go by the model's names
+		s.Base = baseOf(model.IndexBase)
 	}
 	offsets, entries := make([]int, len(blocks)), 0
 	for k := range blocks {
@@ -114,11 +100,12 @@ func (l *libsvm) join(ctx context.Context, blocks []sparseBlock, rows int) *tabl
 			s.Starts = append(s.Starts, entries+end)
 		}
 		offsets[k], entries = entries, entries+len(blocks[k].index)
-		s.Cols = max(s.Cols, int(blocks[k].highest)+1-s.Base)
+		s.Cols = max(s.Cols, int(blocks[k].highest)+1-base)
 	}
+	l.settled.Features = s.Cols
 	s.Index, s.Values = make([]int32, entries), make([]float64, entries)
 	parallel.For(parallel.Threads(ctx), len(blocks), func(_, k int) {
-		index, base := s.Index[offsets[k]:], int32(s.Base)
+		index, base := s.Index[offsets[k]:], int32(base)
 		for at, j := range blocks[k].index {
 			index[at] = j - base
 		}

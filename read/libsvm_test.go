@@ -24,7 +24,6 @@ func TestLIBSVM(t *testing.T) {
 		{name: "qid", input: "1 qid:7 1:0.5 3:-2\n-1 qid:7\n1 qid:8 2:1\n", want: fromOne, note: "qid"},
 		{name: "from zero", input: "1 0:0.5 2:-2\n-1\n1 1:1\n", want: fromZero},
 		{name: "from zero as the model was", input: "1 2:1\n", options: Options{Defaults: table.Conventions{IndexBase: "0"}}, want: "label: 1 | 3 from 0: [0 1] [2] [1]"},
-		{name: "from zero unlike the model", input: "1 0:1\n", options: Options{Defaults: table.Conventions{IndexBase: "1"}}, want: "label: 1 | 1 from 0: [0 1] [0] [1]", note: "start at 0"},
 		{name: "no labels", input: "1:2 2:3\n", want: "label: NA | 2 from 1: [0 2] [0 1] [2 3]"},
 		{name: "text labels", input: "spam 1:2\n", options: Options{Format: "libsvm"}, want: "label: 'spam' | 1 from 1: [0 1] [0] [2]"},
 		{name: "a repeated index", input: "1 1:1\n1 2:1 1:1 2:1\n", fail: "row 2: has index 2 twice"},
@@ -47,4 +46,25 @@ func TestLIBSVMIndexZeroInALateRow(t *testing.T) {
 	if err := batchError(t, text, Options{}); err == nil || !strings.Contains(err.Error(), "row 50001: has index 0") {
 		t.Errorf("in batches: got %v", err)
 	}
+}
+
+func TestLIBSVMBaseOfNewData(t *testing.T) {
+	model := func(base string, given bool, flag string) Options {
+		return Options{IndexBase: flag, Defaults: table.Conventions{IndexBase: base, IndexBaseGiven: given, Features: 3}}
+	}
+	entries := func(base int, index, values string) string {
+		return fmt.Sprintf("label: 1 | 3 from %d: [0 %d] [%s] [%s]", base, len(strings.Fields(index)), index, values)
+	}
+	check(t, []example{
+		{name: "0 only here", input: "1 0:5 2:7\n", options: model("1", false, ""), fail: "--index-base"},
+		{name: "and both are from 0", input: "1 0:5 2:7\n", options: model("1", false, "0"), want: entries(1, "1", "7"), note: "index 0 is ignored"},
+		{name: "and the model's was from 1", input: "1 0:5 2:7\n", options: model("1", true, ""), want: entries(1, "0 2", "5 7"), note: "start at 0"},
+		{name: "against the flag", input: "1 0:5\n", options: model("1", true, "1"), fail: "--index-base is 1"},
+		{name: "0 only there", input: "1 2:7\n", options: model("0", false, ""), want: entries(0, "2", "7")},
+		{name: "and one index too high", input: "1 3:7\n", options: model("0", false, ""), fail: "--index-base"},
+		{name: "and this is from 1", input: "1 3:7\n", options: model("0", false, "1"), want: entries(0, "2", "7")},
+		{name: "a matrix, and index 0", input: "1 0:7\n", options: model("", false, ""), want: entries(1, "0", "7")},
+		{name: "a matrix, and its last index from 1", input: "1 3:7\n", options: model("", false, ""), want: entries(1, "2", "7")},
+		{name: "a matrix, and neither", input: "1 2:7\n", options: model("", false, ""), fail: "--index-base"},
+	})
 }

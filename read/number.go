@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/vgauss/vgauss/table"
 )
 
 // The decimal marks, as Options and table.Conventions name them.
@@ -23,11 +25,11 @@ func markOf(decimal string) byte {
 
 func otherMark(mark byte) byte { return '.' + ',' - mark }
 
-// isMissing reports whether a cell has no value in any kind of column.
-func isMissing(cell string) bool { return cell == "" || cell == "NA" || cell == "NaN" || cell == "?" }
-
 // isAbsent reports whether a cell has no value among numbers, although among text it is a label.
 func isAbsent(cell string) bool {
+	if letter, stopped := strings.CutPrefix(cell, "."); stopped { // as Stata and SAS write it: . or .a to .z
+		return letter == "" || len(letter) == 1 && (letter == "_" || unicode.IsLetter(rune(letter[0])))
+	}
 	return len(cell) <= 4 && digitRun(cell) == 0 && slices.ContainsFunc([]string{"na", "nan", "-nan", "nat", "n/a", "#n/a", "<na>", "null", `\n`},
 		func(word string) bool { return strings.EqualFold(cell, word) })
 }
@@ -37,6 +39,9 @@ func isAbsent(cell string) bool {
 func readNumber(cell string, mark byte) (v float64, unit string, ok bool) {
 	if !strings.ContainsFunc(cell, unicode.IsDigit) {
 		return 0, "", false
+	}
+	if v, ok = readDuration(cell); ok {
+		return v, days, true
 	}
 	sign, unit, text := cutPrefixes(strings.Map(narrow, cell))
 	digits, text := cutDigits(text, mark)
@@ -212,7 +217,7 @@ func (e *evidence) addColumn(cells []string) {
 		}
 		if m != 0 {
 			lead++
-		} else if !isMissing(cell) {
+		} else if !table.IsMissing(cell) {
 			lead--
 		}
 	}

@@ -26,6 +26,11 @@ func (r *reader) open(ctx context.Context, in io.Reader) (source, error) {
 		return nil, err
 	}
 	r.settled.Decimal, r.settled.DateOrder = r.options.decimal(), strings.ToLower(r.options.DateOrder)
+	if folder, ok := in.(*os.File); ok {
+		if info, err := folder.Stat(); err == nil && info.IsDir() {
+			return r.openFolder(folder.Name())
+		}
+	}
 	file := regularFile(in)
 	if file == nil {
 		in = r.interruptible(ctx, in)
@@ -54,7 +59,8 @@ func (r *reader) open(ctx context.Context, in io.Reader) (source, error) {
 		if format == "xlsx" {
 			return r.openWorkbook(ctx, file)
 		}
-		return r.openParquet(file)
+		p := r.newParquet()
+		return p, p.openPart(file)
 	}
 	return r.openText(ctx, content, format)
 }
@@ -115,6 +121,9 @@ func startsWith(in *bufio.Reader, magic string) bool {
 }
 
 func (r *reader) decompress(in *bufio.Reader) (*bufio.Reader, error) {
+	var start [7]byte
+	peeked, _ := in.Peek(len(start)) // a failure comes back at the next read
+	copy(start[:], peeked)
 	switch {
 	case startsWith(in, "\x1f\x8b"):
 		out, err := gzip.NewReader(bufio.NewReaderSize(in, 64<<10))
@@ -122,14 +131,14 @@ func (r *reader) decompress(in *bufio.Reader) (*bufio.Reader, error) {
 			return nil, damaged("gzip", err)
 		}
 		return bufio.NewReader(unpacked{out, "gzip"}), nil
-	case startsWith(in, "\x28\xb5\x2f\xfd"):
+	case startsWith(in, "\x28\xb5\x2f\xfd"), start[0]&0xf0 == 0x50 && string(start[1:4]) == "\x2a\x4d\x18": // a skippable frame, as from pzstd
 		out, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
 		if err != nil {
 			return nil, damaged("zstd", err)
 		}
 		r.closers = append(r.closers, out.Close)
 		return bufio.NewReader(unpacked{out, "zstd"}), nil
-	case startsWith(in, "BZh91AY"):
+	case startsWith(in, "BZh") && string(start[4:]) == "1AY": // the level is between them
 		return bufio.NewReader(unpacked{bzip2.NewReader(in), "bzip2"}), nil
 	case startsWith(in, "\xfd7zXZ"):
 		return nil, fault("xz is not read: unpack the file, or pipe it through xzcat")

@@ -33,12 +33,17 @@ type Options struct {
 	Decimal   string // point or comma
 	DateOrder string // dmy, mdy or ymd
 	Sheet     string // a name, or a number from 1
+	Header    string // yes or no: whether a row of text or of a worksheet names the columns
+	IndexBase string // 0 or 1: the index of a LIBSVM file's first feature
 
 	// Defaults decide only what the file itself leaves ambiguous.
 	Defaults table.Conventions
 
 	// Kinds fixes the kinds of the named columns. A text column keeps its spelling.
 	Kinds map[string]table.Kind
+
+	// Text names columns that hold labels whatever they look like, unless Kinds gives them another kind.
+	Text []string
 
 	// Use, unless nil, names the only columns to read besides those in Kinds; Ignore names columns
 	// not to read. An unread column cannot cause an error: it is in the table as text with every
@@ -59,6 +64,8 @@ func (o *Options) Validate() error {
 		{"--format", o.Format, []string{"csv", "tsv", "libsvm", "parquet", "xlsx"}},
 		{"--decimal", o.decimal(), []string{point, comma}},
 		{"--date-order", o.DateOrder, orderNames[:]},
+		{"--header", o.Header, []string{"yes", "no"}},
+		{"--index-base", o.IndexBase, []string{"0", "1"}},
 	} {
 		if choice.value != "" && !slices.Contains(choice.allowed, strings.ToLower(choice.value)) {
 			return fmt.Errorf("%s %q is not one of %s", choice.flag, choice.value, strings.Join(choice.allowed, ", "))

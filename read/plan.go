@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -28,6 +29,9 @@ type field struct {
 // wantsText reports whether the field's numbers must keep their spelling.
 func (f *field) wantsText() bool { return f.hasKind && f.kind == table.Text }
 
+// wantsSpelling reports whether the field's whole numbers may be labels, so that every digit counts.
+func (f *field) wantsSpelling() bool { return f.wantsText() || f.hasKind && f.kind == table.Factor }
+
 // plan decides from the header and the options which fields are read and kept.
 // filled reports whether a column has values, and so deserves a note if it is left out.
 func (r *reader) plan(header []string, filled func(column int) bool) error {
@@ -54,7 +58,7 @@ func (r *reader) plan(header []string, filled func(column int) bool) error {
 			r.noteColumn(strconv.Itoa(j+1), "left out for having no name, like a row index")
 		}
 	}
-	if err := r.planKept(find, filled); err != nil {
+	if err := cmp.Or(r.planText(find), r.planKept(find, filled)); err != nil {
 		return err
 	}
 	return r.checkNames()
@@ -64,9 +68,9 @@ func tooManyColumns() error { return fault("there are more than the limit of %d 
 
 func positionalName(column int) string { return "V" + strconv.Itoa(column+1) }
 
-// isUnnamed also knows the names that pandas makes up for an index.
+// isUnnamed also knows the names that pandas and Dask make up for an index.
 func isUnnamed(name string) bool {
-	return name == "" || strings.HasPrefix(name, "Unnamed: ") || strings.HasPrefix(name, "__index_level_")
+	return name == "" || strings.HasPrefix(name, "Unnamed: ") || strings.HasPrefix(name, "__index_level_") || name == "__null_dask_index__"
 }
 
 // finder returns a function that lists the fields of a name: as it is spelt, or else in any letter case.
@@ -113,6 +117,21 @@ func (r *reader) wanted(find func(string) []int) []bool {
 		}
 	}
 	return wanted
+}
+
+func (r *reader) planText(find func(string) []int) error {
+	for _, name := range r.options.Text {
+		found := find(name)
+		if len(found) == 0 {
+			return &table.Error{Column: name, Cause: "is named in --text, but the file has no such column"}
+		}
+		for _, j := range found {
+			if f := &r.fields[j]; !f.hasKind || f.kind == table.Factor {
+				f.kind, f.hasKind = table.Text, true
+			}
+		}
+	}
+	return nil
 }
 
 func (r *reader) planKept(find func(string) []int, filled func(int) bool) error {

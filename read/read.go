@@ -10,7 +10,7 @@ import (
 	"github.com/vgauss/vgauss/table"
 )
 
-// File reads a whole file. The path "-" is standard input.
+// File reads a whole file, or a folder of Parquet parts. The path "-" is standard input.
 func File(ctx context.Context, path string, o Options) (*table.Table, error) {
 	return only(fileTables(ctx, path, o, true))
 }

@@ -33,7 +33,7 @@ func spelt(c *table.Column) []string {
 		case c.Kind == table.Text:
 			out[i] = "'" + c.Levels[c.Codes[i]] + "'"
 		case c.Kind == table.Time:
-			out[i] = "@" + spellDate(c.At(i))
+			out[i] = "@" + table.FormatTime(c.At(i))
 		default:
 			out[i] = strconv.FormatFloat(c.At(i), 'g', -1, 64)
 		}
@@ -105,6 +105,8 @@ func TestCompression(t *testing.T) {
 		{name: "gzip", input: gzipped(text), want: want},
 		{name: "joined gzip", input: gzipped("x,y\n") + gzipped("1,2\n"), want: want},
 		{name: "zstd", input: packed, want: want},
+		{name: "pzstd", input: "\x50\x2a\x4d\x18\x04\x00\x00\x00size" + packed, want: want},
+		{name: "bzip2 -1", input: "\x42\x5a\x68\x31\x31\x41\x59\x26\x53\x59\xdf\x0b\x50\x3f\x00\x00\x03\x58\x80\x00\x10\x00\x04\x30\x00\x00\x60\x20\x00\x30\xc0\x08\x69\xb2\x88\x23\x27\x8b\xb9\x22\x9c\x28\x48\x6f\x85\xa8\x1f\x80", want: want},
 		{name: "cut gzip", input: long[:len(long)-20], fail: "gzip file is damaged or cut short"},
 		{name: "gzip without its checksum", input: long[:len(long)-8], fail: "cut short"},
 		{name: "cut zstd", input: packed[:len(packed)-6], fail: "zstd file is damaged"},
@@ -116,6 +118,7 @@ func TestCompression(t *testing.T) {
 func TestOptionsAreValidated(t *testing.T) {
 	for flag, o := range map[string]Options{
 		"--format": {Format: "json"}, "--decimal": {Decimal: "dot"}, "--date-order": {DateOrder: "ydm"}, "--encoding": {Encoding: "morse"},
+		"--header": {Header: "1"}, "--index-base": {IndexBase: "2"},
 	} {
 		if _, err := From(t.Context(), strings.NewReader("x\n1\n"), o); err == nil || !strings.Contains(err.Error(), flag) {
 			t.Errorf("%s: got %v", flag, err)
@@ -298,7 +301,7 @@ func TestFile(t *testing.T) {
 		t.Errorf("a missing file: got %v", err)
 	}
 	if _, err := File(t.Context(), filepath.Dir(path), Options{}); err == nil {
-		t.Error("a folder was read")
+		t.Error("an empty folder was read")
 	}
 	if err := os.WriteFile(path, []byte("x\n1\n"), 0o600); err != nil {
 		t.Fatal(err)

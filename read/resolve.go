@@ -115,7 +115,7 @@ func (r *reader) readColumns(ctx context.Context, b *batch) []column {
 func readWord(text, decimal string) reading {
 	w := reading{text: text, class: labelClass, value: math.NaN()}
 	switch {
-	case isMissing(text):
+	case table.IsMissing(text):
 		w.class = missingClass
 		return w
 	case isAbsent(text):

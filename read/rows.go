@@ -43,7 +43,8 @@ func (d *delimited) newParser(worker int) *rowParser {
 
 // parse puts the rows of a chunk on the stage.
 func (p *rowParser) parse(text []byte, s *stage) parsed[block] {
-	rows, empty := 0, 0
+	rows, blank := 0, 0
+	empty := 0 // the last rows so far that are only separators
 	if room := min((bytes.Count(text, []byte{'\n'})+1)*p.slots, len(text)); room > cap(p.scratch) {
 		p.scratch = make([]float64, room+room/8)
 	}
@@ -65,19 +66,24 @@ func (p *rowParser) parse(text []byte, s *stage) parsed[block] {
 		case err != nil:
 			err.Row = rows + 1
 			return parsed[block]{err: err}
-		case !filled && (len(p.fields) > 1 || line[0] != '"'): // "" is how a lone missing value is written
+		case !filled && (count < len(p.fields) || count == 1 && line[0] != '"'): // "" is how a lone missing value is written
 			if count > 1 || len(p.fields) == 1 {
-				empty++
+				blank++
 			}
 		case count < len(p.fields):
 			return parsed[block]{err: faultAt(rows, "", "has %s, but the header has %d: %s",
 				counted(count, "cell"), len(p.fields), quote(string(line[:end])))}
 		default:
 			p.scratch = p.scratch[:used+p.slots]
-			p.skipped.empty += empty
-			rows, empty = rows+1, 0
+			p.skipped.empty += blank
+			if rows, blank, empty = rows+1, 0, empty+1; filled || line[0] == '"' {
+				empty = 0
+			}
 		}
 		i = pastLineEnd(text, i+end)
+	}
+	if empty > 1 { // a spreadsheet's unused rows; only the file's last chunk can end in any
+		rows, p.skipped.empty = rows-empty, p.skipped.empty+empty
 	}
 	b, err := s.add(p.scratch, rows)
 	return parsed[block]{block: b, rows: rows, err: err}

@@ -107,5 +107,5 @@ func (s *splitting) isSpacedTable() bool {
 		return false
 	}
 	first := s.records[0]
-	return first.isComment() || len(first.cells) == s.width || len(first.cells) == s.width-1 && s.width > 2 && s.numberShare() > 0.5
+	return first.isComment() || len(first.cells) == s.width || len(first.cells) == s.width-1 && (first.quoted || s.width > 2 && s.numberShare() > 0.5)
 }

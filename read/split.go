@@ -100,6 +100,19 @@ func (s *splitter) wholeRecords(text []byte) int {
 	}
 }
 
+// chunkLength is wholeRecords, less any empty rows at the end. Whether those are rows depends on what follows.
+func (s *splitter) chunkLength(text []byte) int {
+	whole := s.wholeRecords(text)
+	filled := len(bytes.TrimRight(text[:whole], " \t\r\n"+string(rune(s.separator))))
+	switch {
+	case filled > 0:
+		return pastLineEnd(text, lineEnd(text, filled))
+	case len(text) < maxLineBytes:
+		return 0
+	}
+	return whole
+}
+
 // openingQuote returns the position of the first quote at or after from that starts a cell, or len(text).
 func (s *splitter) openingQuote(text []byte, from int) int {
 	for {
@@ -124,6 +137,8 @@ type record struct {
 	cells      []string
 	start, end int  // its place in the text or sheet
 	afterGap   bool // a blank row is above it
+	quoted     bool // its first cell is
+	bareComma  bool // its first cell has no quotes, and a comma ends it
 }
 
 func (r *record) cell(j int) string {
@@ -157,7 +172,8 @@ func (s *splitter) sample(text []byte) (records []record, err error) {
 	var cells []string
 	gap := false
 	for i, count := 0, 0; i < len(text) && !enoughSampled(len(records), count); count += len(cells) {
-		rec := record{start: i, afterGap: gap}
+		rec := record{start: i, afterGap: gap, quoted: text[i] == '"'}
+		rec.bareComma = s.separator == ',' && !rec.quoted
 		if cells, i, err = s.record(cells[:0], text, i); err != nil {
 			return records, err
 		}

@@ -15,7 +15,7 @@ type total struct {
 func (c *column) numberAt(i int) float64 {
 	code, ok := wordOf(c.values[i])
 	switch {
-	case !ok && !c.timed:
+	case !ok && !c.timed():
 		return c.values[i]
 	case ok && c.readings != nil && c.readings[code].isNumeric():
 		return c.readings[code].value
@@ -41,14 +41,26 @@ func (r *reader) dropTotalRow(b *batch, columns []column) {
 		}
 		return
 	}
-	if b.rows == 0 || !isTotalRow(columns, b.rows-1) {
+	last := b.filledRows(b.rows) - 1
+	if last < 0 || !isTotalRow(columns, last) {
 		return
 	}
 	r.note("skipped the last row, which holds the totals of the rows above")
-	b.rows--
+	b.rows = b.filledRows(last)
 	for k := range b.slots {
 		b.slots[k].values = b.slots[k].values[:b.rows]
 	}
+}
+
+// filledRows returns how many of the first rows are left without the empty ones at their end.
+func (b *batch) filledRows(rows int) int {
+	for rows > 0 && !slices.ContainsFunc(b.slots, func(c cells) bool {
+		_, isWord := wordOf(c.values[rows-1])
+		return isWord || isPlain(c.values[rows-1])
+	}) {
+		rows--
+	}
+	return rows
 }
 
 // isTotalRow asks for a word such as Total and one sum, perhaps rounded, or else for nothing but exact sums.

@@ -2,11 +2,9 @@ package read
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
 
@@ -16,19 +14,13 @@ import (
 // workbook is the source for xlsx. A sheet is small enough to be one batch.
 type workbook struct {
 	*reader
-	file *excelize.File
-	parts
-	epoch   float64       // the serial number of 1970-01-01
-	formats map[int]clock // by style
-	sheet   *sheet
-	body    []record
-}
-
-// A sheet is the rows of a worksheet that are not blank.
-type sheet struct {
-	name    string
-	records []record
-	stored  [][]bool // for each row of the sheet, the cells that are stored as numbers
+	file         *excelize.File
+	recalculates bool          // it asks for that on opening
+	epoch        float64       // the serial number of 1970-01-01
+	formats      map[int]clock // by style
+	sheet        *sheet
+	body         []record
+	top          int // the sheet's row of the first data
 }
 
 func (r *reader) openWorkbook(ctx context.Context, in io.Reader) (source, error) {
@@ -56,8 +48,8 @@ func (w *workbook) loadSheet(ctx context.Context, in io.Reader) (err error) {
 	if len(file.GetSheetList()) == 0 {
 		return fault("this zip file is not an xlsx workbook: unpack it, or save the table as xlsx or CSV")
 	}
-	if w.parts, err = findParts(file); err != nil {
-		return damaged("xlsx", err)
+	if properties, err := file.GetCalcProps(); err == nil && properties.FullCalcOnLoad != nil {
+		w.recalculates = *properties.FullCalcOnLoad
 	}
 	if properties, err := file.GetWorkbookProps(); err == nil && properties.Date1904 != nil && *properties.Date1904 {
 		w.epoch = epoch1904
@@ -78,9 +70,15 @@ func (w *workbook) findTable() error {
 	}
 	l := w.findLayout(records[:sampled])
 	w.body, w.mayHaveTotal = records[l.first:], true
+	if w.top = records[0].start; l.first > 0 {
+		w.top = records[l.first-1].start + 1
+	}
 	// Every row is as wide as the sheet, so whatever lies beyond the header has no name.
 	names := append(l.names, make([]string, max(len(records[0].cells)-len(l.names), 0))...)
-	return w.plan(names, func(j int) bool { return anyFilled(w.body, j) })
+	if err := w.plan(names, func(j int) bool { return anyFilled(w.body, j) }); err != nil {
+		return err
+	}
+	return w.checkCalculated()
 }
 
 // chooseSheet loads the sheet that was asked for, or else the first visible one that holds a table.
@@ -122,88 +120,48 @@ func (w *workbook) chooseSheet(ctx context.Context) (*sheet, error) {
 	return chosen, nil
 }
 
-// isTable tells data from a page of notes: it has several rows of several cells.
-func (s *sheet) isTable() bool {
-	wide := 0
-	for i := range s.records {
-		if s.records[i].filled() > 1 {
-			wide++
+// checkCalculated refuses a formula without a result among the cells that are read. A last row of
+// such totals is left out instead.
+func (w *workbook) checkCalculated() error {
+	last := len(w.body) - 1
+	for j := range w.fields {
+		f, rows := &w.fields[j], w.sheet.uncalculated[j]
+		k, _ := slices.BinarySearch(rows, w.top)
+		switch {
+		case k == len(rows) || f.slot == noSlot && f.keptSlot == noSlot:
+		case last >= 0 && rows[k] == w.sheet.records[len(w.sheet.records)-1].start && slices.ContainsFunc(w.body[last].cells, namesTotal):
+			w.note("skipped the last row, which holds the totals of the rows above")
+			w.mayHaveTotal = false
+		default:
+			return faultAt(rows[k]-w.top, f.name, "the formula in cell %s was never calculated: "+
+				"recalculate the workbook in a spreadsheet program and save it, or write values", cellName(rows[k], j))
 		}
 	}
-	return wide > 1 && 2*wide > len(s.records)
-}
-
-func (w *workbook) load(ctx context.Context, name string) (*sheet, error) {
-	g, err := scanWorksheet(ctx, w.sheets[name], w.shared)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case errors.Is(err, errTooManyCells):
-		return nil, fault("a sheet spans more than the limit of %d cells: save the table as CSV", maxWorkbookCells)
-	case err != nil:
-		return nil, damaged("xlsx", err)
+	if !w.mayHaveTotal {
+		w.body = w.body[:last]
 	}
-	g.fillMergedDown()
-	s := &sheet{name: name, stored: make([][]bool, len(g.rows))}
-	gap := false
-	for i, row := range g.rows {
-		rec := record{start: i, afterGap: gap}
-		if len(row) > 0 {
-			rec.cells, s.stored[i] = make([]string, g.width), make([]bool, len(row))
-		}
-		for j, cell := range row {
-			rec.cells[j], s.stored[i][j] = w.cell(cell)
-		}
-		if gap = rec.filled() == 0; !gap {
-			s.records = append(s.records, rec)
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
-}
-
-// fillMergedDown copies each cell that is merged with those below it, as a group's name may be, into their rows.
-func (g *grid) fillMergedDown() {
-	for _, span := range g.merged {
-		first, last, _ := strings.Cut(span, ":")
-		left, top, _ := excelize.CellNameToCoordinates(first)
-		right, bottom, _ := excelize.CellNameToCoordinates(last)
-		if left != right || min(left, top) < 1 || top > len(g.rows) || left > len(g.rows[top-1]) {
-			continue
-		}
-		for i := top; i < min(bottom, len(g.rows)); i++ {
-			if row := g.rows[i]; len(row) > 0 {
-				g.rows[i] = append(row, make([]storedCell, max(left-len(row), 0))...)
-				g.rows[i][left-1] = g.rows[top-1][left-1]
-			}
-		}
-	}
+	return nil
 }
 
 func (w *workbook) next(context.Context) (*batch, error) {
-	b := &batch{slots: make([]cells, w.slots), rows: len(w.body), last: true}
-	var left skipped
+	b := &batch{slots: make([]cells, w.slots), last: true}
 	for i := range w.body {
 		rec := &w.body[i]
-		if i > 0 {
-			left.empty += rec.start - w.body[i-1].start - 1
-		}
-		for j := range w.fields {
-			for _, slot := range [...]int{w.fields[j].slot, w.fields[j].keptSlot} {
-				if slot == noSlot {
-					continue
-				}
-				if stored := w.sheet.stored[rec.start]; j < len(stored) && stored[j] {
-					v, _ := plainNumber(rec.cells[j], '.')
-					b.slots[slot].addValue(v)
-				} else {
-					b.slots[slot].addText(rec.cell(j))
-				}
+		for ; b.rows < rec.start-w.top; b.rows++ { // an empty row among the data has missing values
+			for k := range b.slots {
+				b.slots[k].addText("")
 			}
 		}
+		for j := range w.fields {
+			f := &w.fields[j]
+			if f.slot != noSlot {
+				b.slots[f.slot].addStored(rec.cells[j], w.sheet.forms[rec.start][j], f.wantsSpelling())
+			}
+			if f.keptSlot != noSlot {
+				b.slots[f.keptSlot].addStored(rec.cells[j], w.sheet.forms[rec.start][j], true)
+			}
+		}
+		b.rows++
 	}
-	w.noteSkipped(left)
 	return b, nil
 }

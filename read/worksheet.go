@@ -1,185 +1,148 @@
 package read
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/xml"
 	"errors"
-	"strconv"
+	"slices"
 
 	"github.com/xuri/excelize/v2"
 )
 
-// A grid is what a worksheet stores. Nearly all of a workbook is cells like <c r="B7"><v>1.5</v></c>,
-// which are cut out here many times faster than an XML decoder would; it gets only the other kinds.
-type grid struct {
-	rows   [][]storedCell
-	width  int
-	last   int      // the column of the latest cell, from 1
-	merged []string // ranges, such as "A2:A5"
+var errTooManyCells = errors.New("too many cells")
+
+// A sheet is a worksheet's rows that are not blank.
+type sheet struct {
+	name    string
+	records []record
+	forms   [][]form // for each row of the sheet, how its cells are stored
+
+	// uncalculated holds, by column, the rows of the formulas that were saved without a result.
+	uncalculated map[int][]int
 }
 
-type storedCell struct {
-	text  string
-	style int32
-	kind  byte // 'n' for a number, 'b' for a truth value, and otherwise 0
-}
-
-var (
-	errBadCell      = errors.New("a cell is cut short or out of place")
-	errTooManyCells = errors.New("too many cells")
-)
-
-func scanWorksheet(ctx context.Context, text []byte, shared []richText) (g grid, err error) {
-	for inData := false; err == nil && ctx.Err() == nil; {
-		var t tag
-		if t, text = nextTag(text); t.name == nil {
-			if inData {
-				err = errBadCell
-			}
-			break
-		}
-		switch name := string(t.local()); {
-		case name == "sheetData":
-			inData = !t.closes && !t.empty
-		case t.closes:
-		case name == "mergeCell":
-			g.merged = append(g.merged, string(t.attribute("ref")))
-		case name == "row" && inData:
-			err = g.addRow(t)
-		case name == "c" && inData:
-			text, err = g.addCell(t, text, shared)
+// isTable tells data from a page of notes: it has several rows of several cells.
+func (s *sheet) isTable() bool {
+	wide := 0
+	for i := range s.records {
+		if s.records[i].filled() > 1 {
+			wide++
 		}
 	}
-	return g, cmp.Or(ctx.Err(), err)
+	return wide > 1 && 2*wide > len(s.records)
 }
 
-func (g *grid) addRow(t tag) error {
-	number, _ := strconv.Atoi(string(t.attribute("r")))
-	if number > excelize.TotalRows || len(g.rows) == excelize.TotalRows {
-		return excelize.ErrMaxRows
+func (w *workbook) load(ctx context.Context, name string) (*sheet, error) {
+	s := &sheet{name: name}
+	switch err := w.fill(ctx, s); {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, errTooManyCells):
+		return nil, fault("a sheet spans more than the limit of %d cells: save the table as CSV", maxWorkbookCells)
+	case err != nil:
+		return nil, damaged("xlsx", err)
 	}
-	g.rows, g.last = append(g.rows, make([][]storedCell, max(number-len(g.rows), 1))...), 0
+	return s, nil
+}
+
+func (w *workbook) fill(ctx context.Context, s *sheet) error {
+	rows, width, err := w.rawRows(ctx, s.name)
+	if err != nil || width == 0 {
+		return err
+	}
+	merged, err := w.unmerge(s.name)
+	if err != nil {
+		return err
+	}
+	s.uncalculated = w.findUncalculated(s.name, rows)
+	s.forms = make([][]form, len(rows))
+	for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
+		if len(rows[i]) == 0 {
+			continue
+		}
+		s.forms[i] = make([]form, width)
+		for j, raw := range rows[i] {
+			rows[i][j], s.forms[i][j] = w.cell(s.name, i, j, raw)
+		}
+		rows[i] = append(rows[i], make([]string, width-len(rows[i]))...)
+	}
+	s.fillMergedDown(rows, merged)
+	gap := false
+	for i, cells := range rows {
+		rec := record{cells: cells, start: i, afterGap: gap}
+		if gap = rec.filled() == 0; !gap {
+			s.records = append(s.records, rec)
+		}
+	}
 	return nil
 }
 
-// addCell adds the cell that t opens, and returns the text after it.
-func (g *grid) addCell(t tag, text []byte, shared []richText) (rest []byte, err error) {
-	var body []byte
-	if found := t.empty; !found {
-		if body, text, found = bytes.Cut(text, []byte("</"+string(t.name)+">")); !found {
-			return nil, errBadCell
+// rawRows returns the stored text of a sheet's cells, and the length of its longest row.
+func (w *workbook) rawRows(ctx context.Context, name string) (rows [][]string, width int, err error) {
+	stream, err := w.file.Rows(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer stream.Close()
+	for ctx.Err() == nil && stream.Next() {
+		row, err := stream.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return nil, 0, err
+		}
+		rows, width = append(rows, row), max(width, len(row))
+		if len(row) > 0 && len(rows)*width > maxWorkbookCells {
+			return nil, 0, errTooManyCells
 		}
 	}
-	if len(g.rows) == 0 {
-		return nil, errBadCell
-	}
-	kind, row := t.attribute("t"), &g.rows[len(g.rows)-1]
-	style, _ := strconv.Atoi(string(t.attribute("s")))
-	cell := storedCell{style: int32(style)}
-	if cell.text, err = cellText(body); err != nil {
+	return rows, width, stream.Error()
+}
+
+// unmerge returns the sheet's merged ranges and removes them, or the library would search them at every cell.
+func (w *workbook) unmerge(name string) ([]excelize.MergeCell, error) {
+	merged, err := w.file.GetMergeCells(name, true)
+	if err != nil {
 		return nil, err
 	}
-	switch string(kind) {
-	case "", "n":
-		cell.kind = 'n'
-	case "b":
-		cell.kind = 'b'
-	case "s":
-		if cell.text, err = sharedText(cell.text, shared); err != nil {
-			return nil, err
-		}
-	}
-	column := cmp.Or(columnOf(t.attribute("r")), g.last+1)
-	if g.last = column; column > excelize.MaxColumns {
-		return nil, errBadCell
-	}
-	if cell.text == "" {
-		return text, nil
-	}
-	if g.width = max(g.width, column); len(g.rows)*g.width > maxWorkbookCells {
-		return nil, errTooManyCells
-	}
-	if *row == nil {
-		*row = make([]storedCell, 0, g.width)
-	}
-	*row = append(*row, make([]storedCell, max(column-len(*row), 0))...)
-	(*row)[column-1] = cell
-	return text, nil
+	return merged, w.file.UnmergeCell(name, "A1", cellName(excelize.TotalRows-1, excelize.MaxColumns-1))
 }
 
-// columnOf returns the column, from 1, of a place such as "AB12", or 0 if it names none.
-func columnOf(place []byte) (column int) {
-	for _, c := range place {
-		if letter := c | ' '; letter >= 'a' && letter <= 'z' && column <= excelize.MaxColumns {
-			column = 26*column + int(letter-'a') + 1
+// fillMergedDown copies each cell that is merged with those below it, as a group's name may be, into their rows.
+func (s *sheet) fillMergedDown(rows [][]string, merged []excelize.MergeCell) {
+	for _, span := range merged {
+		left, top, _ := excelize.CellNameToCoordinates(span.GetStartAxis())
+		right, bottom, _ := excelize.CellNameToCoordinates(span.GetEndAxis())
+		if left != right || min(left, top) < 1 || top > len(rows) || left > len(rows[top-1]) {
+			continue
+		}
+		for i := top; i < min(bottom, len(rows)); i++ {
+			if len(rows[i]) > 0 {
+				rows[i][left-1], s.forms[i][left-1] = rows[top-1][left-1], s.forms[top-1][left-1]
+			}
 		}
 	}
-	return column
 }
 
-// cellText returns the value, or the inline string, in the XML between a cell's tags.
-func cellText(body []byte) (string, error) {
-	if len(body) == 0 {
-		return "", nil
+// findUncalculated returns the rows, by column, of the formulas that have no result. A program that
+// cannot calculate saves none, or else saves 0 for them all and asks for recalculation on opening.
+func (w *workbook) findUncalculated(name string, rows [][]string) map[int][]int {
+	isFormula := func(i, j int) bool {
+		formula, _ := w.file.GetCellFormula(name, cellName(i, j)) // the sheet has been loaded
+		return formula != ""
 	}
-	if _, value, found := bytes.Cut(body, []byte("<v>")); found {
-		if end := bytes.IndexAny(value, "<&"); end >= 0 && bytes.HasPrefix(value[end:], []byte("</v>")) {
-			return string(value[:end]), nil
+	found := map[int][]int{}
+	for i, row := range rows {
+		for j, raw := range row {
+			if (raw == "" || raw == "0" && w.recalculates) && isFormula(i, j) && w.typeOf(name, i, j) != excelize.CellTypeFormula {
+				found[j] = append(found[j], i)
+			}
 		}
 	}
-	var cell struct {
-		Value  string    `xml:"v"`
-		Inline *richText `xml:"is"`
-	}
-	err := xml.Unmarshal([]byte("<c>"+string(body)+"</c>"), &cell)
-	if cell.Inline != nil {
-		return cell.Inline.String(), err
-	}
-	return cell.Value, err
-}
-
-// A tag is the text between < and >.
-type tag struct {
-	name, attributes []byte
-	closes, empty    bool // as in </a>, and in <a/>
-}
-
-// nextTag returns the first tag in text, and what follows it. Its name is nil if there is none.
-func nextTag(text []byte) (t tag, rest []byte) {
-	_, text, _ = bytes.Cut(text, []byte("<"))
-	for bytes.HasPrefix(text, []byte("!--")) {
-		_, text, _ = bytes.Cut(text, []byte("-->"))
-		_, text, _ = bytes.Cut(text, []byte("<"))
-	}
-	inside, rest, found := bytes.Cut(text, []byte(">"))
-	if !found {
-		return t, nil
-	}
-	inside, t.closes = bytes.CutPrefix(inside, []byte("/"))
-	inside, t.empty = bytes.CutSuffix(inside, []byte("/"))
-	end := 0
-	for end < len(inside) && inside[end] > ' ' {
-		end++
-	}
-	t.name, t.attributes = inside[:end], inside[end:]
-	return t, rest
-}
-
-// local returns the name without its namespace.
-func (t tag) local() []byte { return t.name[bytes.IndexByte(t.name, ':')+1:] }
-
-// attribute returns the value of the named attribute as it is written, or nil.
-func (t tag) attribute(name string) []byte {
-	for rest := t.attributes; ; {
-		key, quoted, _ := bytes.Cut(rest, []byte("="))
-		if quoted = bytes.TrimSpace(quoted); len(quoted) == 0 {
-			return nil
-		}
-		var value []byte
-		if value, rest, _ = bytes.Cut(quoted[1:], quoted[:1]); string(bytes.TrimSpace(key)) == name {
-			return value
+	for j := range found {
+		for i, row := range rows {
+			if j < len(row) && row[j] != "" && row[j] != "0" && isFormula(i, j) { // so this column's zeros are results
+				found[j] = slices.DeleteFunc(found[j], func(i int) bool { return rows[i][j] == "0" })
+				break
+			}
 		}
 	}
+	return found
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,11 @@ func (in *input) addReadingFlags(root *cobra.Command) {
 	flags.StringVar(&o.Decimal, "decimal", "", "point or comma, where a number such as 1,234 is ambiguous")
 	flags.StringVar(&o.DateOrder, "date-order", "", "dmy, mdy or ymd, where a date such as 03/04/2021 is ambiguous")
 	flags.StringVar(&o.Sheet, "sheet", "", "a workbook's sheet, by name or number")
+	flags.StringVar(&o.Header, "header", "", "yes or no: whether the first row names the columns (default from the content)")
+	flags.StringSliceVar(&o.Text, "text", nil, "the columns that hold labels, whatever they look like, as a `LIST` with commas")
+	flags.StringVar(&o.IndexBase, "index-base", "", "0 or 1: the index of a LIBSVM file's first feature, where that is ambiguous")
+	complete(root, "header", "yes", "no")
+	complete(root, "index-base", "0", "1")
 	complete(root, "format", "csv", "tsv", "libsvm", "parquet", "xlsx")
 	complete(root, "decimal", "point", "comma")
 	complete(root, "date-order", "dmy", "mdy", "ymd")
@@ -33,6 +39,7 @@ func (in *input) addReadingFlags(root *cobra.Command) {
 func (in *input) forModels(observed bool, models ...*vgauss.Model) read.Options {
 	o := in.options
 	o.Defaults, o.Use, o.Kinds = models[0].Conventions(), []string{}, map[string]table.Kind{}
+	o.Defaults.Features = cmp.Or(o.Defaults.Features, models[0].Features()) // files of format 1 lack the count
 	for _, m := range models {
 		for _, column := range m.Inputs(observed) {
 			o.Kinds[column.Name] = column.Kind
