@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/internal/atomicfile"
 	"github.com/vgauss/vgauss/report"
 )
 
@@ -39,11 +40,21 @@ func postponeCollection() {
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
+func leave() {
+	atomicfile.Abandon()
+	fmt.Fprintln(os.Stderr, "vgauss: interrupted")
+	os.Exit(interrupted)
+}
+
 func run() int {
 	postponeCollection()
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, _ := signal.NotifyContext(context.Background(), signals...)
 	// A read from a pipe cannot be cancelled. Files are replaced atomically, so leaving is safe.
-	context.AfterFunc(ctx, func() { time.AfterFunc(700*time.Millisecond, func() { os.Exit(interrupted) }) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(700*time.Millisecond, leave) })
 
 	a := new(app)
 	err := a.command().ExecuteContext(ctx)

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -14,7 +16,12 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"vgauss": main}) }
 
-func TestScripts(t *testing.T) { testscript.Run(t, inExamples(t, "testdata")) }
+func TestScripts(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup; the scripts would inherit that
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	testscript.Run(t, inExamples(t, "testdata"))
+}
 
 // inExamples runs each script of a folder in its own copy of the example data.
 func inExamples(t *testing.T, scripts string) testscript.Params {
