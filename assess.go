@@ -3,18 +3,12 @@ package vgauss
 import (
 	"context"
 	"errors"
-	"math"
-	"math/rand/v2"
-	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/vgauss/vgauss/internal/diagnose"
+	"github.com/vgauss/vgauss/internal/assess"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
-	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -24,9 +18,9 @@ type Assessment struct {
 	// was then predicted from all the others, which not every model allows.
 	Training, LeaveOneOut bool
 
-	Rows       int               // that could be used
-	LogDensity diagnose.Estimate // added over those rows
-	Findings   formula.Findings  // why others could not
+	Rows       int              // that could be used
+	LogDensity Estimate         // added over those rows
+	Findings   formula.Findings // why others could not
 
 	// Sample holds every row or, of more than 20,000, that many spread evenly, in the table's order.
 	// Surprising holds those of lowest density among all rows, the lowest first.
@@ -63,7 +57,39 @@ type CheckedRow struct {
 	Tail float64
 }
 
-const sampleRows = 20_000
+// NormalScore is the residual on a common scale: standard normal if the model is right, whatever
+// the likelihood. It goes no further out than about 7, and is NaN under a custom likelihood.
+func (c CheckedRow) NormalScore() float64 { return assess.Row(c).NormalScore() }
+
+// Estimate is a sum over rows with its standard error.
+type Estimate struct{ Value, SE float64 }
+
+// Effect is how the prediction changes with one input while the others stay at typical values: a
+// number at its median, a category at its commonest level, a sparse feature at its mean.
+type Effect struct {
+	Input string
+	Time  bool // X is in days since 1970
+
+	// X holds rising values of the input. For a category they count from 0, and Levels names them.
+	X      []float64
+	Levels []string
+
+	// Curves has one for each class of a softmax or an ordinal target, and otherwise only one.
+	Curves []Curve
+
+	// Misfit says that the rows stray from the curves, along this input, by more than chance.
+	Misfit bool
+}
+
+// Curve is a prediction with its credible band at each X of an effect: the target's centre, or the
+// probability of a class.
+type Curve struct {
+	Centre, Lower, Upper []float64
+
+	// DataX and DataY are the data as they would be with the other inputs at their typical values:
+	// single rows under an identity link, and otherwise averages of neighbouring rows.
+	DataX, DataY []float64
+}
 
 // Assess checks the model against the rows of t, with bands of the probability level. It tells by
 // itself whether they are the training rows.
@@ -78,36 +104,34 @@ func (m *Model) Assess(ctx context.Context, t *table.Table, level float64) (*Ass
 	if observed.Len() == 0 {
 		return nil, noRows(observed.Findings, "rows to report on")
 	}
-	a := &Assessment{Rows: observed.Len(), Findings: observed.Findings, Spreads: map[string]float64{}}
-	for c, column := range m.coefficientColumns() {
-		a.Spreads[c.Name] = column.Scale
-	}
+	subject := m.subject()
+	a := &Assessment{Rows: observed.Len(), Findings: observed.Findings, Spreads: subject.Spreads()}
 	densities, err := m.densities(ctx, a, observed)
 	if err != nil {
 		return nil, err
 	}
-	var sum diagnose.LeaveOneOut
-	for i, density := range densities {
-		sum.Add(observed.TableRow(i), density, valueOr(observed.Weight, i, 1))
-	}
-	a.LogDensity = sum.ELPD()
-	var surprising []int
-	for _, s := range sum.Surprises() {
-		surprising = append(surprising, s.Row)
-	}
-	if a.Surprising, err = m.checkRows(ctx, t, surprising, a.LeaveOneOut); err != nil {
+	result, err := subject.Check(ctx, assess.Data{Table: t, Observed: observed, LogDensity: densities, Training: a.Training, LeaveOneOut: a.LeaveOneOut}, level)
+	if err != nil {
 		return nil, err
 	}
-	if a.Sample, err = m.checkRows(ctx, t, spreadRows(observed), a.LeaveOneOut); err != nil {
-		return nil, err
-	}
-	if a.Effects, err = m.effects(ctx, t, a.Sample, level); err != nil {
-		return nil, err
-	}
-	for k := range a.Effects {
-		a.Effects[k].Misfit = a.Effects[k].Misfit && (a.LeaveOneOut || !a.Training) // fitted rows prove nothing
-	}
+	row := func(r assess.Row) CheckedRow { return CheckedRow(r) }
+	a.LogDensity, a.Sample, a.Surprising = Estimate(result.LogDensity), convert(result.Sample, row), convert(result.Surprising, row)
+	a.Effects = convert(result.Effects, func(e assess.Effect) Effect {
+		return Effect{e.Input, e.Time, e.X, e.Levels, convert(e.Curves, func(c assess.Curve) Curve { return Curve(c) }), e.Misfit}
+	})
 	return a, m.assessApproximation(ctx, a, observed.Source)
+}
+
+func (m *Model) subject() *assess.Model {
+	return assess.NewModel(m.recipe, m.posterior, m.coefficients)
+}
+
+// convert makes public values of internal ones.
+func convert[T, U any](list []T, one func(T) U) (converted []U) {
+	for _, item := range list {
+		converted = append(converted, one(item))
+	}
+	return converted
 }
 
 // densities returns the log predictive density of every row, and notes in a which rows they are.
@@ -131,66 +155,6 @@ func (m *Model) densities(ctx context.Context, a *Assessment, observed *formula.
 			densities[first+i] = userDensity(density, 1, m.recipe)
 		}
 	})
-}
-
-// spreadRows returns the table's usable rows or, of many, one at random from each of equal runs.
-func spreadRows(observed *formula.Encoded) []int {
-	n, random := observed.Len(), rand.New(rand.NewPCG(0, 0))
-	chosen := make([]int, min(n, sampleRows))
-	for i := range chosen {
-		from, to := i*n/len(chosen), (i+1)*n/len(chosen)
-		chosen[i] = observed.TableRow(from + random.IntN(to-from))
-	}
-	return chosen
-}
-
-// checkRows checks the chosen rows of t, all of them usable. It drops any that cannot be left out.
-func (m *Model) checkRows(ctx context.Context, t *table.Table, chosen []int, leaveOut bool) ([]CheckedRow, error) {
-	observed, err := m.recipe.Observations(ctx, t.Select(chosen))
-	if err != nil {
-		return nil, err
-	}
-	checked := make([]CheckedRow, len(chosen))
-	check := func(f *posterior.Predictor, first int, b *rows.Block, densities []float64) {
-		for i, density := range densities {
-			if !math.IsNaN(density) {
-				checked[first+i] = m.check(f, b, i, chosen[first+i])
-			}
-		}
-	}
-	if leaveOut {
-		_, err = m.posterior.LeaveOneOut(ctx, observed.Source, check)
-	} else {
-		err = m.posterior.Each(ctx, observed.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
-			f.Load(b, scratch)
-			check(f, first, b, f.LogDensities(b, scratch))
-		})
-	}
-	return slices.DeleteFunc(checked, func(c CheckedRow) bool { return c.Row == 0 }), err
-}
-
-// check compares loaded row i of b with its predictive distribution.
-func (m *Model) check(f *posterior.Predictor, b *rows.Block, i, tableRow int) CheckedRow {
-	y := b.Y[i]
-	c := CheckedRow{Row: tableRow + 1, Weight: valueOr(b.Weight, i, 1), Trials: valueOr(b.Trials, i, 1)}
-	c.Observed = m.userValue(y) / c.Trials
-	var below, atMost float64
-	if m.manyClasses() {
-		c.Probabilities = slices.Clone(f.ClassProbabilities(i))
-		c.Predicted, c.Tail = float64(floats.MaxIdx(c.Probabilities)), c.Probabilities[int(y)]
-		c.LogDensity = math.Log(c.Tail)
-		below = floats.Sum(c.Probabilities[:int(y)])
-		atMost = below + c.Tail
-	} else {
-		dist := f.Predictive(i, c.Trials)
-		c.Predicted, c.LogDensity = m.userValue(m.pointPrediction(dist)), userDensity(dist.LogDensity(y), 1, m.recipe)
-		below, atMost = dist.CDFRange(y)
-		if c.Tail = min(2*atMost, 2*(1-below), 1); m.traits.Target == site.Binary && c.Trials == 1 {
-			c.Tail = math.Exp(c.LogDensity)
-		}
-	}
-	c.PIT = diagnose.PIT(below, atMost, 0, tableRow)
-	return c
 }
 
 // assessApproximation runs the importance check on the training rows, with fewer draws the more

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vgauss/vgauss/internal/assess"
 	"github.com/vgauss/vgauss/internal/diagnose"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/posterior"
@@ -132,24 +133,11 @@ func (m *Model) judge(f *posterior.Predictor, outcomes []outcome, b *rows.Block,
 	}
 	for i, logDensity := range f.LogDensities(b, scratch) {
 		dist := f.Predictive(i, valueOr(b.Trials, i, 1))
-		outcomes[i] = outcome{logDensity: userDensity(logDensity, 1, m.recipe), point: m.pointPrediction(dist)}
+		outcomes[i] = outcome{logDensity: userDensity(logDensity, 1, m.recipe), point: assess.Point(m.traits, dist)}
 		if m.traits.Target != site.Binary {
 			outcomes[i].covered = dist.Covers(b.Y[i], level)
 		}
 	}
-}
-
-// pointPrediction is in scaled units.
-func (m *Model) pointPrediction(dist site.Predictive) (point float64) {
-	switch {
-	case m.traits.Target == site.Binary:
-		point = dist.Probability()
-	case m.traits.Link == site.IdentityLink:
-		point, _ = dist.LatentMoments() // the centre or the quantile, even where there is no mean
-	default:
-		point, _ = dist.Moments()
-	}
-	return point
 }
 
 // Score returns the score of the rows added so far. It is an error if none could be used.

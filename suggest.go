@@ -1,12 +1,9 @@
 package vgauss
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
-	"math"
-	"slices"
 
 	"github.com/vgauss/vgauss/internal/design"
 	"github.com/vgauss/vgauss/internal/formula"
@@ -35,9 +32,6 @@ type Suggestions struct {
 	Findings formula.Findings // why candidates were passed over
 }
 
-// shortlistRows is the number of candidates that one reading keeps.
-const shortlistRows = 2048
-
 // Suggest chooses n different rows of candidates to measure next.
 func (m *Model) Suggest(ctx context.Context, candidates *table.Table, n int, goal Goal) (*Suggestions, error) {
 	return m.SuggestFrom(ctx, func(yield func(*table.Table, error) bool) {
@@ -60,24 +54,16 @@ func (m *Model) SuggestFrom(ctx context.Context, candidates iter.Seq2[*table.Tab
 	if n < 1 {
 		return nil, spec.Errorf("-n must be at least 1")
 	}
-	s := &selection{model: m, aim: aim}
-	for len(s.Rows) < n {
-		// A gain never rises. So the best of a shortlist is the best of all, until it falls below
-		// what the shortlist left out; only then are the candidates read again.
-		list, err := s.shortlist(ctx, candidates)
-		if err != nil {
-			return nil, err
-		}
-		if usable := len(s.Rows) + list.usable; usable == 0 {
-			return nil, noRows(s.Findings, "candidates")
-		} else if usable < n {
-			return nil, &DataError{Cause: fmt.Sprintf("cannot choose %d rows from %d usable candidates", n, usable)}
-		}
-		if err := s.choose(ctx, list, n); err != nil {
-			return nil, err
-		}
+	s, err := design.Select(ctx, m.recipe, m.posterior, aim, candidates, n)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Usable == 0:
+		return nil, noRows(s.Findings, "candidates")
+	case s.Usable < n:
+		return nil, &DataError{Cause: fmt.Sprintf("cannot choose %d rows from %d usable candidates", n, s.Usable)}
 	}
-	return &s.Suggestions, nil
+	return &Suggestions{s.Rows, s.Gains, s.Table, s.Findings}, nil
 }
 
 func (m *Model) aim(goal Goal) (design.Goal, error) {
@@ -94,147 +80,4 @@ func (m *Model) aim(goal Goal) (design.Goal, error) {
 		return design.Goal{}, spec.Errorf("--goal %s needs the best training row, which a fit to remote rows does not record", goal)
 	}
 	return design.Goal{Sign: sign, Best: max(sign*extremes[0], sign*extremes[1])}, nil
-}
-
-// selection is a batch of suggestions in the making.
-type selection struct {
-	Suggestions
-	model *Model
-	aim   design.Goal
-}
-
-// shortlist holds the best candidates of one reading that are not yet picked.
-type shortlist struct {
-	table   *table.Table
-	entries []entry // one for each row of table
-	leftOut float64 // the best score of the others
-	usable  int
-}
-
-type entry struct {
-	score float64
-	row   int // among all candidates, from 1
-	index int // in the table that holds it
-}
-
-// pool evaluates the picks so far, followed by the usable rows of t, given those picks.
-func (s *selection) pool(ctx context.Context, t *table.Table) (*design.Pool, *formula.Encoded, error) {
-	if s.Table != nil {
-		t = table.Concat(s.Table, t)
-	}
-	queries, err := s.model.recipe.Queries(ctx, t)
-	if err != nil || queries.Len() == 0 {
-		return nil, queries, err
-	}
-	pool, err := design.NewPool(ctx, s.model.posterior.Components(), queries.Source.Whole(), s.aim)
-	pool.Pick(ctx, 0, len(s.Rows))
-	return pool, queries, err
-}
-
-func (s *selection) shortlist(ctx context.Context, candidates iter.Seq2[*table.Table, error]) (*shortlist, error) {
-	list, picks, seen := &shortlist{leftOut: math.Inf(-1)}, len(s.Rows), 0
-	picked := map[int]bool{}
-	for _, row := range s.Rows {
-		picked[row] = true
-	}
-	for batch, err := range candidates {
-		if err != nil {
-			return nil, err
-		}
-		pool, queries, err := s.pool(ctx, batch)
-		if err != nil {
-			return nil, err
-		}
-		if picks == 0 {
-			s.Findings.Merge(queries.Findings)
-		}
-		if pool != nil {
-			scores, err := pool.Scores(ctx)
-			if err != nil {
-				return nil, err
-			}
-			var entries []entry
-			for i := picks; i < len(scores); i++ {
-				if index := queries.TableRow(i) - picks; !picked[seen+index+1] {
-					entries = append(entries, entry{scores[i], seen + index + 1, index})
-				}
-			}
-			list.merge(batch, entries)
-		}
-		seen += batch.Len()
-	}
-	return list, nil
-}
-
-// merge adds the entries of a batch, and keeps the best.
-func (l *shortlist) merge(batch *table.Table, entries []entry) {
-	l.usable += len(entries)
-	if len(l.entries) == shortlistRows {
-		worst := l.entries[shortlistRows-1].score
-		entries = slices.DeleteFunc(entries, func(e entry) bool {
-			if e.score <= worst {
-				l.leftOut = max(l.leftOut, e.score)
-			}
-			return e.score <= worst
-		})
-	}
-	batch, entries = l.best(batch, entries)
-	if l.table != nil {
-		for i := range entries {
-			entries[i].index += len(l.entries)
-		}
-		batch, entries = l.best(table.Concat(l.table, batch), append(l.entries, entries...))
-	}
-	l.table, l.entries = batch, entries
-}
-
-// best returns the best entries in order, and their rows of t.
-func (l *shortlist) best(t *table.Table, entries []entry) (*table.Table, []entry) {
-	slices.SortFunc(entries, entry.compare)
-	if len(entries) > shortlistRows {
-		l.leftOut, entries = max(l.leftOut, entries[shortlistRows].score), entries[:shortlistRows]
-	}
-	indices := make([]int, len(entries))
-	for i := range entries {
-		indices[i], entries[i].index = entries[i].index, i
-	}
-	return t.Select(indices), entries
-}
-
-func (a entry) compare(b entry) int { return cmp.Or(cmp.Compare(b.score, a.score), a.row-b.row) }
-
-// choose picks from the shortlist until there are n picks, or a row outside it may be better.
-func (s *selection) choose(ctx context.Context, list *shortlist, n int) error {
-	pool, _, err := s.pool(ctx, list.table)
-	if err != nil {
-		return err
-	}
-	before, left := len(s.Rows), list.entries
-	var indices []int
-	for len(s.Rows) < n && len(left) > 0 {
-		scores, err := pool.Scores(ctx)
-		if err != nil {
-			return err
-		}
-		for i := range left {
-			left[i].score = scores[before+left[i].index]
-		}
-		best := slices.MinFunc(left, entry.compare)
-		if len(indices) > 0 && best.score < list.leftOut {
-			break
-		}
-		gain := math.Exp(best.score)
-		if s.aim.Sign != 0 {
-			gain *= s.model.recipe.TargetScale
-		}
-		s.Rows, s.Gains, indices = append(s.Rows, best.row), append(s.Gains, gain), append(indices, best.index)
-		left = slices.DeleteFunc(left, func(e entry) bool { return e.row == best.row })
-		pool.Pick(ctx, before+best.index, 1)
-	}
-	chosen := list.table.Select(indices)
-	if s.Table != nil {
-		chosen = table.Concat(s.Table, chosen)
-	}
-	s.Table = chosen
-	return ctx.Err()
 }

@@ -1,4 +1,4 @@
-package vgauss
+package assess
 
 import (
 	"cmp"
@@ -47,7 +47,7 @@ type Curve struct {
 const mostEffects = 12
 
 // effects returns the greatest effects, over the checked rows of t.
-func (m *Model) effects(ctx context.Context, t *table.Table, checked []CheckedRow, level float64) ([]Effect, error) {
+func (m *Model) effects(ctx context.Context, t *table.Table, checked []Row, level float64) ([]Effect, error) {
 	if len(checked) == 0 {
 		return nil, nil
 	}
@@ -83,34 +83,40 @@ func (m *Model) effects(ctx context.Context, t *table.Table, checked []CheckedRo
 
 func (m *Model) curveCount() int {
 	if m.manyClasses() {
-		return len(m.classes)
+		return m.traits.Classes
 	}
 	return 1
 }
 
 // fittedValues returns, for each curve of an effect, its centre at every row of t.
 func (m *Model) fittedValues(ctx context.Context, t *table.Table) ([][]float64, error) {
-	predictions, err := m.Predict(ctx, t, 0)
+	queries, err := m.Recipe.Queries(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	fitted := make([][]float64, m.curveCount())
 	for c := range fitted {
-		for _, p := range predictions.Rows {
-			fitted[c] = append(fitted[c], m.centre(p, c))
-		}
+		fitted[c] = make([]float64, t.Len())
 	}
-	return fitted, nil
+	return fitted, m.Posterior.Each(ctx, queries.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+		f.Load(b, scratch)
+		for i := range b.Len() {
+			for c := range fitted {
+				fitted[c][queries.TableRow(first+i)] = m.centre(f, i, c)
+			}
+		}
+	})
 }
 
-func (m *Model) centre(p Prediction, curve int) float64 {
+func (m *Model) centre(f *posterior.Predictor, i, curve int) float64 {
 	switch {
 	case m.manyClasses():
-		return p.Probabilities[curve]
+		return f.ClassProbabilities(i)[curve]
 	case m.traits.Target == site.Binary:
-		return p.Mean
+		return f.Predictive(i, 1).Probability()
 	}
-	return m.unlink(p.LatentMean)
+	latent, _ := f.Predictive(i, 1).LatentMoments()
+	return m.unlink(m.userValue(latent))
 }
 
 // unlink takes a latent value to the centre of a target that is no class.
@@ -124,7 +130,7 @@ func (m *Model) unlink(latent float64) float64 {
 // trace fills the curves of e from the rows of grid, one for each X, and drops any X at which the
 // formula is undefined. It returns each latent function along X.
 func (m *Model) trace(ctx context.Context, e *Effect, grid *table.Table, level float64) ([][]float64, error) {
-	queries, err := m.recipe.Queries(ctx, grid)
+	queries, err := m.Recipe.Queries(ctx, grid)
 	if err != nil {
 		return nil, err
 	}
@@ -136,17 +142,16 @@ func (m *Model) trace(ctx context.Context, e *Effect, grid *table.Table, level f
 	for c := range e.Curves {
 		e.Curves[c] = Curve{Centre: make([]float64, n), Lower: make([]float64, n), Upper: make([]float64, n)}
 	}
-	latent := make([][]float64, m.posterior.Mode.Outputs())
+	latent := make([][]float64, m.Posterior.Mode.Outputs())
 	for k := range latent {
 		latent[k] = make([]float64, n)
 	}
-	return latent, m.posterior.Each(ctx, queries.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+	return latent, m.Posterior.Each(ctx, queries.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
 		f.Load(b, scratch)
 		for i := range b.Len() {
-			p := m.predict(f, i, 0)
 			for c := range e.Curves {
 				curve := &e.Curves[c]
-				curve.Centre[first+i] = m.centre(p, c)
+				curve.Centre[first+i] = m.centre(f, i, c)
 				curve.Lower[first+i], curve.Upper[first+i] = m.band(f, i, c, level)
 			}
 			mean := scratch.Floats(len(latent))
@@ -173,9 +178,9 @@ func (m *Model) band(f *posterior.Predictor, i, curve int, level float64) (lower
 	}
 	// A middle class is likeliest somewhere inside the interval, not at an end.
 	lower, upper = 1, 0
-	probabilities := make([]float64, len(m.classes))
+	probabilities := make([]float64, m.traits.Classes)
 	for _, latent := range floats.Span(make([]float64, 17), from, to) {
-		known := site.Predictive{Components: []site.Component{{Weight: 1, Site: m.posterior.Mode.Site(), Mean: latent}}}
+		known := site.Predictive{Components: []site.Component{{Weight: 1, Site: m.Posterior.Mode.Site(), Mean: latent}}}
 		known.ClassProbabilities(probabilities)
 		lower, upper = min(lower, probabilities[curve]), max(upper, probabilities[curve])
 	}
@@ -184,7 +189,7 @@ func (m *Model) band(f *posterior.Predictor, i, curve int, level float64) (lower
 
 // softmaxBand takes the log odds of a class, f_class − log Σ exp f_other, as linear in f.
 func (m *Model) softmaxBand(f *posterior.Predictor, i, class int, level float64) (lower, upper float64) {
-	k := len(m.classes)
+	k := m.traits.Classes
 	slope, covariance := make([]float64, k), make([]float64, k*k)
 	f.Moments(i, slope, covariance)
 	own := slope[class]

@@ -1,4 +1,4 @@
-package vgauss
+package assess
 
 import (
 	"cmp"
@@ -61,7 +61,7 @@ func neighbours(x []float64, n int) (runs [][]int) {
 }
 
 // placeData sets the data of a curve: the curve, moved by the residuals on the scale of the link.
-func (m *Model) placeData(e *Effect, class int, x []float64, checked []CheckedRow, fitted []float64) {
+func (m *Model) placeData(e *Effect, class int, x []float64, checked []Row, fitted []float64) {
 	curve := &e.Curves[class]
 	place := func(x, y float64) {
 		if isFinite(x) && isFinite(y) {
@@ -92,7 +92,7 @@ func (m *Model) placeData(e *Effect, class int, x []float64, checked []CheckedRo
 			observed, expected, variance = observed+w*y, expected+w*fitted[i], variance+w*fitted[i]*(1-fitted[i])
 		}
 		at, centre := x[run[0]]+along/weight, centre/weight
-		if m.classes == nil {
+		if m.traits.Classes == 0 {
 			place(at, centre*observed/expected)
 		} else if variance >= 0.5 { // else the other inputs have settled these rows
 			// One Newton step for the shift in log odds that would fit the run, as a change in probability.
@@ -103,7 +103,7 @@ func (m *Model) placeData(e *Effect, class int, x []float64, checked []CheckedRo
 
 // strays tests whether the rows' normal scores, whose mean is zero everywhere under the model,
 // differ along x: beyond chance, and by enough to matter.
-func strays(x []float64, checked []CheckedRow, category bool) bool {
+func strays(x []float64, checked []Row, category bool) bool {
 	const (
 		runs       = 10
 		chance     = 1e-4
@@ -129,7 +129,7 @@ func strays(x []float64, checked []CheckedRow, category bool) bool {
 
 // NormalScore is the residual on a common scale: standard normal if the model is right, whatever
 // the likelihood. It goes no further out than about 7, and is NaN under a custom likelihood.
-func (c CheckedRow) NormalScore() float64 {
+func (c Row) NormalScore() float64 {
 	const least = 1e-12
 	return math.Sqrt2 * math.Erfinv(2*min(max(c.PIT, least), 1-least)-1)
 }

@@ -1,4 +1,4 @@
-package vgauss
+package assess
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
@@ -32,7 +33,7 @@ const (
 // axes returns the inputs that have an effect or, of many, those that the fit makes most of.
 func (m *Model) axes(sample *table.Table) []axis {
 	var axes []axis
-	roles, columns := m.recipe.Roles(), m.inputColumns(sample)
+	roles, columns := m.Recipe.Roles(), m.inputColumns(sample)
 	for i, role := range roles {
 		if role.Effect {
 			axes = append(axes, axis{name: m.inputs[i].Name, column: columns[i], input: i})
@@ -40,8 +41,8 @@ func (m *Model) axes(sample *table.Table) []axis {
 	}
 	if sample.Sparse != nil {
 		for _, j := range slices.Compact(slices.Sorted(slices.Values(sample.Sparse.Index))) {
-			if int(j) < m.Features() {
-				axes = append(axes, axis{name: m.recipe.FeatureName(int(j)), input: int(j)})
+			if count, _ := m.Recipe.Features(); int(j) < count {
+				axes = append(axes, axis{name: m.Recipe.FeatureName(int(j)), input: int(j)})
 			}
 		}
 	}
@@ -81,7 +82,7 @@ func (m *Model) inputColumns(t *table.Table) []*table.Column {
 // inputMerits gives inputs their relevance, or their clearest coefficient's distance from zero.
 func (m *Model) inputMerits() map[string]float64 {
 	merits := map[string]float64{}
-	for _, in := range m.posterior.Mode.Report().Inputs {
+	for _, in := range m.Posterior.Mode.Report().Inputs {
 		merits[in.Name] = in.Relevance
 	}
 	for c, column := range m.coefficientColumns() {
@@ -91,15 +92,15 @@ func (m *Model) inputMerits() map[string]float64 {
 }
 
 // coefficientColumns yields the coefficients of a linear model that multiply inputs, each with its column.
-func (m *Model) coefficientColumns() iter.Seq2[Coefficient, rows.Column] {
-	return func(yield func(Coefficient, rows.Column) bool) {
-		if m.coefficients() == nil {
+func (m *Model) coefficientColumns() iter.Seq2[linear.Coefficient, rows.Column] {
+	return func(yield func(linear.Coefficient, rows.Column) bool) {
+		if m.Coefficients() == nil {
 			return
 		}
-		layout, list, outputs := m.recipe.Layout(), convertCoefficients(m.coefficients().Coefficients(0.5)), m.posterior.Mode.Outputs()
+		layout, list, outputs := m.Recipe.Layout(), m.Coefficients().Coefficients(0.5), m.Posterior.Mode.Outputs()
 		columns := slices.Clone(layout.Fixed)
 		for j := range layout.Features {
-			columns = append(columns, rows.Column{Input: m.recipe.FeatureName(j), Scale: 1})
+			columns = append(columns, rows.Column{Input: m.Recipe.FeatureName(j), Scale: 1})
 		}
 		// Each class of a softmax lists every column, and cut points take the place of an intercept.
 		for k, c := range list {
@@ -208,7 +209,7 @@ func (a *axis) vary(typical *table.Table, x []float64) *table.Table {
 
 // typicalRow returns a table of one row, with a column for each input.
 func (m *Model) typicalRow(sample *table.Table) *table.Table {
-	typical, roles := new(table.Table), m.recipe.Roles()
+	typical, roles := new(table.Table), m.Recipe.Roles()
 	for i, column := range m.inputColumns(sample) {
 		values := column.Values()
 		slices.Sort(values)

@@ -1,0 +1,67 @@
+// Package assess answers questions of a fitted model, in the user's units: how its predictions stand beside known
+// targets, what its inputs do, and which of several models predicts best.
+package assess
+
+import (
+	"math"
+
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/site"
+)
+
+// Model is a fitted model with the recipe of its rows.
+type Model struct {
+	Recipe       *formula.Recipe
+	Posterior    *posterior.Posterior
+	Coefficients func() *linear.Table // returns nil for a model that has none
+
+	traits site.Traits
+	inputs []formula.Input
+}
+
+// NewModel returns a model to assess.
+func NewModel(recipe *formula.Recipe, p *posterior.Posterior, coefficients func() *linear.Table) *Model {
+	return &Model{recipe, p, coefficients, p.Mode.Site().Traits(), recipe.Inputs(false)}
+}
+
+// Spreads returns the scale of each coefficient's column, by the coefficient's name.
+func (m *Model) Spreads() map[string]float64 {
+	spreads := map[string]float64{}
+	for c, column := range m.coefficientColumns() {
+		spreads[c.Name] = column.Scale
+	}
+	return spreads
+}
+
+// Point returns the one number that stands for a prediction, in scaled units.
+func Point(traits site.Traits, dist site.Predictive) (point float64) {
+	switch {
+	case traits.Target == site.Binary:
+		point = dist.Probability()
+	case traits.Link == site.IdentityLink:
+		point, _ = dist.LatentMoments() // the centre or the quantile, even where there is no mean
+	default:
+		point, _ = dist.Moments()
+	}
+	return point
+}
+
+func (m *Model) userValue(scaled float64) float64 {
+	return m.Recipe.TargetCentre + m.Recipe.TargetScale*scaled
+}
+
+func (m *Model) manyClasses() bool {
+	return m.traits.Target == site.Ordered || m.traits.Target == site.Categorical
+}
+
+// valueOr reads a block's vector, for which nil stands for a constant.
+func valueOr(values []float64, i int, constant float64) float64 {
+	if values == nil {
+		return constant
+	}
+	return values[i]
+}
+
+func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
