@@ -56,12 +56,17 @@ func CheckLevel(level float64) error {
 // Predict predicts every row of t, whose columns are matched by name. Intervals hold the
 // probability level, such as 0.95; a level of 0 leaves them out, and saves their cost.
 func (m *Model) Predict(ctx context.Context, t *table.Table, level float64) (*Predictions, error) {
+	return m.PredictGroups(ctx, t, level, KnownGroups)
+}
+
+// PredictGroups is [Model.Predict] with a choice of group effects.
+func (m *Model) PredictGroups(ctx context.Context, t *table.Table, level float64, groups Groups) (*Predictions, error) {
 	if level != 0 {
 		if err := CheckLevel(level); err != nil {
 			return nil, err
 		}
 	}
-	queries, err := m.recipe.Queries(ctx, t)
+	queries, err := m.queries(ctx, t, groups)
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,6 @@ package vgauss
 
 import (
 	"context"
-	"encoding/binary"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -12,8 +10,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/memory"
-	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
@@ -28,46 +25,11 @@ type Sampling struct {
 	Latent bool
 }
 
-// drawer fills dst with one draw from a component of the posterior.
-type drawer func(dst []float64, random *rand.Rand)
-
-// draw returns a matrix with one draw of so many values in each row. Each has its own random stream, which first
-// chooses the component. Only the components chosen are prepared, one at a time.
-func (m *Model) draw(ctx context.Context, s Sampling, values int, prepare func(component int) (drawer, error)) (dense.Matrix, error) {
+func (m *Model) draw(ctx context.Context, s Sampling, values int, prepare func(component int) (posterior.Drawer, error)) (dense.Matrix, error) {
 	if s.Draws < 1 {
 		return dense.Matrix{}, spec.Errorf("-n must be at least 1")
 	}
-	if need := 8 * float64(s.Draws) * float64(values); need > memory.Limit()/2 {
-		return dense.Matrix{}, fmt.Errorf("%d draws of %d values need %s of memory", s.Draws, values, memory.Format(need))
-	}
-	stream := func(i int) (component int, random *rand.Rand) {
-		var key [32]byte
-		binary.LittleEndian.PutUint64(key[:], s.Seed)
-		binary.LittleEndian.PutUint64(key[8:], uint64(i))
-		random = rand.New(rand.NewChaCha8(key))
-		return m.posterior.DrawComponent(random), random
-	}
-	draws, chosen := dense.New(s.Draws, values), make([][]int, len(m.posterior.Components()))
-	for i := range s.Draws {
-		c, _ := stream(i)
-		chosen[c] = append(chosen[c], i)
-	}
-	for c, lines := range chosen {
-		if lines == nil {
-			continue
-		}
-		fill, err := prepare(c)
-		if err != nil {
-			return draws, err
-		}
-		parallel.For(parallel.Threads(ctx), len(lines), func(_, k int) {
-			if ctx.Err() == nil {
-				_, random := stream(lines[k])
-				fill(draws.Row(lines[k]), random)
-			}
-		})
-	}
-	return draws, ctx.Err()
+	return m.posterior.Draws(ctx, posterior.Sampling{Draws: s.Draws, Seed: s.Seed}, values, prepare)
 }
 
 func columnOf(draws dense.Matrix, j int, name string) table.Column {
@@ -91,7 +53,7 @@ func (m *Model) SampleCoefficients(ctx context.Context, s Sampling) (*table.Tabl
 	if names == nil {
 		return nil, spec.Errorf("this %s model has no coefficients: give the rows at which to draw predictions", m.record.Model)
 	}
-	draws, err := m.draw(ctx, s, len(names), func(c int) (drawer, error) {
+	draws, err := m.draw(ctx, s, len(names), func(c int) (posterior.Drawer, error) {
 		return func(dst []float64, random *rand.Rand) {
 			if coefficients != nil {
 				coefficients.Draw(dst[:count], c, random)
@@ -125,7 +87,7 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 	}
 	b := queries.Source.Whole()
 	k := m.posterior.Mode.Outputs()
-	draws, err := m.draw(ctx, s, t.Len(), func(c int) (drawer, error) {
+	draws, err := m.draw(ctx, s, t.Len(), func(c int) (posterior.Drawer, error) {
 		drawLatent, err := m.posterior.LatentSampler(ctx, b, c)
 		likelihood := m.posterior.Components()[c].Site()
 		return func(dst []float64, random *rand.Rand) {

@@ -116,6 +116,7 @@ func (a *app) command() *cobra.Command {
 		a.fitCommand(),
 		a.summaryCommand(),
 		a.predictCommand(),
+		a.effectsCommand(),
 		a.scoreCommand(),
 		a.projectCommand(),
 		a.compareCommand(),

@@ -17,19 +17,24 @@ import (
 type rowMapper func(ctx context.Context, model *vgauss.Model, batch *table.Table) ([]table.Column, formula.Findings, error)
 
 func (a *app) predictCommand() *cobra.Command {
-	var level float64
+	var (
+		level  float64
+		groups string
+	)
 	cmd := a.mapRows(&cobra.Command{
 		Use:     "predict MODEL DATA [-o FILE]",
 		Short:   "Predict each row of a file, as CSV",
 		Example: "  vgauss predict votes.vgauss new.csv --level 0.9 --keep id",
 	}, func(ctx context.Context, model *vgauss.Model, batch *table.Table) ([]table.Column, formula.Findings, error) {
-		predictions, err := model.Predict(ctx, batch, level)
+		predictions, err := model.PredictGroups(ctx, batch, level, vgauss.Groups(groups))
 		if err != nil {
 			return nil, nil, err
 		}
 		return predictions.Columns(), predictions.Findings, nil
 	})
 	levelFlag(cmd, &level)
+	cmd.Flags().StringVar(&groups, "groups", "known", "whose group effects to include: known (the row's own), new or none")
+	complete(cmd, "groups", "known", "new", "none")
 	return cmd
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -39,17 +40,34 @@ func (a *app) show(summary *vgauss.Summary, view summaryView) error {
 	return err
 }
 
+func (v *summaryView) showContrasts(ctx context.Context, model *vgauss.Model, texts []string) error {
+	contrasts, err := model.Contrasts(ctx, v.level, texts...)
+	if err == nil && v.exponentiate {
+		err = model.ExponentiateContrasts(contrasts)
+	}
+	if err != nil {
+		return err
+	}
+	return printEffects(contrasts, v.json)
+}
+
 func (a *app) summaryCommand() *cobra.Command {
-	var view summaryView
+	var (
+		view      summaryView
+		contrasts []string
+	)
 	cmd := &cobra.Command{
 		Use:     "summary MODEL",
 		Short:   "Print a saved model's summary",
-		Example: "  vgauss summary votes.vgauss --level 0.9 --exponentiate",
+		Example: "  vgauss summary votes.vgauss --level 0.9 --exponentiate\n  vgauss summary votes.vgauss --contrast 'own_view + dole_view'",
 		Args:    arguments(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := vgauss.Load(args[0])
 			if err != nil {
 				return err
+			}
+			if contrasts != nil {
+				return view.showContrasts(cmd.Context(), model, contrasts)
 			}
 			summary, err := view.of(model)
 			if err != nil {
@@ -59,5 +77,6 @@ func (a *app) summaryCommand() *cobra.Command {
 		},
 	}
 	view.addFlags(cmd)
+	cmd.Flags().StringArrayVar(&contrasts, "contrast", nil, "show this linear `COMBINATION` of coefficients instead, such as 'a - b'; may be repeated")
 	return cmd
 }

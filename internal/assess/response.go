@@ -1,0 +1,121 @@
+package assess
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/table"
+)
+
+// responses returns the number of values that [Model.respond] gives for a row.
+func (m *Model) responses() int {
+	if m.manyClasses() {
+		return m.traits.Classes
+	}
+	return 1
+}
+
+// respond fills dst, row after row, with what latent values of the given moments mean on the target's scale: its
+// expected value, its centre or quantile under an identity link, or each class's probability. The means include the
+// offset, and a nil variance stands for zeros.
+func (m *Model) respond(dst []float64, likelihood site.Site, mean, variance []float64) {
+	switch {
+	case m.traits.Target == site.Categorical:
+		softmax(dst, m.traits.Classes, mean, variance)
+	case m.traits.Target == site.Ordered:
+		ordered(dst, likelihood.Parameters(), mean, variance)
+	case m.traits.Link == site.LogitLink:
+		logistic(dst, mean, variance)
+	case m.traits.Target == site.Binary:
+		if variance == nil {
+			variance = make([]float64, len(mean))
+		}
+		site.Chances(dst, likelihood, mean, variance)
+	case m.traits.Link == site.LogLink:
+		copy(dst, mean)
+		if variance != nil {
+			simd.Axpy(dst, 0.5, variance)
+		}
+		simd.Exp(dst, dst)
+	default:
+		simd.Affine(dst, m.Recipe.TargetScale, mean, m.Recipe.TargetCentre)
+	}
+}
+
+func logistic(dst, mean, variance []float64) {
+	if variance != nil {
+		site.Chances(dst, site.Logistic(), mean, variance)
+		return
+	}
+	simd.ExpAffine(dst, -1, mean, 0)
+	simd.Affine(dst, 1, dst, 1)
+	simd.Reciprocal(dst, dst)
+}
+
+// ordered takes differences of P(y ≤ k) = σ(cutₖ − f).
+func ordered(dst []float64, cuts []site.Parameter, mean, variance []float64) {
+	k, gap, atMost := len(cuts)+1, make([]float64, len(mean)), make([]float64, len(mean))
+	simd.Fill(dst, 1)
+	for class, cut := range cuts {
+		simd.Affine(gap, -1, mean, cut.Value)
+		logistic(atMost, gap, variance)
+		for i, p := range atMost {
+			dst[i*k+class], dst[i*k+class+1] = dst[i*k+class]-(1-p), 1-p
+		}
+	}
+}
+
+func softmax(dst []float64, k int, mean, variance []float64) {
+	if variance != nil {
+		averager := site.NewClassAverager(k)
+		for at := 0; at < len(dst); at += k {
+			averager.Probabilities(dst[at:][:k], mean[at:][:k], variance[at*k:][:k*k])
+		}
+		return
+	}
+	copy(dst, mean)
+	for line := range slices.Chunk(dst, k) {
+		floats.AddConst(-floats.Max(line), line)
+	}
+	simd.Exp(dst, dst)
+	for line := range slices.Chunk(dst, k) {
+		floats.Scale(1/floats.Sum(line), line)
+	}
+}
+
+// predict returns the posterior mean of the responses of the rows of t, which are NaN for a row that cannot be used.
+// With plugIn it takes them at the mean of the latent function, which needs no variances.
+func (m *Model) predict(ctx context.Context, t *table.Table, plugIn bool) ([]float64, error) {
+	queries, err := m.Recipe.Queries(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	k, outputs := m.responses(), m.Posterior.Mode.Outputs()
+	all := slices.Repeat([]float64{math.NaN()}, t.Len()*k)
+	return all, queries.Source.Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
+		n := b.Len()
+		mean, part, sum := scratch.Floats(n*outputs), scratch.Floats(n*k), scratch.Floats(n*k)
+		var variance []float64
+		if !plugIn && m.traits.Link != site.IdentityLink {
+			variance = scratch.Floats(n * outputs * outputs)
+		}
+		clear(sum)
+		for _, c := range m.Posterior.Components() {
+			c.Marginals(b.X, mean, variance, scratch)
+			if b.Offset != nil {
+				simd.Add(mean, mean, b.Offset)
+			}
+			m.respond(part, c.Site(), mean, variance)
+			simd.Axpy(sum, c.Weight, part)
+		}
+		for i := range n {
+			copy(all[queries.TableRow(first+i)*k:][:k], sum[i*k:])
+		}
+	})
+}
