@@ -30,6 +30,7 @@ const (
 	Tanh        Transform = "tanh"
 	Deviation   Transform = "deviation"   // of Left
 	Correlation Transform = "correlation" // of Left and Right
+	Cumulative  Transform = "cumulative"  // Σ Left·exp θ over consecutive coordinates: a cut point, from the gaps below it
 )
 
 // Value returns the hyperparameter at theta.
@@ -40,6 +41,11 @@ func (r Readout) Value(theta []float64) float64 {
 		g = math.Exp(g)
 	case Tanh:
 		g = math.Tanh(g)
+	case Cumulative:
+		g = 0
+		for i, weight := range r.Left {
+			g += weight * math.Exp(theta[r.First+i])
+		}
 	case Deviation, Correlation:
 		root := CovarianceRoot(len(r.Left), theta[r.First:])
 		left := whitened(root, r.Left)
@@ -66,6 +72,8 @@ func (r Readout) valid(coordinates int) bool {
 	needs := 1
 	switch r.Transform {
 	case Identity, Exponential, Tanh:
+	case Cumulative:
+		needs = len(r.Left)
 	case Deviation, Correlation:
 		needs = CovarianceSize(len(r.Left))
 	default:
