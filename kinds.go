@@ -76,10 +76,10 @@ func restoreLinear(recipe *formula.Recipe) posterior.Restorer {
 }
 
 func fitGP(ctx context.Context, p problem, o *Options) (*posterior.Posterior, error) {
-	return alone(process.Fit(ctx, p.source, process.Options{
+	return process.Fit(ctx, p.source, process.Options{
 		Site: p.likelihood, Method: p.method, Units: p.recipe.Units(), Control: p.control,
 		Kernel: o.Kernel, Custom: o.Custom.Kernels, Inducing: o.Inducing,
-	}))
+	})
 }
 
 func restoreGP(recipe *formula.Recipe) posterior.Restorer {
@@ -87,18 +87,10 @@ func restoreGP(recipe *formula.Recipe) posterior.Restorer {
 }
 
 func fitVDMGP(ctx context.Context, p problem, o *Options) (*posterior.Posterior, error) {
-	return alone(vdmgp.Fit(ctx, p.source, vdmgp.Options{
+	return vdmgp.Fit(ctx, p.source, vdmgp.Options{
 		Site: p.likelihood, Units: p.recipe.Units(), Control: p.control, PointEstimate: o.Model == "spgp-dr",
 		Dimensions: o.Dimensions, Inducing: o.Inducing, Projection: o.Projection, ProjectionPrior: o.ProjectionPrior,
-	}))
+	})
 }
 
 func restoreVDMGP(recipe *formula.Recipe) posterior.Restorer { return vdmgp.Restorer(recipe.Columns()) }
-
-// alone makes a fit the whole mixture.
-func alone(mode posterior.Conditional, err error) (*posterior.Posterior, error) {
-	if err != nil {
-		return nil, err
-	}
-	return posterior.New(mode, nil, nil), nil
-}

@@ -34,7 +34,7 @@ type Loading struct {
 	Standardized float64 `json:"standardized"`
 }
 
-func directionsOf(p *vdmgp.Posterior) (directions []Direction) {
+func directionsOf(p *vdmgp.Conditional) (directions []Direction) {
 	for _, d := range p.Directions() {
 		next := Direction{Strength: d.Strength, Spread: d.Spread, Active: d.Active}
 		for _, l := range d.Loadings {
@@ -49,7 +49,7 @@ func directionsOf(p *vdmgp.Posterior) (directions []Direction) {
 // summary's directions. They are in length-scales, from the mean of the training rows. A row that could not be used
 // is NaN, and the findings say why. A model that found no direction gives one column of zeros.
 func (m *Model) Project(ctx context.Context, t *table.Table) ([]table.Column, formula.Findings, error) {
-	p, ok := m.posterior.Mode.(*vdmgp.Posterior)
+	p, ok := m.posterior.Mode.(*vdmgp.Conditional)
 	if !ok {
 		return nil, nil, spec.Errorf("only a vdmgp or spgp-dr model has latent coordinates; this is a %s model", m.record.Model)
 	}

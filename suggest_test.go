@@ -17,7 +17,7 @@ import (
 func TestSuggestMatchesBruteForce(t *testing.T) {
 	const noise = 0.9
 	candidates := simulate(21, 5000)
-	for _, o := range []vgauss.Options{{}, {Model: "gp", Kernel: "matern32(lengthscale=3, amplitude=4)"}} {
+	for _, o := range []vgauss.Options{{}, {Model: "gp", Kernel: "matern32(lengthscale=3, amplitude=4)", Hyperparameters: "optimize"}} {
 		o.Likelihood = "gaussian(scale=0.9)"
 		m := must(vgauss.Fit(t.Context(), simulate(20, 15), of("real", o)))
 		got := must(m.Suggest(t.Context(), candidates, 12, vgauss.Learn))

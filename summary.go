@@ -125,7 +125,7 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 		t := m.coefficients()
 		s.Prior, s.Coefficients, s.GroupEffects = p.Prior(), convertCoefficients(t.Coefficients(level)), convertCoefficients(t.GroupEffects(level))
 	}
-	if p, ok := m.posterior.Mode.(*vdmgp.Posterior); ok {
+	if p, ok := m.posterior.Mode.(*vdmgp.Conditional); ok {
 		s.ActiveDimensions, s.Directions = new(p.ActiveDimensions()), directionsOf(p)
 	}
 	return s, nil

@@ -106,3 +106,7 @@ func SiteReadouts(s site.Site, first int, targetScale float64) []Readout {
 	}
 	return readouts
 }
+
+// Noise is the prior of the logarithm of the noise of a model that could pass through every row, for a target of the
+// given spread. It vanishes at zero, but so slowly that precise rows overrule it.
+func Noise(spread float64) Prior { return HalfStudent(weakDF, spread/2) }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 )
@@ -34,6 +35,7 @@ type state struct {
 	curvature  []float64 // of the data term in each direction's loadings, on average; with the gradient
 	unresolved float64   // nats lost to the variance that the inducing points leave unexplained
 	converged  bool
+	mode       hyper.Mode // of the search that ended here
 }
 
 func rejected(m *model) *state { return &state{model: m, value: math.Inf(-1)} }
@@ -116,11 +118,11 @@ func (b *bound) differentiate(ctx context.Context, out parameters) error {
 	}
 	sums := b.geometry.slopes(reply, len(out.site))
 	copy(out.site, sums.site)
-	pullCentres(b.geometry, sums.centres, out.inducing)
+	addCentresSlope(b.geometry, sums.centres, out.inducing)
 	if b.pooled {
-		b.pullPooledGaps(sums.variance, out.inducing)
+		b.addPooledGapsSlope(sums.variance, out.inducing)
 	} else {
-		b.pullGaps(out.inducing)
+		b.addGapsSlope(out.inducing)
 	}
 	// At the best q(v), the moment shift·meanᵀ + precision·form is precision − form.
 	moment := b.precision.Clone()
@@ -138,8 +140,8 @@ func (b *bound) differentiate(ctx context.Context, out parameters) error {
 	return ctx.Err()
 }
 
-// pullGaps adds to dz the gradient of tr(Form·Ψ₂)/2 through the gaps between inducing points.
-func (b *bound) pullGaps(dz dense.Matrix) {
+// addGapsSlope adds to dz the gradient of tr(Form·Ψ₂)/2 through the gaps between inducing points.
+func (b *bound) addGapsSlope(dz dense.Matrix) {
 	eachPair(dz.Rows, func(p, i, j int) {
 		form := b.function.Form.At(i, j)
 		for k := range dz.Cols {
@@ -150,9 +152,9 @@ func (b *bound) pullGaps(dz dense.Matrix) {
 	})
 }
 
-// pullPooledGaps is pullGaps for a pooled geometry. It also completes the gradient in B, which is in the
+// addPooledGapsSlope is addGapsSlope for a pooled geometry. It also completes the gradient in B, which is in the
 // first column of variance, and spreads it over the columns.
-func (b *bound) pullPooledGaps(variance, dz dense.Matrix) {
+func (b *bound) addPooledGapsSlope(variance, dz dense.Matrix) {
 	weights, push := b.psi2.Clone(), dense.New(dz.Rows, dz.Cols)
 	simd.Mul(weights.Data, weights.Data, b.function.Form.Data)
 	addRepulsion(b.ops, 1, weights, b.inducing, push)

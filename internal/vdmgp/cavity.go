@@ -13,7 +13,7 @@ import (
 // Cavities fills the leave-one-out marginals, offset included, of a block of training rows. A row is taken out of the
 // inducing values as in a linear model, and out of q(W) to first order. The choice of directions and the
 // hyperparameters stay, and so does SPGP-DR's projection.
-func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
+func (p *Conditional) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
 	f, noise := p.function, scaleOf(p.model.site)
 	prior, given, ok := f.parts()
 	if !ok {

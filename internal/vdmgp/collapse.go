@@ -85,8 +85,8 @@ func addRepulsion(ops dense.Ops, scale float64, weights, z, dst dense.Matrix) {
 	}
 }
 
-// pullCentres sets dz from the gradient in the centres z and −z²/2.
-func pullCentres(g *geometry, centres, dz dense.Matrix) {
+// addCentresSlope sets dz from the gradient in the centres z and −z²/2.
+func addCentresSlope(g *geometry, centres, dz dense.Matrix) {
 	for i := range dz.Rows {
 		for k := range dz.Cols {
 			dz.Set(i, k, centres.At(i, k)-g.Centres.At(i, k)*centres.At(i, dz.Cols+k))

@@ -6,11 +6,11 @@ import (
 )
 
 // posterior describes a finished fit.
-func (s *search) posterior(best *state) (*Posterior, error) {
+func (s *search) posterior(best *state) (*Conditional, error) {
 	if best.function == nil {
 		return nil, errNotFinite
 	}
-	p := &Posterior{columns: s.rough.columns, description: description{
+	p := &Conditional{columns: s.rough.columns, description: description{
 		Units: s.Units, Prior: s.priorText(), PointEstimate: s.PointEstimate, Diagonal: s.diagonal(),
 	}}
 	unit := 1.0
@@ -40,7 +40,7 @@ func (s *search) posterior(best *state) (*Posterior, error) {
 	return p, s.ctx.Err()
 }
 
-func (s *search) addNotes(p *Posterior) {
+func (s *search) addNotes(p *Conditional) {
 	r, active := &p.Summary, p.ActiveDimensions()
 	switch {
 	case s.PointEstimate:

@@ -7,5 +7,5 @@
 //
 // From the bottom up: tile.go and pairs.go take the kernel's expectations over a few rows, and
 // passes.go sums them over a source; bound.go and fitc.go turn the sums into an objective, which
-// climb.go maximises; search.go decides where to climb from, with the directions of seeds.go and axes.go.
+// maximize.go maximises; search.go decides where to search from, with the directions of seeds.go and axes.go.
 package vdmgp

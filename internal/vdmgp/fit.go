@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 )
@@ -15,7 +16,7 @@ import (
 var errNotFinite = errors.New("the bound is not finite for these rows; look for extreme values in the target")
 
 // Fit finds the directions on a sample of the rows, and then maximises the bound on all of them.
-func Fit(ctx context.Context, source rows.Source, o Options) (*Posterior, error) {
+func Fit(ctx context.Context, source rows.Source, o Options) (*posterior.Posterior, error) {
 	n, d := source.Dims()
 	if err := o.check(n, d); err != nil {
 		return nil, err
@@ -33,11 +34,19 @@ func Fit(ctx context.Context, source rows.Source, o Options) (*Posterior, error)
 	if err != nil {
 		return nil, err
 	}
-	best, err := s.run(objective{source: source, columns: data.columns, weight: data.weight, prior: prior}, n)
+	exact := objective{source: source, columns: data.columns, weight: data.weight, prior: prior}
+	best, err := s.run(exact, n)
 	if err != nil {
 		return nil, err
 	}
-	return s.posterior(best)
+	mode, err := s.posterior(best)
+	if err != nil {
+		return nil, err
+	}
+	if o.PointEstimate {
+		exact.prior = nil
+	}
+	return s.integrate(&exact, best, mode)
 }
 
 func newSearch(ctx context.Context, source rows.Source, o Options, c *columns, p prior) (*search, error) {
@@ -56,7 +65,7 @@ func newSearch(ctx context.Context, source rows.Source, o Options, c *columns, p
 
 // run returns the best state for the exact objective on all n rows.
 func (s *search) run(exact objective, n int) (*state, error) {
-	constant, err := s.climb(s.rough, s.constant(), nil, effort{stage: "noise alone", iterations: 100})
+	constant, err := s.maximize(s.rough, s.constant(), nil, effort{stage: "noise alone", iterations: 100})
 	if err != nil || constant.function == nil {
 		return nil, cmp.Or(err, errNotFinite)
 	}
@@ -72,18 +81,18 @@ func (s *search) run(exact objective, n int) (*state, error) {
 	if n > s.sample.Len() {
 		m := best.at(best.flatten())
 		simd.Affine(m.logVariance.Data, 1, m.logVariance.Data, math.Log(s.sample.total/exact.weight))
-		if best, err = s.climb(&pooled, m, best.function, effort{stage: "all rows", iterations: 30, tolerance: 5e-4}); err != nil {
+		if best, err = s.maximize(&pooled, m, best.function, effort{stage: "all rows", iterations: 30, tolerance: 5e-4}); err != nil {
 			return nil, err
 		}
 	}
 	if best, err = s.addPoints(&pooled, best, cmp.Or(s.Inducing, mostPoints)); err != nil {
 		return nil, err
 	}
-	return s.climb(&exact, best.model, best.function, s.lastEffort())
+	return s.maximize(&exact, best.model, best.function, s.lastEffort())
 }
 
 func (s *search) lastEffort() effort {
-	return effort{iterations: cmp.Or(s.Control.MaxIterations, 1000), tolerance: 4e-4}
+	return effort{iterations: cmp.Or(s.Control.MaxIterations, 1000), tolerance: 4e-4, priors: !s.Control.Optimize}
 }
 
 // constant returns the model with no directions.
@@ -109,7 +118,7 @@ func (s *search) addPoints(o *objective, best *state, limit int) (*state, error)
 		if m.inducing.Rows == points {
 			break
 		}
-		next, err := s.climb(o, m, best.function, effort{stage: "more inducing points", iterations: 100, tolerance: 5e-4})
+		next, err := s.maximize(o, m, best.function, effort{stage: "more inducing points", iterations: 100, tolerance: 5e-4})
 		if err != nil || next.function == nil {
 			return best, err
 		}
@@ -129,5 +138,5 @@ func (s *search) finishPoint(exact objective, from *state) (*state, error) {
 	exact.prior = nil
 	e := s.lastEffort()
 	e.tolerance *= 2
-	return s.climb(&exact, m, nil, e)
+	return s.maximize(&exact, m, nil, e)
 }

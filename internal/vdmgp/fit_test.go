@@ -56,21 +56,28 @@ func (g truth) draw(n int, noise site.Site) (b *rows.Block, f []float64) {
 }
 
 // miss is the squared error about the true function, over that of predicting zero.
-func (g truth) miss(p *Posterior) float64 {
+func (g truth) miss(p *Conditional) float64 {
 	b, f := g.draw(500, site.Gaussian(1))
 	mean, _ := marginals(p.function, rows.AsDense(b.X))
 	return math.Pow(floats.Distance(mean, f, 2)/floats.Norm(f, 2), 2)
 }
 
-func tryFit(ctx context.Context, b *rows.Block, o Options) (*Posterior, error) {
+func tryFit(ctx context.Context, b *rows.Block, o Options) (*Conditional, error) {
 	if o.Site == nil {
 		o.Site = must(site.Parse("gaussian"))
 	}
 	o.Units.TargetScale = 1
-	return Fit(ctx, rows.NewLocal(b), o)
+	return modeOf(Fit(ctx, rows.NewLocal(b), o))
 }
 
-func fitted(t *testing.T, b *rows.Block, o Options) *Posterior {
+func modeOf(p *posterior.Posterior, err error) (*Conditional, error) {
+	if err != nil {
+		return nil, err
+	}
+	return p.Mode.(*Conditional), nil
+}
+
+func fitted(t *testing.T, b *rows.Block, o Options) *Conditional {
 	t.Helper()
 	p, err := tryFit(parallel.WithThreads(t.Context(), 1), b, o)
 	if err != nil {
@@ -82,7 +89,7 @@ func fitted(t *testing.T, b *rows.Block, o Options) *Posterior {
 	return p
 }
 
-func hasNote(p *Posterior, text string) bool {
+func hasNote(p *Conditional, text string) bool {
 	return slices.ContainsFunc(p.Summary.Notes, func(note string) bool { return strings.Contains(note, text) })
 }
 
@@ -250,7 +257,7 @@ func TestStopsWhenCancelled(t *testing.T) {
 	}
 }
 
-func fileOf(p *Posterior) []byte {
+func fileOf(p *Conditional) []byte {
 	b, file := modelfile.New(), new(bytes.Buffer)
 	p.Store(b, true)
 	if err := b.Write(file); err != nil {
@@ -259,7 +266,7 @@ func fileOf(p *Posterior) []byte {
 	return file.Bytes()
 }
 
-func reloaded(p *Posterior) *Posterior {
+func reloaded(p *Conditional) *Conditional {
 	file := fileOf(p)
 	return must(Restore(must(modelfile.Read(bytes.NewReader(file), int64(len(file)))), len(p.Units.Columns)))
 }
@@ -268,7 +275,7 @@ func TestSameBytesOnAnyThreadsAndThroughGob(t *testing.T) {
 	t.Parallel()
 	b, _ := aligned(4, twisted).draw(rows.BlockRows+50, site.Gaussian(0.3))
 	o := Options{Site: must(site.Parse("gaussian")), Units: rows.Units{TargetScale: 1}, Inducing: 10, Dimensions: 2}
-	one, other := fitted(t, b, o), must(Fit(parallel.WithThreads(t.Context(), 3), remote{rows.NewLocal(b)}, o))
+	one, other := fitted(t, b, o), must(modeOf(Fit(parallel.WithThreads(t.Context(), 3), remote{rows.NewLocal(b)}, o)))
 	if !bytes.Equal(fileOf(one), fileOf(other)) {
 		t.Error("the model files differ")
 	}
@@ -328,8 +335,8 @@ func TestLoadingsAreInTheUsersUnits(t *testing.T) {
 	near(t, "projection", []float64{z[p.Dimensions()] - z[0]}, []float64{step}, 1e-10)
 }
 
-func update(t *testing.T, p *Posterior, added, previous *rows.Local) (*Posterior, error) {
+func update(t *testing.T, p *Conditional, added, previous *rows.Local) (*Conditional, error) {
 	c, err := p.Update(t.Context(), posterior.Addition{Added: added, Previous: previous})
-	updated, _ := c.(*Posterior)
+	updated, _ := c.(*Conditional)
 	return updated, err
 }

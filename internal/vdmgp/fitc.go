@@ -146,7 +146,7 @@ func (o *objective) evaluateFITC(ctx context.Context, m *model, gradient []float
 	sums, moment := back.view(reply)
 	out := m.view(gradient)
 	m.eachEntry(func(at, k, j int) { out.mean.Data[at], out.logVariance.Data[at] = sums.mean.At(k, j), 0 })
-	pullCentres(g, sums.centres, out.inducing)
+	addCentresSlope(g, sums.centres, out.inducing)
 	w.addSlope(ops, g, moment, out.inducing)
 	out.logAmplitude[0] = sums.site[0]
 	copy(out.site, sums.site[1:])

@@ -9,13 +9,23 @@ import (
 	"github.com/vgauss/vgauss/site"
 )
 
-// Posterior is a fitted model. It is safe for concurrent use.
-type Posterior struct {
+// Conditional is a fit at one amplitude and noise. It is safe for concurrent use.
+type Conditional struct {
 	description
 	model   *model
 	columns *columns
 	*function
 	frame dense.Matrix // K × K; see search.frame
+
+	sharesProjection bool // with the mode, as a node does until an update refits it
+}
+
+// node returns the fit with the projection and the inducing points of p, at another amplitude and likelihood.
+func (p *Conditional) node(logAmplitude float64, likelihood site.Site, weights []float64, form dense.Matrix) *Conditional {
+	node, m := *p, *p.model
+	m.logAmplitude, m.site = logAmplitude, likelihood
+	node.model, node.function, node.sharesProjection = &m, &function{p.Geometry, math.Exp(logAmplitude), weights, form}, true
+	return &node
 }
 
 // description is the part of a posterior that is stored as JSON.
@@ -56,16 +66,16 @@ type Loading struct {
 }
 
 // Report says how the fit went.
-func (p *Posterior) Report() posterior.Report { return p.Summary }
+func (p *Conditional) Report() posterior.Report { return p.Summary }
 
 // Site is the fitted likelihood, in scaled units.
-func (p *Posterior) Site() site.Site { return p.model.site }
+func (p *Conditional) Site() site.Site { return p.model.site }
 
 // Dimensions returns the number of directions.
-func (p *Posterior) Dimensions() int { return p.model.dimensions() }
+func (p *Conditional) Dimensions() int { return p.model.dimensions() }
 
 // ActiveDimensions counts the active directions.
-func (p *Posterior) ActiveDimensions() (count int) {
+func (p *Conditional) ActiveDimensions() (count int) {
 	for _, role := range p.Roles {
 		if role.Active {
 			count++
@@ -75,7 +85,7 @@ func (p *Posterior) ActiveDimensions() (count int) {
 }
 
 // Directions lists the directions, strongest first. Loadings are in column order.
-func (p *Posterior) Directions() []Direction {
+func (p *Conditional) Directions() []Direction {
 	list := make([]Direction, p.Dimensions())
 	mean, variance := turn(p.frame, p.function.Geometry.Mean, p.function.Geometry.Variance)
 	for k := range list {
@@ -91,7 +101,7 @@ func (p *Posterior) Directions() []Direction {
 
 // Project fills the mean of each row's latent coordinates, row after row, in the order of Directions. The
 // origin is the mean of the training rows.
-func (p *Posterior) Project(x rows.Matrix, mean []float64) {
+func (p *Conditional) Project(x rows.Matrix, mean []float64) {
 	n, _ := x.Dims()
 	k := p.Dimensions()
 	eachTile(n, func(from, to int, scratch *rows.Scratch) {

@@ -168,7 +168,7 @@ func (s *search) try(from *state, p proposal) (*state, error) {
 	brief := effort{stage: "trying directions", iterations: 30, tolerance: 1e-3}
 	m := s.extend(from.model, p.directions, p.spread/math.Sqrt(float64(len(p.directions))))
 	if p.spread == gentle {
-		return s.climb(s.rough, m, from.function, brief)
+		return s.maximize(s.rough, m, from.function, brief)
 	}
 	if from.dimensions() == 0 {
 		m.logAmplitude = math.Log(math.Hypot(s.targetSpread, s.targetMean))
@@ -177,14 +177,14 @@ func (s *search) try(from *state, p proposal) (*state, error) {
 		scale.Value = max(scale.Value*0.5, scale.Lower)
 		m.site = m.site.With(scale)
 	}
-	held, err := s.climb(s.rough, m, nil, effort{stage: brief.stage, iterations: 15, holdScales: true})
+	held, err := s.maximize(s.rough, m, nil, effort{stage: brief.stage, iterations: 15, holdScales: true})
 	if err != nil {
 		return nil, err
 	}
-	return s.climb(s.rough, held.model, held.function, brief)
+	return s.maximize(s.rough, held.model, held.function, brief)
 }
 
-// settle climbs to an optimum, dropping directions as they die.
+// settle searches to an optimum, dropping directions as they die.
 func (s *search) settle(at *state) (*state, error) {
 	const mostRounds = 8
 	for round := range mostRounds {
@@ -192,7 +192,7 @@ func (s *search) settle(at *state) (*state, error) {
 		if round > 0 && at.converged && m == at.model {
 			break
 		}
-		next, err := s.climb(s.rough, m, at.function, effort{stage: "fitting directions", iterations: 50, tolerance: 3e-4})
+		next, err := s.maximize(s.rough, m, at.function, effort{stage: "fitting directions", iterations: 50, tolerance: 3e-4})
 		if err != nil || next.function == nil {
 			return at, err
 		}
@@ -209,7 +209,7 @@ func (s *search) shed(best *state) (*state, error) {
 		if m.signalRatio(order[0]) > 100 {
 			break
 		}
-		next, err := s.climb(s.rough, m.keep(order[1:]), best.function, effort{stage: "dropping a direction", iterations: 30, tolerance: 5e-4})
+		next, err := s.maximize(s.rough, m.keep(order[1:]), best.function, effort{stage: "dropping a direction", iterations: 30, tolerance: 5e-4})
 		if err != nil || next.value < best.value-s.worthwhile(1)/2 {
 			return best, err
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // hints looks in the residuals of a fit for directions that it lacks. A direction of length 0 has no gradient,
-// so a climb cannot find them.
+// so a search cannot find them.
 type hints struct {
 	*search
 	ops     dense.Ops

@@ -11,7 +11,7 @@ import (
 // Update returns the posterior given the added rows and the previous ones, which it needs. The amplitude, the
 // likelihood and the number of directions stay. VDMGP refits q(W) and the inducing points from where they are; for
 // SPGP-DR those are hyperparameters too.
-func (p *Posterior) Update(ctx context.Context, more posterior.Addition) (posterior.Conditional, error) {
+func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (posterior.Conditional, error) {
 	added, previous := more.Added, more.Previous
 	if previous == nil {
 		return nil, posterior.ErrNeedPrevious
@@ -39,7 +39,7 @@ func (p *Posterior) Update(ctx context.Context, more posterior.Addition) (poster
 	}
 	e := s.lastEffort()
 	e.holdScales, e.holdGeometry = true, p.PointEstimate
-	best, err := s.climb(&all, p.model, p.function, e)
+	best, err := s.maximize(&all, p.model, p.function, e)
 	if err != nil {
 		return nil, err
 	}

@@ -25,19 +25,19 @@ func (s *sparse) carriedTo(ops dense.Ops, to *basis) *solve.Posterior {
 	simd.Add(centred, centred, s.weights)
 
 	carried := sparse{weights: make([]float64, len(s.weights))}
-	gram, half, pull := scratch.Matrix(width, width), scratch.Matrix(width, width), scratch.Floats(width)
+	gram, half, shift := scratch.Matrix(width, width), scratch.Matrix(width, width), scratch.Floats(width)
 	for first := 0; first < len(s.weights); first += width {
 		gram.CopyFrom(s.precision.View(first, 0, width, width))
 		gram.AddDiagonal(-1)
 		gram.MirrorLower()
-		copy(pull, s.weights[first:])
-		ops.Gemv(1, gram, centred[first:][:width], 1, pull)
+		copy(shift, s.weights[first:])
+		ops.Gemv(1, gram, centred[first:][:width], 1, shift)
 
 		factor, mean := dense.New(width, width), carried.weights[first:][:width]
 		for from := 0; from < width; from += m { // T acts on each output
 			ops.Gemm(1, gram.View(from, from, width-from, m), t, 0, half.View(from, from, width-from, m))
 			ops.Gemm(1, t.T(), half.View(from, 0, m, from+m), 0, factor.View(from, 0, m, from+m))
-			ops.Gemv(1, t.T(), pull[from:][:m], 0, mean[from:][:m])
+			ops.Gemv(1, t.T(), shift[from:][:m], 0, mean[from:][:m])
 		}
 		factor.ZeroUpper()
 		if factor.AddDiagonal(1); !ops.Cholesky(factor) { // negative site precisions can outweigh a wider prior

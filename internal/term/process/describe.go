@@ -13,7 +13,7 @@ import (
 	"github.com/vgauss/vgauss/internal/rows"
 )
 
-func (s *search) describe(best optimum, silent bool) posterior.Report {
+func (s *search) describe(best optimum, found bool) posterior.Report {
 	r := posterior.Report{
 		Method: s.Method.String(), LogEvidence: best.bound, IsLowerBound: s.Method.Rule.IsBound() || s.gaussian(), Converged: best.converged,
 		Evaluations: s.evaluations, Kernel: best.kernel.Text, Inducing: best.inducing.Rows,
@@ -28,18 +28,15 @@ func (s *search) describe(best optimum, silent bool) posterior.Report {
 	case r.Inducing < s.Inducing:
 		r.Notef("%d inducing inputs are used, not %d: more would add nothing", r.Inducing, s.Inducing)
 	}
-	if best.isTied() {
-		r.Notef("the inputs share one length-scale, in units of their spread: the rows do not support one for each")
-	}
-	if silent {
+	if !found {
 		r.Notef("no signal was found: the inputs explain the target no better than chance would")
 	} else if unused := unusedInputs(best.kernel, r.Inputs); unused != nil {
 		r.Notef("the fit does not depend on %s", strings.Join(unused, ", "))
 	}
-	if s.Site.Traits().Classes > 0 && best.learned != nil && s.priorVariance(best.setting) > 15*15 {
+	if s.Site.Traits().Classes > 0 && best.learned != nil && s.priorVariance(best.setting) > 10*10 {
 		r.Notef("the classes are separated or nearly so: the prior, more than the rows, sets how sure the probabilities are")
 	}
-	if !silent && s.noiseFree(best.setting) {
+	if found && s.noiseFree(best.setting) {
 		r.Notef("the target looks free of noise; a jitter of %g times the kernel's variance keeps the fit stable", s.jitter())
 	}
 	return r

@@ -3,8 +3,8 @@ package process
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/vgauss/vgauss/internal/covar"
@@ -26,6 +26,7 @@ type exact struct {
 	shift, precision []float64 // ν and λ
 
 	// The marginals of f, without mean and offset, with each row left out: one unit of its weight.
+	// Like alpha they may be nil, and are then derived from the sites.
 	cavityMean, cavityVariance []float64
 
 	factorOnce, indexOnce sync.Once
@@ -38,18 +39,41 @@ func gramOf(h setting, data *rows.Block) kernel.Gram {
 	return kernel.Gram{Kernel: h.kernel, X: rows.AsDense(data.X), Jitter: exactJitter}
 }
 
-// prepare builds the factor that variances need. A fit that only climbs past this posterior never
+// sitesOnly returns e without what follows from its sites, as a model file holds a node.
+func (e *exact) sitesOnly() *exact {
+	return &exact{setting: e.setting, data: e.data, shift: e.shift, precision: e.precision}
+}
+
+func (e *exact) gram(ctx context.Context) dense.Matrix {
+	k := dense.New(e.data.Len(), e.data.Len())
+	gramOf(e.setting, e.data).Fill(ctx, k)
+	return k
+}
+
+// prepare builds the factor that variances need. A search that only passes this posterior never
 // pays for it, and a model file need not hold it.
 func (e *exact) prepare(ctx context.Context) error {
 	e.factorOnce.Do(func() {
-		k := dense.New(e.data.Len(), e.data.Len())
-		gramOf(e.setting, e.data).Fill(ctx, k)
+		k := e.gram(ctx)
 		e.factorised = e.factor.Factorize(dense.On(ctx), k, e.precision)
+		if e.factorised && e.alpha == nil {
+			e.alpha = slices.Clone(e.shift)
+			e.factor.Solve(dense.On(ctx), k, e.alpha)
+		}
 	})
 	if ctx.Err() == nil && !e.factorised {
-		return errors.New("the kernel matrix of the training rows cannot be factorised")
+		return errStart
 	}
 	return ctx.Err()
+}
+
+// deriveCavities fills the cavities of a prepared posterior from its sites.
+func (e *exact) deriveCavities() {
+	n, k := e.data.Len(), e.gram(context.Background())
+	e.cavityMean, e.cavityVariance = make([]float64, n), make([]float64, n)
+	dense.Serial.Symv(1, k, e.alpha, 0, e.cavityMean)
+	e.factor.Marginals(dense.Serial, k, e.cavityVariance, dense.New(n, n))
+	removeSites(e.cavityMean, e.cavityVariance, e.alpha, e.precision, e.data.Weight)
 }
 
 func (e *exact) Outputs() int { return 1 }
@@ -98,6 +122,9 @@ func (e *exact) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matrix {
 // weight zero, has been left out already.
 func (e *exact) cavities(b *rows.Block, mean, variance []float64, scratch *rows.Scratch) {
 	e.indexOnce.Do(func() {
+		if e.cavityMean == nil {
+			e.deriveCavities()
+		}
 		e.index = make(map[string]int, e.data.Len())
 		for i := range e.data.Len() {
 			e.index[rowKey(e.data, i)] = i

@@ -20,9 +20,7 @@ type search struct {
 	sample *rows.Block // in random order: all rows, if the fit is exact
 	size   int         // the most inducing inputs, or 0 for an exact fit
 
-	blank       setting // the start that owes nothing to a pilot
 	inner       inner
-	scalePrior  float64 // the size below which a learned scale is held back; 0 for none
 	evaluations int
 }
 
@@ -35,7 +33,7 @@ type inner struct {
 
 // Fit learns a Gaussian process from the rows of source. At the iteration limit it returns the
 // best state, marked as not converged.
-func Fit(ctx context.Context, source rows.Source, options Options) (*Posterior, error) {
+func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.Posterior, error) {
 	s, err := newSearch(ctx, source, options)
 	if err != nil {
 		return nil, err
@@ -48,20 +46,24 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*Posterior, 
 	if err != nil {
 		return nil, err
 	}
-	best, silent, err := s.weighAgainstNoise(best)
+	found, err := s.hasSignal(best)
 	if err != nil {
 		return nil, err
 	}
-	wider, widened := s.widen(best.setting, silent)
-	if best.setting = wider; widened || !s.gaussian() {
+	distribution, nodes, err := s.integrate(best)
+	if err != nil {
+		return nil, err
+	}
+	if !s.gaussian() {
 		learned := best.converged
 		if best, err = s.settle(best); err != nil {
 			return nil, err
 		}
 		best.converged = best.converged && learned
 	}
-	p := &Posterior{setting: best.setting, function: best.function, method: s.Method, units: s.Units, report: s.describe(best, silent)}
-	return p, p.function.prepare(ctx)
+	mode := s.conditional(best)
+	mode.report = s.describe(best, found)
+	return posterior.New(mode, distribution, nodes), mode.prepare(ctx)
 }
 
 func newSearch(ctx context.Context, source rows.Source, options Options) (*search, error) {
@@ -75,7 +77,7 @@ func newSearch(ctx context.Context, source rows.Source, options Options) (*searc
 		return nil, err
 	}
 	if s.size > 0 {
-		n = min(n, max(pilotLimit, 8*s.size))
+		n = min(n, max(s.pilotRows(largestPilot), 8*s.size))
 	}
 	s.sample, err = drawSample(ctx, source, n, s.Seed)
 	// Laplace's method and EP give no bound, so G-KL learns the hyperparameters for them.
@@ -92,24 +94,6 @@ func drawSample(ctx context.Context, source rows.Source, n int, seed uint64) (*r
 		return nil, err
 	}
 	return weighted(sample)
-}
-
-// solverFor returns the solver of h on all rows.
-func (s *search) solverFor(h setting) solver {
-	if h.inducing.Rows > 0 {
-		return s.sparseSolver(s.source)
-	}
-	if s.gaussian() {
-		return newRegression(s.sample)
-	}
-	return &latent{dual: newDual(s.sample), inner: &s.inner}
-}
-
-func (s *search) sparseSolver(source rows.Source) sparseSolver {
-	if s.gaussian() {
-		return &collapsed{primal{source: source}}
-	}
-	return &variational{primal: primal{source: source}, inner: &s.inner}
 }
 
 // rows counts those of the source, or of the sample if there is none.
@@ -130,18 +114,21 @@ func (s *search) learn(start setting) (optimum, error) {
 	}
 	on := s.solverFor(start)
 	e := s.exactEffort()
-	best, err := s.climb(on, start, e)
+	best, err := s.maximize(on, start, e)
 	if err != nil {
 		return best, err
 	}
-	return s.revive(on, best, e)
+	return s.restart(on, best, e)
 }
 
-// exactEffort ends a climb when what is left to gain is too little to change a prediction.
+// exactEffort ends a search when what is left to gain is too little to change a prediction.
 func (s *search) exactEffort() effort {
 	tolerance := 1e-5 * float64(max(s.sample.Len(), 200))
 	if !s.gaussian() {
 		tolerance *= 5
+	}
+	if !s.Optimize { // a prior's mode is only the centre of an integration, so costly steps may stop sooner
+		tolerance = max(tolerance, min(s.shapeOf(setting{site: s.Site}).evaluation().Work/1e10, 2))
 	}
 	return effort{rows: s.rows(), tolerance: tolerance, iterations: s.iterations(300)}
 }

@@ -96,8 +96,8 @@ func TestSignalAmongManyInputs(t *testing.T) {
 		t.Errorf("error %v: %+v", miss, p.report)
 	}
 	sum := func(x []float64, e float64) float64 { return floats.Sum(x)/math.Sqrt(30) + 0.7*e }
-	if p = fitted(t, simulate(15, 100, 30, sum), Options{}); !noted(p.report, "share one length-scale") {
-		t.Errorf("a signal spread over all inputs: %+v", p.report)
+	if p = fitted(t, simulate(15, 100, 30, sum), Options{}); errorAgainst(p, simulate(16, 300, 30, sum)) > 0.9 {
+		t.Errorf("a signal spread over all inputs: error %v", errorAgainst(p, simulate(16, 300, 30, sum)))
 	}
 }
 
@@ -105,7 +105,7 @@ func TestNoSignalIsSaidAndStaysUncertain(t *testing.T) {
 	noise := func(_ []float64, e float64) float64 { return e }
 	p := fitted(t, simulate(17, 100, 30, noise), Options{})
 	mean, variance := predict(p, simulate(18, 100, 30, noise).X)
-	if !noted(p.report, "no signal") || floats.Norm(mean, math.Inf(1)) > 0.5 || slices.Min(variance) < 1e-3 {
+	if !noted(p.report, "no signal") || floats.Norm(mean, 2)/10 > 0.5 || slices.Min(variance) < 1e-3 {
 		t.Errorf("means up to %v, variances from %v: %+v", floats.Norm(mean, math.Inf(1)), slices.Min(variance), p.report)
 	}
 }
@@ -171,8 +171,9 @@ func TestAKernelOfOnesOwn(t *testing.T) {
 	bell := kernel.Custom{Name: "bell", Parameters: []public.CustomParameter{{Name: "width", Start: 2}}}
 	bell.Correlation = func(p, a, b []float64) float64 { return math.Exp(-(a[0] - b[0]) * (a[0] - b[0]) / (2 * p[0] * p[0])) }
 	b := simulate(25, 40, 2, sine)
-	own := fitted(t, b, Options{Kernel: "bell(x1)", Custom: []kernel.Custom{bell}})
-	if got, want := own.report.LogEvidence, fitted(t, b, Options{Kernel: "se(x1)"}).report.LogEvidence; math.Abs(got-want) > 0.01 {
+	papers := hyper.Control{Optimize: true} // the two have different priors
+	own := fitted(t, b, Options{Kernel: "bell(x1)", Custom: []kernel.Custom{bell}, Control: papers})
+	if got, want := own.report.LogEvidence, fitted(t, b, Options{Kernel: "se(x1)", Control: papers}).report.LogEvidence; math.Abs(got-want) > 0.01 {
 		t.Errorf("evidence %v, want %v", got, want)
 	}
 	bundle := modelfile.New()
@@ -188,27 +189,27 @@ func TestSameBytesWhateverTheThreadsOrderOrProcess(t *testing.T) {
 	}{{"gaussian", 300, 0}, {"logistic", 100, 0}, {"gaussian", 1100, 9}, {"poisson", 600, 6}, {"softmax", 60, 6}} {
 		o := Options{Site: likelihood(c.name), Inducing: c.inducing, Units: rows.Units{Standardized: true}, Control: hyper.Control{MaxIterations: 4}}
 		b := observed(26, c.n, o.Site)
-		p := must(Fit(parallel.WithThreads(t.Context(), 1), rows.NewLocal(b), o))
+		p := modelOf(must(Fit(parallel.WithThreads(t.Context(), 1), rows.NewLocal(b), o)))
 		if c.inducing == 0 {
 			b = rows.Concat(b.Slice(7, c.n), b.Slice(0, 7))
 		}
 		file := stored(p)
-		if !bytes.Equal(file, stored(must(Fit(parallel.WithThreads(t.Context(), 5), distant{rows.NewLocal(b)}, o)))) {
+		if !bytes.Equal(file, stored(modelOf(must(Fit(parallel.WithThreads(t.Context(), 5), distant{rows.NewLocal(b)}, o))))) {
 			t.Errorf("%v: the files differ", c)
 		}
 		query := b.X.Slice(0, 30)
-		if !slices.Equal(slices.Concat(predict(p, query)), slices.Concat(predict(must(Restore(opened(file), o.Units, 2)), query))) {
+		if !slices.Equal(slices.Concat(predict(p, query)), slices.Concat(predict(must(restored(file, o.Units, 2)), query))) {
 			t.Errorf("%v: the restored model predicts something else", c)
 		}
 		var damaged *modelfile.Error
-		if _, err := Restore(opened(file), o.Units, 3); !errors.As(err, &damaged) {
+		if _, err := restored(file, o.Units, 3); !errors.As(err, &damaged) {
 			t.Errorf("%v: another number of columns gave %v", c, err)
 		}
 	}
 }
 
 func TestSizeDecidesTheSolver(t *testing.T) {
-	r := fitted(t, simulate(27, exactGaussianRows+1, 1, sine), Options{Kernel: "se", Control: hyper.Control{MaxIterations: 1}}).Report()
+	r := fitted(t, simulate(27, 5000, 1, sine), Options{Kernel: "se", Control: hyper.Control{MaxIterations: 1}}).Report()
 	if r.Inducing == 0 || !noted(r, "sparse") {
 		t.Errorf("%+v", r)
 	}

@@ -17,7 +17,8 @@ type function interface {
 	prepare(ctx context.Context) error
 	// cavities fills the marginals of at most rows.BlockRows training rows, each left out in turn.
 	cavities(b *rows.Block, mean, variance []float64, scratch *rows.Scratch)
-	store(b *modelfile.Bundle)
+	// store writes it. Only the mode writes the rows or the inducing inputs, which all components share.
+	store(b *modelfile.Bundle, isMode bool)
 }
 
 // priorCovariance returns K between a and b, or among the very rows of a if b is nil.

@@ -63,8 +63,21 @@ func observed(seed uint64, n int, s site.Site) *rows.Block {
 
 func likelihood(text string) site.Site { return must(site.Parse(text)).WithClasses(3) }
 
+// model is a mixture beside its mode.
+type model struct {
+	*Conditional
+	mixture *posterior.Posterior
+}
+
+func modelOf(p *posterior.Posterior) model { return model{p.Mode.(*Conditional), p} }
+
+// alone is the model of one function.
+func alone(h setting, f function) model {
+	return modelOf(posterior.New(&Conditional{setting: h, function: f}, nil, nil))
+}
+
 // fitted fits with a learned mean, and Gaussian noise unless the options say otherwise.
-func fitted(tb testing.TB, b *rows.Block, o Options) *Posterior {
+func fitted(tb testing.TB, b *rows.Block, o Options) model {
 	tb.Helper()
 	if o.Units.Standardized = true; o.Site == nil {
 		o.Site = likelihood("gaussian")
@@ -72,25 +85,29 @@ func fitted(tb testing.TB, b *rows.Block, o Options) *Posterior {
 	return raw(tb, b, o)
 }
 
-func raw(tb testing.TB, b *rows.Block, o Options) *Posterior {
+func raw(tb testing.TB, b *rows.Block, o Options) model {
 	tb.Helper()
 	p, err := Fit(tb.Context(), rows.NewLocal(b), o)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return p
+	return modelOf(p)
 }
 
-func predict(p *Posterior, x rows.Matrix) (mean, variance []float64) {
+// predict returns the moments of the mixture.
+func predict(p model, x rows.Matrix) (mean, variance []float64) {
 	n, _ := x.Dims()
-	k := p.function.Outputs()
+	k, f := p.Outputs(), p.mixture.NewPredictor()
 	mean, variance = make([]float64, n*k), make([]float64, n*k*k)
-	p.function.Marginals(x, mean, variance, new(rows.Scratch))
+	f.Load(&rows.Block{X: x}, new(rows.Scratch))
+	for i := range n {
+		f.Moments(i, mean[i*k:][:k], variance[i*k*k:][:k*k])
+	}
 	return mean, variance
 }
 
 // errorAgainst is the root mean square distance of the fitted function from the targets of b.
-func errorAgainst(p *Posterior, b *rows.Block) float64 {
+func errorAgainst(p model, b *rows.Block) float64 {
 	mean, _ := predict(p, b.X)
 	sum := 0.0
 	for i, m := range mean {
@@ -103,17 +120,21 @@ func noted(r posterior.Report, text string) bool {
 	return slices.ContainsFunc(r.Notes, func(note string) bool { return strings.Contains(note, text) })
 }
 
-func stored(p *Posterior) []byte {
+func stored(p model) []byte {
 	b, file := modelfile.New(), new(bytes.Buffer)
-	p.Store(b, true)
+	p.mixture.Store(b)
 	if err := b.Write(file); err != nil {
 		panic(err)
 	}
 	return file.Bytes()
 }
 
-func opened(file []byte) *modelfile.Bundle {
-	return must(modelfile.Read(bytes.NewReader(file), int64(len(file))))
+func restored(file []byte, units rows.Units, columns int) (model, error) {
+	p, err := posterior.Restore(must(modelfile.Read(bytes.NewReader(file), int64(len(file)))), Restorer(units, columns))
+	if err != nil {
+		return model{}, err
+	}
+	return modelOf(p), nil
 }
 
 // distant is a source that receives each pass through gob, as another process would.
@@ -131,8 +152,10 @@ func (d distant) Sum(ctx context.Context, pass rows.Pass) ([]float64, error) {
 	return d.Source.Sum(ctx, received)
 }
 
-func update(t *testing.T, p *Posterior, added, previous *rows.Local) (*Posterior, error) {
-	c, err := p.Update(t.Context(), posterior.Addition{Added: added, Previous: previous})
-	updated, _ := c.(*Posterior)
-	return updated, err
+func update(t *testing.T, p model, added, previous *rows.Local) (model, error) {
+	updated, err := p.mixture.Update(t.Context(), posterior.Addition{Added: added, Previous: previous})
+	if err != nil {
+		return model{}, err
+	}
+	return modelOf(updated), nil
 }

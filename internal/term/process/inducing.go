@@ -64,7 +64,7 @@ func draw(weights []float64, random *rand.Rand) int {
 // withInducing returns h with inducing inputs taken from the sample, and with the variance that
 // they leave out added to a learned scale.
 func (s *search) withInducing(h setting) setting {
-	candidates := rows.AsDense(s.sample.Slice(0, min(s.sample.Len(), max(8*s.size, pilotRows))).X)
+	candidates := rows.AsDense(s.sample.Slice(0, min(s.sample.Len(), max(8*s.size, s.pilotRows(usualPilot)))).X)
 	var left float64
 	h.inducing, left = chooseInducing(s.ctx, h.kernel, candidates, s.size, s.Seed)
 	// Where a few suffice, choose for shorter length-scales, which all rows may yet ask for. A
@@ -106,7 +106,7 @@ type move struct {
 // distance over which it does.
 func (s *search) movesOf(k *kernel.Kernel) []move {
 	const most, farthest = 16, 10 // columns, and deviations
-	spread := spreads(s.sample.Slice(0, min(s.sample.Len(), pilotRows)))
+	spread := spreads(s.sample.Slice(0, min(s.sample.Len(), s.pilotRows(usualPilot))))
 	var moves []move
 	for j, column := range s.Units.Columns {
 		unit := math.Inf(1)

@@ -6,10 +6,11 @@ import (
 
 	"github.com/vgauss/vgauss/internal/ascent"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/rows"
 )
 
-// learnSparse climbs on growing samples, and then on all rows.
+// learnSparse searches on growing samples, and then on all rows.
 func (s *search) learnSparse(start setting) (optimum, error) {
 	const (
 		growth          = 4
@@ -19,7 +20,7 @@ func (s *search) learnSparse(start setting) (optimum, error) {
 	n, d := s.source.Dims()
 	start = s.withInducing(start)
 	var warm function
-	for size := max(8*start.inducing.Rows, pilotRows); 3*size <= n && size*d <= largestSample; size *= growth {
+	for size := max(8*start.inducing.Rows, s.pilotRows(usualPilot)); 3*size <= n && size*d <= largestSample; size *= growth {
 		sample, err := drawSample(s.ctx, s.source, size, s.Seed)
 		if err != nil {
 			return optimum{}, err
@@ -29,16 +30,16 @@ func (s *search) learnSparse(start setting) (optimum, error) {
 		if warm == nil {
 			e.iterations = min(e.iterations, firstIterations)
 		}
-		best, err := s.climbStage(rows.NewLocal(sample), start, warm, e)
+		best, err := s.searchStage(rows.NewLocal(sample), start, warm, e)
 		if err != nil {
 			return best, err
 		}
 		start, warm = best.setting, best.function
 	}
-	return s.climbStage(s.source, start, warm, s.sparseEffort(n, start))
+	return s.searchStage(s.source, start, warm, s.sparseEffort(n, start))
 }
 
-// sparseEffort ends a climb when five steps gain a thousandth of a nat a row, or less where steps
+// sparseEffort ends a search when five steps gain a thousandth of a nat a row, or less where steps
 // cost next to nothing.
 func (s *search) sparseEffort(n int, h setting) effort {
 	work := float64(n) * math.Pow(float64(h.inducing.Rows*outputs(h.site)), 2)
@@ -48,9 +49,9 @@ func (s *search) sparseEffort(n int, h setting) effort {
 	return effort{tolerance: 1e-3 * float64(n) * min(max(work/1e8, 1e-3), 1), iterations: s.iterations(1000)}
 }
 
-// climbStage moves the inducing inputs only if that can gain anything: where they are more than
-// enough, their slopes are rounding, which would stall the climb.
-func (s *search) climbStage(source rows.Source, start setting, warm function, e effort) (optimum, error) {
+// searchStage moves the inducing inputs only if that can gain anything: where they are more than
+// enough, their slopes are rounding, which would stall the search.
+func (s *search) searchStage(source rows.Source, start setting, warm function, e effort) (optimum, error) {
 	on := s.sparseSolver(source)
 	on.resume(warm)
 	still := !s.gaussian() || start.inducing.Rows < s.size // at the first stage
@@ -60,32 +61,34 @@ func (s *search) climbStage(source rows.Source, start setting, warm function, e 
 	if still {
 		closer := e
 		closer.tolerance /= 10 // for one step, not five
-		best, err := s.climb(on, start, closer)
+		best, err := s.maximize(on, start, closer)
 		if err != nil || best.function.(*sparse).lost < e.tolerance {
 			return best, err
 		}
 		start = best.setting
 	}
-	return s.climbJointly(on, start, e)
+	return s.maximizeJointly(on, start, e)
 }
 
-// climbJointly maximises the bound over the hyperparameters and the inducing inputs together.
-func (s *search) climbJointly(on sparseSolver, start setting, e effort) (optimum, error) {
+// maximizeJointly maximises the bound over the hyperparameters and the inducing inputs together.
+func (s *search) maximizeJointly(on sparseSolver, start setting, e effort) (optimum, error) {
 	const refresh = 4 // iterations between metrics
 	l := layout{start: start, moves: s.movesOf(start.kernel)}
-	var best optimum
+	o := &objective{search: s, on: on, layout: l}
 	var metric inducingMetric
 	var factor dense.Matrix
 	age, memory := refresh, new(rows.Scratch)
-	accepted := func(int, float64) bool {
-		if age++; age < refresh {
-			return true
+	accepted := func(at hyper.Mode) {
+		age++
+		if age < refresh {
+			return
 		}
-		if age, factor = 0, dampedFactor(on.curvature(s.ctx, l), best.slope); l.moves != nil {
+		information, _ := o.Information(s.ctx)
+		age, factor = 0, dampedFactor(information, at.Gradient)
+		if l.moves != nil {
 			memory.Reset()
 			metric = on.inducingMetric(s.ctx, l, memory)
 		}
-		return true
 	}
 	precondition := func(v []float64) {
 		if l.size() > 0 {
@@ -95,9 +98,9 @@ func (s *search) climbJointly(on sparseSolver, start setting, e effort) (optimum
 			metric.solve(dense.On(s.ctx), v[l.size():])
 		}
 	}
-	return s.ascend(on, l, e, &best, ascent.Settings{
-		Window: 5, Memory: 3, MaxStep: 1, Precondition: precondition, Accepted: accepted,
-	})
+	return o.run(e, func(steps *ascent.Settings) {
+		steps.Window, steps.Memory, steps.MaxStep, steps.Curvature, steps.Precondition = 5, 3, 1, nil, precondition
+	}, accepted)
 }
 
 // dampedFactor returns the Cholesky factor of a curvature, raised so that no coordinate's own

@@ -10,6 +10,7 @@ import (
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/site"
 )
 
 // latent is the exact solver for sites other than the Gaussian.
@@ -92,4 +93,16 @@ func (s *latent) curvature(ctx context.Context, l layout) dense.Matrix {
 		c.Set(len(s.learned)+k, len(s.learned)+k, siteInformation(s.site, left))
 	}
 	return c
+}
+
+// siteInformation guesses the curvature of the bound in each of a site's learned parameters,
+// given so many rows.
+func siteInformation(s site.Site, rows float64) float64 {
+	each := 0.3 / float64(s.NumFree())
+	if traits := s.Traits(); traits.Quadratic {
+		each = 2
+	} else if traits.Scaled {
+		each = 1
+	}
+	return max(each*rows, 1)
 }

@@ -28,8 +28,8 @@ func (s *primal) curvature(ctx context.Context, l layout) dense.Matrix {
 		simd.Add(c.Data, c.Data, pseudo.averageInformation(ctx, l, nil).Data)
 	}
 	lost, absorbed := s.lost, trace(s.shrink)
-	for k, group := range s.learned {
-		if s.kernel.Parameters[group[0]].Role == kernel.Amplitude {
+	for k, i := range s.learned {
+		if s.kernel.Parameters[i].Role == kernel.Amplitude {
 			c.Set(k, k, c.At(k, k)+2*lost)
 		} else {
 			c.Set(k, k, c.At(k, k)*(1+lost/max(absorbed, 1)))

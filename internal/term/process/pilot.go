@@ -10,10 +10,8 @@ import (
 )
 
 const (
-	pilotFirst = 250  // the most rows of the first pilot fit
-	pilotRows  = 1000 // where pilots end, if the fit itself is not exact regression
-	pilotLimit = 2500 // the most rows of any pilot
-	pilotRatio = 2.5  // between the rows of one pilot and the next
+	pilotRatio      = 2.5 // between the rows of one pilot and the next
+	fewestPilotRows = 250 // that the first pilot may have, however wide they are
 )
 
 // pilot is the exact regression problem on which starts are tried: the fit's own rows, or their
@@ -29,8 +27,10 @@ type pilot struct {
 // sizes returns the rows of each pilot, rising to all that there are.
 func (p pilot) sizes() []int {
 	var sizes []int
+	first := float64(max(p.pilotRows(firstPilot), fewestPilotRows))
 	for n := float64(p.data.Len()); ; n /= pilotRatio {
-		if sizes = append(sizes, int(n)); n <= pilotFirst {
+		sizes = append(sizes, int(n))
+		if n <= first {
 			slices.Reverse(sizes)
 			return sizes
 		}
@@ -45,34 +45,34 @@ func (p pilot) run(blank setting) (best optimum, err error) {
 	for i, n := range p.sizes() {
 		if i > 0 && !p.worthFitting(n, found) {
 			if len(best.learned) < len(blank.learned) { // more rows may want what was screened out
-				best.setting = readmitted(best.setting)
+				best.setting = withAllInputs(best.setting)
 			}
 			break
 		}
 		data := p.data.Slice(0, n)
 		on := newRegression(data)
 		e := effort{stage: fmt.Sprintf("start on %d rows", n), rows: n, tolerance: 0.1, iterations: min(p.iterations(40), 40)}
-		if found || n > pilotLimit {
+		if found || n > p.pilotRows(largestPilot) {
 			e.tolerance = 2e-3 * float64(n)
-			best, err = p.climb(on, readmitted(best.setting), e)
+			best, err = p.maximize(on, withAllInputs(best.setting), e)
 		} else {
 			best, err = p.explore(on, blank, e)
 		}
 		if err != nil {
 			return best, err
 		}
-		found = best.bound-noiseEvidence(data, blank) > best.price()+clearGain*float64(n)
+		found = best.bound-noiseEvidence(data, blank) > best.chanceGain()+clearGain*float64(n)
 	}
 	return best, nil
 }
 
 // worthFitting reports whether a pilot on n rows would pay, given whether a smaller one found a signal.
 func (p pilot) worthFitting(n int, found bool) bool {
-	if p.repeats && p.Site.Traits().Scaled && p.Site.NumFree() > 0 && (p.size == 0 || p.data.Len() <= pilotLimit) {
+	if p.repeats && p.Site.Traits().Scaled && p.Site.NumFree() > 0 && (p.size == 0 || p.data.Len() <= p.pilotRows(largestPilot)) {
 		return true // the scale's floor must come from all distinct rows
 	}
 	isTheFit := p.gaussian() && p.size == 0 && n == p.data.Len()
-	return n <= pilotLimit && (!found || !isTheFit && n <= pilotRows*5/4)
+	return n <= p.pilotRows(largestPilot) && (!found || !isTheFit && n <= p.pilotRows(usualPilot)*5/4)
 }
 
 // noiseEvidence is that of the rows as Gaussian noise about the constant of h, of the best size
@@ -90,25 +90,26 @@ func noiseEvidence(data *rows.Block, h setting) float64 {
 	return -(weight*math.Log(2*math.Pi*variance) + squares/variance) / 2
 }
 
-// explore climbs from long length-scales and from the best of some shorter ones, and then gives the
+// explore searches from long length-scales and from the best of some shorter ones, and then gives the
 // inputs that were dropped on the way another chance.
 func (p pilot) explore(on solver, blank setting, e effort) (best optimum, err error) {
-	best.score = math.Inf(-1)
-	if best, err = p.challenge(on, best, blank, e); err != nil {
+	if best, err = p.better(on, best, blank, e); err != nil {
 		return best, err
 	}
 	if blank.lengthscales() != nil {
-		short := optimum{setting: blank, score: math.Inf(-1)}
+		short, highest := blank, math.Inf(-1)
 		for _, factor := range []float64{0.3, 0.1, 0.03, 0.01} {
-			start := optimum{setting: blank.shift(kernel.Lengthscale, factor)}
-			if start.score, err = on.solve(p.ctx, start.setting); err != nil {
+			p.evaluations++
+			start := blank.shift(kernel.Lengthscale, factor)
+			bound, err := on.solve(p.ctx, start)
+			if err != nil {
 				return best, err
 			}
-			if p.evaluations++; start.score > short.score {
-				short = start
+			if bound > highest {
+				short, highest = start, bound
 			}
 		}
-		if best, err = p.challenge(on, best, short.setting, e); err != nil {
+		if best, err = p.better(on, best, short, e); err != nil {
 			return best, err
 		}
 	}
@@ -116,11 +117,12 @@ func (p pilot) explore(on solver, blank setting, e effort) (best optimum, err er
 		return best, errStart
 	}
 	for range 3 {
-		start, before := reseeded(best.setting), best.score
+		start, before := shortened(best.setting), best
 		if slices.Equal(start.kernel.Values(), best.kernel.Values()) {
 			break
 		}
-		if best, err = p.challenge(on, best, start, e); err != nil || best.score < before+1 {
+		best, err = p.better(on, best, start, e)
+		if err != nil || !best.beats(before, 1) {
 			break
 		}
 	}

@@ -28,7 +28,7 @@ func (s *primal) begin(ops dense.Ops, h setting) (ok bool) {
 	}
 	s.inverse = s.basis.Factor.Clone()
 	ops.InvertLower(s.inverse)
-	s.whiten = !h.site.Traits().Quadratic || delicate(s.basis, s.inverse, noiseVariance(h.site))
+	s.whiten = !h.site.Traits().Quadratic || illConditioned(s.basis, s.inverse, noiseVariance(h.site))
 	return true
 }
 
@@ -66,30 +66,30 @@ func (s *primal) gradient(ctx context.Context) (gradient, error) {
 	g := pass.view(reply)
 	g.mean, s.lost, s.shrink = reply[sumSlope], max(reply[sumSpread]-trace(shrink), 0), shrink
 	if s.site.Traits().Quadratic {
-		s.addInducingPart(ops, g, s.optimalPull())
+		s.addInducingPart(ops, g, s.optimalMoment())
 	} else {
-		s.addInducingPart(ops, g, pass.pull(reply))
+		s.addInducingPart(ops, g, pass.moment(reply))
 	}
 	return g, ctx.Err()
 }
 
-// optimalPull is the pull, −Σ ∂B/∂h·hᵀ, at the best q: 2I − S − A − mmᵀ. Where q is only near the
+// optimalMoment is the moment −Σ ∂B/∂h·hᵀ, at the best q: 2I − S − A − mmᵀ. Where q is only near the
 // best, that is too far from the sum for the large terms of the gradient to cancel.
-func (s *primal) optimalPull() dense.Matrix {
-	pull := s.shrink.Clone()
-	simd.Sub(pull.Data, pull.Data, s.precision.Data)
-	dense.Serial.Syrk(-1, rows.Vector(s.weights), 1, pull)
-	pull.AddDiagonal(1)
-	pull.MirrorLower()
-	return pull
+func (s *primal) optimalMoment() dense.Matrix {
+	moment := s.shrink.Clone()
+	simd.Sub(moment.Data, moment.Data, s.precision.Data)
+	dense.Serial.Syrk(-1, rows.Vector(s.weights), 1, moment)
+	moment.AddDiagonal(1)
+	moment.MirrorLower()
+	return moment
 }
 
-// addInducingPart adds the gradient through K_ZZ, whose slope is ½·L⁻ᵀ·pull·L⁻¹.
-func (s *primal) addInducingPart(ops dense.Ops, g gradient, pull dense.Matrix) {
+// addInducingPart adds the gradient through K_ZZ, whose slope is ½·L⁻ᵀ·moment·L⁻¹.
+func (s *primal) addInducingPart(ops dense.Ops, g gradient, moment dense.Matrix) {
 	m, scratch := s.inducing.Rows, rows.BorrowScratch()
 	defer scratch.Release()
 	// Twice the slope, since each inducing input is on both sides of K_ZZ.
-	twice, dθ := s.unwhiten(ops, pull), make([]float64, len(g.kernel))
+	twice, dθ := s.unwhiten(ops, moment), make([]float64, len(g.kernel))
 	for i := range m {
 		twice.Set(i, i, twice.At(i, i)*(1+sparseJitter))
 	}
@@ -126,18 +126,18 @@ func (p *slopesPass) Size() int {
 	return size
 }
 
-// pullSum views the end of the reply, which holds the pull unless the site is Gaussian.
-func (p *slopesPass) pullSum(reply []float64) dense.Matrix {
+// momentSum views the end of the reply, which holds the moment unless the site is Gaussian.
+func (p *slopesPass) momentSum(reply []float64) dense.Matrix {
 	m := p.Basis.Z.Rows
 	return dense.ByRow(m, m, reply[len(reply)-m*m:])
 }
 
-// pull returns the symmetric part of the pull.
-func (p *slopesPass) pull(reply []float64) dense.Matrix {
-	sum := p.pullSum(reply)
-	pull := sum.T().Clone()
-	simd.Axpby(pull.Data, 0.5, sum.Data, 0.5)
-	return pull
+// moment returns the symmetric part of the moment.
+func (p *slopesPass) moment(reply []float64) dense.Matrix {
+	sum := p.momentSum(reply)
+	moment := sum.T().Clone()
+	simd.Axpby(moment.Data, 0.5, sum.Data, 0.5)
+	return moment
 }
 
 // view leaves out the first entries.
@@ -160,7 +160,7 @@ func (p *slopesPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) 
 		slopes = p.featureSlopes(reply, withMean(b, p.Basis.Mean, scratch), cross, variance, scratch)
 	}
 	if !p.Site.Traits().Quadratic {
-		dense.Serial.Gemm(-1, slopes, cross.T(), 1, p.pullSum(reply))
+		dense.Serial.Gemm(-1, slopes, cross.T(), 1, p.momentSum(reply))
 	}
 	if p.Whiten {
 		dense.Serial.SolveLeft(factor.T(), slopes)

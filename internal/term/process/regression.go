@@ -97,3 +97,14 @@ func (s *regression) curvature(ctx context.Context, l layout) dense.Matrix {
 	}
 	return c
 }
+
+// regressionNode returns the posterior under Gaussian noise as its sites alone, which the rows and h determine.
+func regressionNode(h setting, data *rows.Block) *exact {
+	e := &exact{setting: h, data: data, shift: make([]float64, data.Len()), precision: make([]float64, data.Len())}
+	noise := noiseVariance(h.site)
+	for i, y := range data.Y {
+		e.precision[i] = at(data.Weight, i, 1) / noise
+		e.shift[i] = e.precision[i] * (y - at(data.Offset, i, 0) - h.mean)
+	}
+	return e
+}

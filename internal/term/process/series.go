@@ -25,27 +25,27 @@ const (
 // rows cannot show that this is wrong: so plain must win clearly. A season pays for its parameters
 // and for the search among the periods.
 func (p pilot) weighSeries(plain optimum) (optimum, error) {
-	const fewestRows, clearLead, seasonPrice, overtonePrice = 20, 3, 6, 2 // the last three in nats
+	const fewestRows, clearLead, seasonCost, overtoneCost = 20, 3, 6, 2 // the last three in nats
 	if len(p.Units.Columns) > 1 || p.Units.Columns[0].Indicator || p.data.Len() < fewestRows {
 		return plain, nil
 	}
-	on := newRegression(p.data.Slice(0, min(p.data.Len(), pilotRows)))
+	on := newRegression(p.data.Slice(0, min(p.data.Len(), p.pilotRows(usualPilot))))
 	e := effort{stage: "trend and season", tolerance: 0.05, iterations: min(p.iterations(60), 60)}
-	best, err := p.climb(on, plain.setting, e)
+	best, err := p.maximize(on, plain.setting, e)
 	if err != nil {
 		return best, err
 	}
 	lead := max(best.bound-clearLead, noiseEvidence(on.data, p.bare))
 	period, cycles := p.period(0)
-	price := seasonPrice + math.Log(cycles)
+	cost := seasonCost + math.Log(cycles)
 	// The highest peak may be the season's first overtone.
-	for _, c := range []struct{ period, price float64 }{{0, 0}, {period, price}, {2 * period, price + overtonePrice}} {
-		other, err := p.challenge(on, optimum{score: math.Inf(-1)}, p.seriesStart(c.period), e)
+	for _, c := range []struct{ period, cost float64 }{{0, 0}, {period, cost}, {2 * period, cost + overtoneCost}} {
+		other, err := p.better(on, optimum{}, p.seriesStart(c.period), e)
 		if err != nil {
 			return best, err
 		}
-		if other.function != nil && other.bound-c.price > lead {
-			best, lead = other, other.bound-c.price
+		if other.function != nil && other.bound-c.cost > lead {
+			best, lead = other, other.bound-c.cost
 		}
 	}
 	return best, nil
@@ -87,7 +87,6 @@ func (p pilot) seriesStart(period float64) setting {
 		parameter(terms[4].Operands[1], 2).Value = math.Log(period)
 	}
 	h := p.bare.withKernel(k)
-	h.generous = []int{terms[1].Slots[0][0], terms[2].Slots[0][0]}
 	if scale, _ := h.site.Parameter("scale"); scale.Learned {
 		scale.Value = max(0.3*math.Exp(rest), scale.Lower)
 		h.site = h.site.With(scale)
@@ -95,20 +94,9 @@ func (p pilot) seriesStart(period float64) setting {
 	return h
 }
 
-// generosity returns the log of a prior that is flat in each generous amplitude, and not in its
-// logarithm, and adds its slope to g. The evidence alone sets to zero a bend that the rows have
-// not yet shown, and the forecast then rules it out. This keeps about the largest that they allow.
-func (h setting) generosity(g gradient) (logPrior float64) {
-	for _, i := range h.generous {
-		g.kernel[i]++
-		logPrior += h.kernel.Parameters[i].Value - h.kernel.Parameters[i].Typical
-	}
-	return logPrior
-}
-
 // detrended returns a column of the first pilot rows, and their targets less a cubic in it.
 func (p pilot) detrended(column int) (t, residual []float64) {
-	data := p.data.Slice(0, min(p.data.Len(), pilotRows))
+	data := p.data.Slice(0, min(p.data.Len(), p.pilotRows(usualPilot)))
 	t, residual = rows.AsDense(data.X).View(0, column, data.Len(), 1).Clone().Data, slices.Clone(data.Y)
 	if data.Offset != nil {
 		simd.Sub(residual, residual, data.Offset)

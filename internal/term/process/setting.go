@@ -2,9 +2,9 @@ package process
 
 import (
 	"math"
-	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/kernel"
 	"github.com/vgauss/vgauss/site"
 )
@@ -17,18 +17,14 @@ type setting struct {
 	fitMean  bool
 	inducing dense.Matrix // empty in an exact fit
 
-	// learned lists the kernel's parameters that move; those of one group move together.
-	learned [][]int
-	// generous lists the amplitudes that are learned as large as the rows allow.
-	generous []int
+	units
+	learned []int               // the kernel's parameters that move
+	priors  map[int]hyper.Prior // of those whose prior is not the default
 }
 
-// withKernel returns h with kernel k, all of whose free parameters are learned.
+// withKernel returns h with kernel k, all of whose free parameters are learned under the default priors.
 func (h setting) withKernel(k *kernel.Kernel) setting {
-	h.kernel, h.learned, h.generous = k, nil, nil
-	for _, i := range k.Free() {
-		h.learned = append(h.learned, []int{i})
-	}
+	h.kernel, h.learned, h.priors = k, k.Free(), nil
 	return h
 }
 
@@ -42,7 +38,7 @@ type gradient struct {
 // editKernel returns h after a change to the value of each kernel parameter that is learned.
 func (h setting) editKernel(value func(p kernel.Parameter) float64) setting {
 	values := h.kernel.Values()
-	for _, i := range slices.Concat(h.learned...) {
+	for _, i := range h.learned {
 		p := h.kernel.Parameters[i]
 		values[i] = min(max(value(p), p.Lower), p.Upper)
 	}
@@ -76,28 +72,11 @@ func (l layout) size() int {
 	return n
 }
 
-// vector returns the start with its box. The inducing coordinates are displacements, so 0.
-func (l layout) vector() (x, lower, upper []float64) {
-	for _, group := range l.start.learned {
-		p := l.start.kernel.Parameters[group[0]]
-		x, lower, upper = append(x, p.Value), append(lower, p.Lower), append(upper, p.Upper)
-	}
-	theta, below, above := l.start.site.Free()
-	x, lower, upper = append(x, theta...), append(lower, below...), append(upper, above...)
-	if l.start.fitMean {
-		x = append(x, l.start.mean)
-	}
-	x = append(x, make([]float64, l.start.inducing.Rows*len(l.moves))...)
-	unbounded := len(x) - len(lower)
-	return x, append(lower, slices.Repeat([]float64{math.Inf(-1)}, unbounded)...), append(upper, slices.Repeat([]float64{math.Inf(1)}, unbounded)...)
-}
-
+// setting returns that of the vector x, whose inducing coordinates are displacements.
 func (l layout) setting(x []float64) setting {
 	h, values := l.start, l.start.kernel.Values()
-	for k, group := range h.learned {
-		for _, i := range group {
-			values[i] = x[k] + (h.kernel.Parameters[i].Value - h.kernel.Parameters[group[0]].Value)
-		}
+	for k, i := range h.learned {
+		values[i] = x[k]
 	}
 	h.kernel = h.kernel.With(values)
 	h.site = h.site.WithFree(x[len(l.start.learned):][:h.site.NumFree()])
@@ -116,11 +95,8 @@ func (l layout) setting(x []float64) setting {
 
 // gather turns slopes in all the kernel's parameters into slopes in what is learned.
 func (h setting) gather(dst, slopes []float64) {
-	for k, group := range h.learned {
-		dst[k] = 0
-		for _, i := range group {
-			dst[k] += slopes[i]
-		}
+	for k, i := range h.learned {
+		dst[k] = slopes[i]
 	}
 }
 

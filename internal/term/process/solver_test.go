@@ -50,7 +50,7 @@ func TestGradientsOfEverySolver(t *testing.T) {
 	}
 }
 
-func TestGradientOfADelicateSparseFit(t *testing.T) {
+func TestGradientOfAnIllConditionedSparseFit(t *testing.T) {
 	s := likelihood("gaussian")
 	search, h := atStart(t, simulate(1, 40, 1, sine), s, "se")
 	h.inducing = dense.ByRow(6, 1, []float64{-1, -0.999, 0, 0.001, 1, 2})
@@ -71,7 +71,10 @@ func TestGradientOfIndependentClasses(t *testing.T) {
 
 func checkGradient(t *testing.T, s *search, l layout) {
 	on := s.solverFor(l.start)
-	x, _, _ := l.vector()
+	var x []float64
+	for _, p := range l.parameters(1) {
+		x = append(x, p.Value)
+	}
 	want := fd.Gradient(nil, func(x []float64) float64 { return must(on.solve(t.Context(), l.setting(x))) }, x, &fd.Settings{Formula: fd.Central, Step: 1e-4})
 	must(on.solve(t.Context(), l.start))
 	got := make([]float64, len(x))
@@ -146,7 +149,7 @@ func TestJointCovarianceHoldsTheMarginals(t *testing.T) {
 		o.MaxIterations = 20
 		p, query := raw(t, observed(6, 40, o.Site), o), simulate(7, 3, 2, sine).X
 		_, variance := predict(p, query)
-		joint, k := p.function.Covariance(t.Context(), query, nil), p.function.Outputs()
+		joint, k := p.function.Covariance(t.Context(), query, nil), p.Outputs()
 		for i := range 3 {
 			if own := joint.View(i*k, i*k, k, k).Clone().Data; !floats.EqualApprox(own, variance[i*k*k:][:k*k], 1e-9) {
 				t.Errorf("%s: %v, want %v", name, own, variance[i*k*k:][:k*k])
@@ -217,8 +220,11 @@ func TestUpdateIsAFreshFitAtTheSameHyperparameters(t *testing.T) {
 			if err := fresh.function.prepare(t.Context()); err != nil {
 				t.Fatal(err)
 			}
-			got, _ := predict(updated, all.X)
-			want, _ := predict(&Posterior{function: fresh.function}, all.X)
+			got, _ := predict(alone(updated.setting, updated.function), all.X)
+			want, _ := predict(alone(fresh.setting, fresh.function), all.X)
+			if !slices.Equal(slices.Concat(predict(updated, all.X)), slices.Concat(predict(must(restored(stored(updated), old.units, 2)), all.X))) {
+				t.Errorf("%s, %d inducing inputs: the restored update predicts something else", name, inducing)
+			}
 			tolerance := 1e-6
 			if name == "softmax" { // its bound is itself found by iteration
 				tolerance = 1e-5

@@ -132,9 +132,9 @@ func (s *sparse) stacked(edit func(block dense.Matrix)) dense.Matrix {
 	return all
 }
 
-// delicate reports whether products with K_ZZ⁻¹ would lose digits that matter beside a noise
-// variance, so that each block must be whitened first, at the price of more arithmetic.
-func delicate(b *basis, inverse dense.Matrix, noise float64) bool {
+// illConditioned reports whether products with K_ZZ⁻¹ would lose digits that matter beside a noise
+// variance, so that each block must be whitened first, at the cost of more arithmetic.
+func illConditioned(b *basis, inverse dense.Matrix, noise float64) bool {
 	variance, trace := 0.0, 0.0
 	for i := range inverse.Rows {
 		row, own := inverse.Row(i)[:i+1], b.Factor.Row(i)[:i+1]

@@ -15,66 +15,79 @@ import (
 	"github.com/vgauss/vgauss/site"
 )
 
+// description is the part of a component that is stored as JSON. The mode alone has the last three.
 type description struct {
-	Kernel  string           `json:"kernel"`
-	Values  []float64        `json:"kernel_log_values"`
-	Site    site.Stored      `json:"site"`
-	Mean    float64          `json:"mean"`
-	FitMean bool             `json:"fit_mean"`
-	Method  string           `json:"method"`
-	Report  posterior.Report `json:"report"`
+	Kernel  string            `json:"kernel"`
+	Values  []float64         `json:"kernel_log_values"`
+	Site    site.Stored       `json:"site"`
+	Mean    float64           `json:"mean"`
+	FitMean bool              `json:"fit_mean,omitempty"`
+	Method  string            `json:"method,omitempty"`
+	Report  *posterior.Report `json:"report,omitempty"`
 }
 
 // Store writes the posterior. Kernel matrices and their factors are left out, and rebuilt on loading.
-func (p *Posterior) Store(b *modelfile.Bundle, _ bool) {
+func (p *Conditional) Store(b *modelfile.Bundle, isMode bool) {
 	h := p.setting
 	b.Require(!h.kernel.IsCustom(), "a kernel made from a Go function cannot be saved")
-	b.PutValue("description", description{
-		h.kernel.Text, h.kernel.Values(), site.Stored{Site: h.site}, h.mean, h.fitMean, p.method.String(), p.report,
-	})
-	p.function.store(b)
+	d := description{Kernel: h.kernel.Text, Values: h.kernel.Values(), Site: site.Stored{Site: h.site}, Mean: h.mean}
+	if isMode {
+		d.FitMean, d.Method, d.Report = h.fitMean, p.method.String(), &p.report
+	}
+	b.PutValue("description", d)
+	p.store(b, isMode)
 }
 
 // Restorer reads a model of so many columns, in the given units.
 func Restorer(units rows.Units, columns int) posterior.Restorer {
-	return func(b *modelfile.Bundle, _ posterior.Conditional) posterior.Conditional {
-		p, _ := Restore(b, units, columns)
+	return func(b *modelfile.Bundle, mode posterior.Conditional) posterior.Conditional {
+		shared, _ := mode.(*Conditional)
+		p := restore(b, units, columns, shared)
+		if b.Err() == nil {
+			err := p.prepare(context.Background())
+			b.Require(err == nil, "%v", err)
+		}
 		return p
 	}
 }
 
-// Restore reads what Store wrote of a model of so many columns, in the given units.
-func Restore(b *modelfile.Bundle, units rows.Units, columns int) (*Posterior, error) {
+// restore reads what Store wrote. The mode is nil while it is itself being read.
+func restore(b *modelfile.Bundle, units rows.Units, columns int, mode *Conditional) *Conditional {
 	var d description
 	b.Value("description", &d)
 	if !b.Require(d.Site.Site != nil && outputs(d.Site.Site) > 0 && columns > 0 && columns <= maxColumns, "its likelihood or its inputs are damaged") {
-		return nil, b.Err()
+		return nil
 	}
 	units = units.Completed(columns)
 	k, err := kernel.Parse(d.Kernel, kernel.Domain{Units: units})
 	if !b.Require(err == nil, "its kernel cannot be read: %v", err) ||
 		!b.Require(len(d.Values) == len(k.Parameters), "it has %d kernel parameters, not %d", len(d.Values), len(k.Parameters)) {
-		return nil, b.Err()
+		return nil
 	}
-	p := &Posterior{setting: setting{kernel: k.With(d.Values), site: d.Site.Site, mean: d.Mean, fitMean: d.FitMean}, units: units, report: d.Report}
-	if p.method, err = solve.ParseMethod(d.Method); err == nil {
+	p := &Conditional{setting: setting{kernel: k.With(d.Values), site: d.Site.Site, mean: d.Mean, fitMean: d.FitMean}, units: units}
+	switch {
+	case mode != nil:
+		p.method, p.setting.inducing = mode.method, mode.setting.inducing
+	case b.Require(d.Report != nil, "it lacks a report"):
+		p.report = *d.Report
+		p.method, err = solve.ParseMethod(d.Method)
+		if b.Has("inducing") {
+			p.setting.inducing = b.Matrix("inducing", modelfile.Any, columns)
+		}
+	}
+	if err == nil {
 		err = p.method.Check(d.Site.Site)
 	}
 	b.Require(err == nil, "its method cannot be read: %v", err)
-	if b.Has("inducing") {
-		p.setting.inducing = b.Matrix("inducing", modelfile.Any, columns)
+	switch {
+	case p.setting.inducing.Rows > 0:
 		p.function = restoreSparse(b, p.setting, p.method)
-	} else {
+	case mode != nil:
+		p.function = restoreExactNode(b, p.setting, mode.function.(*exact).data)
+	default:
 		p.function = restoreExact(b, p.setting, columns)
 	}
-	if b.Err() == nil {
-		err = p.function.prepare(context.Background())
-		b.Require(err == nil, "%v", err)
-	}
-	if b.Err() != nil {
-		return nil, b.Err()
-	}
-	return p, nil
+	return p
 }
 
 type namedVector struct {
@@ -90,7 +103,14 @@ func (e *exact) vectors() (always, optional []namedVector) {
 		[]namedVector{{"weight", &e.data.Weight}, {"offset", &e.data.Offset}, {"trials", &e.data.Trials}}
 }
 
-func (e *exact) store(b *modelfile.Bundle) {
+func (e *exact) store(b *modelfile.Bundle, isMode bool) {
+	if !isMode {
+		if !e.site.Traits().Quadratic {
+			b.PutFloats("site_shift", e.shift)
+			b.PutFloats("site_precision", e.precision)
+		}
+		return
+	}
 	b.PutMatrix("x", rows.AsDense(e.data.X))
 	for _, v := range slices.Concat(e.vectors()) {
 		if *v.values != nil {
@@ -107,13 +127,24 @@ func restoreExact(b *modelfile.Bundle, h setting, d int) *exact {
 		*v.values = b.Floats(v.name, x.Rows)
 	}
 	b.Require(x.Rows > 0 && outputs(h.site) == 1 && finite(e.alpha), "its training rows are damaged")
-	err := checkExactMemory(x.Rows, 2)
+	err := checkExactMemory(shape{rows: x.Rows})
 	b.Require(err == nil, "%v", err)
 	return e
 }
 
-func (s *sparse) store(b *modelfile.Bundle) {
-	b.PutMatrix("inducing", s.inducing)
+func restoreExactNode(b *modelfile.Bundle, h setting, data *rows.Block) *exact {
+	if h.site.Traits().Quadratic {
+		return regressionNode(h, data)
+	}
+	e := &exact{setting: h, data: data, shift: b.Floats("site_shift", data.Len()), precision: b.Floats("site_precision", data.Len())}
+	b.Require(finite(e.shift) && finite(e.precision), "its sites are damaged")
+	return e
+}
+
+func (s *sparse) store(b *modelfile.Bundle, isMode bool) {
+	if isMode {
+		b.PutMatrix("inducing", s.inducing)
+	}
 	b.PutFloats("weights", s.weights)
 	b.PutMatrix("covariance_root", s.stacked(func(dense.Matrix) {}))
 }

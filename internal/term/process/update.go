@@ -12,7 +12,7 @@ import (
 // Update returns the posterior given the added rows too, at the same hyperparameters and inducing
 // inputs. Only a sparse fit under a likelihood that is not Gaussian needs the previous rows;
 // without them it returns [posterior.ErrNeedPrevious].
-func (p *Posterior) Update(ctx context.Context, more posterior.Addition) (posterior.Conditional, error) {
+func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (posterior.Conditional, error) {
 	added, previous := more.Added, more.Previous
 	if _, d := added.Dims(); d != len(p.units.Columns) {
 		return nil, fmt.Errorf("the added rows have %d columns, and the model %d", d, len(p.units.Columns))
@@ -22,13 +22,16 @@ func (p *Posterior) Update(ctx context.Context, more posterior.Addition) (poster
 	if err != nil {
 		return nil, err
 	}
+	if e, ok := best.function.(*exact); ok && p.report.Method == "" { // a node
+		best.function = e.sitesOnly()
+	}
 	updated := *p
 	updated.function = best.function
 	updated.report.LogEvidence, updated.report.Converged, updated.report.Evaluations = best.bound, best.converged, max(s.inner.passes, 1)
 	return &updated, best.function.prepare(ctx)
 }
 
-func (s *search) update(p *Posterior, added, previous *rows.Local) (best optimum, err error) {
+func (s *search) update(p *Conditional, added, previous *rows.Local) (best optimum, err error) {
 	from := optimum{setting: p.setting, function: p.function}
 	old, isSparse := p.function.(*sparse)
 	switch {
@@ -53,7 +56,7 @@ func (s *search) update(p *Posterior, added, previous *rows.Local) (best optimum
 // added rows have none yet.
 func (s *search) extend(old *exact, added rows.Source) (*exact, error) {
 	n, _ := added.Dims()
-	if err := checkExactMemory(old.data.Len()+n, 5); err != nil {
+	if err := checkExactMemory(newShape(old.site, old.data.Len()+n, 0)); err != nil {
 		return nil, err
 	}
 	s.sample = old.data
