@@ -23,6 +23,11 @@ type Plan struct {
 	// MostSolves bounds the solves that explore the posterior. The least known parameters get them first, and
 	// the others a normal marginal.
 	MostSolves int
+
+	// Visit, unless nil, has the nodes checked against the posterior and moved towards it, by at most MostMoves
+	// further solves. It is called for each in turn, when the objective has just been solved there.
+	Visit     func(Node) error
+	MostMoves int
 }
 
 // NodeTolerance is how many nats a solve away from the mode may leave.
@@ -70,7 +75,11 @@ func Integrate(ctx context.Context, o Objective, parameters []Parameter, mode Mo
 		}
 	}
 	d, widths := e.distribution(marginals, plan.Readouts)
-	return d, e.nodes(d, widths, plan.MostNodes), nil
+	nodes := e.nodes(d, widths, plan.MostNodes)
+	if plan.Visit == nil {
+		return d, nodes, nil
+	}
+	return d, nodes, e.refine(ctx, d, nodes, plan)
 }
 
 // width is how far the uncertainty of active parameter j moves the fit.
