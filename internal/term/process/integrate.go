@@ -8,7 +8,6 @@ import (
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/kernel"
 	"github.com/vgauss/vgauss/internal/posterior"
-	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -34,62 +33,25 @@ func (s *search) integrate(best optimum) (*hyper.Distribution, []posterior.Compo
 	shape := s.shapeOf(best.setting)
 	plan := hyper.Afford(len(best.parameters), float64(shape.rows), shape.evaluation().Work, shape.node())
 	plan.Readouts = s.readouts(best.setting)
-	o := &objective{search: s, on: on, layout: layout{start: best.setting}}
-	distribution, nodes, err := hyper.Integrate(s.ctx, o, best.parameters, best.mode, plan)
-	if err != nil {
-		return nil, nil, err
-	}
+	o := &objective{search: s, on: on, layout: layout{start: best.setting}, kept: best}
 	var components []posterior.Component
-	for c, node := range nodes {
-		at, err := o.fitNode(best, node.Theta, distribution.Nodes[c])
-		if err != nil {
-			return nil, nil, err
-		}
+	plan.Visit = func(node hyper.Node) error {
+		at, err := o.lastAsNode()
 		components = append(components, posterior.Component{Weight: node.Weight, Conditional: s.conditional(at)})
+		return err
 	}
-	return distribution, components, nil
+	distribution, _, err := hyper.Integrate(s.ctx, o, best.parameters, best.mode, plan)
+	return distribution, components, err
 }
 
-// fitNode returns the fit at theta, which has the standard normal scores x. There a normal posterior would have
-// fallen by ‖x‖²/2. Where the true one has fallen much further, as beside a curved ridge, the node is drawn towards
-// the mode until it has not.
-func (o *objective) fitNode(best optimum, theta, x []float64) (optimum, error) {
-	const roughly, mostTries = 0.1, 4
-	allowed, shift := 2+simd.Dot(x, x), make([]float64, len(theta))
-	simd.Sub(shift, theta, best.mode.Theta)
-	o.inner.options.Tolerance = roughly
-	for range mostTries {
-		o.evaluations++
-		o.on.resume(best.function)
-		at := optimum{setting: o.layout.setting(theta)}
-		bound, err := o.on.solve(o.ctx, at.setting)
-		if err != nil {
-			return at, err
-		}
-		fall := best.mode.Score - bound - at.lengthscalePrior().logDensity
-		for i, p := range best.parameters {
-			if p.Prior != nil {
-				logDensity, _ := p.Prior(theta[i])
-				fall -= logDensity
-			}
-		}
-		if fall <= allowed {
-			return o.nodeAt(at)
-		}
-		simd.Scale(shift, max(0.3, 0.8*math.Sqrt(allowed/fall)), shift)
-		simd.Add(theta, best.mode.Theta, shift)
-	}
-	return o.nodeAt(best)
-}
-
-// nodeAt returns the fit by the chosen method at the setting last solved for, or at that of a fit given.
-func (o *objective) nodeAt(at optimum) (_ optimum, err error) {
-	r, isRegression := o.on.(*regression)
-	switch {
-	case isRegression: // its sites are known, and the rest follows from them
+// lastAsNode returns the fit by the chosen method at the setting last solved for.
+func (o *objective) lastAsNode() (at optimum, err error) {
+	at = o.last
+	if r, ok := o.on.(*regression); ok { // its sites are known, and the rest follows from them
 		at.function = regressionNode(at.setting, r.data)
-	case at.function == nil:
+	} else {
 		at.function = o.on.keep(o.ctx)
+		defer o.on.resume(o.kept.function)
 	}
 	if !o.gaussian() && o.Method.Rule != o.inner.options.Method.Rule {
 		searching := o.inner.options
