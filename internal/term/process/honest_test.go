@@ -127,7 +127,7 @@ func TestManyClassesAreIndependent(t *testing.T) {
 		t.Error("the restored model predicts something else")
 	}
 	_, variance = predict(alone(p.setting, p.function), b.X)
-	joint := p.function.Covariance(t.Context(), b.X.Slice(0, 1), nil)
+	joint := p.Covariance(t.Context(), b.X.Slice(0, 1), nil)
 	for i, v := range joint.Data {
 		if math.Abs(v-variance[i]) > 1e-6*variance[0] {
 			t.Fatalf("entry %d of a row's covariance is %v, and of its marginal %v", i, v, variance[i])

@@ -106,7 +106,7 @@ func TestExactRegressionMatchesTheTextbook(t *testing.T) {
 
 	p := raw(t, all.Slice(0, n), Options{Site: site.Gaussian(0.3), Kernel: "se(lengthscale=1.5, amplitude=2)"})
 	mean, _ := predict(p, all.X.Slice(n, n+4))
-	joint := p.function.Covariance(t.Context(), all.X.Slice(n, n+4), nil)
+	joint := p.Covariance(t.Context(), all.X.Slice(n, n+4), nil)
 	if got := p.Report().LogEvidence; math.Abs(got-marginal.LogProb(all.Y[:n])) > 1e-6 ||
 		!floats.EqualApprox(mean, posterior.Mean(nil), 1e-7) || !mat.EqualApprox(joint.Gonum(), &want, 1e-7) {
 		t.Errorf("evidence %v, mean %v, covariance %v", got, mean, joint.Data)
@@ -129,7 +129,7 @@ func TestSparseOnEveryRowIsExact(t *testing.T) {
 			t.Errorf("%s: evidence %v, want %v", name, got, want)
 		}
 		for _, other := range []rows.Matrix{nil, query.Slice(1, 4)} {
-			got, want := sparse.function.Covariance(t.Context(), query, other), exact.function.Covariance(t.Context(), query, other)
+			got, want := sparse.Covariance(t.Context(), query, other), exact.Covariance(t.Context(), query, other)
 			if !floats.EqualApprox(got.Data, want.Data, 1e-3) {
 				t.Errorf("%s: covariance %v, want %v", name, got.Data, want.Data)
 			}
@@ -149,7 +149,7 @@ func TestJointCovarianceHoldsTheMarginals(t *testing.T) {
 		o.MaxIterations = 20
 		p, query := raw(t, observed(6, 40, o.Site), o), simulate(7, 3, 2, sine).X
 		_, variance := predict(p, query)
-		joint, k := p.function.Covariance(t.Context(), query, nil), p.Outputs()
+		joint, k := p.Covariance(t.Context(), query, nil), p.Outputs()
 		for i := range 3 {
 			if own := joint.View(i*k, i*k, k, k).Clone().Data; !floats.EqualApprox(own, variance[i*k*k:][:k*k], 1e-9) {
 				t.Errorf("%s: %v, want %v", name, own, variance[i*k*k:][:k*k])
