@@ -61,7 +61,7 @@ func (d *design) bind(t *table.Table, count int, findings *Findings) (*binding, 
 
 func (in *input) bind(c *table.Column, first int) (bound boundInput, err error) {
 	if in.Kind != table.Text {
-		bound.Column, err = asNumbers(c, first)
+		bound.Column, err = asNumbers(c, in.Kind, first)
 		if c.Kind != table.Text && c.Kind != table.Duration && (c.Kind == table.Time) != (in.Kind == table.Time) && !allMissing(c) {
 			err = &table.Error{Column: c.Name, Cause: "holds dates where the model has numbers, or numbers where it has dates"}
 		}
@@ -101,7 +101,8 @@ func allMissing(c *table.Column) bool {
 	return true
 }
 
-func asNumbers(c *table.Column, first int) (table.Column, error) {
+// asNumbers reads a text column as values of another kind.
+func asNumbers(c *table.Column, kind table.Kind, first int) (table.Column, error) {
 	if c.Kind != table.Text {
 		return *c, nil
 	}
@@ -112,11 +113,12 @@ func asNumbers(c *table.Column, first int) (table.Column, error) {
 			continue
 		}
 		var ok bool
-		if values[i], ok = parseNumber(c.Levels[code]); !ok {
-			values[i], ok = table.ParseTruth(c.Levels[code])
-		}
-		if !ok {
-			return table.Column{}, &table.Error{Row: first + i + 1, Column: c.Name, Cause: fmt.Sprintf("%.60q is not a number", c.Levels[code])}
+		if values[i], ok = parseValue(kind, c.Levels[code]); !ok {
+			wanted := "a number"
+			if kind == table.Time {
+				wanted = "a date such as 2021-03-04"
+			}
+			return table.Column{}, &table.Error{Row: first + i + 1, Column: c.Name, Cause: fmt.Sprintf("%.60q is not %s", c.Levels[code], wanted)}
 		}
 	}
 	return table.Numbers(c.Name, values), nil

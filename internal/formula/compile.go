@@ -148,7 +148,7 @@ func (p *planner) numberStep(name string) step {
 	if holdsTruths(c) {
 		return step{Op: opLabel, Input: i, Label: canonical("true")}
 	}
-	if _, err := asNumbers(c, p.First); err != nil {
+	if _, err := asNumbers(c, table.Number, p.First); err != nil {
 		p.fail(err)
 	}
 	p.fail(&table.Error{Column: name, Cause: "is text, but a number is needed"})

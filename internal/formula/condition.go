@@ -3,7 +3,6 @@ package formula
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/vgauss/vgauss/internal/formula/internal/syntax"
 	"github.com/vgauss/vgauss/table"
@@ -74,20 +73,14 @@ func (p *planner) appendMembership(steps []step, column, set *syntax.Expr) []ste
 
 // valueOf reads a string as a value of an input that is not text.
 func (p *planner) valueOf(text string, in *input) float64 {
-	if in.Kind != table.Time {
-		value, ok := parseNumber(canonical(text))
-		if !ok || !isFinite(value) {
-			p.fail(formulaError("%.60q holds numbers, so it cannot be compared with %.60q", in.Name, text))
-		}
-		return value
+	value, ok := parseValue(in.Kind, text)
+	switch {
+	case !ok && in.Kind == table.Time:
+		p.fail(formulaError(`%.60q holds dates: compare it with one such as "2021-03-04", not %.60q`, in.Name, text))
+	case !ok || !isFinite(value):
+		p.fail(formulaError("%.60q holds numbers, so it cannot be compared with %.60q", in.Name, text))
 	}
-	for _, layout := range []string{time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
-		if moment, err := time.Parse(layout, canonical(text)); err == nil {
-			return table.Days(moment)
-		}
-	}
-	p.fail(formulaError(`%.60q holds dates: compare it with one such as "2021-03-04", not %.60q`, in.Name, text))
-	return 0
+	return value
 }
 
 // holdsTruths reports whether a text column has labels, and all are true or false.

@@ -2,24 +2,51 @@ package formula
 
 import (
 	"context"
+	"math"
+	"slices"
 
+	"github.com/vgauss/vgauss/internal/formula/internal/syntax"
 	"github.com/vgauss/vgauss/table"
 )
 
-// EvaluateTarget returns the value of a formula's left side in each row of t. A condition is 1 or 0.
-func EvaluateTarget(ctx context.Context, target string, t *table.Table) ([]float64, error) {
-	p, err := plan(Request{Formula: target + " ~ 1"}, t, nil, nil)
+// EvaluateTarget returns, for each row of t, the value of a target that is named as [Target] names
+// it, or NaN if that is missing. With classes it gives the position among them, or -1 for none.
+func EvaluateTarget(ctx context.Context, target string, classes []string, t *table.Table) ([]float64, Findings, error) {
+	request := Request{Formula: target + " ~ 1"}
+	if newHeader(t).find(target) != absent {
+		request.Formula = syntax.Column(target).String() + " ~ 1"
+	}
+	p, err := plan(request, t, nil, nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	d := &p.design
-	if d.Target.Kind == text {
-		return nil, &table.Error{Column: target, Cause: "is text, but a number is needed"}
+	if d.Target.Kind == text && classes == nil {
+		d.Target.Kind, d.Inputs[0].Kind = number, table.Number
 	}
-	b, err := d.bind(t, len(d.Inputs), new(Findings))
+	s, err := d.screen(ctx, t, surveying)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	values := make([]float64, b.n)
-	return values, b.visitAll(ctx, selection{n: b.n}, func(at int, f *frame) { copy(values[at:], f.evaluate(&d.Target.expression)) })
+	if classes != nil {
+		known, positions := input{Labels: classes}, map[levelKey]float64{}
+		known.indexLabels()
+		for i, value := range s.y {
+			key := levelKey{Value: value}
+			if c := &s.bound[0]; d.Target.Kind == text {
+				key = levelKey{Label: c.Levels[c.Codes[s.usable.row(i)]]}
+			}
+			position, seen := positions[key]
+			if !seen {
+				position = float64(known.level(d.showLevels(&d.Target, []level{{Key: key}})[0]))
+				positions[key] = position
+			}
+			s.y[i] = position
+		}
+	}
+	values := slices.Repeat([]float64{math.NaN()}, s.n)
+	for i, value := range s.y {
+		values[s.usable.row(i)] = value
+	}
+	return values, s.findings, nil
 }

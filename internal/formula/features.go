@@ -37,7 +37,7 @@ func (f *features) fromColumns(h header) (*table.Sparse, error) {
 		if err != nil {
 			return nil, err
 		}
-		numbers, err := asNumbers(c, h.First)
+		numbers, err := asNumbers(c, table.Number, h.First)
 		if err != nil {
 			return nil, err
 		}

@@ -33,6 +33,22 @@ func parseNumber(label string) (float64, bool) {
 	return value, err == nil && !math.IsNaN(value)
 }
 
+// parseValue reads a label as a value of a column of the kind: a date in ISO form, or else a number or truth value.
+func parseValue(kind table.Kind, label string) (float64, bool) {
+	if kind == table.Time {
+		for _, layout := range []string{time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
+			if moment, err := time.Parse(layout, canonical(label)); err == nil {
+				return table.Days(moment), true
+			}
+		}
+		return 0, false
+	}
+	if value, ok := table.ParseTruth(label); ok {
+		return value, true
+	}
+	return parseNumber(label)
+}
+
 // canonical returns one spelling for all those that programs give a truth value, a whole number, an
 // ISO date or a missing value. A number keeps every digit, and its leading zeros.
 func canonical(label string) string {
@@ -94,6 +110,9 @@ func (in *input) level(label string) int32 {
 	}
 	return int32(max(level, unseen))
 }
+
+// AsText returns a column of numbers or dates as labels.
+func AsText(c *table.Column) (table.Column, error) { return new(input).asText(c, 0) }
 
 // asText writes numbers or dates as the input's labels spell them.
 func (in *input) asText(c *table.Column, first int) (table.Column, error) {

@@ -5,16 +5,31 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import Client, LocalCluster
 
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="session")
 def command(tmp_path_factory):
-    """Runs the command line, and returns its output."""
+    """Runs the command line, and returns its output or raises its message."""
     program = tmp_path_factory.mktemp("bin") / "vgauss"
     subprocess.run(["go", "build", "-o", program, "./cmd/vgauss"], cwd=ROOT, check=True)
-    return lambda *arguments: subprocess.check_output([program, *arguments], text=True)
+
+    def run(*arguments):
+        done = subprocess.run([program, *arguments], capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
+        yield client
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import clone
@@ -18,13 +17,6 @@ from vgauss import BayesianClassifier, BayesianRegressor, GPRegressor, VDMGPRegr
 def test_a_client_is_needed(numbers):
     with pytest.raises(ValueError, match="Client"):
         BayesianRegressor().fit(*map(da.from_array, numbers))
-
-
-@pytest.fixture(scope="module")
-def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
-        yield client
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -86,7 +78,7 @@ def test_examples(client, run_examples):
 
 def test_faults_name_their_row(client, numbers):
     X, y = numbers
-    with pytest.raises(ValueError, match="cut as X is"):
+    with pytest.raises(ValueError, match="one value for each of the 300 rows"):
         BayesianRegressor().fit(da.from_array(X, chunks=(100, -1)), y[1:])
     X[250, 1] = np.nan
     with pytest.raises(ValueError, match=r'NaN: row 251, column "x2"'):
@@ -108,3 +100,55 @@ def test_a_killed_worker_costs_only_time(client, numbers, monkeypatch):
     monkeypatch.setattr(_dask, "_ask", ask_after_a_loss)
     assert_array_equal(BayesianClassifier().fit(parts, y > 1).coef_, expected)
     assert len(requests) > 6
+
+
+@pytest.fixture
+def folder(frame, tmp_path):
+    """The frame, read back from a folder of Parquet parts."""
+    dd.from_pandas(frame, npartitions=8).to_parquet(tmp_path)
+    return dd.read_parquet(tmp_path)
+
+
+def test_selected_columns_of_a_parquet_folder(client, frame, folder):
+    inputs = ["size", "town", "garden"]
+    local = BayesianRegressor().fit(frame[inputs], frame.price, frame.rooms, offset=frame["size"])
+    model = BayesianRegressor().fit(folder[inputs], folder.price, folder.rooms, offset=folder["size"])
+    assert_allclose(model.coef_, local.coef_, 1e-8)
+    assert_allclose(model.predict(folder, offset=folder["size"]).compute(), local.predict(frame, offset=frame["size"]))
+    expected = local.score(frame, frame.price, frame.rooms, offset=frame["size"])
+    assert model.score(folder[inputs], folder.price, folder.rooms, offset=folder["size"]) == pytest.approx(expected)
+    expected = local.evaluate(frame, frame.price, offset=frame["size"])
+    assert model.evaluate(folder[inputs], folder.price, offset=folder["size"]) == pytest.approx(expected)
+
+
+def test_columns_match_by_name(client, frame, folder):
+    model = BayesianClassifier(offset="rooms").fit(frame[["size", "price", "rooms"]], frame.town == "York")
+    turned = folder[["rooms", "price", "size"]]
+    (found,) = da.compute(model.predict_columns(turned))
+    for name, values in model.predict_columns(frame).items():
+        assert_allclose(found[name], values)
+    assert model.evaluate(turned, folder.town == "York") == pytest.approx(model.evaluate(frame, frame.town == "York"))
+    assert model.score(turned, folder.town == "York") == model.score(frame, frame.town == "York")
+
+
+def test_a_target_that_is_cut_otherwise(client, frame, folder):
+    inputs = ["size", "rooms"]
+    expected = BayesianRegressor().fit(frame[inputs], frame.price).coef_
+    shuffled = folder.shuffle("agent")
+    for X, y in [
+        (folder[inputs], frame.price.to_numpy()),
+        (folder[inputs], folder.price.repartition(npartitions=3)),
+        (folder[inputs].to_dask_array(), folder.price.to_dask_array()),
+        (shuffled[inputs], shuffled.price),
+    ]:
+        assert_allclose(BayesianRegressor().fit(X, y).coef_, expected, 1e-8)
+
+
+def test_partitions_agree_on_medians_identifiers_and_levels(client, frame):
+    frame = frame.sort_values("town", ascending=False, ignore_index=True).astype({"town": str})
+    frame = frame.assign(size=frame["size"].mask(frame.index % 7 == 0), id=frame.rooms + 2**60 * (frame.index > 200))
+    parts = dd.from_pandas(frame, npartitions=4).astype({"town": "category"})
+    model = BayesianRegressor(formula="price ~ size + town + factor(id)", missing="impute")
+    local = clone(model).fit(frame)
+    assert list(model.fit(parts).coef_names_) == list(local.coef_names_)
+    assert_allclose(model.predict(parts).compute(), local.predict(frame), 1e-8)

@@ -1,5 +1,6 @@
 """The interpreter outlives whatever happens in Go."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -53,3 +54,13 @@ def test_threads_share_a_model(numbers):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(model.predict, [X] * 100))
     assert_array_equal(found, [model.predict(X)] * 100)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_pool_works_or_raises(numbers):
+    X, y = numbers
+    model = BayesianRegressor().fit(X, y)
+    with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(RuntimeError, match="forked"):
+        pool.apply_async(model.predict, [X]).get(timeout=30)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert_array_equal(pool.apply_async(model.predict, [X]).get(timeout=60), model.predict(X))

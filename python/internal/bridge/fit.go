@@ -1,7 +1,9 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,23 +14,50 @@ import (
 	"github.com/vgauss/vgauss/table"
 )
 
-// response gives the columns that the left side of the formula reads, spelt as in Names.
-func (r *request) response(context.Context) (result, error) {
-	left, _, _ := strings.Cut(r.Options.Formula, "~")
-	names, _ := (&vgauss.Options{Formula: left + "~ 1"}).Reading()
-	for i, name := range names {
-		j := slices.IndexFunc(r.Names, func(other string) bool { return table.Fold(other) == table.Fold(name) })
-		if j >= 0 && !slices.Contains(r.Names, name) {
-			names[i] = r.Names[j]
-		}
+// roles gives the columns that the left side of the formula reads, and those of Names that are text,
+// only name levels, or are not read. All are spelt as in Names.
+func (r *request) roles(context.Context) (result, error) {
+	exact, folded := map[string]bool{}, map[string]string{}
+	for _, name := range slices.Backward(r.Names) {
+		exact[name], folded[table.Fold(name)] = true, name
 	}
-	return result{value: names}, nil
+	respell := func(names []string) []string {
+		spelt := []string{}
+		for _, name := range names {
+			if !exact[name] {
+				name = cmp.Or(folded[table.Fold(name)], name)
+			}
+			spelt = append(spelt, name)
+		}
+		return spelt
+	}
+	text := respell(r.Text)
+	if k := slices.IndexFunc(text, func(name string) bool { return !exact[name] }); k >= 0 {
+		return result{}, &table.Error{Column: text[k], Cause: "is named in --text, but there is no such column"}
+	}
+	left, _, _ := strings.Cut(r.Options.Formula, "~")
+	use, kinds := r.Options.Reading()
+	response, factors := respell(columnsOf(left)), respell(slices.Collect(maps.Keys(kinds)))
+	unread := respell(r.Options.Ignore)
+	if use != nil {
+		unused := maps.Clone(exact)
+		for _, name := range respell(use) {
+			delete(unused, name)
+		}
+		unread = slices.AppendSeq(unread, maps.Keys(unused))
+	}
+	return result{value: map[string][]string{"text": text, "unread": unread, "factors": factors, "response": response}}, nil
+}
+
+// columnsOf returns the columns that a formula's left side reads.
+func columnsOf(target string) []string {
+	names, _ := (&vgauss.Options{Formula: target + "~ 1"}).Reading()
+	return names
 }
 
 // fit fits to the request's table, or else to the partitions that the caller reaches.
 func (r *request) fit(ctx context.Context) (_ result, err error) {
 	o := r.Options
-	o.Strict = true
 	// The estimator, not the look of the target, decides between numbers and classes.
 	if o.Likelihood == "" && !r.Classify && o.Exposure == "" {
 		o.Likelihood = "gaussian"

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"unsafe"
 
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -18,11 +19,17 @@ type layout struct {
 		Starts, Index, Values array
 	}
 	Columns []struct {
-		Name   string
-		Kind   table.Kind
-		Cells  array
-		Levels []string
+		Name    string
+		Kind    table.Kind
+		Cells   array
+		Levels  []string
+		Ordered bool
+		AsText  bool // its numbers or dates are labels
 	}
+
+	// These are set if the columns have no names of their own.
+	Features  int
+	IndexBase *int
 }
 
 // array names a buffer by its position. Its steps are in cells.
@@ -42,7 +49,10 @@ func cast[To, From any](from []From) []To {
 
 // view returns the table, without copying a cell.
 func (l *layout) view(buffers [][]byte) (*table.Table, error) {
-	t := new(table.Table)
+	t, base := &table.Table{Conventions: table.Conventions{Features: l.Features}}, 1
+	if l.IndexBase != nil {
+		base, t.Conventions.IndexBase, t.Conventions.IndexBaseGiven = *l.IndexBase, strconv.Itoa(*l.IndexBase), true
+	}
 	numbers := func(name string, kind table.Kind, a array, j int) table.Column {
 		c := table.Column{Name: name, Kind: kind, Stride: a.RowStep}
 		if l.Rows > 0 {
@@ -53,20 +63,27 @@ func (l *layout) view(buffers [][]byte) (*table.Table, error) {
 	if m := l.Matrix; m != nil {
 		t.Columns = make([]table.Column, m.Width, m.Width+len(l.Columns))
 		for j := range t.Columns {
-			t.Columns[j] = numbers(m.name(j), table.Number, m.Cells, j)
+			t.Columns[j] = numbers(m.name(j, base), table.Number, m.Cells, j)
 		}
 	}
 	for _, c := range l.Columns {
 		if c.Kind == table.Text {
 			codes := cast[int32](buffers[c.Cells.Buffer])[:l.Rows]
-			t.Columns = append(t.Columns, table.Column{Name: c.Name, Kind: c.Kind, Codes: codes, Levels: c.Levels})
-		} else {
-			t.Columns = append(t.Columns, numbers(c.Name, c.Kind, c.Cells, 0))
+			t.Columns = append(t.Columns, table.Column{Name: c.Name, Kind: c.Kind, Codes: codes, Levels: c.Levels, Ordered: c.Ordered})
+			continue
 		}
+		column := numbers(c.Name, c.Kind, c.Cells, 0)
+		if c.AsText {
+			var err error
+			if column, err = formula.AsText(&column); err != nil {
+				return nil, err
+			}
+		}
+		t.Columns = append(t.Columns, column)
 	}
 	if s := l.Sparse; s != nil {
 		t.Sparse = &table.Sparse{
-			Cols: s.Width, Base: 1, Starts: cast[int](buffers[s.Starts.Buffer])[:l.Rows+1],
+			Cols: s.Width, Base: base, Starts: cast[int](buffers[s.Starts.Buffer])[:l.Rows+1],
 			Index: cast[int32](buffers[s.Index.Buffer]), Values: cast[float64](buffers[s.Values.Buffer]),
 		}
 		return t, checkSparse(t.Sparse)
@@ -74,11 +91,11 @@ func (l *layout) view(buffers [][]byte) (*table.Table, error) {
 	return t, nil
 }
 
-func (m *matrixLayout) name(j int) string {
+func (m *matrixLayout) name(j, base int) string {
 	if m.Names != nil {
 		return m.Names[j]
 	}
-	return "x" + strconv.Itoa(j+1)
+	return "x" + strconv.Itoa(base+j)
 }
 
 // checkSparse checks what SciPy takes on trust, since the kernels check no bounds.

@@ -16,17 +16,20 @@ const usualLevel = 0.95
 
 // description is what an estimator must know of its model.
 type description struct {
-	Model       string   `json:"model"`
-	Likelihood  string   `json:"likelihood"`
-	Response    string   `json:"response"` // the target's column
-	Classes     []string `json:"classes"`
-	Inputs      []string `json:"inputs"`
-	Observed    []string `json:"observed"` // the columns that only fitting and scoring read
-	Text        []string `json:"text"`     // those of both lists that hold labels
-	Features    int      `json:"features"`
-	Directions  int      `json:"directions"`
-	LogEvidence float64  `json:"log_evidence"`
-	Converged   bool     `json:"converged"`
+	Model         string   `json:"model"`
+	Likelihood    string   `json:"likelihood"`
+	Response      string   `json:"response"`       // the target's column
+	TargetColumns []string `json:"target_columns"` // those of Observed that the target reads
+	Classes       []string `json:"classes"`
+	Inputs        []string `json:"inputs"`
+	Observed      []string `json:"observed"` // the columns that only fitting and scoring read
+	Text          []string `json:"text"`     // those of both lists that hold labels
+	Features      int      `json:"features"`
+	IndexBase     string   `json:"index_base"`
+	Missing       string   `json:"missing"`
+	Directions    int      `json:"directions"`
+	LogEvidence   float64  `json:"log_evidence"`
+	Converged     bool     `json:"converged"`
 }
 
 // keep holds a new model, and describes it.
@@ -37,6 +40,7 @@ func (r *request) keep(m *vgauss.Model) (result, error) {
 	}
 	d := description{
 		Model: s.Model, Likelihood: s.Likelihood.Name, Response: s.Target, Classes: m.Classes(), Text: []string{},
+		IndexBase: m.Conventions().IndexBase, Missing: m.Missing(), TargetColumns: []string{s.Target},
 		Features: m.Features(), Directions: len(s.Directions), LogEvidence: s.LogEvidence, Converged: s.Converged,
 	}
 	names := []string{}
@@ -49,6 +53,7 @@ func (r *request) keep(m *vgauss.Model) (result, error) {
 	d.Inputs, d.Observed = names[:predictors], names[predictors:]
 	if !slices.Contains(names, d.Response) { // it is a function of the last column
 		d.Response = names[len(names)-1]
+		d.TargetColumns = slices.DeleteFunc(columnsOf(s.Target), func(name string) bool { return !slices.Contains(d.Observed, name) })
 	}
 	held.Store(r.Into, m)
 	return result{value: d}, nil

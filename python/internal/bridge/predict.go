@@ -21,12 +21,20 @@ func columns(list ...table.Column) result {
 	return result{names, body}
 }
 
+// unusable returns the first reason why a row was left out, unless the model was asked to leave out rows with gaps.
+func (r *request) unusable(findings formula.Findings) error {
+	if r.model().Missing() != "" {
+		findings = slices.DeleteFunc(slices.Clone(findings), func(f formula.Finding) bool { return f.Cause == formula.Missing })
+	}
+	return findings.Err()
+}
+
 func (r *request) predictions(ctx context.Context, level float64) (*vgauss.Predictions, error) {
 	p, err := r.model().Predict(ctx, r.table, level)
 	if err != nil {
 		return nil, err
 	}
-	return p, p.Findings.Err()
+	return p, r.unusable(p.Findings)
 }
 
 func gather(name string, p *vgauss.Predictions, value func(*vgauss.Prediction) float64) table.Column {
@@ -44,7 +52,7 @@ func (r *request) mean(ctx context.Context) (result, error) {
 	traits := m.Traits()
 	if traits.Link == site.IdentityLink && !r.Spread {
 		means, findings, err := m.PredictLatent(ctx, r.table)
-		return columns(table.Numbers("mean", means)), cmp.Or(err, findings.Err())
+		return columns(table.Numbers("mean", means)), cmp.Or(err, r.unusable(findings))
 	}
 	p, err := r.predictions(ctx, 0)
 	if err != nil {
@@ -67,7 +75,7 @@ func (r *request) mean(ctx context.Context) (result, error) {
 // probabilities gives a column for each class.
 func (r *request) probabilities(ctx context.Context) (result, error) {
 	list, findings, err := r.model().PredictProbabilities(ctx, r.table)
-	return columns(list...), cmp.Or(err, findings.Err())
+	return columns(list...), cmp.Or(err, r.unusable(findings))
 }
 
 // predict gives the columns of numbers that the command line writes.
@@ -84,7 +92,19 @@ func (r *request) predict(ctx context.Context) (result, error) {
 
 func (r *request) project(ctx context.Context) (result, error) {
 	coordinates, findings, err := r.model().Project(ctx, r.table)
-	return columns(coordinates...), cmp.Or(err, findings.Err())
+	return columns(coordinates...), cmp.Or(err, r.unusable(findings))
+}
+
+// target gives each row's target as the formula's left side makes it. A class is its number, or -1
+// if the model has no such class.
+func (r *request) target(ctx context.Context) (result, error) {
+	m := r.model()
+	s, err := m.Summary(usualLevel)
+	if err != nil {
+		return result{}, err
+	}
+	values, findings, err := formula.EvaluateTarget(ctx, s.Target, m.Classes(), r.table)
+	return columns(table.Numbers("target", values)), cmp.Or(err, r.unusable(findings))
 }
 
 func (r *request) score(ctx context.Context) (result, error) {
@@ -92,7 +112,7 @@ func (r *request) score(ctx context.Context) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	return result{value: s}, s.Findings.Err()
+	return result{value: s}, r.unusable(s.Findings)
 }
 
 func (r *request) suggest(ctx context.Context) (result, error) {
@@ -100,7 +120,7 @@ func (r *request) suggest(ctx context.Context) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	return result{value: map[string]any{"rows": s.Rows, "gains": s.Gains}}, s.Findings.Err()
+	return result{value: map[string]any{"rows": s.Rows, "gains": s.Gains}}, r.unusable(s.Findings)
 }
 
 // sample draws predictions for the request's table, or else coefficients. A class is its number.
@@ -113,7 +133,7 @@ func (r *request) sample(ctx context.Context) (_ result, err error) {
 	} else {
 		draws, findings, err = r.model().Sample(ctx, r.table, sampling)
 	}
-	if err = cmp.Or(err, findings.Err()); err != nil {
+	if err = cmp.Or(err, r.unusable(findings)); err != nil {
 		return result{}, err
 	}
 	for j, c := range draws.Columns {

@@ -22,6 +22,7 @@ type request struct {
 	Options  vgauss.Options
 	Classify bool
 	Names    []string // of the columns
+	Text     []string // those that hold labels
 	First    int      // the rows before a partition
 
 	Level                        float64
@@ -43,9 +44,9 @@ type result struct {
 }
 
 var operations = map[string]func(*request, context.Context) (result, error){
-	"response": (*request).response,
-	"fit":      (*request).fit,
-	"update":   (*request).update,
+	"roles":  (*request).roles,
+	"fit":    (*request).fit,
+	"update": (*request).update,
 
 	"partition": (*request).partition,
 	"answer":    (*request).answer,
@@ -61,6 +62,7 @@ var operations = map[string]func(*request, context.Context) (result, error){
 	"probabilities": (*request).probabilities,
 	"predict":       (*request).predict,
 	"project":       (*request).project,
+	"target":        (*request).target,
 	"score":         (*request).score,
 	"suggest":       (*request).suggest,
 	"sample":        (*request).sample,

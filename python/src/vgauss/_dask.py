@@ -5,20 +5,23 @@ Every task is a pure function of a partition and a request, so Dask can redo wha
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import itertools
 import threading
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
 from distributed import Client
+from scipy import sparse
 
-from . import _table
+from . import _parts, _table
 from ._bridge import Bytes, Handle, call
+from ._column import Reading, is_pandas
 from ._model import Model
 from ._table import Table
 
@@ -49,7 +52,8 @@ class Partition:
         return call("answer", request, brief=True, Of=self._handle.number, Threads=1)[1]
 
 
-def _partition(build: Callable[..., Table], arguments: dict[str, Any], X: Any, more: dict[str, Any]) -> Partition:
+def _partition(build: Callable[..., Table], arguments: dict[str, Any], part: _parts.Part) -> Partition:
+    X, more = part
     return Partition(build(_table.checked(X, least_rows=0), more=more), arguments)
 
 
@@ -80,40 +84,70 @@ def _ask(client: Client, partitions: list[Any], firsts: list[int], request: Byte
         return list(client.get(graph, keys))
 
 
-def fit(X: Any, more: Mapping[str, Any], build: Callable[..., Table], arguments: dict[str, Any]) -> Model:
+def fit(
+    X: Any,
+    names: list[str] | None,
+    more: Mapping[str, Any],
+    reading: Reading,
+    index_base: int | None,
+    arguments: dict[str, Any],
+) -> Model:
     try:
         client = Client.current()
     except ValueError:
         raise ValueError("a fit to a Dask collection needs a distributed.Client: create one first") from None
-    X, more = _aligned(X, more)
-    X, *columns = client.persist([X, *more.values()])  # together, so that their common source is read once
+    if not isinstance(X, da.Array):
+        reading = _across_partitions(X, more, reading)
+    build = functools.partial(_table.build, names=names, reading=reading, index_base=index_base)
     make = dask.delayed(functools.partial(_partition, build, arguments), name="partition", pure=False)
-    partitions = client.compute([make(*parts) for parts in _parts(X, dict(zip(more, columns, strict=True)))])
+    partitions = client.compute([make(part) for part in _parts.cut(X, more)[0]])
     lengths = client.gather(client.map(_length, partitions))
     firsts = [0, *itertools.accumulate(lengths[:-1])]
     return Model("fit", transport=functools.partial(_ask, client, partitions, firsts), **arguments)
 
 
-def _apply(function: Callable[[Table], Any], rows: Callable[..., Table], X: Any, more: dict[str, Any]) -> Any:
-    return function(rows(X, more))
+def _across_partitions(X: Any, more: Mapping[str, Any], reading: Reading) -> Reading:
+    """Leave nothing to a partition's own values, which may differ from another's."""
+    types = {**X.dtypes, **{name: getattr(values, "dtype", None) for name, values in more.items()}}
+    whole = {name for name in reading.factors if getattr(types.get(name), "kind", "") in ("i", "u")}
+    unknown = {name for name in X.select_dtypes("category") if not X[name].cat.known}
+    return dataclasses.replace(reading, text={*reading.text, *whole}, unsorted={*reading.unsorted, *unknown})
 
 
-def map_rows(function: Callable[[Table], Any], rows: Callable[..., Table], X: Any, more: Mapping[str, Any]) -> Any:
-    """The lazy array of a function's results on the table of each partition."""
-    X, more = _aligned(X, more)
-    apply = functools.partial(_apply, function, rows)
-    empty = apply(header(X), {name: np.empty(0) for name in more})
-    shared = dask.delayed(apply, name=f"model-{uuid.uuid4().hex}")
-    lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * X.npartitions
+def map_rows(function: Callable[..., Any], X: Any, more: Mapping[str, Any], needed: Collection[str]) -> Any:
+    """The lazy array of a function's results on each partition of X, with its part of more columns."""
+    X = _narrowed(X, more, needed)
+    empty = function(header(X), {name: np.empty(0) for name in more})
+    shared = dask.delayed(function, name=f"model-{uuid.uuid4().hex}")
     blocks = [
-        da.from_delayed(dask.delayed(_call)(shared, *parts), (length, *empty.shape[1:]), meta=empty)
-        for parts, length in zip(_parts(X, more), lengths, strict=True)
+        da.from_delayed(dask.delayed(_call)(shared, part), (length, *empty.shape[1:]), meta=empty)
+        for part, length in zip(*_parts.cut(X, more), strict=True)
     ]
     return da.concatenate(blocks, allow_unknown_chunksizes=True)
 
 
-def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    return function(*arguments)
+def _call(function: Callable[..., Any], part: _parts.Part) -> Any:
+    return function(*part)
+
+
+def gather(X: Any, more: Mapping[str, Any], needed: Collection[str]) -> tuple[Any, dict[str, Any]]:
+    """Bring the needed columns to this process."""
+    parts = dask.compute(*_parts.cut(_narrowed(X, more, needed), more)[0])
+    return _joined([x for x, _ in parts]), {name: _joined([own[name] for _, own in parts]) for name in more}
+
+
+def _joined(blocks: list[Any]) -> Any:
+    if is_pandas(blocks[0]) or is_pandas(blocks[0], "Series"):
+        import pandas as pd
+
+        return pd.concat(blocks)
+    return sparse.vstack(blocks) if sparse.issparse(blocks[0]) else np.concatenate(blocks)
+
+
+def _narrowed(X: Any, more: Mapping[str, Any], needed: Collection[str]) -> Any:
+    """A frame's needed columns, if it has them, so that Dask reads no others."""
+    wanted = [name for name in needed if name not in more]
+    return X[wanted] if wanted and set(wanted).issubset(_table.column_names(X)) else X
 
 
 def header(X: Any) -> Any:
@@ -121,26 +155,3 @@ def header(X: Any) -> Any:
     if X.ndim != 2:
         raise ValueError(f"Expected 2D array, got {X.ndim}D array instead")
     return np.empty((0, X.shape[1])) if isinstance(X, da.Array) else X._meta
-
-
-def _aligned(X: Any, more: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """X cut by rows only, and more columns cut where it is."""
-    is_array = isinstance(X, da.Array)
-    X = X.rechunk({1: -1}) if is_array else X
-    is_known = is_array and not np.isnan(X.shape[0])
-    columns = {}
-    for name, values in more.items():
-        if is_known and not dask.is_dask_collection(values):
-            values = da.from_array(np.asarray(values), name=False)
-        if is_known and isinstance(values, da.Array) and values.shape == X.shape[:1]:
-            values = values.rechunk(X.chunks[:1])
-        if getattr(values, "npartitions", None) != X.npartitions or values.ndim != 1:
-            raise ValueError(f"{name} must be a Dask array or series with one value for each row of X, cut as X is")
-        columns[name] = values
-    return X, columns
-
-
-def _parts(X: Any, more: Mapping[str, Any]) -> list[tuple[Any, dict[str, Any]]]:
-    """Each partition of X, with its part of more columns."""
-    parts = (np.ravel(c.to_delayed()) if isinstance(c, da.Array) else c.to_delayed() for c in [X, *more.values()])
-    return [(x, dict(zip(more, rest, strict=True))) for x, *rest in zip(*parts, strict=True)]

@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from . import _table
 from ._bridge import call
+from ._column import Reading, as_series, is_pandas, label
 from ._model import Floats, Model
 from ._results import Suggestions, Summary
 from ._table import Table
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 # The option that names each column which may also be given as an array, under the argument's name.
 _ROLES = {"sample_weight": "weights", "offset": "offset", "exposure": "exposure", "trials": "trials"}
+_WEIGHT = " weight"  # in a score, which is no column of the model's
 
 
 def is_dask(value: object) -> bool:
@@ -39,7 +41,12 @@ def _given(**arrays: Any) -> dict[str, Any]:
 
 
 def _target(y: Any) -> Any:
-    return y if is_dask(y) or _table.is_pandas(y, "Series") else column_or_1d(y, warn=True)
+    series = y if is_dask(y) else as_series(y)
+    return column_or_1d(y, warn=True) if series is None else series
+
+
+def _listed(values: Any) -> list[str]:
+    return values.split(",") if isinstance(values, str) else [label(v) for v in values]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -53,6 +60,9 @@ class Estimator(BaseEstimator):
     weights: str | None = None
     offset: str | None = None
     ignore: Sequence[str] | None = None
+    text: Sequence[str] | None = None
+    missing: str | None = None
+    index_base: int | None = None
     no_standardize: bool = False
     seed: int = 0
     max_iterations: int | None = None
@@ -61,6 +71,7 @@ class Estimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.missing in ("drop", "impute")
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -93,14 +104,16 @@ class Estimator(BaseEstimator):
             from . import _dask
         else:
             X = _table.checked(X)
-        validate_data(self, _dask.header(X) if distributed else X, skip_check_array=True)
+        self._learn_columns(_dask.header(X) if distributed else X)
         names, options = self._names(), self._options()
         more = _given(sample_weight=sample_weight, offset=offset, exposure=exposure, trials=trials)
         for name in more:
             if name in (names or ()) or _ROLES[name] in options:
                 raise ValueError(f"{name} is given both as an array and as a column of X: give only one")
             options[_ROLES[name]] = name
-        target = self._target_name(y, [*(names or ()), *more], options)
+        own = names or ([] if sparse.issparse(X) else _table.unnamed(self.n_features_in_, self.index_base))
+        roles = self._roles(own, options)
+        target = self._target_name(y, [*(names or ()), *more], roles["response"], options)
         if y is not None:
             y = more[target] = _target(y)
         elif target in (names or ()):
@@ -108,30 +121,42 @@ class Estimator(BaseEstimator):
         self._prepare(y, options)
 
         classify = is_classifier(self)
-        text = [target] if classify and "trials" not in options else []
-        build = functools.partial(_table.build, names=names, text=text)
+        classes = [target] if classify and "trials" not in options else []
+        reading = Reading(roles["text"], {*roles["factors"], *classes}, set(roles["unread"]).difference(more), classes)
         arguments = {"Options": options, "Classify": classify}
         if distributed:
-            model = _dask.fit(X, more, build, arguments)
+            model = _dask.fit(X, names, more, reading, self.index_base, arguments)
         else:
-            model = Model("fit", Table=build(X, more=more), **arguments)
+            model = Model("fit", Table=_table.build(X, names, more, reading, self.index_base), **arguments)
         self._adopt(model, y)
         return self._warned()
 
+    def _learn_columns(self, X: Any) -> None:
+        if _table.is_frame(X) and not is_pandas(X):
+            self.n_features_in_, self.feature_names_in_ = X.shape[1], np.array(X.columns, object)
+        else:
+            validate_data(self, X, skip_check_array=True)
+
     def _options(self) -> dict[str, Any]:
-        options = {"model": self._kind, **_given(**self.get_params(deep=False))}
+        if self.index_base not in (None, 0, 1):
+            raise ValueError(f"index_base must be 0 or 1, not {self.index_base!r}")
+        options = {"model": self._kind, "missing": "error", **_given(**self.get_params(deep=False))}
         if "positive" in options:
-            options["positive"] = _table.label(options["positive"])
-        for name in options.keys() & {"ignore", "levels"}:
-            values = options[name]
-            options[name] = values.split(",") if isinstance(values, str) else [_table.label(v) for v in values]
+            options["positive"] = label(options["positive"])
+        for name in options.keys() & {"ignore", "levels", "text"}:
+            options[name] = _listed(options[name])
         return options
 
-    def _target_name(self, y: Any, taken: list[str], options: dict[str, Any]) -> str:
+    def _roles(self, names: list[str], options: dict[str, Any]) -> dict[str, list[str]]:
+        """The columns of the formula's left side, and those that are text, factors or not read."""
+        if options.keys().isdisjoint({"formula", "text", "ignore"}):
+            return {"response": [], "text": [], "factors": [], "unread": []}
+        return dict(call("roles", brief=True, Options=options, Names=names, Text=options.get("text"))[0])
+
+    def _target_name(self, y: Any, taken: list[str], response: list[str], options: dict[str, Any]) -> str:
         """The column that y becomes. Without a formula, the options then name it."""
         if self.formula is not None:
-            response: list[str] | None = call("response", brief=True, Options=options, Names=taken)[0]
-            if y is not None and len(response or ()) != 1:
+            if y is not None and len(response) != 1:
                 raise ValueError("with y given, the formula must have one column on its left side, as in 'y ~ x1 + x2'")
             return response[0] if response else ""
         if y is None:
@@ -164,35 +189,50 @@ class Estimator(BaseEstimator):
         """Take on a model from a file."""
         names = [name for name in model.inputs if name not in _ROLES]
         self.n_features_in_ = model.features or len(names)
-        if not model.features and names != _table.unnamed(len(names)):
+        if not model.features and names != _table.unnamed(len(names), model.index_base):
             self.feature_names_in_ = np.array(names, object)
+        self.missing = model.missing
         self._adopt(model, None)
         return self
 
-    def _rows(self, X: Any, more: Mapping[str, Any], observed: bool = False, least_rows: int = 1) -> Table:
+    def _rows(self, X: Any, more: Mapping[str, Any], observed: Sequence[str] = (), least_rows: int = 1) -> Table:
         """The table of new rows. A frame's columns are matched by name, and anything else's by position."""
         model, names = self._fitted(), self._names()
-        needed = model.inputs + model.observed if observed else model.inputs
+        needed = [*model.inputs, *observed]
         for name in more:
             if name not in needed:
                 raise ValueError(f"{name} was not given as an array when this model was fitted")
+        if is_dask(X):
+            from . import _dask
+
+            X, more = _dask.gather(X, more, needed)
         X = _table.checked(X, least_rows)
-        is_frame = _table.is_pandas(X)
-        if is_frame and not model.features and (wanted := set(needed).difference(more)).issubset(X.columns):
-            return _table.select(X, wanted, more, model.text)
+        is_frame = _table.is_frame(X)
+        if is_frame and not model.features:
+            wanted = set(needed).difference(more)
+            if wanted.issubset(X.columns):
+                return _table.select(X, wanted, more, model.reading)
+            if names is not None and not is_pandas(X):
+                raise ValueError(f"X lacks the columns {sorted(wanted.difference(X.columns))}")
         if is_frame or names is not None or X.shape[1] != self.n_features_in_:
-            validate_data(self, X, reset=False, skip_check_array=True)
+            validate_data(
+                self, X if is_pandas(X) or not is_frame else X.to_native(), reset=False, skip_check_array=True
+            )
         if model.features and not sparse.issparse(X):
             X = sparse.csr_array(np.asarray(X, np.float64))
-        return _table.build(X, names, more, model.text)
+        return _table.build(X, names, more, model.reading, model.index_base)
 
-    def _observations(self, X: Any, y: Any = None, sample_weight: Any = None, **arrays: Any) -> Table:
+    def _observed(self, X: Any, y: Any = None, sample_weight: Any = None, **arrays: Any) -> dict[str, Any]:
+        """The columns that fit's other arguments add to X."""
         observed, more = self._fitted().observed, _given(sample_weight=sample_weight, **arrays)
         if y is not None:
             more[self._model.response] = _target(y)
-        if "sample_weight" in observed and "sample_weight" not in getattr(X, "columns", ()):
+        if "sample_weight" in observed and "sample_weight" not in _table.column_names(X):
             more.setdefault("sample_weight", 1)
-        return self._rows(X, more, observed=True)
+        return more
+
+    def _observations(self, X: Any, *arguments: Any, **arrays: Any) -> Table:
+        return self._rows(X, self._observed(X, *arguments, **arrays), self._model.observed)
 
     def _map(self, function: Callable[[Table], Any], X: Any, offset: Any, exposure: Any) -> Any:
         """Apply a function from a table to an array with as many rows: now, or to a Dask collection's parts later."""
@@ -201,7 +241,10 @@ class Estimator(BaseEstimator):
             return function(self._rows(X, more))
         from . import _dask
 
-        return _dask.map_rows(function, functools.partial(self._rows, least_rows=0), X, more)
+        return _dask.map_rows(functools.partial(self._apply, function), X, more, self._fitted().inputs)
+
+    def _apply(self, function: Callable[[Table], Any], X: Any, more: Mapping[str, Any]) -> Any:
+        return function(self._rows(X, more, least_rows=0))
 
     def _columns(self, op: str, table: Table | None, **arguments: Any) -> tuple[list[str], Floats]:
         return self._fitted().columns(op, Table=table, Threads=self.threads, **arguments)
@@ -221,8 +264,12 @@ class Estimator(BaseEstimator):
         self, X: Any, level: float = 0.95, *, offset: Any = None, exposure: Any = None
     ) -> dict[str, Floats]:
         """The columns of numbers that `vgauss predict` writes, by name."""
-        names, values = self._columns("predict", self._rows(X, _given(offset=offset, exposure=exposure)), Level=level)
-        return dict(zip(names, values.T, strict=True))
+        records = self._map(functools.partial(self._records, level=level), X, offset, exposure)
+        return {name: records[name] for name in records.dtype.names}
+
+    def _records(self, table: Table, level: float) -> Any:
+        names, values = self._columns("predict", table, Level=level)
+        return np.rec.fromarrays(values.T, [(name, np.float64) for name in names]).view(np.ndarray)
 
     def evaluate(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, level: float = 0.95, **arrays: Any
@@ -230,6 +277,31 @@ class Estimator(BaseEstimator):
         """The measures that `vgauss score` prints. The arguments are those of fit."""
         table = self._observations(X, y, sample_weight, **arrays)
         return dict(self._fitted().call("score", Table=table, Level=level, Threads=self.threads)[0])
+
+    def _outcomes(self, X: Any, y: Any, sample_weight: Any, arrays: Mapping[str, Any]) -> Any:
+        """The target, the prediction and the weight of each row, as three columns."""
+        model = self._fitted()
+        if y is None and model.response not in _table.column_names(X):
+            raise ValueError(f'score needs y, or the column "{model.response}" in X')
+        more = _given(**arrays, **{model.response: None if y is None else _target(y), _WEIGHT: sample_weight})
+        if not is_dask(X):
+            return self._outcome_rows(X, more, least_rows=1)
+        from . import _dask
+
+        return _dask.map_rows(self._outcome_rows, X, more, [*model.inputs, *model.target_columns])
+
+    def _outcome_rows(self, X: Any, more: Mapping[str, Any], least_rows: int = 0) -> Floats:
+        more = dict(more)
+        weights = np.asarray(more.pop(_WEIGHT, 1), np.float64)
+        table = self._rows(X, more, self._model.target_columns, least_rows)
+        return np.column_stack(np.broadcast_arrays(*self._outcome(table), weights))
+
+    def _outcome(self, table: Table) -> tuple[Floats, Floats]:
+        """Each row's target and prediction, on one scale."""
+        raise NotImplementedError
+
+    def _target_values(self, table: Table) -> Floats:
+        return self._columns("target", table)[1][:, 0]
 
     def summary(self, level: float = 0.95, *, exponentiate: bool = False) -> Summary:
         """The coefficients, hyperparameters, evidence, checks and notes. It can give odds or rate ratios."""

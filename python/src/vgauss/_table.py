@@ -1,69 +1,101 @@
-"""Describes arrays, sparse matrices and frames to Go as tables. It copies only what is not already float64."""
+"""Describes arrays, sparse matrices and frames to Go as tables."""
 
 from __future__ import annotations
 
-import numbers
-import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_array
 
+from ._column import Column, Reading, as_series, column, floats, is_pandas
+
 Table = dict[str, Any]
-Column = dict[str, Any]
 
-_NUMBER, _TEXT, _TIME = range(3)
-_DAY = np.timedelta64(1, "D")
+_INDEX_NAMES = ("__index_level_", "__null_dask_index__")  # under which pandas and Dask store an index in Arrow
 
 
-def is_pandas(value: object, kind: str = "DataFrame") -> bool:
-    return isinstance(value, getattr(sys.modules.get("pandas"), kind, ()))
+def is_frame(X: Any) -> bool:
+    """Whether a checked X is a frame."""
+    return is_pandas(X) or isinstance(X, nw.DataFrame)
+
+
+def column_names(X: Any) -> list[Any]:
+    """The names of the columns of any X, or none."""
+    return list(getattr(X, "column_names", None) or getattr(X, "columns", ()))
 
 
 def checked(X: Any, least_rows: int = 1) -> Any:
-    """X as a frame, a float64 matrix or compressed rows. Go looks at the values."""
-    is_ready = (type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2) or is_pandas(X)
+    """X as a matrix, compressed rows, or a frame of pandas or of narwhals. Go looks at the values."""
+    if type(X) is np.ndarray:
+        is_ready = X.ndim == 2 and X.dtype in (np.float64, np.int64, np.uint64)
+    else:
+        X = X if is_pandas(X) or sparse.issparse(X) else _as_frame(X)
+        is_ready = is_frame(X)
     if is_ready and X.shape[0] >= least_rows and X.shape[1] > 0:  # check_array takes longer than a prediction
         return X
     return check_array(
-        X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False, ensure_min_samples=least_rows, input_name="X"
+        np.empty(X.shape) if is_ready else X,
+        accept_sparse="csr",
+        dtype=np.float64,
+        ensure_all_finite=False,
+        ensure_min_samples=least_rows,
+        input_name="X",
     )
 
 
-def build(X: Any, names: Sequence[str] | None, more: Mapping[str, Any], text: Collection[str] = ()) -> Table:
+def _as_frame(X: Any) -> Any:
+    """Any library's frame through narwhals, and anything else as it is."""
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        if not (hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema")):
+            return X
+        frame = nw.from_arrow(X, backend="pyarrow")
+    return frame.drop([name for name in frame.columns if name.startswith(_INDEX_NAMES)])
+
+
+def build(
+    X: Any, names: Sequence[str] | None, more: Mapping[str, Any], reading: Reading, index_base: int | None = None
+) -> Table:
     """The table of a checked X and of more columns, which take the place of a frame's own.
 
-    Without names, X's columns are x1, x2, … Truth values are labels in the columns named by text, else 0 and 1.
+    Without names, X's columns are numbered from index_base: x1, x2, … by default.
     """
     rows, width = X.shape
-    table: Table = {"Rows": rows, "Columns": [_vector(name, values, rows, text) for name, values in more.items()]}
-    if isinstance(X, np.ndarray):
-        table["Matrix"] = {"Cells": _floats(X), "Width": width, "Names": names}
-    elif sparse.issparse(X):
+    table: Table = {"Rows": rows, "Columns": [_vector(name, values, rows, reading) for name, values in more.items()]}
+    labels = {*reading.text, *reading.factors}.difference(more)
+    if names is None:
+        table.update(Features=width, IndexBase=index_base)
+    if sparse.issparse(X):
         table["Sparse"] = _compressed(X)
+    elif isinstance(X, np.ndarray) and not (labels and labels.intersection(names or unnamed(width, index_base))):
+        table["Matrix"] = {"Cells": floats(X), "Width": width, "Names": names}
     else:
-        own = zip(names or unnamed(width), (series for _, series in X.items()), strict=True)
-        table["Columns"][:0] = [_series(name, series, text) for name, series in own if name not in more]
+        own = zip(names or unnamed(width, index_base), _columns(X), strict=True)
+        table["Columns"][:0] = [column(name, values, reading) for name, values in own if name not in more]
     return table
 
 
-def select(X: Any, wanted: Collection[str], more: Mapping[str, Any], text: Collection[str]) -> Table:
+def select(X: Any, wanted: Collection[str], more: Mapping[str, Any], reading: Reading) -> Table:
     """The table of the wanted columns of a frame, and of more."""
-    table = build(np.empty((len(X), 0)), [], more if wanted or more else {"": 0}, text)  # a table needs a column
-    table["Columns"] += [_series(name, series, text) for name, series in X.items() if name in wanted]
+    own = [column(name, values, reading) for name, values in zip(X.columns, _columns(X), strict=True) if name in wanted]
+    table = build(np.empty((len(X), 0)), [], more if own or more else {"": 0}, reading)  # a table needs a column
+    table["Columns"] += own
     return table
 
 
-def unnamed(width: int) -> list[str]:
-    return [f"x{j + 1}" for j in range(width)]
+def _columns(X: Any) -> Iterable[Any]:
+    if isinstance(X, np.ndarray):
+        return iter(X.T)
+    return X.iter_columns() if isinstance(X, nw.DataFrame) else (series for _, series in X.items())
 
 
-def _floats(values: NDArray[Any]) -> NDArray[np.float64]:
-    values = np.asarray(values, np.float64)
-    return values if values.flags.aligned and min(values.strides) > 0 else values.copy()
+def unnamed(width: int, index_base: int | None = None) -> list[str]:
+    return [f"x{j + (index_base != 0)}" for j in range(width)]
 
 
 def _compressed(X: Any) -> dict[str, Any]:
@@ -80,74 +112,18 @@ def _compressed(X: Any) -> dict[str, Any]:
     }
 
 
-def _vector(name: str, values: Any, rows: int, text: Collection[str]) -> Column:
-    if not is_pandas(values, "Series"):
-        values = np.asarray(values)
-        values = np.full(rows, values) if values.ndim == 0 else values
-    if values.ndim != 1:
-        raise ValueError(f"{name} must have one dimension, not the shape {values.shape}")
-    if len(values) != rows:
+def _vector(name: str, values: Any, rows: int, reading: Reading) -> Column:
+    series = None if isinstance(values, np.ndarray) else as_series(values)
+    if series is None:
+        series = np.asarray(values)
+        series = np.full(rows, series) if series.ndim == 0 else series
+    if len(series.shape) != 1:
+        raise ValueError(f"{name} must have one dimension, not the shape {series.shape}")
+    if len(series) != rows:
         raise ValueError(
-            f"Found input variables with inconsistent numbers of samples: X has {rows}, and {name} has {len(values)}"
+            f"Found input variables with inconsistent numbers of samples: X has {rows}, and {name} has {len(series)}"
         )
-    return _array(name, values, text) if isinstance(values, np.ndarray) else _series(name, values, text)
-
-
-def _array(name: str, values: NDArray[Any], text: Collection[str]) -> Column:
-    kind = values.dtype.kind
-    if kind == "c":
-        raise ValueError(f"Complex data not supported, in {name}")
-    if kind == "b" and name in text:
-        return _labels(name, values, [False, True])
-    if kind in "iu" and name in text and max(-int(values.min(initial=0)), int(values.max(initial=0))) > 2**53:
-        return _array(name, values.astype(str), text)  # as numbers these labels would be rounded
-    if kind in "biuf":
-        return {"Name": name, "Kind": _NUMBER, "Cells": _floats(values)}
-    if kind == "m":
-        return {"Name": name, "Kind": _NUMBER, "Cells": values / _DAY}
-    if kind == "M":
-        return {"Name": name, "Kind": _TIME, "Cells": (values - np.datetime64(0, "D")) / _DAY}
-    seen: dict[object, int] = {}
-    cells = (values.astype(str) if kind == "S" else values).tolist()
-    codes = np.fromiter((-1 if v is None or v != v else seen.setdefault(v, len(seen)) for v in cells), np.int32)
-    return _objects(name, codes, list(seen), text)
-
-
-def _series(name: str, series: Any, text: Collection[str]) -> Column:
-    import pandas as pd
-
-    dtype = series.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind != "O":
-        return _array(name, series.to_numpy(), text)
-    if isinstance(dtype, pd.CategoricalDtype):
-        return _labels(name, series.array.codes, dtype.categories)
-    if dtype.kind in "iuf":
-        return _array(name, series.to_numpy(np.float64, na_value=np.nan), text)
-    if dtype.kind == "m":
-        return _array(name, series.to_numpy("m8[us]", na_value=np.timedelta64("NaT", "us")), text)
-    if isinstance(dtype, pd.PeriodDtype):
-        return _series(name, series.dt.to_timestamp(), text)
-    if dtype.kind == "M" or pd.api.types.infer_dtype(series) in ("date", "datetime"):
-        return _array(name, pd.DatetimeIndex(pd.to_datetime(series, utc=True)).tz_convert(None).to_numpy(), text)
-    codes, levels = pd.factorize(series)
-    return _objects(name, codes, levels.tolist(), text)
-
-
-def _objects(name: str, codes: NDArray[Any], levels: list[Any], text: Collection[str]) -> Column:
-    """Objects are numbers if they all are, and otherwise labels. The code −1 is missing."""
-    if levels and all(isinstance(v, numbers.Number) and not (isinstance(v, bool) and name in text) for v in levels):
-        return _array(name, np.array([*levels, np.nan], np.float64)[codes], text)
-    return _labels(name, codes, levels)
-
-
-def _labels(name: str, codes: NDArray[Any], levels: Sequence[object]) -> Column:
-    cells = np.ascontiguousarray(codes, np.int32)
-    return {"Name": name, "Kind": _TEXT, "Cells": cells, "Levels": [label(level) for level in levels]}
-
-
-def label(value: object) -> str:
-    """How a level or a class is spelt in Go."""
-    return str(int(value)) if isinstance(value, float | np.floating) and value.is_integer() else str(value)
+    return column(name, series, reading)
 
 
 def size(table: Table) -> int:

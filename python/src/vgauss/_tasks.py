@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from . import _score
+from ._column import is_pandas, label
 from ._estimator import Estimator, is_dask
 from ._model import Floats, Model
-from ._table import Table, label
+from ._table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -43,6 +45,13 @@ class Regressor(RegressorMixin, Estimator):
     def _moments(self, table: Table, spread: bool) -> Floats:
         return self._columns("mean", table, Spread=bool(spread))[1]
 
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, **arrays: Any) -> float:
+        """R², on the scale of the predictions: that of log(y) if the formula's left side is log(y)."""
+        return _score.r2(self._outcomes(X, y, sample_weight, arrays))
+
+    def _outcome(self, table: Table) -> tuple[Floats, Floats]:
+        return self._target_values(table), self._moments(table, False)[:, 0]
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Classifier(ClassifierMixin, Estimator):
@@ -52,7 +61,7 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _prepare(self, y: Any, options: dict[str, Any]) -> None:
         dtype: Any = getattr(y, "dtype", None)
-        if getattr(dtype, "ordered", False) and str(self.likelihood).lower().startswith("ordinal"):
+        if not is_dask(y) and getattr(dtype, "ordered", False) and str(self.likelihood).lower().startswith("ordinal"):
             options.setdefault("levels", [label(level) for level in dtype.categories])
 
     def _adopt(self, model: Model, y: Any) -> None:
@@ -76,14 +85,28 @@ class Classifier(ClassifierMixin, Estimator):
         return self._columns("probabilities", table)[1][:, self._order]
 
     def _most_probable(self, table: Table) -> Any:
-        return self.classes_[self._probabilities(table).argmax(axis=1)]
+        probabilities = self._probabilities(table)
+        return _pick(self.classes_, probabilities.argmax(axis=1), np.isnan(probabilities[:, 0]))
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, **arrays: Any) -> float:
+        """The accuracy of predict."""
+        return _score.accuracy(self._outcomes(X, y, sample_weight, arrays))
+
+    def _outcome(self, table: Table) -> tuple[Floats, Floats]:
+        probabilities = self._columns("probabilities", table)[1]
+        return self._target_values(table), np.where(np.isnan(probabilities[:, 0]), np.nan, probabilities.argmax(axis=1))
 
     def _interval(self, table: Table, level: float) -> Floats:
         limits = super()._interval(table, level)
         return limits if self._order[1] == 1 else 1 - limits[:, ::-1]
 
     def _drawn(self, draws: Floats) -> Any:
-        return self._labels[draws.astype(np.intp)]
+        return _pick(self._labels, draws.astype(np.intp), draws < 0)
+
+
+def _pick(classes: NDArray[Any], places: NDArray[np.intp], missing: NDArray[np.bool_]) -> NDArray[Any]:
+    """The classes at the places, and None for rows that a missing value left out."""
+    return np.where(missing, np.array(None), classes[places]) if missing.any() else classes[places]
 
 
 def _as_values(labels: list[str], y: Any) -> NDArray[Any]:
@@ -109,6 +132,8 @@ def _examples(y: Any) -> NDArray[Any]:
     """Some values of y, and all that a category may have."""
     if y is None:
         return np.empty(0, object)
+    if not (is_dask(y) or is_pandas(y, "Series") or isinstance(y, np.ndarray)):
+        return np.asarray(y.drop_nulls().head(1).to_numpy())
     if hasattr(y.dtype, "categories"):
         return np.asarray((y.head(0) if is_dask(y) else y).dtype.categories)
     first = np.asarray(y._meta if is_dask(y) else getattr(y, "iloc", y)[:1])
