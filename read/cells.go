@@ -89,6 +89,9 @@ func (c *cells) spell(v float64) string {
 	if c.timed() {
 		return table.FormatTime(v)
 	}
+	if whole := int64(v); float64(whole) == v && !isRounded(v) {
+		return strconv.FormatInt(whole, 10)
+	}
 	if size := math.Abs(v); size != 0 && size < 1e-6 || size >= 1e21 {
 		return strconv.FormatFloat(v, 'g', -1, 64)
 	}

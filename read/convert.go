@@ -115,7 +115,8 @@ func (r *reader) notA(kind table.Kind, text string) (cause string) {
 }
 
 // textColumn codes the cells by their labels, in the column's order or else as they come. The label "" is missing.
-func (r *reader) textColumn(c *column, label func(word string) string) (table.Column, error) {
+// With exact set, a float that may stand for several whole numbers is an error.
+func (r *reader) textColumn(c *column, exact bool, label func(word string) string) (table.Column, error) {
 	const unseen = table.Missing - 1
 	levels := dictionary{loose: c.loose}
 	for _, word := range c.order {
@@ -130,6 +131,9 @@ func (r *reader) textColumn(c *column, label func(word string) string) (table.Co
 		case !ok && math.IsNaN(v):
 			codes[i] = table.Missing
 			continue
+		case !ok && exact && isRounded(v):
+			return table.Column{}, c.faultAt(i, c.spell(v)+
+				" was saved as a floating-point number, which has too few digits to tell such labels apart: save the column as text")
 		case !ok:
 			codes[i] = int32(levels.code(c.spell(v)))
 			continue

@@ -17,6 +17,7 @@ const (
 	emptyMode       // it has neither a name nor, so far, values
 	numberMode      // plain numbers become values, and the rest words
 	dateMode        // dates that no order can change become values
+	factorMode      // only whole numbers that can be spelt again as they were become values
 	textMode        // every cell is a word, so that numbers among labels keep their spelling
 )
 
@@ -94,7 +95,7 @@ func (d *delimited) chooseModes(body []record) {
 			d.modes[j] = modeOf(column)
 			found.addColumn(column)
 			if f.wantsSpelling() {
-				d.modes[j] = textMode
+				d.modes[j] = factorMode
 			}
 		}
 	}

@@ -13,6 +13,9 @@ func isRounded(v float64) bool { return math.Abs(v) >= table.ExactLimit }
 // factorKind settles a column whose values only name levels. Numbers stay numbers, so that 1 and
 // 1.0 are one level, unless a float would round them. Dates and words keep their spelling.
 func (r *reader) factorKind(c *column) table.Kind {
+	if len(c.words) == 0 {
+		return c.plainKind
+	}
 	n := c.census()
 	switch {
 	case n.labels.cells > 0:
@@ -44,14 +47,10 @@ func (r *reader) inOrderOfDate(c *column) (words []string) {
 
 // labelColumn returns the column as text that names levels.
 func (r *reader) labelColumn(c *column) (table.Column, error) {
-	if i := slices.IndexFunc(c.values, isRounded); i >= 0 {
-		return table.Column{}, c.faultAt(i, c.spell(c.values[i])+
-			" was saved as a floating-point number, which has too few digits to tell such labels apart: save the column as text")
-	}
 	// Stata and SAS write a full stop for a missing number, even where the numbers are codes.
 	stopIsMissing := slices.Contains(c.words, ".") &&
 		!slices.ContainsFunc(c.words, func(word string) bool { return shapeOf(tidy(word)) == wordShape })
-	return r.textColumn(c, func(word string) string {
+	return r.textColumn(c, true, func(word string) string {
 		if word = tidy(word); table.IsMissing(word) || stopIsMissing && word == "." {
 			return ""
 		}

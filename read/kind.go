@@ -41,8 +41,10 @@ func (r *reader) settleKind(c *column) table.Kind {
 		c.kind = r.factorKind(c)
 		return c.kind
 	}
-	kind, known := c.plainKind, slices.ContainsFunc(c.values, isPlain)
-	if len(c.words) > 0 && kind != table.Duration {
+	kind, known := c.plainKind, false
+	if len(c.words) == 0 || kind == table.Duration {
+		known = slices.ContainsFunc(c.values, isPlain)
+	} else {
 		n := c.census()
 		kind, known = r.judge(c, &n), n.numbers.cells+n.dates.cells+n.labels.cells > 0
 		switch {

@@ -41,7 +41,10 @@ func (c *parquetColumn) close() {
 // read appends the column's next rows to out.
 func (c *parquetColumn) read(ctx context.Context, out *cells, rows int) (err error) {
 	defer recovered("Parquet", &err)
-	out.values, out.plainKind = slices.Grow(out.values, min(rows, 1<<24)), c.plainKind
+	out.plainKind = c.plainKind
+	if out.values == nil {
+		out.values = make([]float64, 0, min(rows, 1<<24))
+	}
 	if c.pages == nil {
 		for range rows {
 			out.addText(c.constant)
@@ -84,7 +87,13 @@ func (c *parquetColumn) addOrder(out *cells) {
 	for k := range c.dictionary.Len() {
 		c.add(&levels, c.dictionary.Index(int32(k)))
 	}
-	out.order = append(out.order, levels.words...)
+	for _, v := range levels.values {
+		if code, ok := wordOf(v); ok {
+			out.order = append(out.order, levels.words[code])
+		} else if isPlain(v) {
+			out.order = append(out.order, levels.spell(v))
+		}
+	}
 }
 
 // addValues reads as many of the page's values as the buffer holds.
@@ -107,8 +116,10 @@ func (c *parquetColumn) addDoubles(out *cells, most int) (int, error) {
 	if dictionary := c.page.Dictionary(); dictionary != nil {
 		entries := dictionary.Page().Data()
 		distinct := entries.Double()
-		for _, index := range data.Int32()[c.doubles:][:n] {
-			out.values = append(out.values, distinct[index])
+		out.values = slices.Grow(out.values, n)[:first+n]
+		added := out.values[first:]
+		for i, index := range data.Int32()[c.doubles:][:n] {
+			added[i] = distinct[index]
 		}
 	} else {
 		out.values = append(out.values, data.Double()[c.doubles:][:n]...)

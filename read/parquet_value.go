@@ -3,6 +3,7 @@ package read
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"math"
 	"math/big"
 	"strconv"
@@ -73,14 +74,23 @@ func physicalAdder(kind parquet.Kind, unsigned, asText bool) func(*cells, parque
 		return func(c *cells, v parquet.Value) { c.values = append(c.values, wordCell(c.codeOfBytes(v.ByteArray()))) }
 	case unsigned && kind == parquet.Int32:
 		return func(c *cells, v parquet.Value) { c.addValue(float64(v.Uint32())) }
-	case unsigned && asText: // identifiers may have more digits than a float holds
-		return func(c *cells, v parquet.Value) { c.addText(strconv.FormatUint(v.Uint64(), 10)) }
+	case unsigned && asText:
+		return func(c *cells, v parquet.Value) { addExactly(c, v.Uint64()) }
 	case unsigned:
 		return func(c *cells, v parquet.Value) { c.addValue(float64(v.Uint64())) }
 	case asText:
-		return func(c *cells, v parquet.Value) { c.addText(strconv.FormatInt(parquetInteger(v), 10)) }
+		return func(c *cells, v parquet.Value) { addExactly(c, parquetInteger(v)) }
 	}
 	return func(c *cells, v parquet.Value) { c.addValue(float64(parquetInteger(v))) }
+}
+
+// addExactly adds an identifier, as a word if it has more digits than a float holds.
+func addExactly[Whole int64 | uint64](c *cells, id Whole) {
+	if isRounded(float64(id)) {
+		c.addText(fmt.Sprint(id))
+	} else {
+		c.addValue(float64(id))
+	}
 }
 
 func parquetInteger(v parquet.Value) int64 {

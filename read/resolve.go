@@ -76,7 +76,7 @@ func (r *reader) resolve(ctx context.Context, b *batch) (*table.Table, error) {
 	}
 	for _, j := range r.kept {
 		c := column{field: &r.fields[j], cells: &b.slots[r.fields[j].keptSlot], first: r.rows}
-		kept, err := r.textColumn(&c, func(word string) string { return word })
+		kept, err := r.textColumn(&c, false, func(word string) string { return word })
 		if err != nil {
 			return nil, err
 		}

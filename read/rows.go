@@ -150,6 +150,8 @@ func (p *rowParser) anyCell(row []float64, text []byte, i, j int) (cell []byte, 
 	switch p.modes[j] {
 	case numberMode:
 		v, ok = plainNumber(cell, p.mark)
+	case factorMode:
+		v, ok = plainInteger(cell)
 	case dateMode:
 		v, ok = certainDate(unsafe.String(unsafe.SliceData(cell), len(cell))) // it keeps no part of the string
 	}
@@ -160,6 +162,18 @@ func (p *rowParser) anyCell(row []float64, text []byte, i, j int) (cell []byte, 
 	}
 	row[f.slot] = v
 	return cell, end, nil
+}
+
+// plainInteger reads a few digits without a leading zero.
+func plainInteger(cell []byte) (v float64, ok bool) {
+	whole := 0
+	for _, c := range cell {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		whole = 10*whole + int(c-'0')
+	}
+	return float64(whole), len(cell) == 1 || len(cell) > 1 && len(cell) <= 9 && cell[0] != '0'
 }
 
 // word returns the cell for a word. Its code is in this worker's dictionary until the stage is gathered.
