@@ -73,6 +73,11 @@ func TestAGPPredictsANewLevelFromWhatLevelsShare(t *testing.T) {
 	if p := predictRow(t, m, vgauss.Row{"x": math.Pi / 2, "g": "new"}); math.Abs(p.Mean-3) > 0.2 || p.SD < 0.35 || p.SD > 0.9 {
 		t.Errorf("got %v ± %v, want 3 ± the levels' spread of 0.5", p.Mean, p.SD)
 	}
+	projected := fitAndReload(t, vgauss.Options{Target: "y", Model: "spgp-dr", Inducing: 5, MaxIterations: 1},
+		table.Numbers("x", x), table.Strings("g", g), table.Numbers("y", y))
+	if _, err := projected.PredictRow(vgauss.Row{"x": 1, "g": "new"}, 0); !errors.As(err, new(*vgauss.DataError)) {
+		t.Errorf("a projection has no direction for a new level: got %v", err)
+	}
 	added := &table.Table{Columns: []table.Column{table.Numbers("x", x[:1]), table.Strings("g", []string{"new"}), table.Numbers("y", y[:1])}}
 	if _, err := m.Update(t.Context(), added, nil); !errors.As(err, new(*vgauss.DataError)) {
 		t.Errorf("an update, after which all new levels would be this one: got %v", err)

@@ -151,5 +151,6 @@ func (o *Options) request(forKernel bool) formula.Request {
 		Weights: o.Weights, Offset: o.Offset, Exposure: o.Exposure, Trials: o.Trials, Ignore: o.Ignore,
 		Positive: o.Positive, Levels: o.Levels, Missing: o.Missing,
 		NoIntercept: o.NoIntercept, NoStandardize: o.NoStandardize, Kernel: forKernel,
+		NewLevels: strings.EqualFold(o.Model, "gp"),
 	}
 }

@@ -104,6 +104,8 @@ func (r *reader) notA(kind table.Kind, text string) (cause string) {
 	remedy := ": correct it, or write NA if it is missing"
 	if r.options.Use == nil {
 		remedy = ": correct it, write NA if it is missing, or name the column in --text or --ignore"
+	} else if len(r.options.Use) > 0 { // a formula names it; a model's new data has only Kinds
+		remedy = ": correct it, write NA if it is missing, or name the column in --text"
 	}
 	if kind == table.Time {
 		return quote(text) + " is not a date, in a column of dates" + remedy

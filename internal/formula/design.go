@@ -27,6 +27,7 @@ type design struct {
 	Trials  *expression  `json:"trials,omitempty"`
 
 	Kernel       bool `json:"kernel,omitempty"`
+	NewLevels    bool `json:"new_levels,omitempty"` // see [Request]
 	Standardized bool `json:"standardized"`
 	Sparse       bool `json:"sparse,omitempty"` // the rows are compressed
 

@@ -56,9 +56,9 @@ func (f *frame) fillDense(dst dense.Matrix) {
 	}
 }
 
-// takesNewLevels reports whether a factor is in a GP, and there only in terms of indicators.
+// takesNewLevels reports whether the design does, and has the factor only in terms of indicators.
 func (d *design) takesNewLevels(variable int) bool {
-	return d.Kernel && !slices.ContainsFunc(d.Terms, func(t term) bool {
+	return d.Kernel && d.NewLevels && !slices.ContainsFunc(d.Terms, func(t term) bool {
 		return slices.ContainsFunc(t.Parts, func(p part) bool { return p.Variable == variable }) &&
 			slices.ContainsFunc(t.Parts, func(p part) bool { return !d.Variables[p.Variable].isFactor() })
 	})

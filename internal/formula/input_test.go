@@ -200,7 +200,7 @@ func TestMedianIsExactFromWeightedParts(t *testing.T) {
 }
 
 func TestANewLevelIsAsFarFromEachAsTheyAreFromOneAnother(t *testing.T) {
-	recipe := recipeFor(t, Request{Formula: "y ~ a", Kernel: true}, randomTable(200))
+	recipe := recipeFor(t, Request{Formula: "y ~ a", Kernel: true, NewLevels: true}, randomTable(200))
 	e := must(recipe.Queries(t.Context(), data(str("a", "new", "a0", "a1", "a2"))))
 	x := matrixOf(e)
 	for i := 1; i < 4; i++ {

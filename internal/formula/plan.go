@@ -34,7 +34,7 @@ func plan(r Request, t *table.Table, without []string, imputations map[string]im
 		return nil, err
 	}
 	p := &planner{
-		Request: r, header: newHeader(t), design: design{Kernel: r.Kernel, Standardized: !r.NoStandardize},
+		Request: r, header: newHeader(t), design: design{Kernel: r.Kernel, NewLevels: r.NewLevels, Standardized: !r.NoStandardize},
 		named: map[string]bool{}, inputOf: map[string]int{}, variableOf: map[variableKey]int{},
 	}
 	dot := p.others(response, terms, without)

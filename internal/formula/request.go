@@ -37,6 +37,8 @@ type Request struct {
 
 	// Kernel asks for the inputs of a GP: dense, with no intercept and an indicator for every level.
 	Kernel bool
+	// NewLevels says that the kernel treats a factor's levels alike, and so can predict for another.
+	NewLevels bool
 }
 
 // Validate reports what is wrong with the request, as far as that is known without the data.

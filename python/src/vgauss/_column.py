@@ -157,8 +157,6 @@ def _objects(name: str, codes: NDArray[Any], levels: list[Any], reading: Reading
                 break
             cells = np.array([*map(_number, levels), np.nan], np.float64)[codes]
             return {"Name": name, "Kind": kind, "Cells": cells, "AsText": name in reading.text}
-    if not levels and not is_label:  # nothing shows its kind
-        return _array(name, np.full(len(codes), np.nan), reading)
     return _labels(name, codes, levels)
 
 
