@@ -41,7 +41,8 @@ func (r *reader) settleKind(c *column) table.Kind {
 		c.kind = r.factorKind(c)
 		return c.kind
 	}
-	kind, known := c.plainKind, false
+	kind := c.plainKind
+	var known bool
 	if len(c.words) == 0 || kind == table.Duration {
 		known = slices.ContainsFunc(c.values, isPlain)
 	} else {
