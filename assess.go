@@ -1,6 +1,7 @@
 package vgauss
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -26,8 +27,12 @@ type Assessment struct {
 	// Surprising holds those of lowest density among all rows, the lowest first.
 	Sample, Surprising []CheckedRow
 
-	// Effects holds those of the dozen inputs that move the prediction most, the greatest first.
+	// Effects holds those of the dozen most relevant inputs, the greatest first, and Inputs counts all.
 	Effects []Effect
+	Inputs  int
+
+	// Misfits holds what the tests along every input found, by kind, the clearest first.
+	Misfits []Misfit
 
 	// Spreads holds, by a coefficient's name, the scale of its column: what makes coefficients
 	// comparable. An intercept or a cut point has none.
@@ -64,31 +69,54 @@ func (c CheckedRow) NormalScore() float64 { return assess.Row(c).NormalScore() }
 // Estimate is a sum over rows with its standard error.
 type Estimate struct{ Value, SE float64 }
 
-// Effect is how the prediction changes with one input while the others stay at typical values: a
-// number at its median, a category at its commonest level, a sparse feature at its mean.
+// Effect is how the prediction changes when one input is set to each of its values, averaged over a sample of the
+// rows, which keep their other inputs and their groups.
 type Effect struct {
 	Input string
 	Time  bool // X is in days since 1970
 
 	// X holds rising values of the input. For a category they count from 0, and Levels names them.
-	X      []float64
-	Levels []string
+	X             []float64
+	Levels        []string
+	OmittedLevels int // the rarest, if there are many
 
 	// Curves has one for each class of a softmax or an ordinal target, and otherwise only one.
 	Curves []Curve
 
+	// Interacts says that the average hides most of what the input does to single rows.
+	Interacts bool
 	// Misfit says that the rows stray from the curves, along this input, by more than chance.
 	Misfit bool
 }
 
-// Curve is a prediction with its credible band at each X of an effect: the target's centre, or the
+// Curve is an average prediction with its credible band at each X of an effect: the target's centre, or the
 // probability of a class.
 type Curve struct {
 	Centre, Lower, Upper []float64
 
-	// DataX and DataY are the data as they would be with the other inputs at their typical values:
-	// single rows under an identity link, and otherwise averages of neighbouring rows.
+	// Rows holds the curves of a few single rows, if they differ much from the average.
+	Rows [][]float64
+
+	// DataX and DataY are the curve moved by residuals: those of single rows under an identity link, and otherwise
+	// the average of neighbouring rows.
 	DataX, DataY []float64
+}
+
+// Misfit is a way in which rows contradict a model, beyond chance and by enough to matter.
+//
+//	Kind      Observed and Expected are
+//	"mean"    the average target (or share of Class; of ordered classes, the place) in the worst range of Input
+//	"spread"  the ratio of the widest scatter of the residuals, in that range, to the narrowest; and 1
+//	"serial"  the correlation of each residual with the next; and 0
+//	"zeros"   the number of counts that are 0
+type Misfit struct {
+	// Input is empty for a spread that follows the predictions, and for correlation in the order of the table.
+	Kind, Input, Class string
+	From, To           string // the range
+	Observed, Expected float64
+
+	// Formula, and Flags of "vgauss fit", say what to fit instead. Either may be empty.
+	Formula, Flags string
 }
 
 // Assess checks the model against the rows of t, with bands of the probability level. It tells by
@@ -110,15 +138,19 @@ func (m *Model) Assess(ctx context.Context, t *table.Table, level float64) (*Ass
 	if err != nil {
 		return nil, err
 	}
-	result, err := subject.Check(ctx, assess.Data{Table: t, Observed: observed, LogDensity: densities, Training: a.Training, LeaveOneOut: a.LeaveOneOut}, level)
+	result, err := subject.Check(ctx, assess.Data{
+		Table: t, Observed: observed, LogDensity: densities, Training: a.Training, LeaveOneOut: a.LeaveOneOut,
+		Formula: cmp.Or(m.record.Formula, m.recipe.Target.Name+" ~ …"),
+	}, level)
 	if err != nil {
 		return nil, err
 	}
 	row := func(r assess.Row) CheckedRow { return CheckedRow(r) }
 	a.LogDensity, a.Sample, a.Surprising = Estimate(result.LogDensity), convert(result.Sample, row), convert(result.Surprising, row)
 	a.Effects = convert(result.Effects, func(e assess.Effect) Effect {
-		return Effect{e.Input, e.Time, e.X, e.Levels, convert(e.Curves, func(c assess.Curve) Curve { return Curve(c) }), e.Misfit}
+		return Effect{e.Input, e.Time, e.X, e.Levels, e.OmittedLevels, convert(e.Curves, func(c assess.Curve) Curve { return Curve(c) }), e.Interacts, e.Misfit}
 	})
+	a.Inputs, a.Misfits = result.Inputs, convert(result.Misfits, func(f assess.Misfit) Misfit { return Misfit(f) })
 	return a, m.assessApproximation(ctx, a, observed.Source)
 }
 

@@ -1,6 +1,7 @@
 package vgauss
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -55,7 +56,7 @@ func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 
 	header := data.Header()
 	m := newModel(record{
-		Model: chosen.kind.name, Recipe: recipe, Conventions: header.Conventions,
+		Model: chosen.kind.name, Formula: cmp.Or(o.Formula, formula.Quote(recipe.Target.Name)+" ~ ."), Recipe: recipe, Conventions: header.Conventions,
 		Rows: recipe.Target.Rows, Weight: recipe.Target.Weight, TargetMean: recipe.Target.Mean,
 		DataNotes: slices.Concat(header.Notes, recipe.Notes()),
 	}, p)

@@ -29,6 +29,7 @@ type Model struct {
 // record is what a model file holds beside the posterior.
 type record struct {
 	Model       string            `json:"model"`
+	Formula     string            `json:"formula,omitempty"` // as it was given; format 1 has none
 	Recipe      *formula.Recipe   `json:"recipe"`
 	Conventions table.Conventions `json:"conventions"`
 	Rows        int               `json:"rows"`

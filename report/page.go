@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +55,7 @@ type section struct {
 type figure struct {
 	*chart.Chart
 	Title, Caption string
+	Warning        string
 	Key            []keyEntry
 	Lines          int
 	Values         []value
@@ -144,6 +146,7 @@ func (p *Page) details() section {
 		list := listing{Heading: append(hyperparameterHeading(&s), "")}
 		for _, h := range s.Hyperparameters[:min(len(s.Hyperparameters), most)] {
 			cells := hyperparameterCells(h)
+			copy(cells[1:], each(cells[1:], figures))
 			list.add(append(cells, make([]string, len(list.Heading)-len(cells))...)...)
 		}
 		if more := len(s.Hyperparameters) - most; more > 0 {
@@ -154,13 +157,28 @@ func (p *Page) details() section {
 	return details
 }
 
-// shortened returns a name at a length that a page has room for.
+// shortened cuts the middle out of a name that is longer than a paragraph. Shorter ones are wrapped, never cut.
 func shortened(name string) string {
-	const most = 160
-	if runes := []rune(name); len(runes) > most {
-		return string(runes[:most]) + "…"
+	const kept = 250 // at each end
+	if runes := []rune(name); len(runes) > 2*kept {
+		return string(runes[:kept]) + "…" + string(runes[len(runes)-kept:])
 	}
 	return name
+}
+
+var longNumber = regexp.MustCompile(`^(−?)(\d{5,15})(\.\d+)?$`)
+
+// figures sets a number for a page, with a true minus and its thousands apart.
+func figures(number string) string {
+	if unsigned, negative := strings.CutPrefix(number, "-"); negative {
+		number = "−" + unsigned
+	}
+	parts := longNumber.FindStringSubmatch(number)
+	if parts == nil {
+		return number
+	}
+	whole, _ := strconv.Atoi(parts[2])
+	return parts[1] + grouped(whole) + parts[3]
 }
 
 // grouped shows a count with its thousands apart.

@@ -47,18 +47,48 @@ func (p *Page) classKey(classes []int) (key []keyEntry) {
 	return key
 }
 
+// omittedClasses says so if there are more classes than are shown.
+func (p *Page) omittedClasses(lead string, shown int) string {
+	return when(len(p.classes) > shown, fmt.Sprintf("%s the commonest %d of %s classes.", lead, shown, grouped(len(p.classes))))
+}
+
+func (p *Page) effectsText() string {
+	a := p.Assessment
+	text := fmt.Sprintf("The prediction when the input is set to each value, averaged over a sample of the rows, with its %s credible band. ", percent(p.Summary.Level))
+	if len(p.Summary.GroupEffects) > 0 {
+		text += "Each row keeps its own group. "
+	}
+	switch {
+	case p.traits.Link == site.IdentityLink:
+		text += "Each dot is one row: the curve plus its residual"
+	case p.classes != nil:
+		text += "Each dot is a run of neighbouring rows: the curve plus their average residual"
+	default:
+		text += "Each dot is a run of neighbouring rows: the curve times their ratio of observed to predicted"
+	}
+	text += ", so dots follow the curve if the model is right. "
+	if a.Inputs > len(a.Effects) {
+		text += fmt.Sprintf("These are the most relevant %d of %s inputs, in order. ", len(a.Effects), grouped(a.Inputs))
+	} else if len(a.Effects) > 1 {
+		text += "The most relevant input comes first. "
+	}
+	return text + p.omittedClasses("Curves are for", colours)
+}
+
+// turns counts the peaks and troughs of a curve.
+func turns(y []float64) (count int) {
+	for i := 2; i < len(y); i++ {
+		if (y[i]-y[i-1])*(y[i-1]-y[i-2]) < 0 {
+			count++
+		}
+	}
+	return count
+}
+
 func (p *Page) effects() section {
 	effects := p.Assessment.Effects
 	s := section{ID: "effects", Title: "Effects", Small: len(effects) > 2 && len(effects) != 4}
-	data := "Dots are averages of neighbouring rows"
-	if p.traits.Link == site.IdentityLink {
-		data = "Dots are rows"
-	}
-	s.Text = fmt.Sprintf("The prediction with its %s credible band. %s.", percent(p.Summary.Level), data)
-	if len(effects) > 1 {
-		s.Text = fmt.Sprintf("The prediction along each input, strongest first, with its %s credible band and the other inputs "+
-			"held at typical values. %s, adjusted to those values.", percent(p.Summary.Level), data)
-	}
+	s.Text = p.effectsText()
 	curves := []int{0}
 	if p.manyClasses() {
 		curves = p.commonClasses(colours)
@@ -71,9 +101,10 @@ func (p *Page) effects() section {
 			draw = p.levelFigure
 		}
 		f := draw(e, curves, axis, max(2000/len(effects), 400))
-		if f.Title, f.Wide = e.Input, len(effects) == 1; e.Misfit {
-			f.Caption = "The rows stray from the fit along this input."
-		}
+		f.Title, f.Wide = e.Input, len(effects) == 1 || len(e.X) > 200 && turns(e.Curves[0].Centre) > 20
+		f.Warning = when(e.Misfit, "The rows stray from the fit along this input.")
+		f.Caption = when(e.Interacts, "Its effect depends on the other inputs, so the average hides much of it."+when(e.Levels == nil && e.Curves[0].Rows != nil, " Thin lines are single rows.")) +
+			when(e.OmittedLevels > 0, fmt.Sprintf(" These are the commonest %d of %s levels.", len(e.Levels), grouped(len(e.Levels)+e.OmittedLevels)))
 		s.Figures = append(s.Figures, f)
 	}
 	return s
@@ -92,7 +123,7 @@ func (p *Page) effectAxis() chart.Axis {
 		curve := e.Curves[0]
 		data := slices.Sorted(slices.Values(curve.DataY))
 		wild := len(data) / 500
-		values = slices.Concat(values, curve.Lower, curve.Upper, data[wild:len(data)-wild])
+		values = slices.Concat(values, curve.Lower, curve.Upper, slices.Concat(curve.Rows...), data[wild:len(data)-wild])
 	}
 	if p.traits.Link == site.LogLink {
 		return chart.Log(p.Summary.Target, chart.Extent(slices.DeleteFunc(values, func(v float64) bool { return v == 0 })), 0)
@@ -119,6 +150,9 @@ func (p *Page) curveFigure(e vgauss.Effect, curves []int, y chart.Axis, mostDots
 	for k, class := range curves {
 		curve := e.Curves[class]
 		c.Dots(p.dataClass(k), curve.DataX, curve.DataY, mostDots)
+		for _, row := range curve.Rows {
+			c.Line(fmt.Sprint("single c", k), e.X, row)
+		}
 		c.Band(fmt.Sprint("band c", k), e.X, curve.Lower, curve.Upper)
 		c.Line(fmt.Sprint("line c", k), e.X, curve.Centre)
 	}

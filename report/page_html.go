@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/vgauss/vgauss/report/internal/chart"
 )
 
 //go:embed page.css
@@ -64,7 +66,9 @@ func (m markup) verdict(findings []finding, basis string, notes []string) {
 	whole := overall(findings)
 	m.put(`<section id="verdict" class="%s"><h2>%s</h2><ul>`+"\n", whole.Grade, whole.Lead)
 	for _, f := range findings {
-		m.put(`<li class="%s"><b>%s</b> %s</li>`+"\n", f.Grade, f.Lead, f.Text)
+		m.put(`<li class="%s"><b>%s</b> %s`, f.Grade, f.Lead, f.Text)
+		m.optional(" <span>Try <code>%s</code></span>", f.Remedy)
+		m.put("</li>\n")
 	}
 	m.put("</ul><p>%s</p>\n", basis)
 	for _, note := range notes {
@@ -117,7 +121,7 @@ func (m markup) figure(f figure) {
 	if f.Lines > 0 {
 		m.put(`<div class="names">`)
 		for _, t := range f.Y.Ticks {
-			m.put(`<div title="%[1]s">%[1]s</div>`, shortened(t.Label))
+			m.put("<div>%s</div>", shortened(t.Label))
 		}
 		m.put("</div>")
 	}
@@ -125,15 +129,21 @@ func (m markup) figure(f figure) {
 	if f.Values != nil {
 		m.put(`<div class="values">`)
 		for _, v := range f.Values {
-			m.put("<b>%s</b>", v.Main)
+			m.put("<div><b>%s</b>", v.Main)
 			m.optional("<span>%s</span>", v.Detail)
+			m.put("</div>")
 		}
 		m.put("</div>")
 	}
 	m.put("</div>")
+	m.optional(`<div class="x-title">%s</div>`, shortened(f.X.Title))
 	m.key(f.Key)
-	m.optional("<figcaption>%s</figcaption>", f.Caption)
-	m.put("</figure>\n")
+	if f.Caption+f.Warning != "" {
+		m.put("<figcaption>%s", f.Caption)
+		m.optional(" <em>%s</em>", f.Warning)
+		m.put("</figcaption>")
+	}
+	m.put("</figure>")
 }
 
 // frame writes the area between the axes, with the text that is placed by it.
@@ -147,7 +157,7 @@ func (m markup) frame(f figure) {
 			m.put(`<i class="y" style="bottom:%g%%"><span>%s</span></i>`, t.Percent, t.Label)
 		}
 	}
-	m.put("\n"+`<svg viewBox="0 0 1000 1000" preserveAspectRatio="none" role="img" aria-label="%s">`, shortened(cmp.Or(f.Title, f.X.Title)))
+	m.put("\n"+`<svg viewBox="0 0 %d %[1]d" preserveAspectRatio="none" role="img" aria-label="%s">`, chart.Size, shortened(cmp.Or(f.Title, f.X.Title)))
 	for _, layer := range f.Layers {
 		m.put(`<path class="%s" d="%s"/>`, layer.Class, layer.Path)
 	}
@@ -155,7 +165,6 @@ func (m markup) frame(f figure) {
 	for _, l := range f.Labels {
 		m.put(`<i class="%s" style="left:%g%%;bottom:%g%%">%s</i>`, "label"+when(l.X > 75, " left"), l.X, l.Y, l.Text)
 	}
-	m.optional(`<div class="x-title">%s</div>`, shortened(f.X.Title))
 	m.put("</div>")
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/report/internal/chart"
 	"github.com/vgauss/vgauss/site"
@@ -36,7 +38,7 @@ func intervals(title string, list []vgauss.Coefficient, scale func(name string) 
 	f := lined(chart.Linear(title, chart.Extent(ends)), each(list, func(c vgauss.Coefficient) string { return c.Name }))
 	f.Down("guide", 0)
 	for i, c := range list {
-		show := func(v float64) string { return strings.ReplaceAll(rounded(v, 10*c.SD), "-", "−") }
+		show := func(v float64) string { return figures(rounded(v, 10*c.SD)) }
 		f.Values = append(f.Values, value{show(c.Mean), show(c.Lower) + " to " + show(c.Upper)})
 		class := "c0"
 		if c.Lower < 0 && c.Upper > 0 {
@@ -97,6 +99,9 @@ func (p *Page) groups() section {
 	}
 	groups := section{ID: "groups", Title: "Group effects", Text: fmt.Sprintf(
 		"How far each group lies from the whole, with %s intervals. Groups with few rows are drawn towards zero.", percent(p.Summary.Level))}
+	if len(names) > mostFigures {
+		groups.Text += " Not shown: " + listSome(each(names[mostFigures:], shortened)) + "."
+	}
 	for _, name := range names[:min(len(names), mostFigures)] {
 		list := members[name]
 		slices.SortStableFunc(list, func(a, b vgauss.Coefficient) int { return cmp.Compare(b.Mean, a.Mean) })
@@ -132,7 +137,7 @@ func bars(title string, names []string, lengths []float64, class func(i int) str
 	f := lined(chart.Linear(title, chart.Extent(lengths, []float64{0})), names)
 	for i, length := range lengths {
 		f.Box("bar "+class(i), chart.Range{Max: length}, chart.Range{Min: float64(i) - 0.22, Max: float64(i) + 0.22})
-		f.Values = append(f.Values, value{Main: rounded(length, slices.Max(lengths))})
+		f.Values = append(f.Values, value{Main: figures(rounded(length, floats.Norm(lengths, math.Inf(1))))})
 	}
 	return f
 }
@@ -142,7 +147,7 @@ func (p *Page) relevance() section {
 	if len(all) < 2 {
 		return section{}
 	}
-	list, text := all[:min(len(all), mostBars/2)], "How quickly the function changes along each input, free of units. Near zero, the model ignores it."
+	list, text := all[:min(len(all), mostBars/2)], "How far the fitted function moves when the input is drawn anew, interactions included, free of units. Near zero, the model ignores it."
 	if len(list) < len(all) {
 		text += fmt.Sprintf(" These are the first %d of %s.", len(list), grouped(len(all)))
 	}
@@ -162,14 +167,31 @@ func (p *Page) directions() section {
 	for k, d := range all[:min(len(all), mostBars/2)] {
 		names, strengths = append(names, fmt.Sprintf("z%d", k+1)), append(strengths, d.Strength)
 	}
-	strength := bars("spread of the rows, in length-scales", names, strengths, func(k int) string {
+	strength := bars("how far the fitted function moves along it", names, strengths, func(k int) string {
 		return map[bool]string{true: "c0", false: "quiet"}[all[k].Active]
 	})
-	strength.Title, strength.Caption = "Strength", "A grey direction is not clear of its own uncertainty."
-	return section{
+	strength.Title, strength.Caption = "Strength", "A grey direction is too weak to matter."
+	s := section{
 		ID: "directions", Title: "Directions", Figures: []figure{strength, p.projection()},
-		Text: "The model looks at the inputs only along these directions.",
+		Text: "The model looks at the inputs only along these directions, each a weighted sum of them." +
+			when(len(all) > len(names), fmt.Sprintf(" These are the strongest %d of %d.", len(names), len(all))),
 	}
+	for k, name := range names {
+		if all[k].Active || k == 0 {
+			s.Figures = append(s.Figures, loadings(name, all[k]))
+		}
+	}
+	return s
+}
+
+// loadings draws the inputs that make up a direction.
+func loadings(name string, d vgauss.Direction) figure {
+	list := largestLoadings(d)
+	f := bars("length-scales for one standard deviation of the input", each(list, func(l vgauss.Loading) string { return l.Name }),
+		each(list, func(l vgauss.Loading) float64 { return l.Standardized }), func(int) string { return "c0" })
+	f.Down("guide", 0)
+	f.Title, f.Caption = "The inputs of "+name, when(len(list) < len(d.Loadings), fmt.Sprintf("The largest %d of %s weights.", len(list), grouped(len(d.Loadings))))
+	return f
 }
 
 // projection draws the rows along the leading two directions, or the target along the only one.
@@ -194,7 +216,7 @@ func (p *Page) projection() figure {
 		}
 		f.Dots("tint "+entry.Class, xs, ys, int(math.Ceil(float64(mostDots*len(xs))/float64(len(x)))))
 	}
-	f.Key, f.Caption = key, "Coloured by "+shortened(p.Summary.Target)+"."
+	f.Key, f.Caption = key, "Coloured by "+shortened(p.Summary.Target)+". "+p.omittedClasses("It shows", colours)
 	return f
 }
 
@@ -211,7 +233,7 @@ func (p *Page) targetColours(observed []float64) (key []keyEntry, entry func(y f
 	}
 	tops = slices.Compact(tops)
 	for k, top := range tops {
-		key = append(key, keyEntry{fmt.Sprint("q", k*4/max(len(tops)-1, 1)), "≤ " + rounded(top, (sorted[len(sorted)-1]-sorted[0])/2)})
+		key = append(key, keyEntry{fmt.Sprint("q", k*4/max(len(tops)-1, 1)), "≤ " + figures(rounded(top, (sorted[len(sorted)-1]-sorted[0])/2))})
 	}
 	return key, func(y float64) int {
 		k, _ := slices.BinarySearch(tops, y)

@@ -29,6 +29,7 @@ func (p *Page) predictions() section {
 		}
 	case p.manyClasses():
 		s.Figures, s.Tables = []figure{p.reliability(), p.classResiduals()}, []listing{p.confusion()}
+		s.Text = p.omittedClasses("The table shows", confusedClasses)
 	default:
 		s.Figures = []figure{p.separation(), p.reliability(), p.classResiduals()}
 	}
@@ -160,9 +161,11 @@ func (p *Page) separation() figure {
 	return figure{Chart: c, Title: "Predicted against observed", Key: key, Caption: "The less the two overlap, the better the model tells the classes apart."}
 }
 
+const confusedClasses = 10
+
 // confusion counts the rows of the commonest classes by their predicted class.
 func (p *Page) confusion() listing {
-	shown, totals := p.commonClasses(10), p.classWeights()
+	shown, totals := p.commonClasses(confusedClasses), p.classWeights()
 	l := listing{Heading: []string{"observed ↓  predicted →"}}
 	for _, class := range shown {
 		l.Heading = append(l.Heading, p.classes[class])
@@ -193,7 +196,7 @@ func (p *Page) surprises() section {
 		s.Text = "Rows count from 1, without the header. The chance is the probability that the model gave to the observed class."
 	}
 	for _, c := range a.Surprising[:min(len(a.Surprising), 3+a.Rows/10)] {
-		seen, expected := strconv.FormatFloat(c.Observed, 'g', 6, 64), rounded(c.Predicted, math.Abs(c.Observed-c.Predicted))
+		seen, expected := figures(significant(c.Observed, 6)), figures(rounded(c.Predicted, math.Abs(c.Observed-c.Predicted)))
 		if p.classifies() {
 			seen, expected = p.classes[int(c.Observed)], p.classes[floats.MaxIdx(probabilities(c))]
 		}

@@ -127,7 +127,7 @@ func hyperparameterCells(h vgauss.Hyperparameter) []string {
 	if h.Learned {
 		return []string{h.Name, number(h.Value), "learned"}
 	}
-	return []string{h.Name, strconv.FormatFloat(h.Value, 'g', 6, 64), "fixed"}
+	return []string{h.Name, significant(h.Value, 6), "fixed"}
 }
 
 func findings(s *vgauss.Summary) string {

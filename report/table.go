@@ -55,14 +55,22 @@ func rounded(v, uncertainty float64) string {
 		return "undefined"
 	}
 	if uncertainty == 0 || math.IsInf(v, 0) {
-		return strconv.FormatFloat(v, 'g', 4, 64)
+		return significant(v, 4)
 	}
 	decimals := 2 - int(math.Floor(math.Log10(uncertainty)))
-	if size := max(math.Abs(v), uncertainty); size < 1e-6 || size >= 1e9 {
+	if size := max(math.Abs(v), uncertainty); size < 1e-6 || size >= 1e15 {
 		digits := decimals + int(math.Floor(math.Log10(size)))
 		return strconv.FormatFloat(v, 'e', min(digits, 9), 64)
 	}
 	return strconv.FormatFloat(v, 'f', min(max(decimals, 0), 12), 64)
+}
+
+// significant shows at most so many digits of v, but all those of a whole part that fits a line.
+func significant(v float64, digits int) string {
+	if size := math.Abs(v); size >= math.Pow10(digits-1) && size < 1e15 {
+		return fixed(v, 0)
+	}
+	return strconv.FormatFloat(v, 'g', digits, 64)
 }
 
 func fixed(v float64, decimals int) string { return strconv.FormatFloat(v, 'f', decimals, 64) }

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/internal/assess"
 	"github.com/vgauss/vgauss/internal/diagnose"
 	"github.com/vgauss/vgauss/site"
 )
@@ -29,10 +29,11 @@ const (
 type finding struct {
 	Grade      grade
 	Lead, Text string
+	Remedy     string // flags of a fit that should mend it
 }
 
 func found(g grade, lead, format string, args ...any) finding {
-	return finding{g, lead, fmt.Sprintf(format, args...)}
+	return finding{Grade: g, Lead: lead, Text: fmt.Sprintf(format, args...)}
 }
 
 func (p *Page) verdict() []finding {
@@ -47,15 +48,17 @@ func (p *Page) verdict() []finding {
 	case a.Training && !a.LeaveOneOut:
 		list = append(list, found(unknown, "Its predictions were not checked.", "These are rows that it has seen, and it has no leave-one-out."))
 	case p.classifies():
-		list = append(list, p.classSkill(), p.classCalibration(), p.misfits(), p.outlierFinding())
+		list = append(list, p.classSkill(), p.classCalibration())
+		list = append(append(list, p.misfits()...), p.outlierFinding())
 	case p.traits.Quantile:
 		list = append(list, p.quantileCalibration())
 	case math.IsNaN(rows[0].PIT):
 		list = append(list, p.skill())
 	default:
-		list = append(list, p.skill(), p.calibration(), p.misfits(), p.outlierFinding())
+		list = append(list, p.skill(), p.calibration())
+		list = append(append(list, p.misfits()...), p.outlierFinding())
 	}
-	return slices.DeleteFunc(append(list, p.approximation()), func(f finding) bool { return f.Lead == "" })
+	return append(list, p.approximation())
 }
 
 func overall(findings []finding) finding {
@@ -78,7 +81,7 @@ func (p *Page) skill() finding {
 	centre := mean(rows, observed)
 	squared := mean(rows, func(c checkedRow) float64 { return (c.Observed - c.Predicted) * (c.Observed - c.Predicted) })
 	explained := 1 - squared/mean(rows, func(c checkedRow) float64 { return (c.Observed - centre) * (c.Observed - centre) })
-	size := rounded(math.Sqrt(squared), math.Sqrt(squared))
+	size := figures(rounded(math.Sqrt(squared), math.Sqrt(squared)))
 	if !(explained > 0.005) {
 		return found(caution, "It predicts no better than the mean.", "Its root mean square error is %s.", size)
 	}
@@ -99,9 +102,9 @@ func (p *Page) classSkill() finding {
 	}
 	text := fmt.Sprintf("Always picking the commonest would get %s. The area under the ROC curve is %.2f.", share(slices.Max(shares)), scores.AUC)
 	if scores.AUC < 0.55 {
-		return finding{caution, "It hardly tells the classes apart.", lead + " " + text}
+		return finding{Grade: caution, Lead: "It hardly tells the classes apart.", Text: lead + " " + text}
 	}
-	return finding{good, lead, text}
+	return finding{Grade: good, Lead: lead, Text: text}
 }
 
 // strayed reports whether a share of the sample is off its aim by three standard errors and by least.
@@ -115,21 +118,22 @@ func (p *Page) calibration() finding {
 	text := fmt.Sprintf("Its %s intervals hold %s of the targets.", percent(level), share(covered))
 	switch off := p.strayed(covered, level, 0.4*min(level, 1-level)); {
 	case off && covered < level-0.1:
-		return finding{bad, "Its intervals are much too narrow.", text + p.widerLikelihood()}
+		return finding{Grade: bad, Lead: "Its intervals are much too narrow.", Text: text + p.widerLikelihood()}
 	case off && covered < level:
-		return finding{caution, "Its intervals are too narrow.", text + p.widerLikelihood()}
+		return finding{Grade: caution, Lead: "Its intervals are too narrow.", Text: text + p.widerLikelihood()}
 	case off:
-		return finding{caution, "Its intervals are wider than they need be.", text}
+		return finding{Grade: caution, Lead: "Its intervals are wider than they need be.", Text: text}
 	case p.pitDistance() > max(0.06, 1.8/math.Sqrt(effectiveRows(rows))):
-		return finding{caution, "The noise does not have the shape that the likelihood gives it.",
-			text + " Intervals of other widths will be off. Try another likelihood, or transform the target."}
+		return finding{Grade: caution, Lead: "The noise does not have the shape that the likelihood gives it.", Text: text + " Intervals of other widths will be off. Try another likelihood, or transform the target."}
+	case slices.ContainsFunc(p.Assessment.Misfits, func(m vgauss.Misfit) bool { return m.Kind == "spread" }):
+		return finding{Grade: good, Lead: "Its intervals are right on average.", Text: text}
 	}
-	return finding{good, "Its intervals are honest.", text}
+	return finding{Grade: good, Lead: "Its intervals are honest.", Text: text}
 }
 
 // widerLikelihood suggests a likelihood with heavier tails, if there is one.
 func (p *Page) widerLikelihood() string {
-	if wider, ok := map[string]string{"gaussian": "student_t", "poisson": "negative_binomial"}[p.Summary.Likelihood.Name]; ok {
+	if wider := assess.WiderLikelihood(p.Summary.Likelihood.Name); wider != "" {
 		return " Try --likelihood " + wider + "."
 	}
 	return ""
@@ -141,9 +145,9 @@ func (p *Page) quantileCalibration() finding {
 	below := shareOf(p.Assessment.Sample, func(c checkedRow) bool { return c.Observed <= c.Predicted })
 	text := fmt.Sprintf("%s of the targets lie below it, and %s should.", share(below), percent(q))
 	if p.strayed(below, q, 0.2*min(q, 1-q)) {
-		return finding{caution, "The fitted quantile is off.", text}
+		return finding{Grade: caution, Lead: "The fitted quantile is off.", Text: text}
 	}
-	return finding{good, "The fitted quantile is honest.", text}
+	return finding{Grade: good, Lead: "The fitted quantile is honest.", Text: text}
 }
 
 func (p *Page) classCalibration() finding {
@@ -157,33 +161,13 @@ func (p *Page) classCalibration() finding {
 	text := fmt.Sprintf("They are %.1f percentage points from how often things happen, on average", 100*gap/rows)
 	switch {
 	case distuv.ChiSquared{K: float64(len(bins))}.Survival(chiSquared) > 0.002:
-		return finding{good, "Its probabilities are honest.", text + ", which chance explains."}
+		return finding{Grade: good, Lead: "Its probabilities are honest.", Text: text + ", which chance explains."}
 	case gap/rows < 0.025:
-		return finding{good, "Its probabilities are honest.", text + "."}
+		return finding{Grade: good, Lead: "Its probabilities are honest.", Text: text + "."}
 	case gap/rows < 0.15:
-		return finding{caution, "Its probabilities are off.", text + "."}
+		return finding{Grade: caution, Lead: "Its probabilities are off.", Text: text + "."}
 	}
-	return finding{bad, "Its probabilities are far off.", text + "."}
-}
-
-func (p *Page) misfits() finding {
-	var names []string
-	for _, e := range p.Assessment.Effects {
-		if e.Misfit {
-			names = append(names, shortened(e.Input))
-		}
-	}
-	if names == nil {
-		return finding{}
-	}
-	advice := "Try transforming that input in --formula, or more --inducing points."
-	switch p.Summary.Model {
-	case "linear":
-		advice = "Try a curved term in --formula, or --model gp."
-	case "gp":
-		advice = "Try another --kernel, or transforming that input in --formula."
-	}
-	return found(caution, "It misses a pattern along "+strings.Join(names[:min(len(names), 4)], ", ")+".", "%s", advice)
+	return finding{Grade: bad, Lead: "Its probabilities are far off.", Text: text + "."}
 }
 
 func (p *Page) outlierFinding() finding {

@@ -13,6 +13,7 @@ import (
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/vdmgp"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -38,10 +39,14 @@ type averageDraws struct {
 
 const folds = 8
 
-// jointRows returns the most rows to draw jointly. Without a sampler they cost a Cholesky factor.
+// jointRows returns the most rows to draw jointly. Without a sampler they cost a Cholesky factor, and under a
+// projection every pair of rows costs the square of the inducing points.
 func (m *Model) jointRows() int {
 	if _, ok := m.Posterior.Mode.(posterior.Sampler); ok {
 		return 4096
+	}
+	if p, ok := m.Posterior.Mode.(*vdmgp.Posterior); ok {
+		return min(max(40_000/max(p.Report().Inducing, 1), 256), 1024)
 	}
 	return 1024 / m.Posterior.Mode.Outputs()
 }

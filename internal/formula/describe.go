@@ -1,6 +1,9 @@
 package formula
 
-import "github.com/vgauss/vgauss/table"
+import (
+	"github.com/vgauss/vgauss/internal/formula/internal/syntax"
+	"github.com/vgauss/vgauss/table"
+)
 
 // FactorValues returns the levels of a numeric input that is a factor, the baseline first, or else nil.
 func (r *Recipe) FactorValues(input int) []float64 {
@@ -45,3 +48,6 @@ func ShowNumber(value float64) string { return showNumber(value) }
 
 // ShowLabel writes a label as the name of a level does.
 func ShowLabel(label string) string { return showLabel(label) }
+
+// Quote writes a column's name as a formula needs it.
+func Quote(name string) string { return syntax.Column(name).String() }

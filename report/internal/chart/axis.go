@@ -76,6 +76,9 @@ func roundStep(width float64, steps int) float64 {
 	return 10 * power
 }
 
+// lesserStep returns the round step below a round step.
+func lesserStep(step float64) float64 { return roundStep(0.39*step, 1) }
+
 // Linear returns an even axis that covers r.
 func Linear(title string, r Range) Axis {
 	whole := r.Min == math.Round(r.Min) && r.Max == math.Round(r.Max) && r.Max-r.Min >= 2
@@ -88,9 +91,12 @@ func Linear(title string, r Range) Axis {
 	if whole {
 		step = max(step, 1)
 	}
-	for i := range mostTicks + 1 {
-		v := (math.Ceil(r.Min/step) + float64(i)) * step
-		a.tick(v, label(v, step))
+	for ; len(a.Ticks) < 2 && step > 0; step = lesserStep(step) { // one tick gives no scale
+		a.Ticks = nil
+		for i := range mostTicks + 1 {
+			v := (math.Ceil(r.Min/step) + float64(i)) * step
+			a.tick(v, label(v, step))
+		}
 	}
 	return a
 }
@@ -102,12 +108,14 @@ func label(v, step float64) string {
 	switch decimals := max(-int(math.Floor(math.Log10(step)+1e-9)), 0); {
 	case size < step/2:
 		text = "0"
-	case size >= 1e9 || decimals > 4 && size < 0.01:
+	case size >= 1e15 || decimals > 4 && size < 0.01:
 		text = strconv.FormatFloat(v, 'e', max(int(math.Floor(math.Log10(size)+1e-9)-math.Floor(math.Log10(step)+1e-9)), 0), 64)
+	case size >= 1e9 && step >= 1e8:
+		text = strconv.FormatFloat(v/1e9, 'f', -1, 32) + "bn"
 	case size >= 1e6 && step >= 1e5:
-		text = strconv.FormatFloat(v/1e6, 'g', 6, 64) + "M"
+		text = strconv.FormatFloat(v/1e6, 'f', -1, 32) + "M"
 	case step >= 5e3:
-		text = strconv.FormatFloat(v/1e3, 'g', 6, 64) + "k"
+		text = strconv.FormatFloat(v/1e3, 'f', 0, 64) + "k"
 	default:
 		text = strconv.FormatFloat(v, 'f', decimals, 64)
 	}
@@ -141,13 +149,16 @@ func Log(title string, r Range, shift float64) Axis {
 			}
 		}
 	}
+	if len(a.Ticks) < 2 {
+		return Linear(title, r)
+	}
 	return a
 }
 
 // Dates returns an axis of days since 1970 that covers r.
 func Dates(title string, r Range) Axis {
 	const day = 24 * 60 * 60
-	r = r.padded()
+	r = Range{r.Min, max(r.Max, r.Min+4.0/day)}.padded()
 	a, days := Axis{Title: title, place: r.place}, r.Max-r.Min
 	first := time.Unix(int64(r.Min*day), 0).UTC()
 	year, month, date := first.Date()
@@ -162,10 +173,15 @@ func Dates(title string, r Range) Axis {
 			t, layout = time.Date(year, month+time.Month(1+i*int(math.Ceil(days/120))), 1, 0, 0, 0, 0, time.UTC), "Jan 2006"
 		case days > 3:
 			t = time.Date(year, month, date+1+i*int(math.Ceil(days/5)), 0, 0, 0, 0, time.UTC)
-		default:
+		case days > 10.0/(24*60):
 			t, layout = first.Truncate(time.Minute).Add(time.Duration(1+i*int(math.Ceil(days*24*15)))*time.Minute), "15:04"
+		default:
+			t, layout = first.Add(time.Duration(1+i*int(math.Ceil(days*day/4)))*time.Second), "15:04:05"
 		}
 		a.tick(float64(t.Unix())/day, t.Format(layout))
+	}
+	if days <= 90 { // the ticks do not say when this is
+		a.Title = strings.TrimSpace(title + " from " + first.Format("2 Jan 2006"))
 	}
 	return a
 }

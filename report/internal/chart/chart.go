@@ -39,7 +39,10 @@ func (p *path) to(command byte, x, y float64) {
 	p.data = strconv.AppendInt(append(p.data, ' '), units(y), 10)
 }
 
-func units(place float64) int64 { return int64(math.Round(1000 * min(max(place, 0), 1))) }
+// Size is the width and height of a chart's own coordinates, fine enough for a curve of thousands of points.
+const Size = 4000
+
+func units(place float64) int64 { return int64(math.Round(Size * min(max(place, 0), 1))) }
 
 func (c *Chart) draw(class string, build func(p *path)) {
 	p := path{chart: c}
@@ -89,13 +92,13 @@ func (c *Chart) Box(class string, x, y Range) {
 // Across draws a line over the whole width.
 func (c *Chart) Across(class string, y float64) {
 	at := strconv.FormatInt(units(1-c.Y.place(y)), 10)
-	c.Layers = append(c.Layers, Layer{class, "M0 " + at + "H1000"})
+	c.Layers = append(c.Layers, Layer{class, "M0 " + at + "H" + strconv.Itoa(Size)})
 }
 
 // Down draws a line over the whole height.
 func (c *Chart) Down(class string, x float64) {
 	at := strconv.FormatInt(units(c.X.place(x)), 10)
-	c.Layers = append(c.Layers, Layer{class, "M" + at + " 0V1000"})
+	c.Layers = append(c.Layers, Layer{class, "M" + at + " 0V" + strconv.Itoa(Size)})
 }
 
 // Dots marks at most limit of the points, taken evenly. A path does not darken where it overlaps

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -31,7 +32,21 @@ func TestPathsSkipUndefinedPointsAndStayInTheFrame(t *testing.T) {
 	c := Chart{X: Share(""), Y: Share("")}
 	c.Line("", []float64{math.NaN(), 0.5, 9}, []float64{0, 0.5, math.Inf(1)})
 	c.Dots("", []float64{0.5, 0}, []float64{-3, math.NaN()}, 9)
-	if line, dots := c.Layers[0].Path, c.Layers[1].Path; line != "M500 500L1000 0" || dots != "M500 1000h0" {
+	if line, dots := c.Layers[0].Path, c.Layers[1].Path; line != "M2000 2000L4000 0" || dots != "M2000 4000h0" {
 		t.Errorf("got %q and %q", line, dots)
+	}
+}
+
+func TestEveryAxisHasTwoDifferentTicks(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 3000 {
+		from := math.Pow(10, 20*random.Float64()-8)
+		r, day := Range{from, from * (1 + math.Pow(10, 10*random.Float64()-8))}, 20_000*random.Float64()
+		days := Range{day, day + math.Pow(10, 11*random.Float64()-6)}
+		for k, axis := range []Axis{Linear("", r), Log("", r, 0), Log("", r, 1), Dates("", days)} {
+			if len(axis.Ticks) < 2 || axis.Ticks[0].Label == axis.Ticks[1].Label {
+				t.Fatalf("axis %d of %v or the days %v has the ticks %v", k, r, days, axis.Ticks)
+			}
+		}
 	}
 }
