@@ -45,7 +45,7 @@ func (m *Model) jointRows() int {
 	if _, ok := m.Posterior.Mode.(posterior.Sampler); ok {
 		return 4096
 	}
-	if p, ok := m.Posterior.Mode.(*vdmgp.Posterior); ok {
+	if p, ok := m.Posterior.Mode.(*vdmgp.Conditional); ok {
 		return min(max(40_000/max(p.Report().Inducing, 1), 256), 1024)
 	}
 	return 1024 / m.Posterior.Mode.Outputs()
