@@ -49,7 +49,7 @@ func (m *Model) noteCounts(observed *formula.Encoded) {
 	if m.posterior.Mode.Site().Name() != "gaussian" || !target.Counts || target.Distinct < 3 || dispersion < 0.5 {
 		return
 	}
-	if m.userValue(slices.Min(observed.Y)) < 0.5 || dispersion < 2 && target.Mean < 30 {
+	if m.recipe.Observed(slices.Min(observed.Y)) < 0.5 || dispersion < 2 && target.Mean < 30 {
 		m.record.Checks.notef("%q looks like counts, which --likelihood negative_binomial or poisson would suit better", target.Name)
 	}
 }

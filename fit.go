@@ -49,10 +49,12 @@ func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := chosen.kind.fit(ctx, problem{source, recipe, likelihood, chosen.method, o.control(recipe)}, &o)
+	posed := &problem{data, source, recipe, likelihood, chosen.method, o.control(recipe)}
+	p, err := chosen.kind.fit(ctx, posed, &o)
 	if err != nil {
 		return nil, err
 	}
+	recipe, source = posed.recipe, posed.source // a GP may have warped them
 
 	header := data.Header()
 	m := newModel(record{

@@ -23,9 +23,12 @@ func (m *Model) Joint(ctx context.Context, t *table.Table) (mean []float64, cova
 	if err != nil {
 		return nil, nil, err
 	}
+	slopes := make([]float64, len(mean)) // a warp is linearised about each mean
 	for i := range mean {
-		mean[i] = m.userValue(mean[i] + valueOr(b.Offset, i, 0))
+		f := mean[i] + valueOr(b.Offset, i, 0)
+		mean[i], slopes[i] = m.userValue(f), m.recipe.UserSlope(f)
 	}
-	scaled.Scale(m.recipe.TargetScale * m.recipe.TargetScale)
+	scaled.ScaleRows(slopes)
+	scaled.T().ScaleRows(slopes)
 	return mean, mat.NewSymDense(len(mean), scaled.Data), nil
 }

@@ -19,6 +19,7 @@ import (
 
 // problem is what every kind of model is given, in scaled units.
 type problem struct {
+	data       data
 	source     rows.Source
 	recipe     *formula.Recipe
 	likelihood site.Site
@@ -31,7 +32,7 @@ type kind struct {
 	name    string
 	flags   []string // those that only some kinds take
 	kernel  bool     // its rows are the inputs of a kernel, not a design matrix
-	fit     func(context.Context, problem, *Options) (*posterior.Posterior, error)
+	fit     func(context.Context, *problem, *Options) (*posterior.Posterior, error)
 	restore func(*formula.Recipe) posterior.Restorer
 }
 
@@ -60,7 +61,7 @@ func findKind(name string) (*kind, error) {
 	return nil, spec.Unknown("model", name, Models())
 }
 
-func fitLinear(ctx context.Context, p problem, o *Options) (*posterior.Posterior, error) {
+func fitLinear(ctx context.Context, p *problem, o *Options) (*posterior.Posterior, error) {
 	form, err := covar.Import(o.Custom.Covariance)
 	if err != nil {
 		return nil, err
@@ -75,10 +76,11 @@ func restoreLinear(recipe *formula.Recipe) posterior.Restorer {
 	return linear.Restorer(recipe.Layout())
 }
 
-func fitGP(ctx context.Context, p problem, o *Options) (*posterior.Posterior, error) {
+func fitGP(ctx context.Context, p *problem, o *Options) (*posterior.Posterior, error) {
+	warper := p.warper(ctx, o)
 	return process.Fit(ctx, p.source, process.Options{
 		Site: p.likelihood, Method: p.method, Units: p.recipe.Units(), Control: p.control,
-		Kernel: o.Kernel, Custom: o.Custom.Kernels, Inducing: o.Inducing,
+		Kernel: o.Kernel, Custom: o.Custom.Kernels, Inducing: o.Inducing, Warp: warper,
 	})
 }
 
@@ -86,9 +88,10 @@ func restoreGP(recipe *formula.Recipe) posterior.Restorer {
 	return process.Restorer(recipe.Units(), recipe.Columns())
 }
 
-func fitVDMGP(ctx context.Context, p problem, o *Options) (*posterior.Posterior, error) {
+func fitVDMGP(ctx context.Context, p *problem, o *Options) (*posterior.Posterior, error) {
+	warper := p.warper(ctx, o)
 	return vdmgp.Fit(ctx, p.source, vdmgp.Options{
-		Site: p.likelihood, Units: p.recipe.Units(), Control: p.control, PointEstimate: o.Model == "spgp-dr",
+		Site: p.likelihood, Units: p.recipe.Units(), Control: p.control, PointEstimate: o.Model == "spgp-dr", Warp: warper,
 		Dimensions: o.Dimensions, Inducing: o.Inducing, Projection: o.Projection, ProjectionPrior: o.ProjectionPrior,
 	})
 }

@@ -42,8 +42,15 @@ func (m *Model) leaveOneOut(ctx context.Context, p *posterior.Posterior, t train
 	if err != nil {
 		return heldOut{training: t}, err
 	}
-	floats.AddConst(userDensity(0, 1, m.recipe), densities)
-	return heldOut{t, densities}, nil
+	if !m.WarpsTarget() {
+		floats.AddConst(userDensity(0, 1, m.recipe), densities)
+		return heldOut{t, densities}, nil
+	}
+	return heldOut{t, densities}, t.source.Each(ctx, func(first int, b *rows.Block, _ *rows.Scratch) {
+		for i, y := range b.Y {
+			densities[first+i] -= math.Log(m.recipe.UserSlope(y))
+		}
+	})
 }
 
 // total returns the sum over the rows, or nil if it is undefined.

@@ -93,6 +93,4 @@ func (m *Model) Traits() site.Traits { return m.traits }
 func WithThreads(ctx context.Context, n int) context.Context { return parallel.WithThreads(ctx, n) }
 
 // userValue takes a scaled target or latent value to the user's units.
-func (m *Model) userValue(scaled float64) float64 {
-	return m.recipe.TargetCentre + m.recipe.TargetScale*scaled
-}
+func (m *Model) userValue(scaled float64) float64 { return m.recipe.UserValue(scaled) }

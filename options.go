@@ -32,7 +32,8 @@ type Options struct {
 	Prior      string `json:"prior,omitempty"`      // of a linear model, such as "normal(scale=1)"
 	Covariance string `json:"covariance,omitempty"` // of a linear model, such as "chevron(k=50)"
 
-	Kernel          string `json:"kernel,omitempty"` // of a GP, such as "se + periodic(year, period=1)"
+	Kernel          string `json:"kernel,omitempty"`    // of a GP, such as "se + periodic(year, period=1)"
+	Transform       string `json:"transform,omitempty"` // of a GP's target and inputs: "auto" or "none"
 	Inducing        int    `json:"inducing,omitempty"`
 	Dimensions      int    `json:"dimensions,omitempty"`
 	Projection      string `json:"projection,omitempty"`
@@ -108,6 +109,9 @@ func (o *Options) parse() (c choices, err error) {
 	}
 	if ways := []string{"integrate", "optimize"}; o.Hyperparameters != "" && !slices.Contains(ways, o.Hyperparameters) {
 		return c, spec.Unknown("treatment of hyperparameters", o.Hyperparameters, ways)
+	}
+	if ways := []string{"auto", "none"}; o.Transform != "" && !slices.Contains(ways, o.Transform) {
+		return c, spec.Unknown("transform", o.Transform, ways)
 	}
 	if c.method, err = solve.ParseMethod(o.Method); err != nil {
 		return c, err

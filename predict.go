@@ -80,7 +80,8 @@ func (m *Model) PredictGroups(ctx context.Context, t *table.Table, level float64
 }
 
 // PredictLatent returns only the LatentMean of each row of t, which costs far less than a
-// variance does. Under an identity link it is the prediction itself. For a softmax there is one
+// variance does. Under an identity link it is the prediction itself, or its median if [Model.WarpsTarget].
+// For a softmax there is one
 // for each class, row after row.
 func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, formula.Findings, error) {
 	if means := m.recipe.PlainPredictor(ctx, t, m.posterior.LatentMeans); means != nil {
@@ -156,16 +157,15 @@ func (m *Model) predict(f *posterior.Predictor, i int, level float64) Prediction
 			p.Class = m.classes[1]
 		}
 	case m.traits.Quantile:
-		p.Mean, interval = p.LatentMean, site.Predictive.LatentInterval
+		p.Mean, interval = m.userValue(p.LatentMean), site.Predictive.LatentInterval
 	default:
-		p.Mean, p.SD = dist.Moments()
+		p.Mean, p.SD = m.recipe.UserMoments(dist)
 	}
 	if level > 0 {
 		p.Lower, p.Upper = interval(dist, level)
 	}
-	p.Mean, p.Lower, p.Upper, p.LatentMean = m.userValue(p.Mean), m.userValue(p.Lower), m.userValue(p.Upper), m.userValue(p.LatentMean)
-	p.SD *= m.recipe.TargetScale
-	p.LatentSD *= m.recipe.TargetScale
+	p.LatentSD *= m.recipe.UserSlope(p.LatentMean)
+	p.Lower, p.Upper, p.LatentMean = m.userValue(p.Lower), m.userValue(p.Upper), m.userValue(p.LatentMean)
 	return p
 }
 

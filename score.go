@@ -116,13 +116,13 @@ func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 		case m.traits.Target == site.Binary:
 			s.sums.AddBinary(y, valueOr(observed.Trials, i, 1), o.point, o.logDensity, weight)
 		default:
-			s.sums.AddNumber(m.userValue(y), m.userValue(o.point), o.covered, o.logDensity, weight)
+			s.sums.AddNumber(m.recipe.Observed(y), o.point, o.covered, o.logDensity, weight)
 		}
 	}
 	return nil
 }
 
-// judge predicts the loaded rows of b. All but the density is in scaled units.
+// judge predicts the loaded rows of b.
 func (m *Model) judge(f *posterior.Predictor, outcomes []outcome, b *rows.Block, level float64, scratch *rows.Scratch) {
 	if m.manyClasses() {
 		for i, class := range b.Y {
@@ -133,7 +133,7 @@ func (m *Model) judge(f *posterior.Predictor, outcomes []outcome, b *rows.Block,
 	}
 	for i, logDensity := range f.LogDensities(b, scratch) {
 		dist := f.Predictive(i, valueOr(b.Trials, i, 1))
-		outcomes[i] = outcome{logDensity: userDensity(logDensity, 1, m.recipe), point: assess.Point(m.traits, dist)}
+		outcomes[i] = outcome{logDensity: logDensity - math.Log(m.recipe.UserSlope(b.Y[i])), point: assess.Point(m.recipe, m.traits, dist)}
 		if m.traits.Target != site.Binary {
 			outcomes[i].covered = dist.Covers(b.Y[i], level)
 		}

@@ -31,6 +31,7 @@ type Summary struct {
 	Kernel       string  `json:"kernel,omitempty"`
 	Inducing     int     `json:"inducing,omitempty"`
 
+	Transformations []Transformation `json:"transformations,omitempty"`
 	Hyperparameters []Hyperparameter `json:"hyperparameters"`
 	Inputs          []Relevance      `json:"inputs,omitempty"` // of a GP, the most relevant first
 	Notes           []string         `json:"notes"`
@@ -108,7 +109,7 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 		Likelihood: Likelihood{m.posterior.Mode.Site().Name(), m.traits.Link},
 		Method:     r.Method, LogEvidence: m.logEvidence(), IsLowerBound: r.IsLowerBound, Converged: r.Converged, Evaluations: r.Evaluations,
 		Covariance: r.Covariance, Kernel: r.Kernel, Inducing: r.Inducing, Hyperparameters: m.hyperparameters(level),
-		Coefficients: []Coefficient{}, Level: level,
+		Coefficients: []Coefficient{}, Level: level, Transformations: m.Transformations(),
 		LOO: checks.LOO, Importance: checks.Importance,
 	}
 	for _, input := range r.Inputs {
@@ -132,7 +133,7 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 }
 
 func (m *Model) logEvidence() float64 {
-	return userDensity(m.posterior.Mode.Report().LogEvidence, m.record.Weight, m.recipe)
+	return userDensity(m.posterior.Mode.Report().LogEvidence+m.recipe.Transform.LogJacobian, m.record.Weight, m.recipe)
 }
 
 // hyperparameters lists the likelihood's and then the model's, with intervals of the given probability.

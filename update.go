@@ -34,7 +34,11 @@ func (m *Model) Update(ctx context.Context, added, previous *table.Table) (*Mode
 	if err != nil {
 		return nil, err
 	}
-	updated, fitted := newModel(m.recordWith(later, added.Notes), p), time.Now()
+	r := m.recordWith(later, added.Notes)
+	if r.Recipe, err = r.Recipe.Including(ctx, later.Source); err != nil {
+		return nil, err
+	}
+	updated, fitted := newModel(r, p), time.Now()
 	if earlier := m.record.Checksum; earlier != nil {
 		checksum, err := m.recipe.Checksum(ctx, later.Source)
 		if err != nil {
@@ -61,7 +65,7 @@ func (m *Model) recordWith(added *formula.Encoded, notes []string) record {
 	for i, y := range added.Y {
 		weight := valueOr(added.Weight, i, 1) * valueOr(added.Trials, i, 1)
 		r.Weight += weight
-		r.TargetMean += (m.userValue(y) - r.TargetMean) * weight / r.Weight
+		r.TargetMean += (m.recipe.Observed(y) - r.TargetMean) * weight / r.Weight
 	}
 	r.Rows += added.Len()
 	r.DataNotes = slices.Concat(r.DataNotes, notes, added.Findings.Notes("left out of an update"))

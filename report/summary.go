@@ -160,6 +160,9 @@ func findingLines(s *vgauss.Summary) (lines [][2]string) {
 		}
 		line("leave-one-out", "%.1f ± %.1f; most surprising rows: %s", loo.ELPD, loo.SE, strings.Join(rows, ", "))
 	}
+	for _, t := range s.Transformations {
+		line("transformed", "%s", t.Expression)
+	}
 	line("fit", "%s", strings.Join(method(s), ", "))
 	return lines
 }

@@ -52,7 +52,7 @@ func run(ctx context.Context, args []string) (report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return trace(ctx, data, vgauss.Options{Target: "y", Model: "gp", Likelihood: args[2], Inducing: inducing, Hyperparameters: "optimize"})
+	return trace(ctx, data, vgauss.Options{Target: "y", Model: "gp", Likelihood: args[2], Inducing: inducing, Hyperparameters: "optimize", Transform: "none"})
 }
 
 // trace counts the time of every stage, but only the bounds of the whole model on all rows.

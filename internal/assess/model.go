@@ -35,22 +35,20 @@ func (m *Model) Spreads() map[string]float64 {
 	return spreads
 }
 
-// Point returns the one number that stands for a prediction, in scaled units.
-func Point(traits site.Traits, dist site.Predictive) (point float64) {
+// Point returns the one number that stands for a prediction, in the user's units.
+func Point(recipe *formula.Recipe, traits site.Traits, dist site.Predictive) (point float64) {
 	switch {
 	case traits.Target == site.Binary:
-		point = dist.Probability()
-	case traits.Link == site.IdentityLink:
+		return dist.Probability()
+	case traits.Link == site.IdentityLink && recipe.Transform.Target == nil:
 		point, _ = dist.LatentMoments() // the centre or the quantile, even where there is no mean
-	default:
-		point, _ = dist.Moments()
+		return recipe.UserValue(point)
 	}
+	point, _ = recipe.UserMoments(dist)
 	return point
 }
 
-func (m *Model) userValue(scaled float64) float64 {
-	return m.Recipe.TargetCentre + m.Recipe.TargetScale*scaled
-}
+func (m *Model) userValue(scaled float64) float64 { return m.Recipe.UserValue(scaled) }
 
 func (m *Model) manyClasses() bool {
 	return m.traits.Target == site.Ordered || m.traits.Target == site.Categorical

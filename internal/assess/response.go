@@ -43,6 +43,11 @@ func (m *Model) respond(dst []float64, likelihood site.Site, mean, variance []fl
 			simd.Axpy(dst, 0.5, variance)
 		}
 		simd.Exp(dst, dst)
+	case !m.Recipe.Transform.IsZero():
+		for i, f := range mean {
+			part := [1]site.Component{{Weight: 1, Site: likelihood, Mean: f, Variance: valueOr(variance, i, 0)}}
+			dst[i] = Point(m.Recipe, m.traits, site.Predictive{Components: part[:]})
+		}
 	default:
 		simd.Affine(dst, m.Recipe.TargetScale, mean, m.Recipe.TargetCentre)
 	}
@@ -102,7 +107,7 @@ func (m *Model) predict(ctx context.Context, t *table.Table, plugIn bool) ([]flo
 		n := b.Len()
 		mean, part, sum := scratch.Floats(n*outputs), scratch.Floats(n*k), scratch.Floats(n*k)
 		var variance []float64
-		if !plugIn && m.traits.Link != site.IdentityLink {
+		if !plugIn && (m.traits.Link != site.IdentityLink || m.Recipe.Transform.Target != nil) {
 			variance = scratch.Floats(n * outputs * outputs)
 		}
 		clear(sum)

@@ -158,7 +158,7 @@ func (m *Model) sharedVariance(f *posterior.Predictor, i int, c Row) float64 {
 func (m *Model) check(f *posterior.Predictor, b *rows.Block, i, tableRow int) (Row, residual) {
 	y := b.Y[i]
 	c := Row{Row: tableRow + 1, Weight: valueOr(b.Weight, i, 1), Trials: valueOr(b.Trials, i, 1)}
-	c.Observed = m.userValue(y) / c.Trials
+	c.Observed = m.Recipe.Observed(y) / c.Trials
 	var below, atMost float64
 	var r residual
 	if m.manyClasses() {
@@ -169,7 +169,7 @@ func (m *Model) check(f *posterior.Predictor, b *rows.Block, i, tableRow int) (R
 		atMost = below + c.Tail
 	} else {
 		dist := f.Predictive(i, c.Trials)
-		c.Predicted, c.LogDensity = m.userValue(Point(m.traits, dist)), dist.LogDensity(y)-math.Log(m.Recipe.TargetScale)
+		c.Predicted, c.LogDensity = Point(m.Recipe, m.traits, dist), dist.LogDensity(y)-math.Log(m.Recipe.UserSlope(y))
 		below, atMost = dist.CDFRange(y)
 		if m.traits.Target == site.Count {
 			r.zero = dist.CDF(0)

@@ -50,6 +50,7 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 	}
 	simd.Affine(s.y, 1, s.y, -r.TargetCentre)
 	simd.Scale(s.y, 1/r.TargetScale, s.y)
+	r.Transform.WarpTargets(s.y)
 	if s.offset == nil && r.LinkCentre != 0 {
 		s.offset = make([]float64, s.usable.n)
 	}
@@ -62,6 +63,9 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 	}
 	block := func(x rows.Matrix, from, to int) *rows.Block {
 		n := to - from
+		if r.Transform.Inputs != nil {
+			r.Transform.WarpInputs(rows.AsDense(x))
+		}
 		return &rows.Block{X: x, Y: window(e.Y, from, n), Weight: window(e.Weight, from, n), Offset: window(e.Offset, from, n), Trials: window(e.Trials, from, n)}
 	}
 	switch {
@@ -70,7 +74,8 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 		e.Source = rows.NewLocal(block(x, 0, s.n))
 	case s.y != nil && s.stored() <= cachedEntries: // rows without targets are read only once
 		x, fill := s.allocateRows(s.usable, columns, new(rows.Scratch))
-		e.Source, err = rows.NewLocal(block(x, 0, s.usable.n)), s.visitAll(ctx, s.usable, fill)
+		err = s.visitAll(ctx, s.usable, fill)
+		e.Source = rows.NewLocal(block(x, 0, s.usable.n))
 	default:
 		e.Source = rows.NewLazy(s.usable.n, columns, func(from, to int, scratch *rows.Scratch) *rows.Block {
 			part := s.usable.slice(from, to)

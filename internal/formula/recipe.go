@@ -25,6 +25,8 @@ type stored struct {
 	// LinkCentre is part of every offset. Under a log link it centres the intercept's prior on
 	// the mean, whatever the units of the target and the exposure.
 	LinkCentre float64 `json:"link_centre,omitempty"`
+
+	Transform Transform `json:"transform,omitzero"`
 }
 
 // Recipe returns the recipe of a complete draft.
@@ -95,7 +97,9 @@ func (r *Recipe) MissingPolicy() string { return r.Design.MissingPolicy }
 func (r *Recipe) Columns() int { return r.Design.shape().columns }
 
 // Units describes the scaling of the target and of the fixed terms; for a GP, of the sparse features too.
-func (r *Recipe) Units() rows.Units {
+func (r *Recipe) Units() rows.Units { return r.Transform.Units(r.plainUnits()) }
+
+func (r *Recipe) plainUnits() rows.Units {
 	d := r.Design
 	units := rows.Units{TargetCentre: r.TargetCentre, TargetScale: r.TargetScale, Standardized: d.Standardized}
 	units.Columns = d.describe(d.Terms)
@@ -113,12 +117,21 @@ func (d *design) describe(terms []term) []rows.Column {
 	for i := range terms {
 		t := &terms[i]
 		indicator := len(t.Parts) > 0 && !slices.ContainsFunc(t.Parts, func(p part) bool { return !d.Variables[p.Variable].isFactor() })
-		input := d.name(t, nil)
+		input, date := d.name(t, nil), d.isDate(t)
 		for j := range t.Scale {
 			columns = append(columns, rows.Column{
-				Name: d.name(t, d.choices(t, j)), Input: input, Indicator: indicator, Centre: t.Centre[j], Scale: t.Scale[j],
+				Name: d.name(t, d.choices(t, j)), Input: input, Indicator: indicator, Date: date, Centre: t.Centre[j], Scale: t.Scale[j],
 			})
 		}
 	}
 	return columns
+}
+
+// isDate reports whether a term is a column of dates as it stands.
+func (d *design) isDate(t *term) bool {
+	if len(t.Parts) != 1 {
+		return false
+	}
+	v := &d.Variables[t.Parts[0].Variable]
+	return v.Kind == number && v.isColumn() && d.Inputs[v.Steps[0].Input].Kind == table.Time
 }

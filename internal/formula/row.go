@@ -86,12 +86,14 @@ func (r *Row) Encode() (x rows.Matrix, offset float64, err error) {
 		r.recipe.scaleOffset(r.offset)
 		offset = r.offset[0]
 	}
-	if r.centres != nil {
-		s.fillFromRun(r.dense.(rows.Dense).Matrix, r.centres, r.factors)
-		return r.dense, offset, nil
-	}
 	if r.dense != nil {
-		s.fillDense(r.dense.(rows.Dense).Matrix)
+		x := r.dense.(rows.Dense).Matrix
+		if r.centres != nil {
+			s.fillFromRun(x, r.centres, r.factors)
+		} else {
+			s.fillDense(x)
+		}
+		r.recipe.Transform.WarpInputs(x)
 		return r.dense, offset, nil
 	}
 	entries := r.fillStarts(r.sparse.Starts, one)

@@ -31,6 +31,9 @@ func (r *Recipe) validate() error {
 	if hasClasses != (classes >= 2) || r.Coding == Binary && classes > 2 || s.columns == 0 || len(d.Groupings) > 0 && !d.Sparse {
 		return errDamaged
 	}
+	if !r.Transform.Valid(s.columns) || !r.Transform.IsZero() && (!d.Kernel || d.Sparse) {
+		return errDamaged
+	}
 	if !d.Kernel {
 		if _, spanned := d.toUser(s.columns); !spanned {
 			return errDamaged

@@ -45,6 +45,8 @@ type Parameter struct {
 	Input  string // the input that the column came from
 	Fixed  bool
 
+	InTargetUnits bool // it is an amplitude that carries them
+
 	Value        float64
 	Typical      float64 // the size that the data's spread suggests
 	Lower, Upper float64

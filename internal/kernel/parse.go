@@ -232,7 +232,7 @@ func (b *builder) parameter(l leaf, a argument, in *input) Parameter {
 	switch a.role {
 	case Amplitude:
 		if l.part == carrier {
-			p.Unit, p.Typical = b.TargetScale, math.Log(cmp.Or(b.Amplitude, 1))
+			p.Unit, p.Typical, p.InTargetUnits = b.TargetScale, math.Log(cmp.Or(b.Amplitude, 1)), true
 		}
 		p.Unit, p.Typical = p.Unit/scale, p.Typical-logSpread-logCount/2
 		p.Value, above = p.Typical-float64(l.earlier), 3*decade

@@ -26,11 +26,22 @@ func (u Units) Completed(d int) Units {
 	return u
 }
 
+// Numbers lists the columns that are no indicators.
+func (u Units) Numbers() (columns []int) {
+	for j, c := range u.Columns {
+		if !c.Indicator {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
 // Column describes one column of the rows.
 type Column struct {
 	Name      string  `json:"name"`
 	Input     string  `json:"input"`               // the user's column or term that it came from
 	Indicator bool    `json:"indicator,omitempty"` // it marks one level of a category
+	Date      bool    `json:"date,omitempty"`      // its raw values are days
 	Centre    float64 `json:"centre"`
 	Scale     float64 `json:"scale"`
 }

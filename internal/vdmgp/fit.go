@@ -11,6 +11,7 @@ import (
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/warp"
 )
 
 var errNotFinite = errors.New("the bound is not finite for these rows; look for extreme values in the target")
@@ -25,11 +26,15 @@ func Fit(ctx context.Context, source rows.Source, o Options) (*posterior.Posteri
 	if err != nil {
 		return nil, err
 	}
+	o.Units = o.Units.Completed(d)
+	if source, err = o.withoutStrays(ctx, source); err != nil {
+		return nil, err
+	}
 	data, err := surveySource(ctx, source, o.Site)
 	if err != nil {
 		return nil, err
 	}
-	o.Site, o.Units = data.site, o.Units.Completed(d)
+	o.Site = data.site
 	s, err := newSearch(ctx, source, o, data.columns, prior)
 	if err != nil {
 		return nil, err
@@ -47,6 +52,23 @@ func Fit(ctx context.Context, source rows.Source, o Options) (*posterior.Posteri
 		exact.prior = nil
 	}
 	return s.integrate(&exact, best, mode)
+}
+
+// withoutStrays returns the rows with the stray values of each input drawn in, and updates the units. A projection is
+// linear in the inputs, so that one such value would hide an input's whole range.
+func (o *Options) withoutStrays(ctx context.Context, source rows.Source) (rows.Source, error) {
+	const sampleRows = 2048
+	if o.Warp == nil {
+		return source, nil
+	}
+	sample, err := source.Sample(ctx, sampleRows, o.Control.Seed)
+	if err != nil {
+		return nil, err
+	}
+	var warps warp.Set
+	warps.Inputs, _ = warp.Inputs(sample, o.Units.Numbers())
+	o.Units = warps.Units(o.Units)
+	return o.Warp(warps)
 }
 
 func newSearch(ctx context.Context, source rows.Source, o Options, c *columns, p prior) (*search, error) {

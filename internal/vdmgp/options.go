@@ -8,6 +8,7 @@ import (
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/warp"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -23,6 +24,9 @@ type Options struct {
 	Site    site.Site
 	Units   rows.Units
 	Control hyper.Control
+
+	// Warp, unless nil, lets the fit draw in the stray values of its inputs.
+	Warp warp.Apply
 
 	// Dimensions is the most directions that VDMGP may use, and the number that SPGP-DR does use. With 0 the data decides.
 	Dimensions int

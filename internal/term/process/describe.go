@@ -104,3 +104,19 @@ func unusedInputs(k *kernel.Kernel, inputs []posterior.Relevance) []string {
 	}
 	return unused
 }
+
+// noteOtherKernels says which kernels beside the mode's the mixture holds, with their weights.
+func noteOtherKernels(r *posterior.Report, components []posterior.Component) {
+	var texts []string
+	weights := map[string]float64{}
+	for _, c := range components {
+		text := c.Conditional.(*Conditional).setting.kernel.Text
+		if text != r.Kernel && weights[text] == 0 {
+			texts = append(texts, text)
+		}
+		weights[text] += c.Weight
+	}
+	for _, text := range texts {
+		r.Notef("predictions give a weight of %.0f%% to another kernel: %s", 100*weights[text], text)
+	}
+}

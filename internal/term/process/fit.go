@@ -8,6 +8,7 @@ import (
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
@@ -15,10 +16,11 @@ import (
 // search is the state of one fit.
 type search struct {
 	Options
-	ctx    context.Context
-	source rows.Source
-	sample *rows.Block // in random order: all rows, if the fit is exact
-	size   int         // the most inducing inputs, or 0 for an exact fit
+	ctx      context.Context
+	source   rows.Source
+	sample   *rows.Block // in random order: all rows, if the fit is exact
+	balanced *rows.Block // the sample, with rare classes early
+	size     int         // the most inducing inputs, or 0 for an exact fit
 
 	inner       inner
 	evaluations int
@@ -38,11 +40,11 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 	if err != nil {
 		return nil, err
 	}
-	start, err := s.findStart()
+	starts, err := s.findStarts()
 	if err != nil {
 		return nil, err
 	}
-	best, err := s.learn(start)
+	best, err := s.learn(starts[0].start)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +52,7 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 	if err != nil {
 		return nil, err
 	}
-	distribution, nodes, err := s.integrate(best)
+	distribution, nodes, err := s.average(best, starts)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +65,7 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 	}
 	mode := s.conditional(best)
 	mode.report = s.describe(best, found)
+	noteOtherKernels(&mode.report, nodes)
 	return posterior.New(mode, distribution, nodes), mode.prepare(ctx)
 }
 
@@ -77,14 +80,21 @@ func newSearch(ctx context.Context, source rows.Source, options Options) (*searc
 		return nil, err
 	}
 	if s.size > 0 {
-		n = min(n, max(s.pilotRows(largestPilot), 8*s.size))
+		wanted := max(s.pilotRows(largestPilot), 8*s.size)
+		if s.Site.Traits().Classes > 0 { // enough to hold some of a rare one
+			wanted = max(wanted, largestSample/16/d)
+		}
+		n = min(n, wanted)
 	}
-	s.sample, err = drawSample(ctx, source, n, s.Seed)
+	if s.sample, err = drawSample(ctx, source, n, s.Seed); err != nil {
+		return nil, err
+	}
+	s.balanced = classesInTurn(s.sample, s.Site)
 	// Laplace's method and EP give no bound, so G-KL learns the hyperparameters for them.
 	if s.Method.Method == site.LocalBound {
 		s.inner.options.Method.Rule = s.Method.Rule
 	}
-	return s, err
+	return s, nil
 }
 
 // drawSample returns up to n rows, dense and row-major, leaving out those of weight zero.
@@ -103,6 +113,14 @@ func (s *search) rows() int {
 	}
 	n, _ := s.source.Dims()
 	return n
+}
+
+// weight is about the total weight of the rows.
+func (s *search) weight() float64 {
+	if s.sample.Weight == nil {
+		return float64(s.rows())
+	}
+	return simd.Sum(s.sample.Weight) * float64(s.rows()) / float64(s.sample.Len())
 }
 
 func (s *search) iterations(fallback int) int { return cmp.Or(s.MaxIterations, fallback) }

@@ -23,12 +23,14 @@ func (p pilot) startScale(s site.Site, best optimum) site.Site {
 	if median := residuals[len(residuals)/2]; !p.gaussian() {
 		scale.Value, floor = max(0.6*noise, median/2), 0.2*median
 	}
-	if sawAll := fitted.data.Len() == p.data.Len(); sawAll && !p.Optimize {
+	if !p.Optimize {
+		// More rows than the pilot saw explain more.
+		share := math.Sqrt(float64(fitted.data.Len()) / float64(p.data.Len()))
 		if p.repeats {
-			scale.Lower = max(scale.Lower, floor)
+			scale.Lower = max(scale.Lower, share*floor)
 		}
 		if p.gaussian() && p.Units.Standardized && oftenTied(p.data.Y) {
-			scale.Lower = max(scale.Lower, 0.4*math.Sqrt(simd.Dot(residuals, residuals)/float64(len(residuals))))
+			scale.Lower = max(scale.Lower, share*0.4*math.Sqrt(simd.Dot(residuals, residuals)/float64(len(residuals))))
 		}
 	}
 	scale.Value = min(max(scale.Value, scale.Lower), scale.Upper)

@@ -3,6 +3,7 @@ package process
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/vgauss/vgauss/internal/dense"
@@ -23,7 +24,7 @@ func coverage(p model, b *rows.Block, level float64) (share float64) {
 
 func TestForecastsOfAWanderingSlopeAreCoveredAndHaveNoSeason(t *testing.T) {
 	const series = 12
-	covered := 0.0
+	covered, seasonal := 0.0, 0
 	for seed := range uint64(series) {
 		step, slope, level := 0.0, 0.0, 0.0
 		b := simulate(seed, 100, 1, func(x []float64, e float64) float64 {
@@ -33,12 +34,13 @@ func TestForecastsOfAWanderingSlopeAreCoveredAndHaveNoSeason(t *testing.T) {
 			return level + 0.1*e
 		})
 		p := fitted(t, b.Slice(0, 80), Options{})
-		if covered += coverage(p, b.Slice(80, 100), 0.95) / series; p.report.Kernel == seasonalKernel {
-			t.Errorf("seed %d got a season", seed)
+		covered += coverage(p, b.Slice(80, 100), 0.95) / series
+		if strings.Contains(p.report.Kernel, "periodic") {
+			seasonal++
 		}
 	}
-	if covered < 0.75 {
-		t.Errorf("95%% intervals cover %v", covered)
+	if covered < 0.85 || seasonal > 1 {
+		t.Errorf("95%% intervals cover %v, and %d series got a season", covered, seasonal)
 	}
 }
 

@@ -61,21 +61,21 @@ func draw(weights []float64, random *rand.Rand) int {
 	return floats.MaxIdx(weights)
 }
 
-// withInducing returns h with inducing inputs taken from the sample, and with the variance that
-// they leave out added to a learned scale.
-func (s *search) withInducing(h setting) setting {
-	candidates := rows.AsDense(s.sample.Slice(0, min(s.sample.Len(), max(8*s.size, s.pilotRows(usualPilot)))).X)
+// withInducing returns h with at most so many inducing inputs, taken from the first rows of b, and with the variance
+// that they leave out added to a learned scale.
+func (s *search) withInducing(h setting, b *rows.Block, size int) setting {
+	candidates := rows.AsDense(b.Slice(0, min(b.Len(), max(8*size, s.pilotRows(usualPilot)))).X)
 	var left float64
-	h.inducing, left = chooseInducing(s.ctx, h.kernel, candidates, s.size, s.Seed)
+	h.inducing, left = chooseInducing(s.ctx, h.kernel, candidates, size, s.Seed)
 	// Where a few suffice, choose for shorter length-scales, which all rows may yet ask for. A
 	// number that the user gave is met if there are that many distinct rows.
-	wanted := s.size
+	wanted := size
 	for _, factor := range []float64{0.5, 0.1, 1e-2, 1e-4} {
 		if h.inducing.Rows < wanted {
 			h.inducing, _ = chooseInducing(s.ctx, sharpened(h.kernel, factor), candidates, wanted, s.Seed)
 		}
 		if s.Inducing == 0 {
-			wanted = min(s.size, fewestInducing)
+			wanted = min(size, fewestInducing)
 		}
 	}
 	if scale, ok := h.site.Parameter("scale"); ok && scale.Learned {

@@ -11,11 +11,46 @@ import (
 	"github.com/vgauss/vgauss/site"
 )
 
-// integrate returns the posterior of the hyperparameters about their mode, and the fits to mix.
-func (s *search) integrate(best optimum) (*hyper.Distribution, []posterior.Component, error) {
+// average returns the posterior of the hyperparameters of best, which is the fit of the first structure, and the fits
+// of all structures to mix. The structures share out the nodes and the work by their weights.
+func (s *search) average(best optimum, structures []alternative) (*hyper.Distribution, []posterior.Component, error) {
 	if s.Optimize {
 		return nil, nil, nil
 	}
+	total := 0.0
+	for _, one := range structures {
+		total += one.weight
+	}
+	distribution, components, err := s.integrate(best, 1/total)
+	if err != nil || components == nil {
+		return distribution, nil, err
+	}
+	own := distribution.Nodes
+	for _, other := range structures[1:] {
+		at, err := s.learn(other.start)
+		if err != nil {
+			return nil, nil, err
+		}
+		_, more, err := s.integrate(at, other.weight/total)
+		if more == nil {
+			at.function = regressionNode(at.setting, s.sample)
+			more, err = []posterior.Component{{Weight: other.weight / total, Conditional: s.conditional(at)}}, cmp.Or(err, at.function.prepare(s.ctx))
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		components = append(components, more...)
+	}
+	// A draw from another structure reports the hyperparameters of the first, independently.
+	for len(distribution.Nodes) < len(components) {
+		distribution.Nodes = append(distribution.Nodes, own[len(distribution.Nodes)%len(own)])
+	}
+	return distribution, components, nil
+}
+
+// integrate returns the posterior of the hyperparameters about their mode, and the fits that make up the given share
+// of the mixture. Those are nil if the mode will do.
+func (s *search) integrate(best optimum, share float64) (*hyper.Distribution, []posterior.Component, error) {
 	on := s.solverFor(best.setting)
 	on.resume(best.function)
 	if best.mode.Information.Rows == 0 { // the search moved the inducing inputs too, and had no use for it
@@ -31,13 +66,15 @@ func (s *search) integrate(best optimum) (*hyper.Distribution, []posterior.Compo
 		}
 	}
 	shape := s.shapeOf(best.setting)
-	plan := hyper.Afford(len(best.parameters), float64(shape.rows), shape.evaluation().Work, shape.node())
+	plan := hyper.Afford(len(best.parameters), s.weight(), shape.evaluation().Work, shape.node())
+	plan.MostNodes, plan.MostMoves = int(share*float64(plan.MostNodes)), int(share*float64(plan.MostMoves))
+	plan.MostSolves = int(share * float64(plan.MostSolves))
 	plan.Readouts = s.readouts(best.setting)
 	o := &objective{search: s, on: on, layout: layout{start: best.setting}, kept: best}
 	var components []posterior.Component
 	plan.Visit = func(node hyper.Node) error {
 		at, err := o.lastAsNode()
-		components = append(components, posterior.Component{Weight: node.Weight, Conditional: s.conditional(at)})
+		components = append(components, posterior.Component{Weight: share * node.Weight, Conditional: s.conditional(at)})
 		return err
 	}
 	distribution, _, err := hyper.Integrate(s.ctx, o, best.parameters, best.mode, plan)

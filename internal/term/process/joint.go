@@ -10,15 +10,16 @@ import (
 	"github.com/vgauss/vgauss/internal/rows"
 )
 
+const largestSample = 1 << 21 // numbers
+
 // learnSparse searches on growing samples, and then on all rows.
 func (s *search) learnSparse(start setting) (optimum, error) {
 	const (
 		growth          = 4
-		largestSample   = 1 << 21 // numbers
-		firstIterations = 15      // more would fit the inducing inputs to the first sample
+		firstIterations = 15 // more would fit the inducing inputs to the first sample
 	)
 	n, d := s.source.Dims()
-	start = s.withInducing(start)
+	start = s.withInducing(start, s.balanced, s.size)
 	var warm function
 	for size := max(8*start.inducing.Rows, s.pilotRows(usualPilot)); 3*size <= n && size*d <= largestSample; size *= growth {
 		sample, err := drawSample(s.ctx, s.source, size, s.Seed)

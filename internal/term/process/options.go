@@ -9,6 +9,7 @@ import (
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/warp"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -17,9 +18,7 @@ type Options struct {
 	Site   site.Site // a fixed scale is in the solver's units
 	Method solve.Method
 
-	// Kernel is in the grammar of package kernel, which may name the Custom kernels. Left empty
-	// it is "se", or for a single input whichever of that and trend + season + short-term has
-	// more evidence.
+	// Kernel is in the grammar of package kernel, which may name the Custom kernels. Left empty, it is chosen by evidence.
 	Kernel string
 	Custom []kernel.Custom
 
@@ -27,6 +26,9 @@ type Options struct {
 	// the rows are too many, or whatever their number if Exact is set.
 	Inducing int
 	Exact    bool
+
+	// Warp, unless nil, lets the fit warp its target and its inputs, and choose its smoothness.
+	Warp warp.Apply
 
 	Units rows.Units
 	hyper.Control

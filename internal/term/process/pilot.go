@@ -7,6 +7,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/kernel"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/warp"
 )
 
 const (
@@ -18,10 +19,15 @@ const (
 // stand-ins under another likelihood.
 type pilot struct {
 	*search
-	data    *rows.Block
-	bare    setting // without a kernel
-	domain  kernel.Domain
-	repeats bool // enough rows repeat to mislead a learned scale; data has each once
+	unwarped *rows.Block
+	data     *rows.Block // those rows under the warps
+	warps    warp.Set    // that draw in strays
+	bare     setting     // without a kernel
+	domain   kernel.Domain
+	repeats  bool // enough rows repeat to mislead a learned scale; data has each once
+
+	time      axis
+	symmetric []warp.Input // the warps that would remove the inputs' skewness, or nil
 }
 
 // sizes returns the rows of each pilot, rising to all that there are.
@@ -68,9 +74,6 @@ func (p pilot) run(blank setting) (best optimum, err error) {
 
 // worthFitting reports whether a pilot on n rows would pay, given whether a smaller one found a signal.
 func (p pilot) worthFitting(n int, found bool) bool {
-	if p.repeats && p.Site.Traits().Scaled && p.Site.NumFree() > 0 && (p.size == 0 || p.data.Len() <= p.pilotRows(largestPilot)) {
-		return true // the scale's floor must come from all distinct rows
-	}
 	isTheFit := p.gaussian() && p.size == 0 && n == p.data.Len()
 	return n <= p.pilotRows(largestPilot) && (!found || !isTheFit && n <= p.pilotRows(usualPilot)*5/4)
 }

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/warp"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -64,6 +66,46 @@ func spreads(b *rows.Block) []float64 {
 		}
 	}
 	return spread
+}
+
+// bulkSpreads returns the size by which each column's length-scale is judged: its deviation without strays. It is 1
+// for a standardised column that has none, whatever the sample.
+func bulkSpreads(b *rows.Block, units rows.Units) []float64 {
+	spread := spreads(b)
+	for _, j := range units.Numbers() {
+		bulk := warp.Bulk(warp.Column(b, j))
+		switch {
+		case len(bulk) < b.Len():
+			spread[j] = stat.PopStdDev(bulk, nil)
+		case units.Standardized && spread[j] > 0.2:
+			spread[j] = 1
+		}
+	}
+	return spread
+}
+
+// classesInTurn returns the rows of b in an order that starts with rarer classes more often than chance would: at the
+// root of their shares. A pilot on the first few hundred then sees a class that has a few rows in thousands.
+func classesInTurn(b *rows.Block, s site.Site) *rows.Block {
+	classes := s.Traits().Classes
+	if classes == 0 || b.Trials != nil {
+		return b
+	}
+	counts, seen := make([]float64, classes), make([]float64, classes)
+	for _, y := range b.Y {
+		counts[int(y)]++
+	}
+	turns, order := make([]float64, b.Len()), make([]int, b.Len())
+	for i, y := range b.Y {
+		turns[i], order[i] = (seen[int(y)]+0.5)/math.Sqrt(counts[int(y)]), i
+		seen[int(y)]++
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(turns[i], turns[j]) })
+	parts := make([]*rows.Block, len(order))
+	for k, i := range order {
+		parts[k] = b.Slice(i, i+1)
+	}
+	return rows.Concat(parts...)
 }
 
 // workingRows returns a regression problem that stands in for a likelihood that is not Gaussian:

@@ -1,54 +1,191 @@
 package process
 
 import (
-	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/kernel"
-	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/warp"
 )
 
-// The kernels of a series: a line, a slope that wanders, a smooth part, a short-lived one, and a
-// season that may drift.
+// The kernel of a series in t is a structural time-series model:
+//
+//	linear(t) + matern32(t) + matern12(t) + Σ matern12(t)·periodic(t) + se(the other inputs),
+//
+// a line, a slope that wanders and dies down, a level that wanders, seasons that drift, and the effects of the other
+// inputs. The Matérn factors also read the categories, so that levels share each part so far as the rows say. Every
+// amplitude's prior reaches down to zero, so integrating over them averages over the simpler models too.
+
+// The places of the terms in the sum.
 const (
-	trendKernel    = "linear + matern32 + matern52 + matern12"
-	seasonalKernel = trendKernel + " + matern32 * periodic"
+	lineTerm = iota
+	slopeTerm
+	levelTerm
+	firstSeasonTerm
 )
 
-// weighSeries chooses between plain and the series kernels by their evidence, if the only input is
-// a number. Far from the data one se returns to its mean, whatever the series was doing, and the
-// rows cannot show that this is wrong: so plain must win clearly. A season pays for its parameters
-// and for the search among the periods.
-func (p pilot) weighSeries(plain optimum) (optimum, error) {
-	const fewestRows, clearLead, seasonCost, overtoneCost = 20, 3, 6, 2 // the last three in nats
-	if len(p.Units.Columns) > 1 || p.Units.Columns[0].Indicator || p.data.Len() < fewestRows {
-		return plain, nil
+const mostSeasons = 3
+
+// withSeries adds the series kernel, with as many seasons as raise its evidence.
+func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
+	if c.time.column < 0 {
+		return list, nil
 	}
-	on := newRegression(p.data.Slice(0, min(p.data.Len(), p.pilotRows(usualPilot))))
-	e := effort{stage: "trend and season", tolerance: 0.05, iterations: min(p.iterations(60), 60)}
-	best, err := p.maximize(on, plain.setting, e)
-	if err != nil {
-		return best, err
+	// Far from the rows one "se" returns to its mean, whatever the series was doing, and the rows cannot show that
+	// this is wrong. So a column that looks like time has prior odds for being a series.
+	best := candidate{isSeries: true, logPrior: 1}
+	if c.time.isTime() {
+		best.logPrior = 6
 	}
-	lead := max(best.bound-clearLead, noiseEvidence(on.data, p.bare))
-	period, cycles := p.period(0)
-	cost := seasonCost + math.Log(cycles)
-	// The highest peak may be the season's first overtone.
-	for _, c := range []struct{ period, cost float64 }{{0, 0}, {period, cost}, {2 * period, cost + overtoneCost}} {
-		other, err := p.better(on, optimum{}, p.seriesStart(c.period), e)
+	start, ok := c.seriesStart(nil, setting{})
+	if !ok {
+		return list, nil
+	}
+	best, err := c.fit(start, best)
+	list = append(list, best)
+	var seasons []season
+	for err == nil && best.function != nil && len(seasons) < mostSeasons {
+		var next candidate
+		next, seasons, err = c.withAnotherSeason(best, seasons)
+		list = append(list, next)
+		if next.logPosterior() <= best.logPosterior() {
+			break
+		}
+		best = next
+	}
+	return list, err
+}
+
+// withAnotherSeason tries each period that from lacks at a guess of the other hyperparameters, and fits the likeliest.
+func (c *comparison) withAnotherSeason(from candidate, seasons []season) (best candidate, _ []season, err error) {
+	const fitted = 2
+	t, residual := detrended(c.on.data, c.time.column, c.time)
+	if len(seasons) > 0 || len(c.Units.Columns) > 1 { // α holds what the fit leaves, whitened
+		left := *c.on.data
+		left.Y, left.Offset = from.function.(*exact).alpha, nil
+		t, residual = detrended(&left, c.time.column, c.time)
+	}
+	type trial struct {
+		seasons []season
+		start   setting
+		score   float64
+	}
+	var trials []trial
+	customary := c.time.customary()
+	for _, s := range slices.Concat(customary, c.time.fromPeriodogram(t, residual, c.rows())) {
+		near := func(other season) bool { return c.time.isNear(s.period, other.period) }
+		if slices.ContainsFunc(seasons, near) || !slices.Contains(customary, s) && slices.ContainsFunc(customary, near) {
+			continue
+		}
+		more := append(slices.Clip(seasons), s)
+		start, _ := c.seriesStart(more, from.setting)
+		c.evaluations++
+		bound, err := c.on.solve(c.ctx, start)
 		if err != nil {
-			return best, err
+			return best, nil, err
 		}
-		if other.function != nil && other.bound-c.cost > lead {
-			best, lead = other, other.bound-c.cost
+		trials = append(trials, trial{more, start, bound + s.logPrior})
+	}
+	slices.SortStableFunc(trials, func(a, b trial) int { return int(math.Copysign(1, b.score-a.score)) })
+	for _, trial := range trials[:min(len(trials), fitted)] {
+		like := from
+		like.logPrior += trial.seasons[len(trial.seasons)-1].logPrior
+		rival, err := c.fit(trial.start, like)
+		if err != nil {
+			return best, nil, err
+		}
+		if rival.logPosterior() > best.logPosterior() {
+			best, seasons = rival, trial.seasons
 		}
 	}
-	return best, nil
+	return best, seasons, nil
+}
+
+// seriesText spells the series kernel.
+func (p pilot) seriesText(seasons []season) string {
+	column := p.Units.Columns[p.time.column]
+	t := quote(column.Input)
+	along := strings.Join(append([]string{t}, p.quoted(func(j int) bool { return p.Units.Columns[j].Indicator })...), ", ")
+	text := fmt.Sprintf("linear(%s) + matern32(%s) + matern12(%[2]s)", t, along)
+	for _, s := range seasons {
+		period := ""
+		if s.exact {
+			period = fmt.Sprintf(", period=%.9g", s.period*column.Scale)
+		}
+		text += fmt.Sprintf(" + matern12(%s) * periodic(%s%s)", along, t, period)
+	}
+	if others := p.quoted(func(j int) bool { return j != p.time.column }); others != nil {
+		text += " + se(" + strings.Join(others, ", ") + ")"
+	}
+	return text
+}
+
+// seriesStart returns the series kernel with its priors, or false if the grammar cannot name its inputs. Unless from is
+// empty it is the fit without the last season, which is then started with a share of what the rough parts had.
+func (p pilot) seriesStart(seasons []season, from setting) (setting, bool) {
+	k, err := kernel.Parse(p.seriesText(seasons), p.domain)
+	if err != nil || len(k.Root.Operands[lineTerm].Columns) != 1 {
+		return setting{}, false
+	}
+	h, terms, span := p.bare.withKernel(k), k.Root.Operands, p.time.span()
+	h.priors = map[int]hyper.Prior{}
+	lognormal := func(i int, median, sd float64) {
+		k.Parameters[i].Value, h.priors[i] = math.Log(median), hyper.Normal(math.Log(median), sd)
+	}
+	scale := func(i int, start, typical float64) {
+		k.Parameters[i].Value, h.priors[i] = math.Log(start), hyper.HalfStudent(3, typical)
+	}
+	// memory sets the priors of a Matérn's length-scales. Levels are alike or not with about even odds.
+	memory := func(t kernel.Term, median, sd float64) {
+		for place, j := range t.Columns {
+			if j == p.time.column {
+				lognormal(t.Slots[1][place], median, sd)
+			} else {
+				lognormal(t.Slots[1][place], 2, 1.5)
+			}
+		}
+	}
+	_, residual := detrended(p.data.Slice(0, min(p.data.Len(), p.pilotRows(usualPilot))), p.time.column, p.time)
+	whole := p.domain.Amplitude
+	rest := max(math.Sqrt(simd.Dot(residual, residual)/float64(len(residual))), 1e-3*whole)
+
+	slope := math.Exp(k.Parameters[terms[lineTerm].Slots[0][0]].Typical)
+	scale(terms[lineTerm].Slots[0][0], slope/2, slope)
+	scale(terms[slopeTerm].Slots[0][0], whole/2, whole)
+	memory(terms[slopeTerm], 0.5*span, 1)
+	scale(terms[levelTerm].Slots[0][0], rest, whole)
+	memory(terms[levelTerm], span, 1.5)
+	for n, s := range seasons {
+		drift, shape := terms[firstSeasonTerm+n].Operands[0], terms[firstSeasonTerm+n].Operands[1]
+		scale(drift.Slots[0][0], rest, whole)
+		memory(drift, max(30*s.period, span), 1.5)
+		lognormal(shape.Slots[1][0], 0.8, 0.7)
+		if !s.exact { // within the peak's width, which the season's prior odds have paid for
+			lognormal(shape.Slots[2][0], s.period, 0.5*s.period/span)
+		}
+	}
+	if noise, _ := h.site.Parameter("scale"); noise.Learned {
+		noise.Value = max(0.5*rest, noise.Lower)
+		h.site = h.site.With(noise)
+	}
+	if len(seasons) > 1 || len(seasons) == 1 && len(p.Units.Columns) > 1 {
+		h = h.following(from, len(seasons))
+	}
+	return h, true
+}
+
+// following returns h, a series with so many seasons, started from the fit without the last.
+func (h setting) following(from setting, seasons int) setting {
+	added := h.kernel.Root.Operands[firstSeasonTerm+seasons-1]
+	first, last := added.Operands[0].Slots[0][0], added.Operands[1].Slots[2][0]
+	values := slices.Concat(from.kernel.Values()[:first], h.kernel.Values()[first:last+1], from.kernel.Values()[first:])
+	values[first] = min(values[first], math.Log(2*math.Sqrt(noiseVariance(from.site))+math.Exp(values[first])/4))
+	h.kernel, h.site, h.mean = h.kernel.With(values), from.site, from.mean
+	return h
 }
 
 // withPeriods returns h with each period that is learned at the periodogram's peak.
@@ -57,120 +194,14 @@ func (p pilot) withPeriods(h setting) setting {
 		if q.Role != kernel.Period {
 			return q.Value
 		}
-		period, _ := p.period(q.Column)
+		data := p.data.Slice(0, min(p.data.Len(), p.pilotRows(usualPilot)))
+		values := slices.Compact(warp.Bulk(warp.Column(data, q.Column)))
+		if len(values) < 2*fewestCycles+2 {
+			return q.Value
+		}
+		a := axisOf(values)
+		t, residual := detrended(data, q.Column, a)
+		period, _ := a.peak(t, residual, p.rows())
 		return math.Log(period)
 	})
-}
-
-// seriesStart gives each part of a series kernel its share of the target. A period of 0 is no season.
-func (p pilot) seriesStart(period float64) setting {
-	text := trendKernel
-	if period > 0 {
-		text = seasonalKernel
-	}
-	k, _ := kernel.Parse(text, p.domain) // both texts suit any one numeric input
-	_, residual := p.detrended(0)
-	whole := math.Log(p.domain.Amplitude)
-	rest := math.Log(max(floats.Norm(residual, 2)/math.Sqrt(float64(len(residual))), 1e-3*p.domain.Amplitude))
-	terms := k.Root.Operands
-	parameter := func(t kernel.Term, argument int) *kernel.Parameter { return &k.Parameters[t.Slots[argument][0]] }
-	start := func(t kernel.Term, logAmplitude, lengthscale float64) {
-		parameter(t, 0).Value, parameter(t, 1).Value = logAmplitude, parameter(t, 1).Typical+math.Log(lengthscale)
-	}
-	// Over distances far below its length-scale, the slope of a matern32 is a random walk.
-	start(terms[1], whole, 10)
-	parameter(terms[1], 1).Fixed = true
-	start(terms[2], rest, 0.5)
-	start(terms[3], rest-1, 0.1)
-	if period > 0 {
-		start(terms[4].Operands[0], rest, 2)
-		parameter(terms[4].Operands[1], 2).Value = math.Log(period)
-	}
-	h := p.bare.withKernel(k)
-	if scale, _ := h.site.Parameter("scale"); scale.Learned {
-		scale.Value = max(0.3*math.Exp(rest), scale.Lower)
-		h.site = h.site.With(scale)
-	}
-	return h
-}
-
-// detrended returns a column of the first pilot rows, and their targets less a cubic in it.
-func (p pilot) detrended(column int) (t, residual []float64) {
-	data := p.data.Slice(0, min(p.data.Len(), p.pilotRows(usualPilot)))
-	t, residual = rows.AsDense(data.X).View(0, column, data.Len(), 1).Clone().Data, slices.Clone(data.Y)
-	if data.Offset != nil {
-		simd.Sub(residual, residual, data.Offset)
-	}
-	simd.Affine(t, 1, t, -simd.Sum(t)/float64(len(t)))
-	powers := dense.New(4, len(t))
-	simd.Fill(powers.Row(0), 1)
-	for k := range powers.Rows { // Gram–Schmidt
-		power := powers.Row(k)
-		if k > 0 {
-			simd.Mul(power, powers.Row(k-1), t)
-		}
-		size := floats.Norm(power, 2)
-		for j := range k {
-			simd.Axpy(power, -simd.Dot(power, powers.Row(j)), powers.Row(j))
-		}
-		left := floats.Norm(power, 2)
-		if left <= 1e-8*size {
-			break
-		}
-		simd.Scale(power, 1/left, power)
-		simd.Axpy(residual, -simd.Dot(residual, power), power)
-	}
-	return t, residual
-}
-
-// period returns that of the highest peak that stands out in the periodogram of the targets along
-// a column, or else of the one that comes nearest, and the number of frequencies searched.
-func (p pilot) period(column int) (period, cycles float64) {
-	const perPeak, fewestCycles, mostCycles = 6, 2, 10000
-	t, residual := p.detrended(column)
-	distinct := slices.Compact(slices.Sorted(slices.Values(t)))
-	span := distinct[len(distinct)-1] - distinct[0]
-	if len(distinct) < 2*fewestCycles+2 {
-		return cmp.Or(span, 1), fewestCycles
-	}
-	// The search ends at the Nyquist frequency of all rows, or of the grid that they lie on.
-	gaps := floats.SubTo(make([]float64, len(distinct)-1), distinct[1:], distinct[:len(distinct)-1])
-	slices.Sort(gaps)
-	n := p.rows()
-	cycles = min(min(span/gaps[len(gaps)/20], float64(n))/2, mostCycles)
-	power := periodogram(t, residual, 1/(perPeak*span), max(int(perPeak*cycles), perPeak*fewestCycles+1))
-
-	// A smooth wander has most power at the lowest frequencies, so each is set against its octaves.
-	peak, prominence, found := perPeak*fewestCycles, 0.0, false
-	threshold, highest := 2*(math.Log(cycles)+3), floats.Max(power)
-	for i := peak; i < len(power)-1; i++ {
-		if power[i] < power[i-1] || power[i] < power[i+1] || found && power[i] < power[peak] || power[i] < highest/100 {
-			continue
-		}
-		around := slices.Sorted(slices.Values(power[i/2 : min(max(2*i, 10*perPeak), len(power))]))
-		if ratio := power[i] / around[len(around)/2]; ratio > min(prominence, threshold) {
-			peak, prominence, found = i, ratio, ratio > threshold
-		}
-	}
-	return perPeak * span / float64(peak), cycles
-}
-
-// periodogram returns |Σ y·exp(2πi·f·t)|² at the first multiples f of step, zero included.
-func periodogram(t, y []float64, step float64, count int) []float64 {
-	work := dense.New(5, len(t))
-	re, im, cos, sin, spare := work.Row(0), work.Row(1), work.Row(2), work.Row(3), work.Row(4)
-	copy(re, y)
-	for i, v := range t {
-		sin[i], cos[i] = math.Sincos(2 * math.Pi * step * v)
-	}
-	power := make([]float64, count)
-	for f := range power {
-		power[f] = math.Pow(simd.Sum(re), 2) + math.Pow(simd.Sum(im), 2)
-		simd.Mul(spare, im, sin)
-		simd.Mul(im, im, cos)
-		simd.AddMul(im, re, sin)
-		simd.Mul(re, re, cos)
-		simd.Sub(re, re, spare)
-	}
-	return power
 }

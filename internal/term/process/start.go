@@ -7,43 +7,52 @@ import (
 
 	"github.com/vgauss/vgauss/internal/kernel"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/warp"
 	"github.com/vgauss/vgauss/site"
 )
 
-// findStart returns hyperparameters from which a search on all rows is short.
-func (s *search) findStart() (setting, error) {
-	start := setting{fitMean: s.Units.Standardized && outputs(s.Site) == 1}
-	start = start.startedOn(s.Site, s.sample)
-	p := s.newPilot(start)
-	k, err := kernel.Parse(cmp.Or(s.Kernel, "se"), p.domain)
+// findStarts returns the structures to fit, the most probable first, each with hyperparameters from which a search on
+// all rows is short. From then on the rows are warped.
+func (s *search) findStarts() ([]alternative, error) {
+	start := setting{fitMean: s.Units.Standardized && outputs(s.Site) == 1}.startedOn(s.Site, s.sample)
+	p, k, err := s.newPilot(start)
 	if err != nil {
-		return start, err
+		return nil, err
 	}
-	if start = start.withKernel(k); start.learned == nil {
-		return start, nil
-	} else if outputs(s.Site) > 1 {
-		return s.startClasses(start)
-	}
-	best, err := p.run(p.withPeriods(p.bare.withKernel(k)))
-	if err == nil && s.Kernel == "" && !s.Optimize {
-		best, err = p.weighSeries(best)
-	}
-	if err == nil && s.Kernel == "" && !s.Optimize {
-		best, err = p.weighLevels(best)
+	start = start.withKernel(k)
+	starts, warps := []alternative{{start, 1}}, p.warps
+	switch {
+	case len(start.learned) == 0:
+	case outputs(s.Site) > 1:
+		starts[0].start, warps, err = p.startClasses(start)
+	default:
+		starts, warps, err = p.startOne(start)
 	}
 	if err != nil {
-		return start, err
+		return nil, err
 	}
-	if s.gaussian() {
-		best.site = p.startScale(best.site, best)
-		start = best.setting
-	} else {
-		start = p.handOver(best, start)
+	return starts, s.applyWarps(warps, starts)
+}
+
+// startOne starts a model of one latent function, from regressions.
+func (p pilot) startOne(start setting) ([]alternative, warp.Set, error) {
+	plain, err := p.run(p.withPeriods(p.bare.withKernel(start.kernel)))
+	if err != nil {
+		return nil, warp.Set{}, err
 	}
-	if s.Site.Traits().Target == site.Binary {
-		start = start.capped(50)
+	candidates, warps, err := p.compare(plain)
+	if err != nil {
+		return nil, warps, err
 	}
-	return start, nil
+	starts := p.alternatives(candidates)
+	for k := range starts {
+		if p.gaussian() {
+			starts[k].start.site = p.startScale(starts[k].start.site, candidates[k].optimum)
+		} else {
+			starts[k].start = p.handOver(candidates[k].optimum, start)
+		}
+	}
+	return starts, warps, nil
 }
 
 // startedOn returns h with the likelihood s, a constant mean and the priors' units, all started from the rows of b.
@@ -59,17 +68,30 @@ func (h setting) startedOn(s site.Site, b *rows.Block) setting {
 	return h
 }
 
-// startClasses starts a softmax, for which no regression stands in, by a sparse fit to a sample
-// with the inducing inputs held still.
-func (s *search) startClasses(start setting) (setting, error) {
+// startClasses starts a softmax, for which no regression stands in, by sparse fits to a sample with the inducing
+// inputs held still. It compares the inputs' warps by those fits.
+func (p pilot) startClasses(start setting) (setting, warp.Set, error) {
 	start = start.capped(10) // the iterations of each solve grow with the amplitude
-	n := min(s.sample.Len(), s.pilotRows(usualPilot))
-	e := effort{stage: fmt.Sprintf("start on %d rows", n), tolerance: 2e-3 * float64(n), iterations: min(s.iterations(20), 20)}
-	best, err := s.maximize(s.sparseSolver(rows.NewLocal(s.sample.Slice(0, n))), s.withInducing(start), e)
-	return best.setting, err
+	n := min(p.sample.Len(), p.pilotRows(usualPilot))
+	e := effort{stage: fmt.Sprintf("start on %d rows", n), tolerance: 2e-3 * float64(n), iterations: min(p.iterations(20), 20)}
+	fit := func(from setting, warps warp.Set) (optimum, error) {
+		data := warps.Apply(p.balanced.Slice(0, n))
+		from = p.withInducing(from, data, min(p.size, max(32, 256/outputs(p.Site))))
+		return p.maximize(p.sparseSolver(rows.NewLocal(data)), from, e)
+	}
+	best, err := fit(start, p.warps)
+	if err != nil || p.symmetric == nil {
+		return best.setting, p.warps, err
+	}
+	warps := warp.Set{Inputs: p.symmetric}
+	rival, err := fit(shortened(best.setting), warps)
+	if rival.beats(best, -inputsLogPrior) {
+		return rival.setting, warps, err
+	}
+	return best.setting, p.warps, err
 }
 
-// capped returns h with no amplitude free to exceed its typical size by more than a factor. Separated
+// capped returns h with no amplitude free to exceed its typical size by more than a factor. Without a prior, separated
 // classes would raise it far past where probabilities saturate.
 func (h setting) capped(factor float64) setting {
 	h.kernel = h.kernel.With(h.kernel.Values())
@@ -82,40 +104,62 @@ func (h setting) capped(factor float64) setting {
 	return h
 }
 
-func (s *search) newPilot(start setting) pilot {
-	p := pilot{search: s, data: s.sample, bare: start, domain: kernel.Domain{Units: s.Units, Custom: s.Custom, Amplitude: 2}}
-	if !s.Units.Standardized {
-		p.domain.Spread = spreads(s.sample)
+// newPilot returns the pilot, and the kernel as it was named or else "se".
+func (s *search) newPilot(start setting) (pilot, *kernel.Kernel, error) {
+	p := pilot{search: s, unwarped: s.balanced, bare: start, time: axis{column: -1}}
+	p.domain = kernel.Domain{Units: s.Units, Custom: s.Custom, Amplitude: start.spread}
+	if outputs(s.Site) == 1 {
+		p.standIn()
 	}
-	if outputs(s.Site) > 1 {
-		return p
+	text := cmp.Or(s.Kernel, "se")
+	k, err := kernel.Parse(text, p.domain)
+	if err != nil {
+		return p, nil, err
 	}
-	p.data, p.repeats = distinctRows(s.sample)
-	if !s.gaussian() {
-		p.data = workingRows(p.data, start.site)
-		noise := site.Gaussian(1).With(site.Parameter{Name: "scale", Value: 1, Learned: true})
-		p.bare = p.bare.startedOn(noise, p.data)
-		if s.Site.Traits().Target.Discrete() { // labels are never free of noise, however neatly they repeat
+	if s.Warp != nil || s.Kernel == "" {
+		p.time = findTime(s.sample, s.Units)
+	}
+	if s.Warp != nil {
+		p.warps.Inputs, p.symmetric = warp.Inputs(s.sample, p.warpable(k))
+	}
+	p.data = p.warps.Apply(p.unwarped)
+	p.domain.Spread = bulkSpreads(p.warps.Apply(s.sample), s.Units)
+	k, err = kernel.Parse(text, p.domain)
+	return p, k, err
+}
+
+// standIn sets the pilot's rows and its Gaussian noise.
+func (p *pilot) standIn() {
+	p.unwarped, p.repeats = distinctRows(p.unwarped)
+	if !p.gaussian() {
+		p.unwarped = workingRows(p.unwarped, p.bare.site)
+		p.bare = p.bare.startedOn(site.Gaussian(1).With(site.Parameter{Name: "scale", Value: 1, Learned: true}), p.unwarped)
+		if p.Site.Traits().Target.Discrete() { // labels are never free of noise, however neatly they repeat
 			scale, _ := p.bare.site.Parameter("scale")
 			scale.Lower = scale.Value * 0.7
 			p.bare.site = p.bare.site.With(scale)
 		}
 	}
-	p.domain.Amplitude = deviationAbout(p.data, p.bare.mean)
-	return p
+	p.domain.Amplitude = deviationAbout(p.unwarped, p.bare.mean)
+	if p.Site.Traits().Classes > 0 { // a stand-in for a rare class hardly varies, but its log odds may
+		p.domain.Amplitude = max(p.domain.Amplitude, 2)
+	}
 }
 
 // handOver returns the start of a fit under a likelihood that is not Gaussian, from its pilot's result.
 func (p pilot) handOver(best optimum, start setting) setting {
 	from := shortened(best.setting).editKernel(func(q kernel.Parameter) float64 {
-		if q.Role == kernel.Amplitude {
-			return max(q.Value, q.Typical-2)
+		if q.Role == kernel.Amplitude && best.priors == nil {
+			return max(q.Value, q.Typical-1)
 		}
 		return q.Value
 	})
 	start.kernel, start.learned, start.priors, start.site = from.kernel, from.learned, from.priors, p.startScale(start.site, best)
 	if start.site.Traits().Scaled {
 		start.mean, start.units = from.mean, from.units
+	}
+	if p.Site.Traits().Target == site.Binary {
+		start = start.capped(50)
 	}
 	return start
 }

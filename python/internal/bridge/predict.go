@@ -50,7 +50,8 @@ func gather(name string, p *vgauss.Predictions, value func(*vgauss.Prediction) f
 func (r *request) mean(ctx context.Context) (result, error) {
 	m := r.model()
 	traits := m.Traits()
-	if traits.Link == site.IdentityLink && !r.Spread {
+	isLatent := traits.Link == site.IdentityLink && !m.WarpsTarget()
+	if isLatent && !r.Spread {
 		means, findings, err := m.PredictLatent(ctx, r.table)
 		return columns(table.Numbers("mean", means)), cmp.Or(err, r.unusable(findings))
 	}
@@ -59,7 +60,7 @@ func (r *request) mean(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	mean := gather("mean", p, func(p *vgauss.Prediction) float64 {
-		if traits.Link == site.IdentityLink {
+		if isLatent {
 			return p.LatentMean
 		}
 		return p.Mean

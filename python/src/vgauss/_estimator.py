@@ -141,6 +141,8 @@ class Estimator(BaseEstimator):
         if self.index_base not in (None, 0, 1):
             raise ValueError(f"index_base must be 0 or 1, not {self.index_base!r}")
         options = {"model": self._kind, "missing": "error", **_given(**self.get_params(deep=False))}
+        if "transformation" in options:
+            options["transform"] = options.pop("transformation")
         if "positive" in options:
             options["positive"] = label(options["positive"])
         for name in options.keys() & {"ignore", "levels", "text"}:

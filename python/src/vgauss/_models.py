@@ -44,6 +44,7 @@ class Process(Estimator):
     kernel: str | None = None
     inducing: int | None = None
     method: str | None = None
+    transformation: str | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -109,7 +110,8 @@ class GPRegressor(Regressor, Process):
     """A Gaussian process of numbers, exact or sparse, whose hyperparameters are learned unless they are given.
 
     The parameters are the flags of `vgauss fit --model gp`, with the same values, such as
-    `kernel="matern52 + periodic(year, period=1)"`, `likelihood="student_t"` or `inducing=256`.
+    `kernel="matern52 + periodic(year, period=1)"`, `likelihood="student_t"` or `inducing=256`. `--transform` is
+    `transformation`, since scikit-learn takes anything with a `transform` for a transformer.
     """
 
 
@@ -137,6 +139,7 @@ class VDMGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Regresso
     inducing: int | None = None
     projection: str | None = None
     projection_prior: str | None = None
+    transformation: str | None = None
 
     def transform(self, X: Any) -> Floats:
         """Each row's coordinate along each direction that the model found, or one column of zeros if it found none."""
