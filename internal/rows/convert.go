@@ -41,3 +41,11 @@ func Compress(m dense.Matrix) *Sparse {
 	}
 	return h
 }
+
+// AsSparse returns h itself if it is sparse, and otherwise its non-zeros.
+func AsSparse(h Matrix) *Sparse {
+	if sparse, ok := h.(*Sparse); ok {
+		return sparse
+	}
+	return Compress(AsDense(h))
+}
