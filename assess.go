@@ -8,7 +8,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/assess"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
@@ -194,7 +194,7 @@ func (m *Model) densities(ctx context.Context, a *Assessment, observed *formula.
 // there are. Given other rows it can only repeat what the fit found.
 func (m *Model) assessApproximation(ctx context.Context, a *Assessment, source *rows.Local) (err error) {
 	a.Importance = m.record.Checks.Importance
-	p, ok := m.posterior.Mode.(*linear.Conditional)
+	p, ok := m.posterior.Mode.(*model.Conditional)
 	if !ok {
 		a.Exact = m.record.Model == "gp" && m.traits.Quadratic && m.posterior.Mode.Report().Inducing == 0
 		return nil

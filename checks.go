@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 )
@@ -122,7 +122,7 @@ func poissonPearson(f *posterior.Predictor, b *rows.Block) (sum float64) {
 // approximation is not exact.
 func (m *Model) checkIfCheap(ctx context.Context, t training, seed uint64) (err error) {
 	const budget = 1e8
-	p, ok := m.posterior.Mode.(*linear.Conditional)
+	p, ok := m.posterior.Mode.(*model.Conditional)
 	if !ok || p.IsExact() {
 		return nil
 	}

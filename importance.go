@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/vgauss/vgauss/internal/diagnose"
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
@@ -38,8 +38,8 @@ func (m *Model) CheckApproximation(ctx context.Context, training *table.Table, d
 }
 
 func (m *Model) importance(ctx context.Context, training rows.Source, draws int, seed uint64) (*Importance, error) {
-	p, ok := m.posterior.Mode.(*linear.Conditional)
-	if !ok || p.Dimension() > linear.MaxRatioDimension {
+	p, ok := m.posterior.Mode.(*model.Conditional)
+	if !ok || p.Dimension() > model.MaxRatioDimension {
 		return nil, nil
 	}
 	weighed, err := p.Weigh(ctx, training, draws, seed)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/hyper"
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
@@ -66,14 +66,14 @@ func fitLinear(ctx context.Context, p *problem, o *Options) (*posterior.Posterio
 	if err != nil {
 		return nil, err
 	}
-	return linear.Fit(ctx, p.source, linear.Options{
+	return model.Fit(ctx, p.source, model.Options{
 		Site: p.likelihood, Method: p.method, Layout: p.recipe.Layout(), Control: p.control,
 		Prior: o.Prior, PriorSite: o.Custom.Prior, Covariance: o.Covariance, Form: form,
 	})
 }
 
 func restoreLinear(recipe *formula.Recipe) posterior.Restorer {
-	return linear.Restorer(recipe.Layout())
+	return model.Restorer(recipe.Layout())
 }
 
 func fitGP(ctx context.Context, p *problem, o *Options) (*posterior.Posterior, error) {

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/site"
@@ -22,7 +22,7 @@ type Model struct {
 	classes   []string
 	seconds   *Seconds // nil unless it was fitted in this process
 
-	coefficients func() *linear.Table // nil for a model that has none
+	coefficients func() *model.Table // nil for a model that has none
 	servers      sync.Pool
 }
 
@@ -49,7 +49,7 @@ func newModel(r record, p *posterior.Posterior) *Model {
 		m.classes = []string{"0", "1"} // of one trial
 	}
 	m.servers.New = func() any { return &server{Predictor: p.NewPredictor(), row: m.recipe.NewRow()} }
-	m.coefficients = sync.OnceValue(func() *linear.Table { return linear.NewTable(p) })
+	m.coefficients = sync.OnceValue(func() *model.Table { return model.NewTable(p) })
 	return m
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/kernel"
@@ -116,7 +116,7 @@ func (o *Options) parse() (c choices, err error) {
 	if c.method, err = solve.ParseMethod(o.Method); err != nil {
 		return c, err
 	}
-	return c, cmp.Or(o.request(false).Validate(), linear.Options{Prior: o.Prior, Covariance: o.Covariance}.Validate())
+	return c, cmp.Or(o.request(false).Validate(), model.Options{Prior: o.Prior, Covariance: o.Covariance}.Validate())
 }
 
 // kind returns the kind of model asked for, having checked that it takes every option given.

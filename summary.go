@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/internal/vdmgp"
 	"github.com/vgauss/vgauss/site"
@@ -67,7 +67,7 @@ type Coefficient struct {
 	Upper float64 `json:"upper"`
 }
 
-func convertCoefficients(list []linear.Coefficient) []Coefficient {
+func convertCoefficients(list []model.Coefficient) []Coefficient {
 	converted := make([]Coefficient, len(list))
 	for i, c := range list {
 		converted[i] = Coefficient(c)
@@ -122,7 +122,7 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 	if m.seconds != nil {
 		s.Seconds = new(*m.seconds)
 	}
-	if p, ok := m.posterior.Mode.(*linear.Conditional); ok {
+	if p, ok := m.posterior.Mode.(*model.Conditional); ok {
 		t := m.coefficients()
 		s.Prior, s.Coefficients, s.GroupEffects = p.Prior(), convertCoefficients(t.Coefficients(level)), convertCoefficients(t.GroupEffects(level))
 	}
@@ -154,7 +154,7 @@ func (m *Model) hyperparameters(level float64) []Hyperparameter {
 
 func (m *Model) likelihoodParameters() []Hyperparameter {
 	list := []Hyperparameter{}
-	if _, isLinear := m.posterior.Mode.(*linear.Conditional); isLinear && m.traits.Target == site.Ordered {
+	if _, isLinear := m.posterior.Mode.(*model.Conditional); isLinear && m.traits.Target == site.Ordered {
 		return list // its cut points are among the coefficients
 	}
 	for _, p := range m.posterior.Mode.Site().Rescale(m.recipe.TargetScale).Parameters() {

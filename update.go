@@ -12,21 +12,28 @@ import (
 )
 
 // Update returns the model that a fit to the earlier rows and the added ones would give, at the same
-// hyperparameters and scaling. It starts from the stored posterior.
+// hyperparameters and scaling. It starts from the stored posterior. The rows may be in new groups.
 //
 // Previous holds the earlier rows. It may be nil where the posterior says all that they do, or the
 // model keeps them; otherwise the error is [ErrNeedPrevious]. Without it the checks are not run.
 func (m *Model) Update(ctx context.Context, added, previous *table.Table) (*Model, error) {
 	start := time.Now()
-	later, err := m.observeAdded(ctx, added)
+	recipe, later, err := m.observeAdded(ctx, added)
 	if err != nil {
 		return nil, err
 	}
-	all, more := trainingOf(later), posterior.Addition{Recipe: m.recipe, Added: later.Source}
+	all, more := trainingOf(later), posterior.Addition{Recipe: recipe, Added: later.Source}
 	if previous != nil {
 		held, err := m.recognize(ctx, previous)
 		if err != nil {
 			return nil, fmt.Errorf("--previous: %w", err)
+		}
+		if recipe != m.recipe {
+			observed, err := recipe.Observations(ctx, previous)
+			if err != nil {
+				return nil, err
+			}
+			held = trainingOf(observed)
 		}
 		all, more.Previous = held.followedBy(all, previous.Len()), held.source
 	}
@@ -34,13 +41,13 @@ func (m *Model) Update(ctx context.Context, added, previous *table.Table) (*Mode
 	if err != nil {
 		return nil, err
 	}
-	r := m.recordWith(later, added.Notes)
+	r := m.recordWith(recipe, later, added.Notes)
 	if r.Recipe, err = r.Recipe.Including(ctx, later.Source); err != nil {
 		return nil, err
 	}
 	updated, fitted := newModel(r, p), time.Now()
 	if earlier := m.record.Checksum; earlier != nil {
-		checksum, err := m.recipe.Checksum(ctx, later.Source)
+		checksum, err := recipe.Checksum(ctx, later.Source)
 		if err != nil {
 			return nil, err
 		}
@@ -60,8 +67,9 @@ func (m *Model) Update(ctx context.Context, added, previous *table.Table) (*Mode
 }
 
 // recordWith returns the model's record with more rows, and no checks.
-func (m *Model) recordWith(added *formula.Encoded, notes []string) record {
+func (m *Model) recordWith(recipe *formula.Recipe, added *formula.Encoded, notes []string) record {
 	r := m.record
+	r.Recipe = recipe
 	for i, y := range added.Y {
 		weight := valueOr(added.Weight, i, 1) * valueOr(added.Trials, i, 1)
 		r.Weight += weight
@@ -73,21 +81,29 @@ func (m *Model) recordWith(added *formula.Encoded, notes []string) record {
 	return r
 }
 
-// observeAdded returns the rows to add, which must fit the model's columns as they are.
-func (m *Model) observeAdded(ctx context.Context, t *table.Table) (*formula.Encoded, error) {
+// observeAdded returns the rows to add, and the recipe that knows any new groups among them.
+func (m *Model) observeAdded(ctx context.Context, t *table.Table) (*formula.Recipe, *formula.Encoded, error) {
 	added, err := m.observe(ctx, t)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, f := range added.Findings {
-		if f.Cause == formula.UnseenLevel || f.Cause == formula.NewLevel || f.Cause == formula.NewGroup {
+		if f.Cause == formula.UnseenLevel || f.Cause == formula.NewLevel {
 			example := f.Examples[0]
-			return nil, &DataError{Row: example.Row, Column: f.Column,
+			return nil, nil, &DataError{Row: example.Row, Column: f.Column,
 				Cause: fmt.Sprintf("the model has no coefficient for the new level %q, and an update adds none: fit all rows afresh", example.Value)}
 		}
 	}
 	if added.Len() == 0 {
-		return nil, noRows(added.Findings, "rows to add")
+		return nil, nil, noRows(added.Findings, "rows to add")
 	}
-	return added, nil
+	if added.NewGroups == 0 {
+		return m.recipe, added, nil
+	}
+	recipe, err := m.recipe.WithGroups(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	added, err = recipe.Observations(ctx, t)
+	return recipe, added, err
 }

@@ -62,7 +62,7 @@ func (o Options) internal() (solve.Options, error) {
 	form, err := covar.Import(o.Form)
 	options := solve.Options{
 		Form: form, Method: solve.Method(o.Method), Tolerance: o.Tolerance, IndependentClasses: o.IndependentClasses,
-		Control: hyper.Control{MaxIterations: o.MaxIterations, Seed: o.Seed},
+		Control: hyper.Control{Optimize: true, MaxIterations: o.MaxIterations, Seed: o.Seed},
 	}
 	if o.Start != nil {
 		options.Start = o.Start.internal()

@@ -9,8 +9,8 @@
 //
 // to about 1e-8 at any variance. A [Rule] fills the same three numbers for
 // Laplace's method, the local bound or expectation propagation. [Predictive] is
-// the distribution of a new observation. The softmax likelihood has several
-// outputs a row, and so has its own [SoftmaxBound] and [ClassAverager].
+// the distribution of a new observation. A likelihood of several predictors,
+// such as the softmax, gives them through [ExpectJoint].
 //
 // To add a likelihood, write one file with a family (its traits, parameters and
 // start) and a density, and list the family in families.go. The density needs

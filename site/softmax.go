@@ -5,13 +5,14 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Softmax is the likelihood P(y = k) ∝ exp(fₖ) of classes 0 to classes−1. As f has
-// several entries, use SoftmaxBound and ClassAverager in place of Expect,
+// several entries, use ExpectJoint and ClassAverager in place of Expect,
 // LogDensity and Predictive, which panic.
 func Softmax(classes int) Site { return softmaxFamily.fixed().WithClasses(classes) }
 
@@ -19,15 +20,40 @@ var softmaxFamily = &family{
 	name:            "softmax",
 	traits:          Traits{Link: SoftmaxLink, Target: Categorical, LogConcave: true},
 	classParameters: func(int) []Parameter { return nil },
-	density:         func([]Parameter) density { return multiOutput{} },
+	density:         func([]Parameter) density { return softmax{} },
 }
 
-type multiOutput struct{}
+type softmax struct{}
 
-func (multiOutput) observe(y, _ float64) observation { return observation{y: y, width: 1} }
+func (softmax) observe(y, _ float64) observation { return observation{y: y, width: 1} }
 
-func (multiOutput) log(observation, float64) float64 {
-	panic(misuse("softmax has several outputs a row: use SoftmaxBound or ClassAverager"))
+func (softmax) predictors(classes int) int { return max(classes, 1) }
+
+// expectJoint gives the bound of [SoftmaxBound], whose slope is e_y − p and whose curvature is diag(p) − ppᵀ.
+func (softmax) expectJoint(b JointBatch, out JointTerms) {
+	p, classes := out.Slope, len(b.Mean)
+	NewSoftmaxBound(classes).lines(out.Value, p, b)
+	for at, line := range out.Curvature {
+		if line == nil {
+			continue
+		}
+		k, l := at/classes, at%classes
+		simd.Mul(line, p[k], p[l])
+		simd.Scale(line, -1, line)
+		if k == l {
+			simd.Add(line, line, p[k])
+		}
+	}
+	for _, line := range p {
+		simd.Scale(line, -1, line)
+	}
+	for i, class := range b.Y {
+		p[int(class)][i]++
+	}
+}
+
+func (softmax) log(observation, float64) float64 {
+	panic(misuse("softmax has several outputs a row: use ExpectJoint or ClassAverager"))
 }
 
 // fewClasses is the length up to which a vector kernel costs more than it saves.

@@ -6,17 +6,9 @@ import (
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
-// SoftmaxLines holds the marginals of many rows, as lines with an entry for each row.
-type SoftmaxLines struct {
-	Class []float64
-	Mean  [][]float64 // a line for each class
-	// Covariance has a line for each pair of classes, row-major; nil stands for zeros.
-	Covariance [][]float64
-}
-
-// Lines is [SoftmaxBound.Row] for many rows: it sets value, and a line of p for each class. The
+// lines is [SoftmaxBound.Row] for many rows: it sets value, and a line of p for each class. The
 // plain iteration runs across the vector lanes, and only the rows that it leaves go one by one.
-func (b *SoftmaxBound) Lines(value []float64, p [][]float64, rows SoftmaxLines) {
+func (b *SoftmaxBound) lines(value []float64, p [][]float64, rows JointBatch) {
 	const (
 		rounds   = 16
 		fewLeft  = 32 // one row in so many costs as much, taken alone, as another round
@@ -58,7 +50,7 @@ func (b *SoftmaxBound) Lines(value []float64, p [][]float64, rows SoftmaxLines) 
 			}
 		}
 	}
-	for i, class := range rows.Class[:n] {
+	for i, class := range rows.Y[:n] {
 		if value[i] += rows.Mean[int(class)][i]; !(miss[i] <= accuracy) {
 			value[i] = b.rowOf(i, p, rows)
 		}
@@ -66,9 +58,9 @@ func (b *SoftmaxBound) Lines(value []float64, p [][]float64, rows SoftmaxLines) 
 }
 
 // product sets dst to entry c of each row's V·p.
-func (l SoftmaxLines) product(dst []float64, c int, p [][]float64) {
+func (b JointBatch) product(dst []float64, c int, p [][]float64) {
 	clear(dst)
-	for j, line := range l.Covariance[c*len(p):][:len(p)] {
+	for j, line := range b.Covariance[c*len(p):][:len(p)] {
 		if line != nil {
 			simd.AddMul(dst, line, p[j])
 		}
@@ -76,7 +68,7 @@ func (l SoftmaxLines) product(dst []float64, c int, p [][]float64) {
 }
 
 // rowOf is Row for row i of the lines.
-func (b *SoftmaxBound) rowOf(i int, p [][]float64, rows SoftmaxLines) float64 {
+func (b *SoftmaxBound) rowOf(i int, p [][]float64, rows JointBatch) float64 {
 	k := b.classes
 	space := b.line(k * (k + 2))
 	mean, share, covariance := space[:k], space[k:2*k], space[2*k:]
@@ -86,7 +78,7 @@ func (b *SoftmaxBound) rowOf(i int, p [][]float64, rows SoftmaxLines) float64 {
 	for j, line := range rows.Covariance {
 		covariance[j] = at(line, i, 0)
 	}
-	value := b.Row(int(rows.Class[i]), mean, covariance, share)
+	value := b.Row(int(rows.Y[i]), mean, covariance, share)
 	for c, line := range p {
 		line[i] = share[c]
 	}

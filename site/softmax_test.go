@@ -97,7 +97,7 @@ func TestClassInformationMatchesLogistic(t *testing.T) {
 	}
 }
 
-func TestSoftmaxLinesMatchRows(t *testing.T) {
+func TestJointBatchMatchRows(t *testing.T) {
 	const classes, n = 4, 100
 	random := rand.New(rand.NewPCG(3, 4))
 	lines := func(count int) (all [][]float64) {
@@ -107,9 +107,9 @@ func TestSoftmaxLinesMatchRows(t *testing.T) {
 		return all
 	}
 	for _, widest := range []float64{0, 1e-3, 0.3, 50} {
-		rows := SoftmaxLines{Class: make([]float64, n), Mean: lines(classes), Covariance: lines(classes * classes)}
+		rows := JointBatch{Y: make([]float64, n), Mean: lines(classes), Covariance: lines(classes * classes)}
 		for i := range n {
-			rows.Class[i] = float64(i % classes)
+			rows.Y[i] = float64(i % classes)
 			for k := range classes {
 				rows.Mean[k][i] = 3 * random.NormFloat64()
 				for j := range classes {
@@ -118,7 +118,7 @@ func TestSoftmaxLinesMatchRows(t *testing.T) {
 			}
 		}
 		b, got, p, want := NewSoftmaxBound(classes), make([]float64, n), lines(classes), lines(classes)
-		b.Lines(got, p, rows)
+		b.lines(got, p, rows)
 		for i := range n {
 			if value := b.rowOf(i, want, rows); !near(got[i], value, 1e-12) || !near(p[1][i], want[1][i], 1e-8) {
 				t.Errorf("variances to %v, row %d: got %v and p = %v, want %v and %v", widest, i, got[i], p[1][i], value, want[1][i])

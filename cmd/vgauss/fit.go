@@ -10,8 +10,8 @@ import (
 	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/covar"
 	"github.com/vgauss/vgauss/internal/kernel"
-	"github.com/vgauss/vgauss/internal/linear"
 	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/term"
 	"github.com/vgauss/vgauss/internal/vdmgp"
 	"github.com/vgauss/vgauss/read"
 	"github.com/vgauss/vgauss/site"
@@ -62,7 +62,7 @@ func addModelFlags(cmd *cobra.Command, o *vgauss.Options) {
 	flags.StringVar(&o.Formula, "formula", "", "the model in R's notation, such as 'y ~ x + log(z) + (1 | g)'")
 	choice(&o.Model, "model", " (default linear)", vgauss.Models()...)
 	choice(&o.Likelihood, "likelihood", " (default from the target)", site.Names()...)
-	choice(&o.Prior, "prior", " (default from the size of the data)", linear.PriorNames()...)
+	choice(&o.Prior, "prior", " (default from the size of the data)", term.PriorNames()...)
 	choice(&o.Covariance, "covariance", " (default auto)", covar.Names()...)
 	choice(&o.Method, "method", " (default gkl)", "gkl", "laplace", "vb", "ep")
 	choice(&o.Hyperparameters, "hyperparameters", " (default integrate)", "integrate", "optimize")

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/diagnose"
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -100,7 +100,7 @@ func (c *Comparison) add(e, best Entrant) {
 			note(fmt.Sprintf("is measured against the best without %d rows that cannot be left out", skipped))
 		}
 	}
-	if p, ok := e.Posterior.Mode.(*linear.Conditional); ok && p.Prior() == "flat" {
+	if p, ok := e.Posterior.Mode.(*model.Conditional); ok && p.Prior() == "flat" {
 		c.EvidenceComparable = false
 		note("has a flat prior, so its evidence is not comparable")
 	} else if !e.standing.IsLowerBound {

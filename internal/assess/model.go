@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/site"
 )
@@ -15,14 +15,14 @@ import (
 type Model struct {
 	Recipe       *formula.Recipe
 	Posterior    *posterior.Posterior
-	Coefficients func() *linear.Table // returns nil for a model that has none
+	Coefficients func() *model.Table // returns nil for a model that has none
 
 	traits site.Traits
 	inputs []formula.Input
 }
 
 // NewModel returns a model to assess.
-func NewModel(recipe *formula.Recipe, p *posterior.Posterior, coefficients func() *linear.Table) *Model {
+func NewModel(recipe *formula.Recipe, p *posterior.Posterior, coefficients func() *model.Table) *Model {
 	return &Model{recipe, p, coefficients, p.Mode.Site().Traits(), recipe.Inputs(false)}
 }
 

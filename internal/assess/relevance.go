@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/internal/linear"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
@@ -62,8 +62,8 @@ func (m *Model) byRelevance(ctx context.Context, inputs []*input, t *table.Table
 }
 
 // coefficientColumns yields the coefficients of a linear model that multiply inputs, each with its column.
-func (m *Model) coefficientColumns() iter.Seq2[linear.Coefficient, rows.Column] {
-	return func(yield func(linear.Coefficient, rows.Column) bool) {
+func (m *Model) coefficientColumns() iter.Seq2[model.Coefficient, rows.Column] {
+	return func(yield func(model.Coefficient, rows.Column) bool) {
 		if m.Coefficients() == nil {
 			return
 		}

@@ -9,15 +9,6 @@ import (
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
-// Blends reports whether the form is a pattern on the Cholesky factor, so that [Blend] applies to its members.
-func Blends(form Form) bool {
-	switch form.(type) {
-	case Diagonal, Chevron, Banded, Sparse, Mask:
-		return true
-	}
-	return false
-}
-
 // Blend returns the covariance whose factor lies a step along the way from one member's to that of another found from it.
 // The step may pass 1. It needs no product with A, and a short step gains if the second member is the better.
 // Two chevrons must share their full rows, which an [Ascent] moves.

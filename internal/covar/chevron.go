@@ -5,6 +5,7 @@ import (
 
 	public "github.com/vgauss/vgauss/covar"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/krylov"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -18,6 +19,18 @@ import (
 type Chevron public.Chevron
 
 func (f Chevron) String() string { return public.Chevron(f).String() }
+
+// Traits implements [Form].
+func (f Chevron) Traits() Traits {
+	return Traits{Width: f.K, ExactUpTo: f.K + 1, Concave: true, Blends: true}
+}
+
+// Cost implements [Form].
+func (f Chevron) Cost(s Size) cost.Estimate {
+	n, d, _ := s.floats()
+	k := s.width(f.K)
+	return s.implicit(k, 7*d*k+2*n*k)
+}
 
 // Best implements [Form].
 func (f Chevron) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {

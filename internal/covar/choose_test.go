@@ -7,6 +7,7 @@ import (
 
 	public "github.com/vgauss/vgauss/covar"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/spec"
 )
 
@@ -37,7 +38,7 @@ func TestAutoTakesTheRichestFormThatSuits(t *testing.T) {
 		{20_000, 20_000, 0}:                Chevron{K: 16},
 		{1_000_000, 1_000_000, 50_000_000}: Diagonal{},
 	} {
-		if got, err := chooseWithin(Auto{}, size, 16e9); got != want || err != nil {
+		if got, err := chooseWithin(Auto{}, size, cost.Model{Memory: 16e9}); got != want || err != nil {
 			t.Errorf("%+v: got %v, %v; want %v", size, got, err, want)
 		}
 	}
@@ -46,18 +47,18 @@ func TestAutoTakesTheRichestFormThatSuits(t *testing.T) {
 func TestTooLargeAProblemIsRefusedWithAdvice(t *testing.T) {
 	size := Size{1_000_000, 1_000_000, 50_000_000}
 	for _, form := range []Form{Full{}, Chevron{K: 5000}, Banded{K: 1 << 40}, Factor{1000}} {
-		if _, err := chooseWithin(form, size, 16e9); err == nil || !strings.Contains(err.Error(), "16 GB: diagonal fits, in about") {
+		if _, err := chooseWithin(form, size, cost.Model{Memory: 16e9}); err == nil || !strings.Contains(err.Error(), "16 GB: diagonal fits, in about") {
 			t.Errorf("%v: got %v", form, err)
 		}
 	}
-	if _, err := chooseWithin(nil, size, 1e6); err == nil || !strings.Contains(err.Error(), "no form fits") {
+	if _, err := chooseWithin(nil, size, cost.Model{Memory: 1e6}); err == nil || !strings.Contains(err.Error(), "no form fits") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestAFormThatCannotApplyIsRefused(t *testing.T) {
 	mask := NewMask([][]int{{1}, nil})
-	for _, form := range []Form{mask, NewGroups([]int32{-1, 0}), Chevron{}, Subspace{-1}} {
+	for _, form := range []Form{mask, Chevron{}, Subspace{-1}} {
 		if _, err := Choose(form, Size{Rows: 5, Coefficients: 3}); err == nil {
 			t.Errorf("%v was accepted", form)
 		}

@@ -7,7 +7,6 @@
 // With S = CᵀC for a triangular C, and d coefficients:
 //
 //	Full       any S
-//	Groups     full rows of C for the fixed effects, then a block for each group: exact for such models
 //	Diagonal   C diagonal
 //	Banded     k entries in each row of C
 //	Sparse     each coefficient's k strongest couplings

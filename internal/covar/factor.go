@@ -6,6 +6,7 @@ import (
 
 	public "github.com/vgauss/vgauss/covar"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/krylov"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -18,6 +19,16 @@ import (
 type Factor public.Factor
 
 func (f Factor) String() string { return public.Factor(f).String() }
+
+// Traits implements [Form].
+func (f Factor) Traits() Traits {
+	return Traits{Width: f.K}
+}
+
+// Cost implements [Form].
+func (f Factor) Cost(s Size) cost.Estimate {
+	return s.onEigenvectors(f.K)
+}
 
 // Best implements [Form].
 func (f Factor) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {

@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	public "github.com/vgauss/vgauss/covar"
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/spec"
 )
@@ -50,6 +51,16 @@ func Import(form public.Form) (Form, error) {
 type custom struct{ form public.Custom }
 
 func (f custom) String() string { return f.form.String() }
+
+// Traits implements [Form].
+func (f custom) Traits() Traits {
+	return Traits{Width: 1, Concave: true, NeedsDense: true}
+}
+
+// Cost implements [Form].
+func (f custom) Cost(s Size) cost.Estimate {
+	return s.Dense()
+}
 
 // Best implements [Form]. It needs a [Dense] precision.
 func (f custom) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {

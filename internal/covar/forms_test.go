@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -101,16 +100,15 @@ func best(t *testing.T, form Form, a Precision, previous Covariance) Covariance 
 }
 
 func everyForm(d, k int) []Form {
-	later, block := make([][]int, d), make([]int32, d)
+	later := make([][]int, d)
 	for j := range d {
-		block[j] = int32(min(j%5, 1) - 1)
 		for column := j + 3; column < d; column += 7 {
 			later[j] = append(later[j], column)
 		}
 	}
 	mask := NewMask(later)
 	return []Form{
-		Diagonal{}, Banded{K: k}, Banded{k, true}, Chevron{K: k}, Chevron{k, true}, Sparse{k}, Subspace{k}, Factor{k}, mask, NewGroups(block),
+		Diagonal{}, Banded{K: k}, Banded{k, true}, Chevron{K: k}, Chevron{k, true}, Sparse{k}, Subspace{k}, Factor{k}, mask,
 	}
 }
 
@@ -210,44 +208,12 @@ func TestFormsOfFullSizeAreExact(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, a := range problem.precisions() {
-		for _, form := range []Form{Banded{K: 99}, Chevron{K: 99}, Sparse{99}, Subspace{99}, Lanczos{99}, NewGroups(slices.Repeat([]int32{-1}, d)), NewGroups(make([]int32, d))} {
+		for _, form := range []Form{Banded{K: 99}, Chevron{K: 99}, Sparse{99}, Subspace{99}, Lanczos{99}} {
 			s := best(t, form, a, nil)
 			if logDet, _ := mat.LogDet(&want); !mat.EqualApprox(expand(s), &want, 1e-9) || math.Abs(s.LogDet()-logDet) > 1e-9 {
 				t.Errorf("%s, %v: S is not the inverse", name, form)
 			}
 		}
-	}
-}
-
-func TestGroupsInvertAnArrowExactly(t *testing.T) {
-	const n, d = 80, 17
-	block := []int32{-1, 0, 1, 2, 4, -1, 0, 1, 2, 0, 1, -1, 0, 5, 5, 6, -1} // no coefficient is in block 3
-	random, h := rand.New(rand.NewPCG(6, 6)), dense.New(n, d)
-	for i := range n {
-		for j, b := range block {
-			if b < 0 || int(b) == i%7 {
-				h.Set(i, j, random.NormFloat64())
-			}
-		}
-	}
-	problem, g := sampleOf(random, h), NewGroups(block)
-	arrow := make([]float64, g.Size())
-	g.AddGram(arrow, problem.h, problem.lambda)
-	for j, p := range problem.prior {
-		arrow[g.Index(int32(j), int32(j))] += p
-	}
-	s, ok := g.Invert(dense.Serial, slices.Clone(arrow))
-	solved, back := make([]float64, d), make([]float64, d)
-	s.Mul(solved, problem.prior)
-	if g.AddProduct(dense.Serial, back, 1, arrow, solved); !floats.EqualApprox(back, problem.prior, 1e-10) {
-		t.Error("A·S·x is not x")
-	}
-	if trace := floats.Dot(arrow, g.Pack(dense.Serial, s)); math.Abs(trace-d) > 1e-10 {
-		t.Errorf("tr(A·S) is %v", trace)
-	}
-	var product mat.Dense
-	if product.Mul(symmetric(problem.dense()), expand(s)); !ok || !mat.EqualApprox(&product, dense.Identity(d).Gonum(), 1e-10) {
-		t.Error("A·S is not I")
 	}
 }
 

@@ -3,9 +3,11 @@ package covar
 import (
 	"context"
 	"encoding/gob"
+	"math"
 	"math/rand/v2"
 	"sync"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/parallel"
@@ -19,6 +21,19 @@ func init() { gob.Register(&Cholesky{}) }
 type Full struct{}
 
 func (Full) String() string { return "full" }
+
+// Traits implements [Form].
+func (Full) Traits() Traits {
+	return Traits{Width: 1, ExactUpTo: math.MaxInt, Concave: true, NeedsDense: true}
+}
+
+// Cost implements [Form].
+func (Full) Cost(s Size) cost.Estimate {
+	if s.PrefersWoodbury() {
+		return s.RowSpace()
+	}
+	return s.Dense()
+}
 
 // Best implements [Form]: S = A⁻¹.
 func (Full) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/krylov"
 	"github.com/vgauss/vgauss/internal/rows"
@@ -15,6 +16,18 @@ import (
 type Lanczos struct{ K int }
 
 func (f Lanczos) String() string { return fmt.Sprintf("lanczos(k=%d)", f.K) }
+
+// Traits implements [Form].
+func (f Lanczos) Traits() Traits {
+	return Traits{Width: f.K, ExactUpTo: f.K, NeedsImplicit: true}
+}
+
+// Cost implements [Form].
+func (f Lanczos) Cost(s Size) cost.Estimate {
+	n, d, _ := s.floats()
+	k := s.width(f.K)
+	return s.implicit(k, 7*d*k+n*min(k, strip))
+}
 
 // Best implements [Form].
 func (f Lanczos) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {

@@ -7,6 +7,7 @@ import (
 
 	public "github.com/vgauss/vgauss/covar"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -16,6 +17,16 @@ import (
 type Diagonal struct{}
 
 func (Diagonal) String() string { return "diagonal" }
+
+// Traits implements [Form].
+func (Diagonal) Traits() Traits {
+	return Traits{Width: 1, Concave: true, Blends: true}
+}
+
+// Cost implements [Form].
+func (Diagonal) Cost(s Size) cost.Estimate {
+	return s.implicit(0, 0)
+}
 
 // Best implements [Form]: Sⱼⱼ = 1/Aⱼⱼ.
 func (f Diagonal) Best(_ dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
@@ -31,6 +42,16 @@ func (f Diagonal) Best(_ dense.Ops, a Precision, _ Covariance) (Covariance, bool
 type Banded public.Banded
 
 func (f Banded) String() string { return public.Banded(f).String() }
+
+// Traits implements [Form].
+func (f Banded) Traits() Traits {
+	return Traits{Width: f.K, ExactUpTo: f.K, Concave: true, Blends: true, NeedsEntries: true}
+}
+
+// Cost implements [Form].
+func (f Banded) Cost(s Size) cost.Estimate {
+	return s.onPattern(f.K)
+}
 
 // Best implements [Form].
 func (f Banded) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
@@ -58,6 +79,16 @@ func band(order []int32, k int) sets {
 type Sparse public.Sparse
 
 func (f Sparse) String() string { return public.Sparse(f).String() }
+
+// Traits implements [Form].
+func (f Sparse) Traits() Traits {
+	return Traits{Width: f.K, ExactUpTo: f.K + 1, Concave: true, Blends: true, NeedsEntries: true}
+}
+
+// Cost implements [Form].
+func (f Sparse) Cost(s Size) cost.Estimate {
+	return s.onPattern(f.K)
+}
 
 // Best implements [Form].
 func (f Sparse) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
@@ -88,6 +119,16 @@ func NewMask(later [][]int) Mask {
 }
 
 func (Mask) String() string { return "mask" }
+
+// Traits implements [Form].
+func (f Mask) Traits() Traits {
+	return Traits{Width: f.longestRow(), Order: f.pattern.len(), Concave: true, Blends: true, NeedsEntries: true}
+}
+
+// Cost implements [Form].
+func (f Mask) Cost(s Size) cost.Estimate {
+	return s.onPattern(f.longestRow())
+}
 
 // Best implements [Form].
 func (f Mask) Best(ops dense.Ops, a Precision, _ Covariance) (Covariance, bool) {
@@ -152,3 +193,21 @@ func places(order []int32) []int32 {
 	}
 	return at
 }
+
+func (f Mask) longestRow() int {
+	longest := 1
+	for j := range f.pattern.len() {
+		longest = max(longest, len(f.pattern.at(j)))
+	}
+	return longest
+}
+
+// onPattern is the cost of a factor with up to so many entries in a row.
+func (s Size) onPattern(most int) cost.Estimate {
+	_, d, entries := s.floats()
+	k := s.width(most)
+	return s.implicit(k, 1.5*entries+8*d*k+2*batchFloats+k*k)
+}
+
+// MaskOf returns the form that has the pattern of a factor.
+func MaskOf(root *rows.Sparse) Mask { return Mask{sets{root.Starts, root.Index}} }

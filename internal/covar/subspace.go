@@ -6,6 +6,7 @@ import (
 
 	public "github.com/vgauss/vgauss/covar"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/krylov"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -16,6 +17,16 @@ import (
 type Subspace public.Subspace
 
 func (f Subspace) String() string { return public.Subspace(f).String() }
+
+// Traits implements [Form].
+func (f Subspace) Traits() Traits {
+	return Traits{Width: f.K, ExactUpTo: f.K + 1}
+}
+
+// Cost implements [Form].
+func (f Subspace) Cost(s Size) cost.Estimate {
+	return s.onEigenvectors(f.K)
+}
 
 // Best implements [Form].
 func (f Subspace) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, bool) {
@@ -102,4 +113,11 @@ func climb(stop krylov.Stop, objective func() float64, step func() bool) bool {
 		}
 	}
 	return !math.IsNaN(last)
+}
+
+// onEigenvectors is the cost of a form that follows so many eigenvectors of A.
+func (s Size) onEigenvectors(count int) cost.Estimate {
+	n, d, _ := s.floats()
+	k := s.width(count)
+	return s.implicit(k, krylov.EigenFloats(s.Coefficients, int(k))+3*d*k+n*min(k, strip)+36*k*k)
 }

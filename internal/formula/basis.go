@@ -86,15 +86,15 @@ func (d *design) constantColumns() (columns []int) {
 	return nil
 }
 
-// shiftProducts shifts as many numbers of each fixed term as leave the span of the columns the same.
-func (d *Draft) shiftProducts() {
-	b := newBasis(d.design)
+// shiftProducts shifts as many numbers of each fixed term of a design as leave the span of its columns the same.
+func (d *Draft) shiftProducts(of *design) {
+	b := newBasis(of)
 	powers := map[int]power{}
 	for p, variable := range b.powerOf {
 		powers[variable] = p
 	}
-	for i := range d.Terms {
-		t, degree := &d.Terms[i], 0
+	for i := range of.Terms {
+		t, degree := &of.Terms[i], 0
 		for k, p := range t.Parts {
 			raised, isPower := powers[p.Variable]
 			if !isPower {

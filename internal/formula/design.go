@@ -110,6 +110,8 @@ type grouping struct {
 	By    []int   `json:"by"`
 	Keys  []int64 `json:"keys,omitempty"` // for several: the combinations seen, in mixed radix, rising
 	Terms []term  `json:"terms"`
+
+	Correlated bool `json:"correlated,omitempty"`
 }
 
 // index builds the maps that find levels.

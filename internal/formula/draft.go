@@ -189,7 +189,12 @@ func (d *Draft) absorbFirst(s *Survey) error {
 		return err
 	}
 	if d.Standardized && !d.Kernel {
-		d.shiftProducts()
+		d.shiftProducts(d.design)
+		for k := range d.Groupings {
+			if g := &d.Groupings[k]; d.centres(g) {
+				d.shiftProducts(d.effectsOf(g))
+			}
+		}
 	}
 	return nil
 }
@@ -282,7 +287,7 @@ func (d *design) checkSize() error {
 	case s.columns > MaxCoefficients:
 		return tooMany("coefficients", MaxCoefficients)
 	}
-	return nil
+	return d.checkCorrelated()
 }
 
 // checkExpansion refuses a formula that makes far more numbers than the table has, and than fit in

@@ -259,7 +259,6 @@ func TestRefusals(t *testing.T) {
 		{Request{Formula: "y ~ x +"}, true, "ends"},
 		{Request{Formula: "y ~ y + x"}, true, "also an input"},
 		{Request{Formula: "y ~ 2 * x"}, true, "I()"},
-		{Request{Formula: "y ~ (x | g)"}, true, "||"},
 		{Request{Formula: "y ~ (1 | g)", Kernel: true}, true, "linear"},
 		{Request{Formula: "y ~ " + strings.Repeat("(", 5000) + "x"}, true, "nested"},
 	} {

@@ -42,6 +42,14 @@ type Grouping struct {
 	First   int
 	Levels  []string
 	Effects []rows.Column
+
+	Correlated bool
+	// Cells lists the effects that together give each level of a factor its own intercept, if any do. With Treatment
+	// the first is that of the baseline, and the others are differences from it.
+	Cells     []int
+	Treatment bool
+	// ToUser takes one level's coefficients to the user's effects, as [Layout.ToUser] does.
+	ToUser *rows.Sparse
 }
 
 // HasIntercept reports whether the first column is the intercept.
@@ -66,6 +74,14 @@ func (l *Layout) Name(column int) string {
 	return featureName(l.FeatureBase + column - len(l.Fixed))
 }
 
+// OutputName names a column's coefficient for one of so many outputs.
+func (l *Layout) OutputName(column, output, outputs int) string {
+	if outputs > 1 {
+		return l.Classes[output] + ":" + l.Name(column)
+	}
+	return l.Name(column)
+}
+
 // Layout describes the columns of a linear model.
 func (r *Recipe) Layout() *Layout {
 	d := r.Design
@@ -83,6 +99,9 @@ func (r *Recipe) Layout() *Layout {
 			continue
 		}
 		added := Grouping{Name: d.groupingName(g), First: first, Levels: make([]string, d.levels(g)), Effects: d.describe(g.Terms)}
+		added.Correlated = g.Correlated && len(added.Effects) > 1
+		added.Cells, added.Treatment = d.cellsOf(g)
+		added.ToUser, _ = d.effectsOf(g).toUser(len(added.Effects))
 		for level := range added.Levels {
 			added.Levels[level] = d.levelName(g, level)
 		}

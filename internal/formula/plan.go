@@ -142,9 +142,7 @@ func (p *planner) addTerms(response *syntax.Expr) {
 		for _, v := range g.By {
 			added.By = append(added.By, p.variable(variableKey{v, true}))
 		}
-		if g.Correlated && (len(added.Terms) > 1 || p.hasFactor(&added.Terms[0])) {
-			p.fail(formulaError("correlated group effects are not supported; write || in place of | for independent ones"))
-		}
+		added.Correlated = g.Correlated && (len(added.Terms) > 1 || p.hasFactor(&added.Terms[0]) || p.isPolynomial(&added.Terms[0]))
 		p.Groupings = append(p.Groupings, added)
 	}
 }

@@ -25,7 +25,13 @@ func (d *Draft) finish(products []moments) error {
 		if d.width(t) == 0 || centred && fixed && len(measured) == 1 && !d.hasFactor(t) && measured[0].isConstant() {
 			constant = append(constant, d.name(t, nil))
 		}
-		d.scale(t, measured, centred && fixed)
+		if fixed {
+			d.scale(t, measured, centred)
+			continue
+		}
+		g := d.groupingOf(t)
+		d.scale(t, measured, d.centres(g))
+		d.noteFarOrigin(g, t, measured)
 	}
 	if constant != nil {
 		d.notef("constant in the training rows, so the data say nothing of its effect: %s", listQuoted(constant))

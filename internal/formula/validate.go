@@ -39,6 +39,11 @@ func (r *Recipe) validate() error {
 			return errDamaged
 		}
 	}
+	for k := range d.Groupings {
+		if _, spanned := d.effectsOf(&d.Groupings[k]).toUser(s.columns); !spanned {
+			return errDamaged
+		}
+	}
 	d.index()
 	return nil
 }

@@ -10,9 +10,9 @@ import (
 // after row, the inverse hyperbolic tangents of its canonical partial correlations. Any values of these give
 // a positive definite Σ, and under an LKJ prior they are independent (Lewandowski, Kurowicka and Joe 2009).
 
-// lkjShape makes the density of the correlation matrix proportional to its determinant. That is weak, and
-// vanishes where the matrix is singular, so the mode is never there (Chung et al. 2015).
-const lkjShape = 2
+// lkjShape makes the correlation matrix uniform. In these parameters that density vanishes where the matrix is singular,
+// so the mode is never there.
+const lkjShape = 1
 
 // mostCorrelated bounds atanh of a partial correlation: 1 − ρ² stays above 1e-6.
 const mostCorrelated = 7.5

@@ -155,25 +155,39 @@ func (e *explorer) pressure(i int) float64 {
 
 // difference replaces an estimate of the curvature with differences of the gradient, over about one conditional deviation.
 func (e *explorer) difference(ctx context.Context, curvature dense.Matrix) error {
-	const longest = 0.3
-	for j, i := range e.active {
-		shift := make([]float64, len(e.active))
-		shift[j] = min(longest, 1/math.Sqrt(max(curvature.At(j, j), 0)))
-		if e.mode.Theta[i]+shift[j] > e.parameters[i].Upper {
-			shift[j] = -shift[j]
-		}
-		logDensity, gradient, err := e.evaluate(ctx, shift)
-		if err != nil {
+	const longest, mostDeviations = 0.3, 3
+	deviation := func(j int) float64 { return 1 / math.Sqrt(max(curvature.At(j, j), 0)) }
+	for j := range e.active {
+		step := min(longest, deviation(j))
+		if err := e.differenceRow(ctx, curvature, j, step); err != nil {
 			return err
 		}
-		for k := 0; k < len(gradient) && shift[j] != 0 && !math.IsInf(logDensity, -1); k++ {
-			curvature.Set(j, k, (e.mode.Gradient[e.active[k]]-gradient[k])/shift[j])
+		if step > mostDeviations*deviation(j) { // the estimate was far out
+			if err := e.differenceRow(ctx, curvature, j, deviation(j)); err != nil {
+				return err
+			}
 		}
 	}
 	for j := range curvature.Rows {
 		for k := range j {
 			curvature.Set(j, k, (curvature.At(j, k)+curvature.At(k, j))/2)
 		}
+	}
+	return nil
+}
+
+func (e *explorer) differenceRow(ctx context.Context, curvature dense.Matrix, j int, step float64) error {
+	shift := make([]float64, len(e.active))
+	shift[j] = step
+	if i := e.active[j]; e.mode.Theta[i]+step > e.parameters[i].Upper {
+		shift[j] = -step
+	}
+	logDensity, gradient, err := e.evaluate(ctx, shift)
+	if err != nil || shift[j] == 0 || math.IsInf(logDensity, -1) {
+		return err
+	}
+	for k, slope := range gradient {
+		curvature.Set(j, k, (e.mode.Gradient[e.active[k]]-slope)/shift[j])
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func (e *explorer) quadratic(j int) profile {
 }
 
 // profile walks along active parameter j in both directions, until the density is negligible or a limit is reached.
-// The other parameters follow the ridge, by one Newton step at each point.
+// The other parameters follow the ridge.
 func (e *explorer) profile(ctx context.Context, j int) (profile, error) {
 	const (
 		longestFirst = 1.0
@@ -52,7 +52,7 @@ func (e *explorer) profile(ctx context.Context, j int) (profile, error) {
 			}
 			next := slices.Clone(at)
 			simd.Axpy(next, move, direction)
-			value, gradient, err := e.evaluate(ctx, next)
+			value, slope, err := e.onRidge(ctx, next, j)
 			if err != nil {
 				return p, err
 			}
@@ -60,11 +60,10 @@ func (e *explorer) profile(ctx context.Context, j int) (profile, error) {
 				p.cut(centre+at[j]+move/2, sign)
 				break
 			}
-			value += e.towardsRidge(next, gradient, j)
 			simd.Sub(direction, next, at)
 			simd.Scale(direction, 1/move, direction)
 			at = next
-			p.add(profilePoint{centre + at[j], value, simd.Dot(regression, gradient)})
+			p.add(profilePoint{centre + at[j], value, slope})
 			if value < -negligible || value < -1 && math.Abs(at[j]) <= nearlyNormal {
 				break
 			}
@@ -73,10 +72,42 @@ func (e *explorer) profile(ctx context.Context, j int) (profile, error) {
 	return p, nil
 }
 
-// towardsRidge takes a Newton step in all active parameters but j, and returns its predicted gain. It clears the
-// slopes of those that a limit holds back.
-func (e *explorer) towardsRidge(shift, gradient []float64, j int) (gain float64) {
-	const longest = 0.5
+// onRidge moves all active parameters but j from shift towards their conditional mode, and returns the log density
+// there with its slope in j. The curvature at the mode may be far off here, so a long step is taken only if it gains.
+func (e *explorer) onRidge(ctx context.Context, shift []float64, j int) (value, slope float64, err error) {
+	const mostSteps, closeEnough, longest = 4, 0.1, 1.0
+	value, gradient, err := e.evaluate(ctx, shift)
+	share := 1.0
+	for n := 0; err == nil && !math.IsInf(value, -1); n++ {
+		step := e.conditionalStep(shift, gradient, j)
+		share = min(share, longest/max(slices.Max(step), -slices.Min(step), longest))
+		rise := share * simd.Dot(step, gradient)
+		if rise < 2*closeEnough {
+			simd.Axpy(shift, share, step)
+			slope = gradient[j] + share*(simd.Dot(e.covariance.Row(j), gradient)/e.covariance.At(j, j)-gradient[j])
+			return value + rise/2, slope, nil
+		}
+		if n == mostSteps || e.solvesLeft <= 0 {
+			return value, gradient[j], nil
+		}
+		trial := slices.Clone(shift)
+		simd.Axpy(trial, share, step)
+		trialValue, trialGradient, err := e.evaluate(ctx, trial)
+		if err != nil {
+			return 0, 0, err
+		}
+		// The top of the parabola through both values with the first slope.
+		share = min(1, share*max(0.1, rise/(2*max(rise-(trialValue-value), rise/4))))
+		if trialValue > value {
+			value, gradient = trialValue, trialGradient
+			copy(shift, trial)
+		}
+	}
+	return value, 0, err
+}
+
+// conditionalStep returns Newton's step in all active parameters but j. It clears the slopes of those that a limit holds back.
+func (e *explorer) conditionalStep(shift, gradient []float64, j int) []float64 {
 	for k, i := range e.active {
 		x, p := e.mode.Theta[i]+shift[k], e.parameters[i]
 		if k != j && (x <= p.Lower && gradient[k] < 0 || x >= p.Upper && gradient[k] > 0) {
@@ -86,9 +117,7 @@ func (e *explorer) towardsRidge(shift, gradient []float64, j int) (gain float64)
 	step := make([]float64, len(shift))
 	dense.Serial.Gemv(1, e.covariance, gradient, 0, step)
 	simd.Axpy(step, -step[j]/e.covariance.At(j, j), e.covariance.Row(j))
-	share := min(1, longest/max(slices.Max(step), -slices.Min(step), longest))
-	simd.Axpy(shift, share, step)
-	return share * (1 - share/2) * simd.Dot(step, gradient)
+	return step
 }
 
 func (p *profile) add(point profilePoint) {
@@ -114,22 +143,23 @@ func (p profile) logDensity(x float64) float64 {
 		return hermite(p.points[k-1], p.points[k], x)
 	}
 	end, curvature := p.points[min(k, last)], p.curvature
+	t := x - end.x
+	fall := end.slope * t
 	if last > 0 {
 		inner := p.points[min(max(k-2, 1), last-min(k, 1))]
 		curvature = max(0, (inner.slope-end.slope)/(end.x-inner.x))
+		fall = min(fall, t*(end.value-inner.value)/(end.x-inner.x)/2)
 	}
 	// Beyond the last point the density never rises again.
-	t := x - end.x
-	return end.value + min(end.slope*t, 0) - curvature*t*t/2
+	return end.value + min(fall, 0) - curvature*t*t/2
 }
 
-// hermite is the cubic with the values and slopes of a and b, kept from rising far above both.
+// hermite is the cubic with the values and slopes of a and b. The slopes are limited so that it stays near the two values.
 func hermite(a, b profilePoint, x float64) float64 {
-	h := b.x - a.x
+	h, chord := b.x-a.x, b.value-a.value
 	t := (x - a.x) / h
-	chord := b.value - a.value
-	cubic := a.value + t*chord + t*(1-t)*((1-t)*(h*a.slope-chord)-t*(h*b.slope-chord))
-	return min(cubic, max(a.value, b.value)+0.5)
+	excess := func(slope float64) float64 { return min(max(h*slope, min(3*chord, 0)-1), max(3*chord, 0)+1) - chord }
+	return a.value + t*chord + t*(1-t)*((1-t)*excess(a.slope)-t*excess(b.slope))
 }
 
 // marginal holds a parameter's quantiles at evenly spaced normal scores.

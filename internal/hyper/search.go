@@ -128,3 +128,13 @@ func (s *search) predictedGain() (gain float64) {
 	}
 	return gain
 }
+
+// Refresh returns the mode as the objective now has it, and keeps that state. It is for a model that has iterated
+// further at the mode since the search.
+func Refresh(ctx context.Context, o Objective, parameters []Parameter, mode Mode) (Mode, error) {
+	mode.Gradient = make([]float64, len(mode.Theta))
+	solution, err := o.Solve(ctx, mode.Theta, mode.Gradient, NodeTolerance)
+	mode.Bound, mode.Score = solution.Bound, solution.Bound+posterior{o, parameters, false}.addPrior(mode.Theta, mode.Gradient)
+	o.Keep(ctx)
+	return mode, err
+}

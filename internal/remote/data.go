@@ -7,6 +7,7 @@ import (
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/release"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/sparse"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -102,4 +103,15 @@ func (s *source) Sample(ctx context.Context, n int, seed uint64) (*rows.Block, e
 		return nil, err
 	}
 	return r.Sample, nil
+}
+
+// Pairs implements [sparse.Remote].
+func (s *source) Pairs(ctx context.Context, slot []int32) ([]sparse.Pair, error) {
+	q := s.request
+	q.Slots = slot
+	r, err := s.data.ask(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return r.Pairs, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/release"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/sparse"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -22,7 +23,7 @@ func init() {
 }
 
 // request asks for a survey if it has a Draft. With a Recipe it asks for the size of the rows, and
-// for a sum or a sample if it has one. With neither it asks for the header.
+// for a sum, a sample or the pairs of columns if it has one. With neither it asks for the header.
 type request struct {
 	Version string
 	Draft   *formula.Draft
@@ -31,6 +32,7 @@ type request struct {
 	Likelihood site.Site
 	Pass       rows.Pass
 	Sample     *sampling
+	Slots      []int32 // see sparse.LocalPairs
 }
 
 type sampling struct {
@@ -46,6 +48,7 @@ type reply struct {
 	Header        *table.Table
 	Survey        *formula.Survey
 	Sum           []float64
+	Pairs         []sparse.Pair
 	Sample        *rows.Block // nil if there are no rows
 	Sampling      *sampling
 }
@@ -78,6 +81,9 @@ func merge(ctx context.Context, replies [][]byte) (*reply, error) {
 		}
 		all.add(&next)
 	}
+	if all.Pairs != nil {
+		all.Pairs = sparse.Distinct(all.Columns, all.Pairs)
+	}
 	var err error
 	if samples != nil {
 		// A row's key depends on its contents alone, so the least keys of all are among the least of each.
@@ -91,6 +97,7 @@ func (r *reply) add(later *reply) {
 		r.Header = later.Header
 	}
 	r.Rows, r.Columns = r.Rows+later.Rows, max(r.Columns, later.Columns)
+	r.Pairs = append(r.Pairs, later.Pairs...)
 	if r.Survey == nil {
 		r.Survey = later.Survey
 	} else {

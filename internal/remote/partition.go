@@ -11,6 +11,7 @@ import (
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/release"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/sparse"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -20,7 +21,7 @@ type Partition struct {
 
 	mu     sync.Mutex
 	recipe []byte // the latest, and the rows that it made
-	source rows.Source
+	source *rows.Local
 }
 
 // NewPartition returns the partition that views t. Messages count its rows on from t.First.
@@ -60,6 +61,9 @@ func (p *Partition) answer(ctx context.Context, q *request) (r reply, err error)
 	switch r.Rows, r.Columns = source.Dims(); {
 	case q.Pass != nil:
 		r.Sum, err = source.Sum(ctx, q.Pass)
+	case q.Slots != nil:
+		r.Pairs, err = sparse.LocalPairs(ctx, source, q.Slots)
+		r.Pairs = sparse.Distinct(r.Columns, r.Pairs)
 	case q.Sample != nil && r.Rows > 0:
 		r.Sampling = q.Sample
 		r.Sample, err = source.Sample(ctx, q.Sample.Size, q.Sample.Seed)
@@ -67,7 +71,7 @@ func (p *Partition) answer(ctx context.Context, q *request) (r reply, err error)
 	return r, err
 }
 
-func (p *Partition) rows(ctx context.Context, q *request) (rows.Source, error) {
+func (p *Partition) rows(ctx context.Context, q *request) (*rows.Local, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if bytes.Equal(q.Recipe, p.recipe) {

@@ -19,7 +19,7 @@ func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance 
 	}
 	scratch := rows.BorrowScratch()
 	defer scratch.Release()
-	k := outputsOf(p.Site)
+	k := site.Predictors(p.Site)
 	for lo := 0; lo < b.Len() && ctx.Err() == nil; lo += rows.BlockRows {
 		hi := min(lo+rows.BlockRows, b.Len())
 		part, m, v := b.Slice(lo, hi), mean[lo*k:hi*k], variance[lo*k*k:hi*k*k]
@@ -37,8 +37,8 @@ func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance 
 func LeaveOut(method Method, s site.Site, b *rows.Block, mean, variance []float64) {
 	scratch := rows.BorrowScratch()
 	defer scratch.Release()
-	if outputsOf(s) > 1 {
-		leaveOutClasses(outputsOf(s), b, mean, variance, scratch)
+	if site.Predictors(s) > 1 {
+		leaveOutJointly(s, b, mean, variance, scratch)
 		return
 	}
 	terms := sitesAt(method.Rule, s, b, site.Batch{Mean: mean, Variance: variance}, scratch)
@@ -78,32 +78,26 @@ func sitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, s
 	return terms
 }
 
-// leaveOutClasses uses V′ = (I − V·Λ)⁻¹·V and m′ = m − V′·a.
-func leaveOutClasses(k int, b *rows.Block, mean, variance []float64, scratch *rows.Scratch) {
-	n := len(b.Y)
-	means, covs, shares := scratch.Matrix(k, n), scratch.Matrix(k*k, n), scratch.Matrix(k, n)
+// leaveOutJointly uses V′ = (I − V·Λ)⁻¹·V and m′ = m − V′·a.
+func leaveOutJointly(s site.Site, b *rows.Block, mean, variance []float64, scratch *rows.Scratch) {
+	n, k := len(b.Y), site.Predictors(s)
+	means, covariances, slopes, curvatures := scratch.Matrix(k, n), scratch.Matrix(k*k, n), scratch.Matrix(k, n), scratch.Matrix(k*k, n)
 	means.CopyFrom(dense.ByRow(n, k, mean).T())
-	covs.CopyFrom(dense.ByRow(n, k*k, variance).T())
-	site.NewSoftmaxBound(k).Lines(scratch.Floats(n), linesOf(shares), softmaxLines(b, linesOf(means), linesOf(covs), scratch))
-	share, kept := scratch.Floats(k), scratch.Floats(k*k)
-	for i, y := range b.Y {
-		m, v, weight := mean[i*k:][:k], variance[i*k*k:][:k*k], min(1, entry(b.Weight, i, 1))
-		for c := range share {
-			share[c] = shares.At(c, i)
+	covariances.CopyFrom(dense.ByRow(n, k*k, variance).T())
+	batch := observeJoint(b, linesOf(means), linesOf(covariances), scratch)
+	batch.Weight = nil
+	site.ExpectJoint(s, batch, site.JointTerms{Value: scratch.Floats(n), Slope: linesOf(slopes), Curvature: linesOf(curvatures)})
+	a, lambda, kept := scratch.Matrix(n, k), scratch.Matrix(n, k*k), scratch.Matrix(k, k)
+	a.CopyFrom(slopes.T())
+	lambda.CopyFrom(curvatures.T())
+	for i := range n {
+		m, v, weight := mean[i*k:][:k], dense.ByRow(k, k, variance[i*k*k:][:k*k]), min(1, entry(b.Weight, i, 1))
+		dense.Serial.Gemm(-weight, v, dense.ByRow(k, k, lambda.Row(i)), 0, kept)
+		kept.AddDiagonal(1)
+		if !(dense.SolveSmall(k, kept.Data, v.Data) > 0) {
+			simd.Fill(v.Data, math.NaN())
 		}
-		for c := range k { // Λ = diag(p) − ppᵀ
-			pull := simd.Dot(v[c*k:][:k], share)
-			for j, p := range share {
-				kept[c*k+j] = weight * (pull - v[c*k+j]) * p
-			}
-			kept[c*(k+1)]++
-		}
-		if !(dense.SolveSmall(k, kept, v) > 0) {
-			simd.Fill(v, math.NaN())
-		}
-		for c := range k { // a = e_y − p
-			m[c] -= weight * (v[c*k+int(y)] - simd.Dot(v[c*k:][:k], share))
-			v[c*(k+1)] += entry(b.Extra, i, 0)
-		}
+		dense.Serial.Gemv(-weight, v, a.Row(i), 1, m)
+		v.AddDiagonal(entry(b.Extra, i, 0))
 	}
 }

@@ -70,7 +70,7 @@ func (s *classwise) gather(ops dense.Ops, dst []float64) {
 
 func (s *classwise) start(ctx context.Context, from *Posterior) error {
 	at := s.accepted
-	if from != nil {
+	if from != nil && from.Covariance != nil {
 		copy(at.mean, from.Mean)
 		from.Covariance.Diagonal(at.variance)
 		simd.Reciprocal(at.precision, at.variance)
@@ -97,23 +97,23 @@ func (s *classwise) try(ctx context.Context, step float64) (float64, error) {
 	return s.evaluate(dense.On(ctx), s.tried), nil
 }
 
-// point is the mean and A's diagonal, with the pull ∂B/∂m and A* − A.
+// point is the mean and A's diagonal, with the residual ∂B/∂m and A* − A.
 func (s *classwise) point() point {
 	from, d := s.accepted, s.model.d
 	at := point{
 		position: slices.Concat(from.mean, from.precision),
-		pull:     slices.Concat(from.slope, from.target),
+		residual: slices.Concat(from.slope, from.target),
 		moments:  slices.Concat(from.mean, from.variance),
 	}
-	simd.Sub(at.pull[d:], from.target, from.precision)
+	simd.Sub(at.residual[d:], from.target, from.precision)
 	simd.Scale(at.moments[d:], -0.5, from.variance)
 	return at
 }
 
 func (s *classwise) tryFrom(ctx context.Context, from point, step float64) (float64, error) {
 	ops, d := dense.On(ctx), s.model.d
-	copy(from.pull, s.solve(ops, from.pull[:d]))
-	simd.Axpy(from.position, step, from.pull)
+	copy(from.residual, s.solve(ops, from.residual[:d]))
+	simd.Axpy(from.position, step, from.residual)
 	copy(s.tried.mean, from.position)
 	copy(s.tried.precision, from.position[d:])
 	return s.evaluate(ops, s.tried), nil
@@ -136,6 +136,7 @@ func (s *classwise) evaluate(ops dense.Ops, at *classwiseState) float64 {
 
 	s.gather(ops, at.slope)
 	simd.Add(at.slope, at.slope, at.prior.Slope)
+	at.bound += s.model.priors.addCouplings(at.slope, at.mean)
 	copy(at.target, at.prior.Curvature)
 	for k := range s.classes {
 		s.operator.AddSquaresTransposed(ops, s.byClass(at.target).Row(k), lines.Row(k))
@@ -181,6 +182,11 @@ func (s *classwise) solve(ops dense.Ops, slope []float64) []float64 {
 		})
 		s.gather(ops, dst)
 		simd.AddMul(dst, prior, x)
+		for c, q := range s.model.priors.coupling {
+			i, j := s.model.priors.left[c], s.model.priors.right[c]
+			dst[i] += q * x[j]
+			dst[j] += q * x[i]
+		}
 	}
 	copy(s.work, slope)
 	s.search.Improve(ops, direction, s.work[:len(slope)], s.work[len(slope):])
@@ -198,7 +204,12 @@ func (s *classwise) accept(ctx context.Context) (float64, error) {
 }
 
 func (s *classwise) gradient() []float64 {
-	return s.model.priors.gradient(s.accepted.mean, s.accepted.variance, s.accepted.prior)
+	return s.model.priors.gradient(s.current())
+}
+
+func (s *classwise) current() marginals {
+	at := s.accepted
+	return marginals{mean: at.mean, variance: at.variance, covariance: &covar.Structured{Order: s.model.d, Independent: at.variance}, prior: at.prior}
 }
 
 func (s *classwise) posterior(context.Context, bool) (*Posterior, error) {

@@ -91,7 +91,7 @@ func conforms(t *testing.T, problem Problem, options Options, best *Posterior) *
 	if p.Report.IsLowerBound != isBound || isBound && (p.Report.LogEvidence > best.Report.LogEvidence+1e-4 || !slices.IsSorted(bounds)) {
 		t.Errorf("the report %+v, after %v, against the best bound %v", p.Report, bounds, best.Report.LogEvidence)
 	}
-	near(t, "the evidence", p.Report.LogEvidence, best.Report.LogEvidence, 3+5*float64(outputsOf(p.Site)-1))
+	near(t, "the evidence", p.Report.LogEvidence, best.Report.LogEvidence, 3+5*float64(site.Predictors(p.Site)-1))
 	allNear(t, "the mean", p.Mean, best.Mean, 0.1)
 	return p
 }

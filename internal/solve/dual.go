@@ -22,6 +22,7 @@ type dual struct {
 }
 
 func newDual(ops dense.Ops, m *model, fewRows bool) *dual {
+	m.addCouplingRows()
 	var blocks []*rows.Block
 	var sizes []int
 	for _, t := range m.terms {
@@ -41,7 +42,7 @@ func newDual(ops dense.Ops, m *model, fewRows bool) *dual {
 
 func (s *dual) start(ctx context.Context, from *Posterior) error {
 	ops := dense.On(ctx)
-	if from != nil {
+	if from != nil && from.Covariance != nil {
 		s.project(s.accepted.mean, from.Mean)
 		s.variances(ops, s.accepted.variance, from.Covariance)
 		from.Covariance.Diagonal(s.accepted.variance[s.rows():])
@@ -106,9 +107,10 @@ func (s *dual) condition(ops dense.Ops, at *siteState) (atMean, logVolume float6
 
 // invert conditions through the dense precision.
 func (s *dual) invert(ops dense.Ops, at *siteState) (ok bool) {
-	n, whole := s.rows(), packing{D: s.model.d, Width: s.model.d}
-	a := whole.zeros()
-	whole.addDiagonal(a, at.precision[n:])
+	n, a := s.rows(), dense.New(s.model.d, s.model.d)
+	for j, lambda := range at.precision[n:] {
+		a.Set(j, j, lambda)
+	}
 	for i, b := range s.blocks {
 		if x, isDense := b.X.(rows.Dense); isDense {
 			ops.SyrkWeighted(1, x.T(), at.precision[s.bounds[i]:s.bounds[i+1]], 1, a)
@@ -137,6 +139,8 @@ func (s *dual) accept(ctx context.Context) (float64, error) {
 	}
 	return s.sitewise.accept(ctx)
 }
+
+func (s *dual) current() marginals { return s.marginalsUnder(s.cov) }
 
 func (s *dual) posterior(ctx context.Context, _ bool) (*Posterior, error) {
 	err := s.settle(ctx)

@@ -4,21 +4,51 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/site"
 )
 
-// Fit approximates the problem's posterior. At the iteration limit it returns the best state,
-// marked as not converged.
+// Fit approximates the problem's posterior at the mode of its hyperparameters. At the iteration limit it returns the
+// best state, marked as not converged.
 func Fit(ctx context.Context, problem Problem, options Options) (*Posterior, error) {
-	if options.Form == nil {
-		options.Form = covar.Full{}
-	}
-	m, err := newModel(dense.On(ctx), problem, options.Method)
+	mixture, err := fit(ctx, problem, options, false)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
+	}
+	return mixture.Mode, nil
+}
+
+// Mixture is a posterior that is integrated over the hyperparameters.
+type Mixture struct {
+	Mode            *Posterior
+	Hyperparameters *hyper.Distribution // nil if there are none, or they were only optimised
+	Nodes           []Node              // nil if the mode will do
+}
+
+// Node is the fit at one setting of the hyperparameters.
+type Node struct {
+	Weight float64
+	*Posterior
+}
+
+// Integrate is [Fit], followed by fits at other values of the hyperparameters that are uncertain.
+func Integrate(ctx context.Context, problem Problem, options Options) (*Mixture, error) {
+	mixture, err := fit(ctx, problem, options, !options.Optimize)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	return mixture, nil
+}
+
+func fit(ctx context.Context, problem Problem, options Options, integrate bool) (*Mixture, error) {
+	m, err := newModel(dense.On(ctx), problem, options.Method)
+	if err != nil {
+		return nil, err
 	}
 	if start := options.Start; start != nil && len(start.Mean) != m.d {
 		return nil, fmt.Errorf("the start has %d coefficients, and the problem %d", len(start.Mean), m.d)
@@ -28,81 +58,140 @@ func Fit(ctx context.Context, problem Problem, options Options) (*Posterior, err
 			return nil, err
 		}
 	}
-	learns := len(m.free().value) > 0
+	learns := len(m.hyperparameters()) > 0
 	if learns && !m.method.learns() || len(m.priors.flat) > 0 && m.method.Method != site.GKL && m.method.Lanczos == 0 {
-		return fitAfterBound(ctx, problem, options)
+		return fitAfterBound(ctx, problem, options, integrate)
 	}
-	p, err := m.fit(ctx, options)
+	return m.fit(ctx, options, integrate)
+}
+
+func (m *model) fit(ctx context.Context, options Options, integrate bool) (*Mixture, error) {
+	s, err := newSolver(ctx, m, options)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+		return nil, err
 	}
-	m.describe(p, problem)
+	learns := len(s.parameters) > 0
+	tolerance, mode := cmp.Or(options.Tolerance, s.tolerance(learns)), hyper.Mode{Converged: true}
+	if learns {
+		if mode, err = s.learn(ctx, max(tolerance, 1e-6)); err != nil {
+			return nil, err
+		}
+	}
+	if free, ok := s.system.(*matrixFree); ok && m.method.Lanczos > 0 {
+		if err := free.alternate(ctx, s.iteration, tolerance); err != nil {
+			return nil, err
+		}
+	}
+	p, err := s.posterior(ctx, tolerance)
+	if err != nil {
+		return nil, err
+	}
+	p.Report.Converged = p.Report.Converged && mode.Converged
+	mixture := &Mixture{Mode: p}
+	if learns && integrate && p.Report.Converged {
+		err = s.integrate(ctx, mixture, mode)
+	}
+	return mixture, cmp.Or(err, ctx.Err())
+}
+
+func newSolver(ctx context.Context, m *model, options Options) (*solver, error) {
+	system, err := m.chooseSystem(ctx, &options)
+	if err != nil {
+		return nil, err
+	}
+	if err := system.start(ctx, options.Start); err != nil {
+		return nil, err
+	}
+	isExact := m.quadratic() && options.Form == covar.Full{} && m.method.Lanczos == 0
+	s := &solver{iteration: newIteration(system, m.method, isExact, options.Control), system: system, model: m, options: options}
+	s.lenient = !options.Form.Traits().Concave
+	if options.Start == nil {
+		s.evaluations++ // the start costs as much
+	}
+	s.parameters, s.charges = m.hyperparameters(), m.charges()
+	for _, p := range s.parameters {
+		s.theta = append(s.theta, p.Value)
+	}
+	return s, mustBeFinite(s.restart(ctx))
+}
+
+// posterior finishes the iteration at the present hyperparameters, and returns its result.
+func (s *solver) posterior(ctx context.Context, tolerance float64) (*Posterior, error) {
+	if err := s.solve(ctx, tolerance); err != nil {
+		return nil, err
+	}
+	p, err := s.system.posterior(ctx, s.converged && s.step == 1)
+	if err != nil {
+		return nil, err
+	}
+	form := s.options.Form
+	p.Exact = p.Exact || s.model.outputs() == 1 && form.Traits().Exact(s.model.d)
+	s.report(&p.Report, s.options.Method)
+	p.Method, p.Report.Covariance = s.options.Method, cmp.Or(p.Report.Covariance, form.String())
+	s.model.describe(p)
 	return p, nil
 }
 
-func (m *model) fit(ctx context.Context, options Options) (*Posterior, error) {
-	var err error
-	if options.Form, err = m.chooseForm(ctx, options.Form); err != nil {
-		return nil, err
+// integrate adds to the mixture the distribution of the hyperparameters, and the fits at its nodes. The iteration is at the mode.
+func (s *solver) integrate(ctx context.Context, mixture *Mixture, mode hyper.Mode) error {
+	if !slices.ContainsFunc(s.parameters, func(p hyper.Parameter) bool { return p.Role == hyper.Integrated }) {
+		return nil
 	}
-	s, err := chooseSystem(ctx, m, options)
+	s.control, s.history = hyper.Control{}, nil
+	mode, err := hyper.Refresh(ctx, s, s.parameters, mode)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := s.start(ctx, options.Start); err != nil {
-		return nil, err
-	}
-	_, isFull := options.Form.(covar.Full)
-	it := newIteration(s, m.method, m.quadratic() && isFull && m.method.Lanczos == 0, options.Control)
-	it.lenient = !covar.Concave(options.Form)
-	if err := mustBeFinite(it.restart(ctx)); err != nil {
-		return nil, err
-	}
-	if options.Start == nil {
-		it.evaluations++ // the start costs as much
-	}
-	learns := len(m.free().value) > 0
-	tolerance, learned := cmp.Or(options.Tolerance, m.tolerance(options, learns)), true
-	if learns {
-		if learned, err = learn(ctx, it, m, max(tolerance, 1e-6)); err != nil {
-			return nil, err
-		}
-	}
-	if free, ok := s.(*matrixFree); ok && m.method.Lanczos > 0 {
-		if err := free.alternate(ctx, it, tolerance); err != nil {
-			return nil, err
-		}
-	}
-	if err := it.solve(ctx, func() float64 { return tolerance }); err != nil {
-		return nil, err
-	}
-	p, err := s.posterior(ctx, it.converged && it.step == 1)
+	distribution, nodes, err := hyper.Integrate(ctx, s, s.parameters, mode, s.plan())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	it.converged = it.converged && learned
-	p.Exact = p.Exact || m.outputs() == 1 && covar.Exact(options.Form, m.d)
-	it.report(&p.Report, options.Method)
-	p.Method, p.Report.Covariance = options.Method, cmp.Or(p.Report.Covariance, options.Form.String())
-	return p, ctx.Err()
+	mixture.Hyperparameters = distribution
+	for _, node := range nodes {
+		if err := mustBeFinite(s.moveTo(ctx, node.Theta)); err != nil {
+			return err
+		}
+		p, err := s.posterior(ctx, hyper.NodeTolerance)
+		if err != nil {
+			return err
+		}
+		mixture.Nodes = append(mixture.Nodes, Node{node.Weight, p})
+	}
+	mixture.Mode.Report.Evaluations = s.evaluations
+	return nil
 }
 
-// cheapWork is the number of multiply-adds in an evaluation that takes about a millisecond.
-const cheapWork = 5e7
+// plan lets the integration take a few seconds or a few times what the search took, and the nodes a modest share of memory.
+func (s *solver) plan() hyper.Plan {
+	const (
+		evaluationsEach = 4       // of a warm-started solve
+		heldShare       = 1.0 / 8 // of a solver's memory that a posterior holds
+		mostBytes       = 1 << 28
+		fewestNodes     = 3
+	)
+	each := s.model.cost
+	solves := max(4*cost.Budget/each.Work, 3*float64(s.evaluations)) / evaluationsEach
+	nodes := min(max(solves/2, fewestNodes), mostBytes/(heldShare*each.Bytes), 1<<10)
+	return hyper.Plan{Readouts: s.model.readouts(), MostSolves: int(min(solves, 1<<20)), MostNodes: int(nodes)}
+}
+
+// cheapWork is that of an evaluation that takes about a millisecond.
+const cheapWork = cost.Budget / 1000
 
 // tolerance is tighter where the evidence is not at a maximum, and so feels an error in q at first
 // order, and where evaluations cost next to nothing. A first fit at given hyperparameters, which
 // later ones start from and are compared with, then goes on to rounding. It is looser for a form in
 // which the bound is not concave, whose last hundredths of a nat come slowly and change no prediction.
-func (m *model) tolerance(options Options, learns bool) float64 {
+func (s *solver) tolerance(learns bool) float64 {
+	m, form := s.model, s.options.Form.Traits()
 	n, _ := m.size()
 	d := float64(m.d)
 	switch cheap := d*(d+50)*(float64(n)+d) < cheapWork; {
-	case !covar.Concave(options.Form) && m.method.Method != site.LaplaceMethod:
+	case !form.Concave && m.method.Method != site.LaplaceMethod:
 		return 1e-4 * min(d, 100)
-	case cheap && (learns || !covar.Exact(options.Form, m.d)):
+	case cheap && (learns || !form.Exact(m.d)):
 		return 1e-7
-	case cheap && options.Start == nil:
+	case cheap && s.options.Start == nil:
 		return 1e-12
 	case cheap || m.method.Method == site.LaplaceMethod:
 		return 1e-9
@@ -112,31 +201,45 @@ func (m *model) tolerance(options Options, learns bool) float64 {
 
 // fitAfterBound runs G-KL first, which finds out an improper posterior and learns the
 // hyperparameters for a method that cannot, and then the chosen method from there.
-func fitAfterBound(ctx context.Context, problem Problem, options Options) (*Posterior, error) {
-	first := options
+func fitAfterBound(ctx context.Context, problem Problem, options Options, integrate bool) (*Mixture, error) {
+	first, learns := options, options.Method.learns()
 	first.Method = Method{}
 	if options.Method.Lanczos > 0 {
 		first.Form = covar.Auto{}
 	}
-	bound, err := Fit(ctx, problem, first)
+	bounds, err := fit(ctx, problem, first, integrate && !learns)
 	if err != nil {
 		return nil, err
 	}
-	m, err := newModel(dense.On(ctx), bound.Refit(problem, options.Method.learns()), options.Method)
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+	from := func(bound *Posterior) (*Mixture, error) {
+		m, err := newModel(dense.On(ctx), bound.Refit(problem, learns), options.Method)
+		if err != nil {
+			return nil, err
+		}
+		options.Start = bound
+		mixture, err := m.fit(ctx, options, integrate)
+		if err != nil {
+			return nil, err
+		}
+		p := mixture.Mode
+		if !learns {
+			p.Site, p.Terms, p.Priors = bound.Site, bound.Terms, bound.Priors
+		}
+		p.Report.Evaluations += bound.Report.Evaluations
+		p.Report.Converged = p.Report.Converged && bound.Report.Converged
+		return mixture, nil
 	}
-	options.Start = bound
-	p, err := m.fit(ctx, options)
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+	mixture, err := from(bounds.Mode)
+	if err != nil || learns {
+		return mixture, err
 	}
-	if options.Method.learns() {
-		m.describe(p, problem)
-	} else {
-		p.Site, p.Terms, p.Priors = bound.Site, bound.Terms, bound.Priors
+	mixture.Hyperparameters, options.Progress = bounds.Hyperparameters, nil
+	for _, node := range bounds.Nodes {
+		own, err := from(node.Posterior)
+		if err != nil {
+			return nil, err
+		}
+		mixture.Nodes = append(mixture.Nodes, Node{node.Weight, own.Mode})
 	}
-	p.Report.Evaluations += bound.Report.Evaluations
-	p.Report.Converged = p.Report.Converged && bound.Report.Converged
-	return p, nil
+	return mixture, nil
 }

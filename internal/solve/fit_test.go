@@ -192,7 +192,7 @@ func TestLogJointIsTheSumOfLogDensities(t *testing.T) {
 		b := decorate(simulate(1, 30, 3, likelihood, 1))
 		b.Extra = nil
 		problem := problemOf(b, likelihood, "student_t(scale=2)")
-		k := outputsOf(problem.Site)
+		k := site.Predictors(problem.Site)
 		draws := rows.AsDense(simulate(2, 60, 3*k, "gaussian", 1).X)
 		want, f := make([]float64, draws.Rows), make([]float64, k)
 		for at := range want {

@@ -10,21 +10,13 @@ import (
 	"github.com/vgauss/vgauss/site"
 )
 
-// outputsOf returns the number of latent values of a row under s, which may be nil.
-func outputsOf(s site.Site) int {
-	if s != nil && s.Traits().Target == site.Categorical {
-		return max(1, s.Traits().Classes)
-	}
-	return 1
-}
-
 // Function returns the posterior of the latent values hᵀw.
 func (p *Posterior) Function() posterior.Function { return p.projection() }
 
 func (p *Posterior) projection() *projection {
 	p.once.Do(func() {
-		p.latent = &projection{posterior: p, outputs: outputsOf(p.Site)}
-		p.latent.pairs = sync.OnceValue(func() []classPair { return classPairs(p.Covariance, p.latent.outputs) })
+		p.latent = &projection{posterior: p, outputs: site.Predictors(p.Site)}
+		p.latent.pairs = sync.OnceValue(func() *outputCovariance { return newOutputCovariance(p.Covariance, p.latent.outputs) })
 	})
 	return p.latent
 }
@@ -32,24 +24,32 @@ func (p *Posterior) projection() *projection {
 type projection struct {
 	posterior *Posterior
 	outputs   int
-	pairs     func() []classPair
+	pairs     func() *outputCovariance
 }
 
 func (f *projection) Outputs() int { return f.outputs }
 
 func (f *projection) Marginals(x rows.Matrix, mean, variance []float64, scratch *rows.Scratch) {
 	n, _ := x.Dims()
-	switch k := f.outputs; {
-	case k == 1:
-		if rows.Mul(mean[:n], x, f.posterior.Mean); variance != nil {
+	switch k := f.outputs; k {
+	case 1:
+		rows.Mul(mean[:n], x, f.posterior.Mean)
+		if variance != nil {
 			f.posterior.Covariance.Variances(variance[:n], x, scratch)
 		}
-	case variance == nil:
-		dense.ByRow(n, k, mean).CopyFrom(newClassMarginals(x, f.posterior.Mean, nil, scratch).means.T())
 	default:
-		marginals := newClassMarginals(x, f.posterior.Mean, f.pairs(), scratch)
-		for i := range n {
-			marginals.row(i, mean[i*k:][:k], variance[i*k*k:][:k*k])
+		dense.ByRow(n, k, mean).CopyFrom(outputMeans(x, f.posterior.Mean, scratch).T())
+		if variance == nil {
+			return
+		}
+		c := f.pairs()
+		lines := scratch.Matrix(len(c.Pairs), n)
+		c.fill(lines, x, scratch)
+		clear(variance[:n*k*k])
+		for p, pair := range c.Pairs {
+			for i, v := range lines.Row(p) {
+				variance[(i*k+pair.K)*k+pair.L], variance[(i*k+pair.L)*k+pair.K] = v, v
+			}
 		}
 	}
 }

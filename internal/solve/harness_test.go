@@ -83,7 +83,7 @@ func primalOnly(p Problem) Problem {
 // simulate draws n rows of d columns, the first of them ones, whose latent values have about the given spread.
 func simulate(seed uint64, n, d int, likelihood string, spread float64) *rows.Block {
 	random, s := rand.New(rand.NewPCG(seed, 1)), siteOf(likelihood)
-	x, w, y := dense.New(n, d), dense.New(outputsOf(s), d), make([]float64, n)
+	x, w, y := dense.New(n, d), dense.New(site.Predictors(s), d), make([]float64, n)
 	for i := range w.Data {
 		w.Data[i] = spread * random.NormFloat64() / math.Sqrt(float64(d))
 	}

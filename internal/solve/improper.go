@@ -2,8 +2,6 @@ package solve
 
 import (
 	"slices"
-
-	"github.com/vgauss/vgauss/internal/dense"
 )
 
 // startError is the reason that the starting precision is not positive definite.
@@ -15,8 +13,8 @@ func (p *priors) startError() error {
 }
 
 // singular reports whether only rounding bounds some coefficient that has a flat prior.
-func (p *priors) singular(layout packing, precision dense.Matrix, variance []float64) bool {
-	return slices.ContainsFunc(p.flat, func(j int) bool { return *layout.diagonal(precision, j)*variance[j] > 1e13 })
+func (p *priors) singular(l layout, precision, variance []float64) bool {
+	return slices.ContainsFunc(p.flat, func(j int) bool { return precision[l.index(j, j)]*variance[j] > 1e13 })
 }
 
 // growthWatch finds out an improper posterior, under which the bound rises for ever as some

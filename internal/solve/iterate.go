@@ -18,13 +18,13 @@ type stepper interface {
 	// precision is not positive definite. A step of 0 comes first, and after each change of
 	// hyperparameters.
 	try(ctx context.Context, step float64) (objective float64, err error)
-	// accept takes the state last tried, and returns its promise: about what a full step would gain
+	// accept takes the state last tried, and returns its predicted gain: about what a full step would gain
 	// if the sites were Gaussian. That is +∞ if unknown.
-	accept(ctx context.Context) (promise float64, err error)
+	accept(ctx context.Context) (predictedGain float64, err error)
 	// point returns a copy of the accepted state, in a form that can be combined linearly. It is
 	// empty if the stepper cannot go back to it.
 	point() point
-	// tryFrom is try from a combination of points, whose position and pull it may overwrite.
+	// tryFrom is try from a combination of points, whose position and residual it may overwrite.
 	tryFrom(ctx context.Context, from point, step float64) (objective float64, err error)
 	// gradient returns that of the bound in the model's hyperparameters, at the accepted state.
 	gradient() []float64
@@ -39,6 +39,16 @@ type system interface {
 	// posterior returns the accepted state: Mean, Covariance, Exact and Report.LogEvidence. With
 	// settled set, a full step is known to be safe and too small to be worth evaluating.
 	posterior(ctx context.Context, settled bool) (*Posterior, error)
+	// current views the accepted state.
+	current() marginals
+}
+
+// marginals are those of the coefficients, with the terms of their priors' sites.
+type marginals struct {
+	mean, variance []float64
+	couplings      []float64 // the covariance of each pair that a Gaussian prior couples; nil for zeros
+	covariance     interface{ Mul(dst, v []float64) }
+	prior          site.Terms
 }
 
 const (
@@ -48,7 +58,7 @@ const (
 	negligible         = 1e-8 // nats
 	patience           = 5    // iterations
 	shortestStep       = 1e-10
-	slowShare          = 0.3 // of the promise: a step that leaves more starts the history
+	slowShare          = 0.3 // of the predicted gain: a step that leaves more starts the history
 )
 
 // iteration drives a system to its fixed point.
@@ -56,12 +66,12 @@ type iteration struct {
 	system   stepper
 	unguided bool // the method has no objective that must rise: EP
 	exact    bool // one full step reaches the optimum
-	lenient  bool // the form may promise a jump to other directions that no step can make
+	lenient  bool // the form may predict the gain of a jump to other directions that no step can make
 	control  hyper.Control
 
 	evaluations, iterations int
 	objective, highest      float64
-	promise                 float64
+	predictedGain           float64
 	remaining               float64 // an estimate of all that is left to gain
 	step                    float64 // the last one accepted
 	converged               bool
@@ -110,8 +120,8 @@ func (it *iteration) begin(ctx context.Context, objective float64) (finite bool,
 		return false, nil
 	}
 	it.objective, it.step = objective, 1
-	it.promise, err = it.system.accept(ctx)
-	it.remaining = 10 * it.promise
+	it.predictedGain, err = it.system.accept(ctx)
+	it.remaining = 10 * it.predictedGain
 	if err == nil && it.history != nil {
 		it.history.last = point{}
 		it.remember()
@@ -131,18 +141,18 @@ func (it *iteration) tryFrom(ctx context.Context, from point, step float64) (flo
 	return objective, cmp.Or(ctx.Err(), err)
 }
 
-// solve iterates until less remains to gain than tolerance allows, which is asked anew after each step.
-func (it *iteration) solve(ctx context.Context, tolerance func() float64) error {
+// solve iterates until less remains to gain than tolerance allows.
+func (it *iteration) solve(ctx context.Context, tolerance float64) error {
 	limit := it.iterations + cmp.Or(it.control.MaxIterations, defaultIterations)
 	if it.unguided && it.control.MaxIterations == 0 {
 		limit = it.iterations + unguidedIterations
 	}
 	for least, idle := math.Inf(1), 0; ; idle++ {
-		if it.promise < least {
-			least, idle = it.promise, 0
+		if it.predictedGain < least {
+			least, idle = it.predictedGain, 0
 		}
-		// A tolerance may lie below the noise of quadrature, at which the promise stops falling.
-		it.converged = it.remaining < tolerance() || idle > patience && it.promise < negligible
+		// A tolerance may lie below the noise of quadrature, at which the predicted gain stops falling.
+		it.converged = it.remaining < tolerance || idle > patience && it.predictedGain < negligible
 		if it.converged || it.exhausted() || it.iterations == limit {
 			it.converged = it.converged || it.remaining < negligible
 			return nil
@@ -153,7 +163,7 @@ func (it *iteration) solve(ctx context.Context, tolerance func() float64) error 
 		}
 		if !moved {
 			// No step gains more than rounding hides.
-			it.converged = it.lenient && it.promise < 1 || it.promise < 1e-3+1e-8*math.Abs(it.objective)
+			it.converged = it.lenient && it.predictedGain < 1 || it.predictedGain < 1e-3+1e-8*math.Abs(it.objective)
 			return nil
 		}
 		it.iterations++
@@ -191,7 +201,7 @@ func (it *iteration) advance(ctx context.Context) (moved bool, err error) {
 		if !notFinite(objective) && (objective >= it.objective-rounding || it.exact || it.unguided) {
 			return true, it.take(ctx, step, objective)
 		}
-		if step*it.promise < 100*rounding || it.lenient && step*it.promise < 1e-5 {
+		if step*it.predictedGain < 100*rounding || it.lenient && step*it.predictedGain < 1e-5 {
 			break
 		}
 	}
@@ -210,22 +220,22 @@ func (it *iteration) firstStep() float64 {
 }
 
 // take accepts the state last tried. The error that the iteration shrinks most slowly, by a share
-// ε of each step, holds 1/ε times its promise; the fall of the promise tells ε.
+// ε of each step, holds 1/ε times its predicted gain; the fall of the predicted gain tells ε.
 func (it *iteration) take(ctx context.Context, step, objective float64) error {
-	promise, err := it.system.accept(ctx)
+	predictedGain, err := it.system.accept(ctx)
 	if it.exact && step == 1 {
-		promise = 0
+		predictedGain = 0
 	}
 	it.remaining = math.Inf(1)
-	if promise <= 1e-14*(1+math.Abs(objective)) {
+	if predictedGain <= 1e-14*(1+math.Abs(objective)) {
 		it.remaining = 0
-	} else if promise < it.promise {
-		it.remaining = promise * max(1, step/(1-math.Sqrt(promise/it.promise)))
+	} else if predictedGain < it.predictedGain {
+		it.remaining = predictedGain * max(1, step/(1-math.Sqrt(predictedGain/it.predictedGain)))
 	}
-	if it.history == nil && !it.unguided && (step < 1 || promise > slowShare*it.promise) {
+	if it.history == nil && !it.unguided && (step < 1 || predictedGain > slowShare*it.predictedGain) {
 		it.history = new(history)
 	}
-	it.objective, it.promise, it.step = objective, promise, step
+	it.objective, it.predictedGain, it.step = objective, predictedGain, step
 	if err == nil && it.history != nil && it.remaining > 0 {
 		it.remember()
 	}
@@ -235,8 +245,8 @@ func (it *iteration) take(ctx context.Context, step, objective float64) error {
 // remember adds the accepted state to the history, whose model then tells what remains.
 func (it *iteration) remember() {
 	const margin = 3
-	if it.history.add(it.system.point(), it.promise); it.history.gain > 0 {
-		it.remaining = margin * (it.history.gain + it.promise) / it.step
+	if it.history.add(it.system.point(), it.predictedGain); it.history.gain > 0 {
+		it.remaining = margin * (it.history.gain + it.predictedGain) / it.step
 	}
 }
 

@@ -56,7 +56,7 @@ func (l *Latent) Fit(ctx context.Context, k dense.Matrix, b *rows.Block, s site.
 	if options.Tolerance == 0 && float64(n)*float64(n)*float64(n)/3 < cheapWork/4 {
 		tolerance = 1e-14
 	}
-	if err := cmp.Or(it.solve(ctx, func() float64 { return tolerance }), l.system.settle(ctx)); err != nil {
+	if err := cmp.Or(it.solve(ctx, tolerance), l.system.settle(ctx)); err != nil {
 		return err
 	}
 	at := l.system.accepted

@@ -27,7 +27,7 @@ func TestLearnedValuesMaximiseTheEvidence(t *testing.T) {
 	} {
 		t.Run(c.likelihood+" "+c.prior+" "+c.method, func(t *testing.T) {
 			options := formed(c.form)
-			options.Method, options.matrixFree = by(c.method).Method, true
+			options.Method, options.matrixFree, options.Optimize = by(c.method).Method, true, true
 			problem := problemOf(simulate(1, c.n, c.d, c.likelihood, 1.5), c.likelihood, c.prior)
 			p := converged(t, problem, options)
 			options.Start = p
@@ -108,7 +108,7 @@ func TestGroupScaleIsTheAnalysisOfVariance(t *testing.T) {
 	p := converged(t, Problem{
 		Source: rows.NewLocal(&rows.Block{X: rows.Dense{Matrix: x}, Y: noise}), Site: must(site.Parse("gaussian")),
 		Priors: []Prior{{Coefficients: []int{0}}, {Site: must(site.Parse("gaussian"))}},
-	}, Options{})
+	}, Options{Control: hyper.Control{Optimize: true}})
 	near(t, "the noise", scaleOf(p.Site), math.Sqrt(within), 1e-3)
 	near(t, "the groups' scale", scaleOf(p.Priors[1].Site), math.Sqrt((between-within)/each), 2e-3)
 }
@@ -129,7 +129,7 @@ func TestNoiseDoesNotVanishWhereRowsCanBeFittedExactly(t *testing.T) {
 func TestLearningAtTheLimitReturnsTheBestState(t *testing.T) {
 	problem, last := problemOf(simulate(1, 40, 12, "cauchy", 3), "cauchy", "student_t(df=2)"), math.Inf(-1)
 	for limit := 1; limit < 25; limit++ {
-		bound := must(Fit(t.Context(), problem, Options{Control: hyper.Control{MaxIterations: limit}})).Report.LogEvidence
+		bound := must(Fit(t.Context(), problem, Options{Control: hyper.Control{MaxIterations: limit, Optimize: true}})).Report.LogEvidence
 		if bound < last-1e-9 {
 			t.Errorf("%d iterations reach %v, and fewer %v", limit, bound, last)
 		}

@@ -34,13 +34,14 @@ type matrixFree struct {
 }
 
 func newMatrixFree(ops dense.Ops, m *model, form covar.Form) *matrixFree {
+	m.addCouplingRows()
 	s := &matrixFree{form: form, blends: m.blendable(form), pace: pace{length: 1}, steady: make([]covar.Weighted, len(m.terms))}
 	var blocks []*rows.Block
 	var sizes []int
 	for _, t := range m.terms {
 		n, _ := t.dims()
 		operator, b := t.Operator, &rows.Block{X: rows.Dense{Matrix: dense.Matrix{Rows: n}}, Y: t.Y}
-		if _, explicit := operator.(rows.Explicit); operator == nil || !explicit && covar.NeedsEntries(form) {
+		if _, explicit := operator.(rows.Explicit); operator == nil || !explicit && form.Traits().NeedsEntries {
 			operator, b = t.source(ops).(*rows.Local).Operator(ops)
 		}
 		blocks, sizes, s.operators = append(blocks, b), append(sizes, n), append(s.operators, operator)
@@ -118,7 +119,7 @@ func (s *matrixFree) start(ctx context.Context, from *Posterior) error {
 	if len(s.model.priors.flat) > n {
 		return ErrImproper
 	}
-	if from != nil && s.startFrom(ops, from) {
+	if from != nil && from.Covariance != nil && s.startFrom(ops, from) {
 		return nil
 	}
 	s.cov = nil
@@ -137,7 +138,7 @@ func (s *matrixFree) start(ctx context.Context, from *Posterior) error {
 // startFrom takes the earlier mean, and the precision that the sites ask for under the earlier posterior.
 func (s *matrixFree) startFrom(ops dense.Ops, from *Posterior) bool {
 	at, n := s.accepted, s.rows()
-	if s.cov, _ = from.Covariance.(*covar.Structured); s.cov == nil || s.cov.Root != nil && !covar.NeedsEntries(s.form) {
+	if s.cov, _ = from.Covariance.(*covar.Structured); s.cov == nil || s.cov.Root != nil && !s.form.Traits().NeedsEntries {
 		s.cov = &covar.Structured{Order: s.model.d, Independent: make([]float64, s.model.d)}
 		from.Covariance.Diagonal(s.cov.Independent)
 	}
@@ -177,7 +178,7 @@ func (s *matrixFree) try(ctx context.Context, step float64) (float64, error) {
 	return s.reach(ops, s.along(ops, step, at.precision), step), nil
 }
 
-// point is each site's mean and λ, with the pull a and λ* − λ. A form that blends keeps no history: a step
+// point is each site's mean and λ, with the residual a and λ* − λ. A form that blends keeps no history: a step
 // from a combination of points takes a second solve, while its pace costs nothing.
 func (s *matrixFree) point() point {
 	if s.blends || s.holds() {
@@ -187,8 +188,8 @@ func (s *matrixFree) point() point {
 	at := newPoint(2 * n)
 	copy(at.position, from.mean)
 	copy(at.position[n:], from.precision)
-	copy(at.pull, from.terms.Slope)
-	simd.Sub(at.pull[n:], from.terms.Curvature, from.precision)
+	copy(at.residual, from.terms.Slope)
+	simd.Sub(at.residual[n:], from.terms.Curvature, from.precision)
 	if copy(at.moments, from.mean); !s.atMode() {
 		simd.Scale(at.moments[n:], -0.5, from.variance)
 	}
@@ -199,9 +200,9 @@ func (s *matrixFree) tryFrom(ctx context.Context, from point, step float64) (flo
 	ops, at, held := dense.On(ctx), s.tried, s.slope
 	n := copy(at.mean, from.position)
 	copy(at.precision, from.position[n:])
-	simd.Axpy(at.precision, step, from.pull[n:])
+	simd.Axpy(at.precision, step, from.residual[n:])
 	s.slope = nil
-	s.gather(ops, from.pull[:n])
+	s.gather(ops, from.residual[:n])
 	a := s.precision(ops, at.precision)
 	next := s.follow(ops, a, s.best(ops, a))
 	s.pace.taken = 0
@@ -240,15 +241,20 @@ func (s *matrixFree) accept(ctx context.Context) (float64, error) {
 		s.ascent.Settle(ops, s.cov)
 	}
 	s.gather(ops, at.terms.Slope)
-	if s.ahead, s.pace.promise = s.plan(ops, s.precision(ops, at.terms.Curvature)); s.ahead == nil {
+	if s.ahead, s.pace.predictedGain = s.plan(ops, s.precision(ops, at.terms.Curvature)); s.ahead == nil {
 		return math.Inf(1), ctx.Err()
 	}
-	return s.pace.promise, nil
+	return s.pace.predictedGain, nil
 }
+
+func (s *matrixFree) current() marginals { return s.marginalsUnder(s.cov) }
 
 func (s *matrixFree) posterior(ctx context.Context, _ bool) (*Posterior, error) {
 	ops, at, d := dense.On(ctx), s.accepted, s.model.d
 	p := &Posterior{Mean: slices.Clone(at.mean[s.rows():]), Covariance: s.cov}
+	if c := s.cov; s.ascent != nil { // which reuses the panel's memory
+		p.Covariance = &covar.Structured{Form: c.Form, Order: d, Independent: c.Independent, Panel: c.Panel.Clone(), Lead: c.Lead, Determinant: c.Determinant}
+	}
 	p.Report.LogEvidence = at.evidence
 	if s.model.method.Lanczos > 0 {
 		// The variances that the Lanczos vectors miss would have cost the sites this much.

@@ -54,9 +54,9 @@ func TestMatrixFreeReachesTheDenseOptimumOnHardProblems(t *testing.T) {
 		for _, n := range []int{25, 200} {
 			problem := problemOf(scattered(uint64(seed), n, 40, 6, c[0]), c[0], c[1])
 			for _, form := range []string{"diagonal", "banded(k=4,reorder=false)", "chevron(k=4,reorder=false)"} {
-				options := matrixFreeForm(form)
-				options.Tolerance = defaultTolerance
-				want := converged(t, problem, formed(form)).Report.LogEvidence
+				options, dense := matrixFreeForm(form), formed(form)
+				options.Tolerance, options.Optimize, dense.Optimize = defaultTolerance, true, true
+				want := converged(t, problem, dense).Report.LogEvidence
 				near(t, fmt.Sprint(c, n, form), converged(t, problem, options).Report.LogEvidence, want, 0.002)
 			}
 		}
@@ -125,49 +125,6 @@ func TestMatrixFreeStartsFromAnyPosterior(t *testing.T) {
 				t.Errorf("%s: %d evaluations from its own optimum, and %d from cold", form, got.Report.Evaluations, want.Report.Evaluations)
 			}
 		}
-	}
-}
-
-// grouped returns rows with two fixed effects, and an intercept and a slope for each level.
-func grouped(n, levels int, likelihood string) (problem Problem, form *covar.Groups) {
-	random, s := rand.New(rand.NewPCG(3, 3)), siteOf(likelihood)
-	h, y := &rows.Sparse{Cols: 2 + 2*levels, Starts: []int{0}}, make([]float64, n)
-	for i := range y {
-		level, x := int32(random.IntN(levels)), random.NormFloat64()
-		h.Index, h.Values = append(h.Index, 0, 1, 2+2*level, 3+2*level), append(h.Values, 1, x, 1, x)
-		h.Starts = append(h.Starts, len(h.Index))
-		y[i] = site.Draw(random, s, 1, 0.3+x/2+math.Sin(float64(level))+x*math.Cos(float64(7*level))/2)
-	}
-	block, intercepts, slopes := []int32{-1, -1}, []int{}, []int{}
-	for level := range levels {
-		block, intercepts, slopes = append(block, int32(level), int32(level)), append(intercepts, 2+2*level), append(slopes, 3+2*level)
-	}
-	problem = problemOf(&rows.Block{X: h, Y: y}, likelihood, "gaussian(scale=5)")
-	problem.Priors = append(problem.Priors, Prior{Coefficients: intercepts, Site: siteOf("gaussian")}, Prior{Coefficients: slopes, Site: siteOf("gaussian")})
-	return problem, covar.NewGroups(block)
-}
-
-func TestGroupsFormIsTheFullOne(t *testing.T) {
-	for _, likelihood := range []string{"logistic", "gaussian", "student_t"} {
-		problem, form := grouped(1500, 130, likelihood)
-		want := converged(t, problem, Options{})
-		got := converged(t, problem, Options{Form: form})
-		if sameFit(t, likelihood, got, want, 0.003); !got.Exact {
-			t.Error("the form is not reported as exact")
-		}
-		problem.Source = wired{problem.Source}
-		sameFit(t, likelihood+" through gob", converged(t, problem, Options{Form: form}), got, 0)
-		again := converged(t, got.Refit(problem, true), Options{Form: form, Start: got})
-		if sameFit(t, likelihood+" again", again, got, 0.003); again.Report.Evaluations > 5 {
-			t.Errorf("%d evaluations from the optimum", again.Report.Evaluations)
-		}
-	}
-}
-
-func BenchmarkGroups(b *testing.B) {
-	problem, form := grouped(100_000, 5000, "logistic")
-	for b.Loop() {
-		b.ReportMetric(float64(converged(b, problem, Options{Form: form}).Report.Evaluations), "evaluations")
 	}
 }
 

@@ -8,9 +8,9 @@ import (
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
-// point is a state as three vectors of one length, or the difference of two such. The pull is what
-// a step follows, and also the objective's gradient in the moments.
-type point struct{ position, pull, moments []float64 }
+// point is a state as three vectors of one length, or the difference of two such. The position holds natural
+// parameters. The residual is the way to their fixed point, and also the objective's gradient in the moments.
+type point struct{ position, residual, moments []float64 }
 
 func newPoint(n int) point {
 	all := dense.New(3, n)
@@ -34,7 +34,7 @@ type history struct {
 const (
 	historySteps  = 8
 	historyFloats = 1 << 24 // fewer steps are kept if they would hold more
-	staleRatio    = 1e4     // a step this many times the promise was too long to tell the curvature here
+	staleRatio    = 1e4     // a step this many times the predicted gain was too long to tell the curvature here
 )
 
 func (h *history) succeed() { h.cuts = max(0, h.cuts-0.3) }
@@ -48,32 +48,32 @@ func (h *history) fail(plainStep float64) {
 }
 
 // add records an accepted state.
-func (h *history) add(p point, promise float64) {
+func (h *history) add(p point, predictedGain float64) {
 	step := h.last
 	if h.last = p; step.position != nil {
 		h.addStep(step)
 	}
-	h.weights, h.gain = h.newton(promise)
+	h.weights, h.gain = h.newton(predictedGain)
 }
 
 // addStep turns the point before the last into the step between them.
 func (h *history) addStep(step point) {
 	p := h.last
 	simd.Sub(step.position, p.position, step.position)
-	simd.Sub(step.pull, p.pull, step.pull)
+	simd.Sub(step.residual, p.residual, step.residual)
 	simd.Sub(step.moments, p.moments, step.moments)
-	kept := min(len(h.steps), historySteps-1, max(1, historyFloats/(3*len(p.pull))))
+	kept := min(len(h.steps), historySteps-1, max(1, historyFloats/(3*len(p.residual))))
 	h.steps = slices.Insert(h.steps[:kept], 0, step)
 	row := make([]float64, len(h.steps))
 	for j, other := range h.steps {
-		row[j] = -(simd.Dot(step.moments, other.pull) + simd.Dot(step.pull, other.moments)) / 2
+		row[j] = -(simd.Dot(step.moments, other.residual) + simd.Dot(step.residual, other.moments)) / 2
 	}
 	h.curvature = slices.Insert(h.curvature[:kept], 0, row)
 }
 
 // newton returns the weights of the steps that lead to the top of the quadratic model, and the
 // gain there. A step that adds no concave direction to the newer ones gets no weight.
-func (h *history) newton(promise float64) (weights []float64, gain float64) {
+func (h *history) newton(predictedGain float64) (weights []float64, gain float64) {
 	n := len(h.steps)
 	factor, weights := dense.New(n, n), make([]float64, n)
 	for i, step := range h.steps {
@@ -83,10 +83,10 @@ func (h *history) newton(promise float64) (weights []float64, gain float64) {
 		}
 		// An infinite pivot takes the step out of the solution.
 		pivot := h.curvature[i][0] - simd.Dot(row[:i], row)
-		if row[i] = math.Inf(1); pivot > 1e-4*math.Abs(h.curvature[i][0]) && h.curvature[i][0] < staleRatio*promise {
+		if row[i] = math.Inf(1); pivot > 1e-4*math.Abs(h.curvature[i][0]) && h.curvature[i][0] < staleRatio*predictedGain {
 			row[i] = math.Sqrt(pivot)
 		}
-		weights[i] = (simd.Dot(step.moments, h.last.pull) - simd.Dot(row[:i], weights)) / row[i]
+		weights[i] = (simd.Dot(step.moments, h.last.residual) - simd.Dot(row[:i], weights)) / row[i]
 	}
 	gain = simd.Dot(weights, weights) / 2
 	for i := n - 1; i >= 0; i-- {
@@ -99,10 +99,10 @@ func (h *history) newton(promise float64) (weights []float64, gain float64) {
 // mix returns the last point plus the weighted steps.
 func (h *history) mix() point {
 	share := math.Exp2(-h.cuts)
-	p := point{position: slices.Clone(h.last.position), pull: slices.Clone(h.last.pull)}
+	p := point{position: slices.Clone(h.last.position), residual: slices.Clone(h.last.residual)}
 	for i, step := range h.steps {
 		simd.Axpy(p.position, share*h.weights[i], step.position)
-		simd.Axpy(p.pull, share*h.weights[i], step.pull)
+		simd.Axpy(p.residual, share*h.weights[i], step.residual)
 	}
 	return p
 }

@@ -1,30 +1,35 @@
 package solve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/internal/covar"
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
 // model is a checked problem at the present hyperparameters, which every system reads anew at
-// each evaluation. Their vector holds the free parameters of each term, then those of the priors.
+// each evaluation. Their vector holds the free parameters of each term, then those of the priors, the Gaussian ones last.
 type model struct {
 	d        int    // coefficients: the columns, times the classes of a softmax
 	terms    []Term // the likelihood first; the Gaussian factor last, as unit Gaussian sites on whitened rows
 	priors   priors
 	constant float64 // of the Gaussian factor
 	method   Method
-	shape    covar.Size
+
+	given  Problem
+	weight float64       // of the observations
+	cost   cost.Estimate // of an evaluation, once the system is chosen
 }
 
 func newModel(ops dense.Ops, problem Problem, method Method) (*model, error) {
-	m := &model{terms: slices.Clone(problem.Terms), method: method}
+	m := &model{terms: slices.Clone(problem.Terms), method: method, given: problem}
 	if problem.Source != nil {
 		m.terms = slices.Insert(m.terms, 0, Term{Site: problem.Site, Source: problem.Source})
 	}
@@ -60,8 +65,10 @@ func newModel(ops dense.Ops, problem Problem, method Method) (*model, error) {
 	}
 	columns := m.d
 	m.d *= m.outputs()
+	n, _ := m.terms[0].dims()
+	m.weight = cmp.Or(problem.Weight, float64(n))
 	var err error
-	m.priors, err = newPriors(problem.Priors, columns, m.outputs(), method, m.terms[0].Site.Traits().Scaled)
+	m.priors, err = newPriors(problem, columns, m.outputs(), method, m.terms[0].Site.Traits().Scaled)
 	if m.quadratic() {
 		m.method = Method{Lanczos: method.Lanczos} // every method is exact
 	}
@@ -154,39 +161,69 @@ func (m *model) size() (n int, local bool) {
 }
 
 // outputs is the number of latent values of a row.
-func (m *model) outputs() int { return outputsOf(m.terms[0].Site) }
+func (m *model) outputs() int { return site.Predictors(m.terms[0].Site) }
 
 // quadratic reports whether the posterior is Gaussian.
 func (m *model) quadratic() bool {
 	return !slices.ContainsFunc(m.terms, func(t Term) bool { return !t.Site.Traits().Quadratic }) && m.priors.quadratic()
 }
 
-// hyperparameters is a point with its box, a guess at the bound's curvature there, and [Prior.Charge].
-type hyperparameters struct{ value, lower, upper, curvature, charge []float64 }
-
-func (h *hyperparameters) add(value, lower, upper, curvature float64) {
-	h.value, h.lower, h.upper = append(h.value, value), append(h.lower, lower), append(h.upper, upper)
-	h.curvature, h.charge = append(h.curvature, curvature), append(h.charge, 0)
+// learnsNoise reports whether the first hyperparameter is the likelihood's scale.
+func (m *model) learnsNoise() bool {
+	likelihood := m.terms[0].Site
+	return likelihood.Traits().Scaled && likelihood.NumFree() == 1
 }
 
-func (m *model) free() hyperparameters {
-	var h hyperparameters
-	for _, t := range m.terms {
-		n, _ := t.dims()
-		value, lower, upper := t.Site.Free()
-		information := 0.3 / float64(len(value))
-		if t.Site.Traits().Scaled {
-			information = 2
+// hyperparameters returns those that are learned, at their present values.
+func (m *model) hyperparameters() (parameters []hyper.Parameter) {
+	for i, t := range m.terms {
+		n, d := t.dims()
+		weight := float64(n)
+		if i == 0 {
+			weight = m.weight
 		}
-		for i := range value {
-			h.add(value[i], lower[i], upper[i], math.Max(1, information*float64(n)))
+		parameters = append(parameters, hyper.OfSite(t.Site, weight, weight-float64(d), cmp.Or(m.given.Unit, 1))...)
+		if i == 0 && n <= d && m.learnsNoise() {
+			// The rows can be fitted exactly, and repeated ones would leave the algebra too few digits at the floor.
+			parameters[0].Lower += math.Log(100)
 		}
 	}
-	m.priors.free(&h)
-	return h
+	return append(parameters, m.priors.hyperparameters()...)
 }
 
-func (m *model) setFree(theta []float64) {
+// charges returns [Prior.Charge] for each hyperparameter.
+func (m *model) charges() (charges []float64) {
+	for _, t := range m.terms {
+		charges = append(charges, make([]float64, t.Site.NumFree())...)
+	}
+	for _, set := range m.priors.sets {
+		charges = append(charges, slices.Repeat([]float64{set.Charge}, set.numFree())...)
+	}
+	return append(charges, make([]float64, len(m.hyperparameters())-len(charges))...)
+}
+
+// readouts names what is reported of the hyperparameters.
+func (m *model) readouts() []hyper.Readout {
+	readouts, first := hyper.SiteReadouts(m.terms[0].Site, 0, cmp.Or(m.given.TargetScale, 1)), 0
+	for _, t := range m.terms {
+		first += t.Site.NumFree()
+	}
+	for _, set := range m.priors.sets {
+		if set.learned && !set.Separate {
+			readouts = append(readouts, hyper.Readout{Name: set.Name, Transform: hyper.Exponential, First: first, Unit: 1})
+		}
+		first += set.numFree()
+	}
+	for _, t := range m.priors.terms {
+		if t.learned {
+			readouts = append(readouts, t.Readouts(first)...)
+			first += len(t.Theta)
+		}
+	}
+	return readouts
+}
+
+func (m *model) setHyperparameters(theta []float64) {
 	for i := range m.terms {
 		t := &m.terms[i]
 		own, _, _ := t.Site.Free()
@@ -195,20 +232,33 @@ func (m *model) setFree(theta []float64) {
 		}
 		theta = theta[len(own):]
 	}
-	m.priors.setFree(theta)
+	m.priors.setHyperparameters(theta)
 }
 
-// describe fills in the fitted sites.
-func (m *model) describe(p *Posterior, problem Problem) {
+// describe fills in the fitted sites and priors.
+func (m *model) describe(p *Posterior) {
 	terms := m.terms
-	if problem.Source != nil {
+	if m.given.Source != nil {
 		p.Site, terms = terms[0].Site, terms[1:]
 	}
-	for _, t := range terms[:len(problem.Terms)] {
+	for _, t := range terms[:len(m.given.Terms)] {
 		p.Terms = append(p.Terms, t.Site)
 	}
 	for _, set := range m.priors.sets {
+		set.Scales = slices.Clone(set.Scales)
 		p.Priors = append(p.Priors, set.Prior)
+	}
+	for _, t := range m.priors.terms {
+		p.Theta = append(p.Theta, append([]float64{}, t.Theta...))
+	}
+}
+
+// addCouplingRows makes the couplings of the Gaussian priors a last term, for a system that keeps a site for each row.
+func (m *model) addCouplingRows() {
+	if g := &m.priors; g.left != nil {
+		g.asRows = true
+		g.refresh(g.columns, g.outputs)
+		m.terms = append(m.terms, Term{Site: site.Gaussian(1), Source: rows.NewLocal(g.couplingRows(m.d))})
 	}
 }
 

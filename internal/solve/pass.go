@@ -3,7 +3,6 @@ package solve
 import (
 	"encoding/gob"
 
-	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -17,17 +16,17 @@ func init() {
 
 // sums views the reply to a pass.
 type sums struct {
-	gram    dense.Matrix // Hᵀ·diag(λ)·H, in the lower triangle
-	slope   []float64    // Hᵀa
+	gram    []float64 // Hᵀ·diag(λ)·H: as planes in a reply, and packed once assembled
+	slope   []float64 // Hᵀa
 	totals  *[4]float64
 	further []float64
 }
 
-func sumsSize(p packing, further int) int { return p.size() + p.D + 4 + further }
+func sumsSize(planes, d, further int) int { return planes + d + 4 + further }
 
-func viewSums(reply []float64, p packing) sums {
-	rest := reply[p.size():]
-	return sums{p.view(reply), rest[:p.D], (*[4]float64)(rest[p.D:]), rest[p.D+4:]}
+func viewSums(reply []float64, planes, d int) sums {
+	rest := reply[planes:]
+	return sums{reply[:planes], rest[:d], (*[4]float64)(rest[d:]), rest[d+4:]}
 }
 
 // The totals of a sitePass.
@@ -38,21 +37,21 @@ const (
 
 // sitePass sums a term's sites at q. The further sums are the gradient in the site's parameters.
 type sitePass struct {
-	Packing    packing
+	Layout     layout
 	Rule       site.Rule
 	Site       site.Site
 	Mean       []float64
-	Covariance covar.Covariance // nil if the rule needs no variances
+	Covariance *outputCovariance // nil if the rule needs no variances
 }
 
-func (p *sitePass) Size() int { return sumsSize(p.Packing, p.Site.NumFree()) }
+func (p *sitePass) Size() int { return sumsSize(p.Layout.planeSize(), len(p.Mean), p.Site.NumFree()) }
 
 func (p *sitePass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, out := b.Len(), viewSums(reply, p.Packing)
-	mean, variance := scratch.Floats(n), scratch.Floats(n)
+	n, out := b.Len(), viewSums(reply, p.Layout.planeSize(), len(p.Mean))
+	mean, variance, located := scratch.Floats(n), scratch.Floats(n), p.Layout.locate(b.X, scratch)
 	rows.Mul(mean, b.X, p.Mean)
 	if p.Covariance != nil {
-		p.Covariance.Variances(variance, b.X, scratch)
+		located.covariances(dense.ByRow(1, n, variance), p.Covariance)
 	} else {
 		clear(variance)
 	}
@@ -67,7 +66,7 @@ func (p *sitePass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	}
 	out.totals[totalTrace] += simd.Dot(terms.Curvature, variance)
 	rows.AddMulT(out.slope, b.X, terms.Slope)
-	p.Packing.addGram(out.gram, b.X, terms.Curvature)
+	located.addGram(out.gram, terms.Curvature)
 }
 
 func scratchTerms(scratch *rows.Scratch, n int) site.Terms {
@@ -86,14 +85,17 @@ const (
 // Centre. The further sums are the site's summary of the rows.
 type squaresPass struct {
 	Site    site.Site
-	Packing packing
+	Layout  layout
+	Columns int
 	Centre  []float64 // nil means zeros
 }
 
-func (p *squaresPass) Size() int { return sumsSize(p.Packing, site.SummarySize(p.Site)) }
+func (p *squaresPass) Size() int {
+	return sumsSize(p.Layout.planeSize(), p.Columns, site.SummarySize(p.Site))
+}
 
 func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, out := b.Len(), viewSums(reply, p.Packing)
+	n, out := b.Len(), viewSums(reply, p.Layout.planeSize(), p.Columns)
 	residual, precision, slope := scratch.Floats(n), scratch.Floats(n), scratch.Floats(n)
 	standIn(p.Site, b, residual, precision)
 	if p.Centre != nil {
@@ -112,5 +114,5 @@ func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch)
 		p.Site.Summarize(out.further, b.Y, b.Trials, b.Weight, b.Offset)
 	}
 	rows.AddMulT(out.slope, b.X, slope)
-	p.Packing.addGram(out.gram, b.X, precision)
+	p.Layout.locate(b.X, scratch).addGram(out.gram, precision)
 }

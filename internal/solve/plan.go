@@ -33,7 +33,7 @@ func (s *matrixFree) holds() bool { return s.atMode() || s.model.method.Lanczos 
 // a damped precision, which a sparse pattern must be able to fall back on if a site's λ can be negative.
 func (m *model) blendable(form covar.Form) bool {
 	concave := func(s site.Site) bool { return s == nil || s.Traits().LogConcave }
-	return covar.Blends(form) && (!covar.NeedsEntries(form) ||
+	return form.Traits().Blends && (!form.Traits().NeedsEntries ||
 		!slices.ContainsFunc(m.terms, func(t Term) bool { return !concave(t.Site) }) &&
 			!slices.ContainsFunc(m.priors.sets, func(p priorSet) bool { return !concave(p.Site) }))
 }
@@ -82,8 +82,8 @@ func (s *matrixFree) climb(ops dense.Ops, a *covar.Implicit, cov *covar.Structur
 	return s.follow(ops, s.precision(ops, lambda), cov)
 }
 
-// plan returns the full step to the target precision and its promise, or nil if there is none.
-func (s *matrixFree) plan(ops dense.Ops, target *covar.Implicit) (next *advance, promise float64) {
+// plan returns the full step to the target precision and its predicted gain, or nil if there is none.
+func (s *matrixFree) plan(ops dense.Ops, target *covar.Implicit) (next *advance, predictedGain float64) {
 	gain := 0.0
 	switch {
 	case s.holds():
@@ -109,26 +109,26 @@ func (s *matrixFree) gainOf(best *covar.Structured) float64 {
 
 // planChevron leaves the full rows, which cost k times as much as the rest, alone while the rest has more to gain or the
 // target is indefinite. The diagonal form is a chevron with none.
-func (s *matrixFree) planChevron(ops dense.Ops, target *covar.Implicit) (next *advance, promise float64) {
+func (s *matrixFree) planChevron(ops dense.Ops, target *covar.Implicit) (next *advance, predictedGain float64) {
 	const soon = 0.03 // nats: from here on every step may be the last
 	held, gain := s.cov.WithDiagonal(ops, target)
 	if next = s.climb(ops, target, held); next == nil {
 		return nil, 0
 	}
-	if promise = (next.slope + gain) / 2; s.ascent == nil || promise > max(s.rowsGain, soon) {
-		return next, promise
+	if predictedGain = (next.slope + gain) / 2; s.ascent == nil || predictedGain > max(s.rowsGain, soon) {
+		return next, predictedGain
 	}
 	lambda, n := s.accepted.terms.Curvature, s.rows()
-	if s.rowsGain, next.rows = s.ascent.Aim(ops, s.cov, lambda[:n], lambda[n:]); s.rowsGain > promise {
+	if s.rowsGain, next.rows = s.ascent.Aim(ops, s.cov, lambda[:n], lambda[n:]); s.rowsGain > predictedGain {
 		s.pace.length = 1 // any other would spoil the conjugacy of their steps
 	}
-	return next, promise + s.rowsGain
+	return next, predictedGain + s.rowsGain
 }
 
 // withRows returns a blend whose full rows take their step too.
 func (s *matrixFree) withRows(ops dense.Ops, cov *covar.Structured, step float64) (moved *covar.Structured, ok bool) {
 	if lambda, n := s.accepted.terms.Curvature, s.rows(); s.trials == 1 {
-		s.pace.promise += s.ascent.Survey(ops, s.cov, lambda[:n], lambda[n:]) - s.rowsGain
+		s.pace.predictedGain += s.ascent.Survey(ops, s.cov, lambda[:n], lambda[n:]) - s.rowsGain
 	}
 	return s.ascent.Move(ops, cov, step)
 }
@@ -170,8 +170,8 @@ func (s *matrixFree) along(ops dense.Ops, step float64, lambda []float64) *advan
 func (s *matrixFree) alternate(ctx context.Context, it *iteration, tolerance float64) error {
 	const rounds = 4
 	for range rounds {
-		enough := max(tolerance, 0.01*it.promise)
-		if err := it.solve(ctx, func() float64 { return enough }); err != nil {
+		enough := max(tolerance, 0.01*it.predictedGain)
+		if err := it.solve(ctx, enough); err != nil {
 			return err
 		}
 		ops, at := dense.On(ctx), s.accepted

@@ -26,6 +26,7 @@ type Posterior struct {
 	Site   site.Site
 	Terms  []site.Site
 	Priors []Prior
+	Theta  [][]float64 // of each Gaussian prior
 
 	Method Method
 	Report posterior.Report // without Hyperparameters, which the caller names
@@ -49,6 +50,12 @@ func (p *Posterior) Refit(problem Problem, learn bool) Problem {
 	}
 	for i := range problem.Priors {
 		problem.Priors[i].Site = hold(problem.Priors[i].Site)
+	}
+	problem.Gaussians = slices.Clone(problem.Gaussians)
+	for i := range min(len(problem.Gaussians), len(p.Theta)) {
+		if !learn {
+			problem.Gaussians[i].Theta = p.Theta[i]
+		}
 	}
 	return problem
 }
@@ -84,6 +91,7 @@ type storedPosterior struct {
 	Exact  bool             `json:"exact"`
 	Site   site.Stored      `json:"site"`
 	Terms  []site.Stored    `json:"terms,omitempty"`
+	Theta  [][]float64      `json:"theta,omitempty"`
 	Priors []storedPrior    `json:"priors"`
 	Report posterior.Report `json:"report"`
 }
@@ -97,7 +105,7 @@ type storedPrior struct {
 
 // Store writes the posterior.
 func (p *Posterior) Store(b *modelfile.Bundle) {
-	stored := storedPosterior{Exact: p.Exact, Site: site.Stored{Site: p.Site}, Report: p.Report}
+	stored := storedPosterior{Exact: p.Exact, Theta: p.Theta, Site: site.Stored{Site: p.Site}, Report: p.Report}
 	for _, s := range p.Terms {
 		stored.Terms = append(stored.Terms, site.Stored{Site: s})
 	}
@@ -124,7 +132,7 @@ func (p *Posterior) Store(b *modelfile.Bundle) {
 func Restore(b *modelfile.Bundle) (*Posterior, error) {
 	var stored storedPosterior
 	b.Value("fit", &stored)
-	p := &Posterior{Mean: b.Floats("mean", modelfile.Any), Exact: stored.Exact, Site: stored.Site.Site, Report: stored.Report}
+	p := &Posterior{Mean: b.Floats("mean", modelfile.Any), Exact: stored.Exact, Theta: stored.Theta, Site: stored.Site.Site, Report: stored.Report}
 	p.Covariance = covar.Restore(b.Sub("covariance"), len(p.Mean))
 	var err error
 	p.Method, err = ParseMethod(p.Report.Method)
@@ -146,7 +154,7 @@ func Restore(b *modelfile.Bundle) (*Posterior, error) {
 		}
 		p.Priors = append(p.Priors, prior)
 	}
-	b.Require(len(p.Mean)%outputsOf(p.Site) == 0, "its coefficients do not divide among the classes")
+	b.Require(len(p.Mean)%site.Predictors(p.Site) == 0, "its coefficients do not divide among the classes")
 	b.Require(!slices.ContainsFunc(p.Mean, notFinite), "its mean is not finite")
 	if b.Err() != nil {
 		return nil, b.Err()

@@ -8,12 +8,16 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/site"
 )
 
-// priors are the sites on single coefficients.
+// priors are the sites on single coefficients, and the Gaussian priors of the others.
 type priors struct {
+	gaussians
+	columns, outputs int
+
 	sets []priorSet
 	runs []run
 	flat []int // the coefficients with no site
@@ -31,13 +35,25 @@ type run struct{ set, from, to, before int }
 const longestRun = 2048
 
 // newPriors checks the priors on d columns, and repeats them for each output. scaled says that the likelihood has a scale.
-func newPriors(given []Prior, d, outputs int, method Method, scaled bool) (priors, error) {
-	p := priors{sets: make([]priorSet, len(given))}
+func newPriors(problem Problem, d, outputs int, method Method, scaled bool) (p priors, err error) {
+	given := problem.Priors
+	p = priors{sets: make([]priorSet, len(given)), columns: d, outputs: outputs}
+	if p.gaussians, err = newGaussians(problem.Gaussians, d, outputs); err != nil {
+		return p, err
+	}
+	p.refresh(d, outputs)
 	owner, err := owners(given, d)
 	if err != nil {
 		return p, err
 	}
+	const inGaussian = -2
+	for _, j := range p.covered {
+		owner[int(j)%d] = inGaussian
+	}
 	for j, i := range slices.Repeat(owner, outputs) {
+		if i == inGaussian {
+			continue
+		}
 		if i < 0 || given[i].Site == nil {
 			p.flat = append(p.flat, j)
 			continue
@@ -84,7 +100,8 @@ func (s *priorSet) prepare(method Method, scaled bool) error {
 		return nil
 	}
 	scale, hasScale := s.Site.Parameter("scale")
-	if s.learned = scale.Learned && s.size > 0; s.learned {
+	s.learned = scale.Learned && s.size > 0
+	if s.learned {
 		s.Floor = cmp.Or(s.Floor, scale.Value/1e3)
 		if scaled {
 			s.Ceiling = cmp.Or(s.Ceiling, scale.Value*1e6)
@@ -93,7 +110,8 @@ func (s *priorSet) prepare(method Method, scaled bool) error {
 		s.setScale(min(max(scale.Value, s.Floor), s.Ceiling))
 	}
 	if s.Separate {
-		if s.Scales = slices.Clone(s.Scales); s.Scales == nil {
+		s.Scales = slices.Clone(s.Scales)
+		if s.Scales == nil {
 			s.Scales = slices.Repeat([]float64{scaleOf(s.Site)}, s.size)
 		}
 		if !hasScale || len(s.Scales) != s.size {
@@ -127,20 +145,31 @@ func (s *priorSet) numFree() int {
 	return 1
 }
 
-func (p *priors) free(h *hyperparameters) {
+func (p *priors) hyperparameters() (parameters []hyper.Parameter) {
 	for _, s := range p.sets {
 		for i := range s.numFree() {
-			scale, curvature := scaleOf(s.Site), 1+0.5*float64(s.size)
-			if s.Separate {
-				scale, curvature = s.Scales[i], 1
+			own := hyper.Parameter{
+				Value: math.Log(scaleOf(s.Site)), Lower: math.Log(s.Floor), Upper: math.Log(s.Ceiling),
+				Prior: s.Hyperprior, Information: 1 + 0.5*float64(s.size),
 			}
-			h.add(math.Log(scale), math.Log(s.Floor), math.Log(s.Ceiling), curvature)
-			h.charge[len(h.charge)-1] = s.Charge
+			if s.Separate {
+				own.Value, own.Information, own.Role = math.Log(s.Scales[i]), 1, hyper.Variational
+			}
+			parameters = append(parameters, own)
 		}
 	}
+	for _, t := range p.terms {
+		for i, own := range t.Parameters() {
+			if t.learned {
+				own.Value, own.Information = t.Theta[i], float64(p.outputs)*own.Information
+				parameters = append(parameters, own)
+			}
+		}
+	}
+	return parameters
 }
 
-func (p *priors) setFree(theta []float64) {
+func (p *priors) setHyperparameters(theta []float64) {
 	for i := range p.sets {
 		s := &p.sets[i]
 		if s.learned && s.Separate {
@@ -151,6 +180,12 @@ func (p *priors) setFree(theta []float64) {
 		}
 		theta = theta[s.numFree():]
 	}
+	for _, t := range p.terms {
+		if t.learned {
+			theta = theta[copy(t.Theta, theta):]
+		}
+	}
+	p.refresh(p.columns, p.outputs)
 }
 
 // startPrecision sets dst to the precisions of normal priors of the same scales, and 0 where flat.
@@ -166,10 +201,13 @@ func (p *priors) startPrecision(dst []float64) {
 		simd.Mul(part, part, part)
 		simd.Reciprocal(part, part)
 	}
+	for k, j := range p.covered {
+		dst[j] = p.diagonal[k]
+	}
 }
 
 // apply fills out, which has an entry for each coefficient and no Gradient, from the
-// coefficients' marginals in b, and returns ΣI. The entries of flat priors are zero.
+// coefficients' marginals in b, and returns ΣI, without the couplings. The entries of flat priors are zero.
 func (p *priors) apply(ops dense.Ops, rule site.Rule, b site.Batch, out site.Terms) float64 {
 	for _, j := range p.flat {
 		out.Value[j], out.Slope[j], out.Curvature[j] = 0, 0, 0
@@ -184,7 +222,8 @@ func (p *priors) apply(ops dense.Ops, rule site.Rule, b site.Batch, out site.Ter
 			rule.Apply(s.Site, part, terms)
 		}
 	})
-	return simd.Sum(out.Value)
+	p.applyDiagonal(rule, b, out)
+	return simd.Sum(out.Value) + p.constant
 }
 
 // applyScaled applies the rule to the site with each row's own scale, by a change of variable.
@@ -211,9 +250,10 @@ func applyScaled(rule site.Rule, s site.Site, scales []float64, b site.Batch, ou
 	}
 }
 
-// gradient returns the bound's gradient in the learned log scales, given what apply filled. For
+// gradient returns the bound's gradient in the priors' hyperparameters. For
 // any density g(w/scale)/scale a coefficient's share is vλ − ma − 1.
-func (p *priors) gradient(mean, variance []float64, terms site.Terms) []float64 {
+func (p *priors) gradient(at marginals) []float64 {
+	mean, variance, terms := at.mean, at.variance, at.prior
 	first := make([]int, len(p.sets)+1)
 	for i := range p.sets {
 		first[i+1] = first[i] + p.sets[i].numFree()
@@ -222,12 +262,12 @@ func (p *priors) gradient(mean, variance []float64, terms site.Terms) []float64 
 	for _, r := range p.runs {
 		s := &p.sets[r.set]
 		for j := r.from; s.learned && j < r.to; j++ {
-			at := first[r.set]
+			k := first[r.set]
 			if s.Separate {
-				at += r.before + j - r.from
+				k += r.before + j - r.from
 			}
-			gradient[at] += variance[j]*terms.Curvature[j] - mean[j]*terms.Slope[j] - 1
+			gradient[k] += variance[j]*terms.Curvature[j] - mean[j]*terms.Slope[j] - 1
 		}
 	}
-	return gradient
+	return append(gradient, p.gaussians.gradient(p.columns, p.outputs, mean, variance, at.couplings)...)
 }

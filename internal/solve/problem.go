@@ -20,9 +20,14 @@ type Problem struct {
 	Source rows.Source
 	Site   site.Site
 
-	Terms  []Term
-	Priors []Prior // a coefficient that none covers has a flat prior
-	Factor *Factor // nil for none
+	Terms     []Term
+	Priors    []Prior    // a coefficient that none covers has a flat prior
+	Gaussians []Gaussian // the priors of further coefficients
+	Factor    *Factor    // nil for none
+
+	// Weight is the total weight of the observations, and Unit their spread. They set the prior of the likelihood's
+	// parameters; zero means the number of rows, and 1. TargetScale takes a scale to the user's units.
+	Weight, Unit, TargetScale float64
 }
 
 // Term is one site on each of a further set of rows: either those of Source, or those of
@@ -44,6 +49,9 @@ type Prior struct {
 	// Floor and Ceiling bound a learned scale. Zero means a thousandth of the starting value, and
 	// 10 times it, or no practical limit if the likelihood has a scale of its own.
 	Floor, Ceiling float64
+	// Hyperprior is that of the logarithm of a learned scale, which is reported as Name.
+	Hyperprior hyper.Prior
+	Name       string
 	// Separate gives each coefficient a scale of its own: automatic relevance determination.
 	Separate bool
 	// Charge times the logarithm of each learned scale is taken from the bound while it is learned.
@@ -71,6 +79,10 @@ type Options struct {
 	Tolerance float64
 	// IndependentClasses gives each class of a softmax a full covariance of its own, and no link to the others.
 	IndependentClasses bool
+	// Factors says that most columns are levels of a few factors, so that the precision may be sparse. If it fills in
+	// too far, the form is a chevron on so many Leading columns, unless that is 0.
+	Factors bool
+	Leading int
 	hyper.Control
 
 	matrixFree bool // for tests: even if the precision is small enough to form

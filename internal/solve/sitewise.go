@@ -3,7 +3,9 @@ package solve
 import (
 	"context"
 	"math"
+	"slices"
 
+	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -48,6 +50,9 @@ func newSitewise(m *model, s space, blocks []*rows.Block, sizes []int) sitewise 
 	w := sitewise{model: m, space: s, blocks: blocks, bounds: []int{0}}
 	for i, n := range sizes {
 		w.bounds = append(w.bounds, w.bounds[i]+n)
+	}
+	if m.priors.asRows {
+		blocks[len(blocks)-1].Weight = m.priors.weights // which follow θ
 	}
 	w.accepted, w.tried = newSiteState(w.rows()+m.d), newSiteState(w.rows()+m.d)
 	return w
@@ -115,8 +120,8 @@ func (w *sitewise) point() point {
 	at := newPoint(2 * n)
 	copy(at.position, s.shift)
 	copy(at.position[n:], s.precision)
-	move(&siteState{shift: at.pull[:n], precision: at.pull[n:]}, s, 1)
-	simd.Sub(at.pull, at.pull, at.position)
+	move(&siteState{shift: at.residual[:n], precision: at.residual[n:]}, s, 1)
+	simd.Sub(at.residual, at.residual, at.position)
 	copy(at.moments, s.mean)
 	if w.model.method.Method != site.LaplaceMethod {
 		copy(at.moments[n:], s.variance)
@@ -127,7 +132,7 @@ func (w *sitewise) point() point {
 }
 
 func (w *sitewise) tryFrom(ctx context.Context, at point, step float64) (float64, error) {
-	simd.Axpy(at.position, step, at.pull)
+	simd.Axpy(at.position, step, at.residual)
 	copy(w.tried.precision, at.position[copy(w.tried.shift, at.position):])
 	return w.evaluate(dense.On(ctx), w.tried)
 }
@@ -154,12 +159,16 @@ func (w *sitewise) applySites(ops dense.Ops, rule site.Rule, s *siteState) float
 	var gradient []float64
 	for i, t := range w.model.terms {
 		lo, hi := w.bounds[i], w.bounds[i+1]
+		rule := rule
+		if rule.Method == site.EP && w.model.priors.asRows && i == len(w.blocks)-1 {
+			rule = site.Rule{} // a coupling's site is exact, and its weight may be negative
+		}
 		gradient = append(gradient, applyRows(ops, rule, t.Site, w.blocks[i], all.Slice(lo, hi), s.terms.Slice(lo, hi))...)
 	}
 	n := len(s.mean)
 	w.model.priors.apply(ops, rule, all.Slice(w.rows(), n), s.terms.Slice(w.rows(), n))
 	s.terms.Gradient = gradient
-	return simd.Sum(s.terms.Value)
+	return simd.Sum(s.terms.Value) + w.model.priors.constant
 }
 
 // applyRows applies the rule to the observations in b, given in marginals what is known of hᵀw, and
@@ -228,9 +237,9 @@ func (w *sitewise) accept(ctx context.Context) (float64, error) {
 		return 0, nil
 	}
 	// The gain in the mean is exact. That in the covariance, ¼ tr (S·ΔA)², is taken site by site.
-	s, pull, spread := w.accepted, w.tried.shift, 0.0
+	s, residual, spread := w.accepted, w.tried.shift, 0.0
 	for i, lambda := range s.precision {
-		pull[i] = s.terms.Slope[i] - (s.shift[i] - lambda*s.mean[i])
+		residual[i] = s.terms.Slope[i] - (s.shift[i] - lambda*s.mean[i])
 		change := (s.terms.Curvature[i] - lambda) * s.variance[i]
 		if w.model.method.Method == site.LaplaceMethod {
 			spread += math.Abs(change) / 100 // its evidence feels the change at first order
@@ -238,7 +247,7 @@ func (w *sitewise) accept(ctx context.Context) (float64, error) {
 			spread += change * change
 		}
 	}
-	return w.space.variance(dense.On(ctx), pull)/2 + spread/4, nil
+	return w.space.variance(dense.On(ctx), residual)/2 + spread/4, nil
 }
 
 // settle leaves the space conditioned on the accepted state.
@@ -253,6 +262,15 @@ func (w *sitewise) settle(ctx context.Context) error {
 }
 
 func (w *sitewise) gradient() []float64 {
-	s, n := w.accepted, w.rows()
-	return append(s.terms.Gradient, w.model.priors.gradient(s.mean[n:], s.variance[n:], s.terms.Slice(n, len(s.mean)))...)
+	return slices.Concat(w.accepted.terms.Gradient, w.model.priors.gradient(w.marginalsUnder(nil)))
+}
+
+// marginalsUnder views the accepted state, which has the given covariance.
+func (w *sitewise) marginalsUnder(cov covar.Covariance) marginals {
+	s, n, g := w.accepted, w.rows(), &w.model.priors
+	at := marginals{mean: s.mean[n:], variance: s.variance[n:], covariance: cov, prior: s.terms.Slice(n, len(s.mean))}
+	for c, i := range g.left { // from the variance of wᵢ − wⱼ
+		at.couplings = append(at.couplings, (at.variance[i]+at.variance[g.right[c]]-s.variance[n-len(g.left)+c])/2)
+	}
+	return at
 }

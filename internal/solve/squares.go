@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -15,21 +14,20 @@ import (
 // any scale, with no further pass over the rows.
 type squares struct {
 	sums
-	packing packing
-	centre  []float64
+	layout layout
+	centre []float64
 }
 
-func sumSquares(ctx context.Context, source rows.Source, groups *covar.Groups, s site.Site, centre []float64) (*squares, error) {
+func sumSquares(ctx context.Context, source rows.Source, l layout, s site.Site, centre []float64) (*squares, error) {
 	_, d := source.Dims()
-	p := packing{d, d, groups}
-	reply, err := source.Sum(ctx, &squaresPass{Site: s, Packing: p, Centre: centre})
+	reply, err := source.Sum(ctx, &squaresPass{Site: s, Layout: l, Columns: d, Centre: centre})
 	if err != nil {
 		return nil, err
 	}
 	if centre == nil {
 		centre = make([]float64, d)
 	}
-	return &squares{viewSums(reply, p), p, centre}, nil
+	return &squares{viewSums(reply, l.planeSize(), d), l, centre}, nil
 }
 
 // at returns the sum of squared residuals at mean, and fills slope with Hᵀ·residual.
@@ -37,7 +35,7 @@ func (q *squares) at(ops dense.Ops, mean, slope []float64) float64 {
 	moved := make([]float64, len(mean))
 	simd.Sub(moved, mean, q.centre)
 	copy(slope, q.slope)
-	q.packing.subtractProduct(ops, slope, q.gram, moved)
+	q.layout.subtractProduct(ops, slope, q.gram, moved)
 	return max(0, q.totals[totalSquares]-simd.Dot(moved, q.slope)-simd.Dot(moved, slope))
 }
 
@@ -47,10 +45,10 @@ func (q *squares) at(ops dense.Ops, mean, slope []float64) float64 {
 func (q *squares) expect(ctx context.Context, source rows.Source, s site.Site, mean, moments []float64) (sums, error) {
 	scale, ops := scaleOf(s), dense.On(ctx)
 	precision := 1 / (scale * scale)
-	out := viewSums(make([]float64, sumsSize(q.packing, s.NumFree())), q.packing)
+	out := viewSums(make([]float64, sumsSize(len(q.gram), len(mean), s.NumFree())), len(q.gram), len(mean))
 	residual := q.at(ops, mean, out.slope)
 	if cancelled := q.totals[totalSquares]; cancelled*precision > 1e9 && cancelled > 1e3*residual {
-		moved, err := sumSquares(ctx, source, q.packing.Groups, s, mean)
+		moved, err := sumSquares(ctx, source, q.layout, s, mean)
 		if err != nil {
 			return out, err
 		}
@@ -58,8 +56,8 @@ func (q *squares) expect(ctx context.Context, source rows.Source, s site.Site, m
 		residual = q.at(ops, mean, out.slope)
 	}
 	simd.Scale(out.slope, precision, out.slope)
-	simd.Scale(out.gram.Data, precision, q.gram.Data)
-	out.totals[totalTrace] = simd.Dot(out.gram.Data, moments)
+	simd.Scale(out.gram, precision, q.gram)
+	out.totals[totalTrace] = simd.Dot(out.gram, moments)
 
 	misfit, weight := precision*(residual+q.totals[totalExtra])+out.totals[totalTrace], q.totals[totalWeight]
 	out.totals[totalValue] = -misfit/2 - weight*(math.Log(scale)+logTwoPi/2)

@@ -109,9 +109,6 @@ func (s *Inverse) pack(ops dense.Ops) {
 // Precision returns the packed matrix A, which the caller must not change.
 func (s *Inverse) Precision() []float64 { return s.precision }
 
-// Analysis returns that of the pattern.
-func (s *Inverse) Analysis() *Analysis { return s.factor.Analysis }
-
 // Dim returns the order of S.
 func (s *Inverse) Dim() int { return s.Pattern.Columns() * s.Pattern.Outputs }
 

@@ -208,3 +208,8 @@ func dot(x, y []float64) (sum float64) {
 	}
 	return sum
 }
+
+// Equal reports whether the two patterns pack a matrix alike.
+func (p *Pattern) Equal(q *Pattern) bool {
+	return p.Outputs == q.Outputs && slices.Equal(p.Slot, q.Slot) && slices.Equal(p.Starts, q.Starts) && slices.Equal(p.Neighbours, q.Neighbours)
+}

@@ -1,4 +1,4 @@
-package linear
+package model
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/internal/term"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -57,7 +58,7 @@ func measureCuts(ctx context.Context, source rows.Source, p *solve.Posterior) (d
 	}
 	ops.Gemm(-1, spread.View(0, 0, learned, d), coupling.T(), 1, precision)
 	for k := range learned { // a weak prior, for the cut beside a class that has no rows
-		precision.Set(k, k, precision.At(k, k)+1.0/(interceptScale*interceptScale))
+		precision.Set(k, k, precision.At(k, k)+1.0/(term.InterceptScale*term.InterceptScale))
 	}
 	if !ops.Cholesky(precision) {
 		return dense.Matrix{}, ctx.Err()

@@ -1,4 +1,4 @@
-package linear
+package model
 
 import (
 	"encoding/json"
@@ -21,6 +21,7 @@ import (
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/internal/term"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -71,8 +72,8 @@ func TestAgreesWithLme4(t *testing.T) {
 		data.Columns = append(data.Columns, table.Numbers(name, values))
 	}
 	for _, c := range recorded.Cases {
-		m := fitTo(t, data, c.Formula, c.Likelihood, Options{})
-		if r := m.Report(); r.Covariance != "groups" || !r.Converged || len(r.Notes) > 0 {
+		m := fitTo(t, data, c.Formula, c.Likelihood, optimized)
+		if r := m.Report(); r.Covariance != "full" || !r.Converged || len(r.Notes) > 0 {
 			t.Errorf("%s: %+v", c.Formula, r)
 		}
 		for j, got := range m.Coefficients(0.95) {
@@ -92,24 +93,8 @@ func TestAgreesWithLme4(t *testing.T) {
 	}
 }
 
-func TestNestedGroupsShareBlocksAndCrossedOnesDoNot(t *testing.T) {
-	data := simulateGroups(seeded(1), 600, 60, 1, site.Gaussian(1))
-	outer, crossed := make([]float64, 600), make([]float64, 600)
-	for i := range outer {
-		outer[i], crossed[i] = float64(i%60/3), float64(i%7)
-	}
-	data.Columns = append(data.Columns, table.Numbers("outer", outer), table.Numbers("crossed", crossed))
-	m := fitTo(t, data, "y ~ x + (1 | g) + (1 | crossed) + (1 | outer)", "gaussian", Options{})
-	form := must(chooseForm(t.Context(), m.rows, Options{Site: m.Site(), Layout: m.layout}))
-	if g := form.(*covar.Groups); len(g.Fixed) != 2+7 || len(g.Starts)-1 != 20 {
-		t.Errorf("%d fixed effects and %d blocks", len(g.Fixed), len(g.Starts)-1)
-	}
-	full := must(solve.Fit(t.Context(), m.q.Refit(solve.Problem{Source: m.rows}, false), solve.Options{Form: covar.Full{}}))
-	near(t, "evidence", m.Report().LogEvidence, full.Report.LogEvidence, 1e-5)
-}
-
 func TestNewGroupsHaveIndependentPriors(t *testing.T) {
-	m := fitTo(t, simulateGroups(seeded(2), 3000, 300, 2, site.Gaussian(1)), "raw y ~ x + (1 | g)", "gaussian", Options{})
+	m := fitTo(t, simulateGroups(seeded(2), 3000, 300, 2, site.Gaussian(1)), "raw y ~ x + (1 | g)", "gaussian", optimized)
 	x := must(m.recipe.Queries(t.Context(), must(table.New(table.Numbers("x", make([]float64, 3)), table.Numbers("g", []float64{-1, -1, -2}))))).Source.Whole().X
 	function, mean, variance := m.mixture.Components()[0], make([]float64, 3), make([]float64, 3)
 	function.Marginals(x, mean, variance, new(rows.Scratch))
@@ -149,7 +134,7 @@ func TestDefaultPrior(t *testing.T) {
 
 func TestEveryPriorFindsTheEffect(t *testing.T) {
 	data, _ := simulate(seeded(3), 400, []float64{0.5, 1.5, 0, 0, 0}, site.Logistic())
-	for _, prior := range PriorNames() {
+	for _, prior := range term.PriorNames() {
 		m := fitTo(t, data, "y ~ .", "logistic", Options{Prior: prior})
 		c := m.Coefficients(0.99)
 		if !m.Report().Converged || c[1].Lower > 1.5 || c[1].Upper < 1.5 || m.notes("separated") || prior == "ard" && c[2].SD > 0.6*c[1].SD {
@@ -261,10 +246,10 @@ func TestSoftmaxOfTwoClassesIsLogistic(t *testing.T) {
 }
 
 // examples returns a model of each kind of posterior.
-func examples(t *testing.T) map[string]*model {
+func examples(t *testing.T) map[string]*fitted {
 	few, _ := simulate(seeded(6), 15, []float64{100, 1, -2}, site.Gaussian(1))
 	classes, _ := simulate(seeded(6), 200, []float64{1, 1, -1}, site.Ordinal(4))
-	return map[string]*model{
+	return map[string]*fitted{
 		"mixture":  fitTo(t, few, "y ~ x1 * x2", "gaussian", Options{}),
 		"diagonal": fitTo(t, few, "y ~ .", "student_t", Options{Covariance: "diagonal", Prior: "ard"}),
 		"ordinal":  fitTo(t, classes, "y ~ .", "ordinal", Options{}),
@@ -296,11 +281,11 @@ func TestRestoredPosteriorIsTheSame(t *testing.T) {
 	for name, m := range examples(t) {
 		b := modelfile.New()
 		m.mixture.Store(b)
-		restored := m.with(must(posterior.Restore(b, Restorer(m.layout))))
+		restored := m.with(must(posterior.Restore(b, Restorer(m.Conditional.Layout))))
 		if diff := cmp.Diff(m.Coefficients(0.9), restored.Coefficients(0.9)) + cmp.Diff(m.Report(), restored.Report()); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-		other := *m.layout
+		other := *m.Conditional.Layout
 		other.Columns++
 		if _, err := posterior.Restore(b, Restorer(&other)); err == nil {
 			t.Errorf("%s: restored with the wrong columns", name)
@@ -339,7 +324,7 @@ func TestUpdateEqualsAFreshFit(t *testing.T) {
 func TestUpdateKeepsTheHyperparameters(t *testing.T) {
 	for name, m := range examples(t) {
 		updated := must(m.update(m.rows, m.rows))
-		twice := m.q.Refit(solve.Problem{Source: rows.NewLocal(rows.Concat(m.rows.Whole(), m.rows.Whole()))}, false)
+		twice := m.held(rows.NewLocal(rows.Concat(m.rows.Whole(), m.rows.Whole())), m.q)
 		form := covar.Form(covar.Full{})
 		if name == "diagonal" {
 			form = covar.Diagonal{}

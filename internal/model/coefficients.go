@@ -1,4 +1,4 @@
-package linear
+package model
 
 import (
 	"math"
@@ -93,7 +93,7 @@ func NewTable(mixture *posterior.Posterior) *Table {
 	if !ok {
 		return nil
 	}
-	l := p.layout
+	l := p.Layout
 	t := &Table{Layout: l, toUser: toUser(l), outputs: p.q.Function().Outputs(), cutSpread: p.cutSpread}
 	for _, c := range mixture.Components() {
 		t.weights, t.nodes = append(t.weights, c.Weight), append(t.nodes, c.Conditional.(*Conditional).q)
@@ -107,7 +107,8 @@ func NewTable(mixture *posterior.Posterior) *Table {
 	}
 	first := 0
 	for k := range cutsOf(p.q.Site) {
-		if t.slots = append(t.slots, slot{class: int32(k), isCut: true}); l.HasIntercept() {
+		t.slots = append(t.slots, slot{class: int32(k), isCut: true})
+		if l.HasIntercept() {
 			first = 1
 		}
 	}
@@ -130,16 +131,19 @@ func NewTable(mixture *posterior.Posterior) *Table {
 // toUser extends the layout's map to every column, and to the target's units.
 func toUser(l *formula.Layout) *rows.Sparse {
 	m := &rows.Sparse{Cols: l.Columns, Starts: slices.Clone(l.ToUser.Starts), Index: slices.Clone(l.ToUser.Index), Values: slices.Clone(l.ToUser.Values)}
-	next := func(factor float64) {
-		m.Index, m.Values = append(m.Index, int32(len(m.Starts)-1)), append(m.Values, factor)
+	for range l.Features {
+		m.Index, m.Values = append(m.Index, int32(len(m.Starts)-1)), append(m.Values, 1)
 		m.Starts = append(m.Starts, len(m.Index))
 	}
-	for range l.Features {
-		next(1)
-	}
 	for _, g := range l.Groupings {
-		for j := range len(g.Levels) * len(g.Effects) {
-			next(1 / g.Effects[j%len(g.Effects)].Scale)
+		for first := g.First; first < g.First+len(g.Levels)*len(g.Effects); first += len(g.Effects) {
+			for _, j := range g.ToUser.Index {
+				m.Index = append(m.Index, int32(first)+j)
+			}
+			for _, end := range g.ToUser.Starts[1:] {
+				m.Starts = append(m.Starts, len(m.Values)+end)
+			}
+			m.Values = append(m.Values, g.ToUser.Values...)
 		}
 	}
 	simd.Scale(m.Values, l.Scale, m.Values)
@@ -188,27 +192,41 @@ func (t *Table) slotVariances(n *solve.Posterior) []float64 {
 
 // columnVariances returns the variance of each user's coefficient, class after class within a column.
 func (t *Table) columnVariances(n *solve.Posterior) []float64 {
-	k, function := t.outputs, n.Function()
+	k, scratch := t.outputs, rows.BorrowScratch()
+	defer scratch.Release()
 	variances := make([]float64, t.Columns*k)
 	if k == 1 {
 		n.Covariance.Diagonal(variances)
 	}
-	scratch := rows.BorrowScratch()
-	defer scratch.Release()
-	for j := range t.Columns {
-		if index, values := t.toUser.Row(j); k == 1 && len(index) == 1 && int(index[0]) == j {
-			variances[j] *= values[0] * values[0]
+	isOwn := func(j int) bool {
+		index, _ := t.toUser.Row(j)
+		return k == 1 && len(index) == 1 && int(index[0]) == j
+	}
+	for from := 0; from < t.Columns; {
+		if isOwn(from) {
+			_, values := t.toUser.Row(from)
+			variances[from] *= values[0] * values[0]
+			from++
 			continue
 		}
+		to := from + 1
+		for to < min(t.Columns, from+rows.BlockRows) && (!isOwn(to) || to >= len(t.Fixed)+t.Features) {
+			to++
+		}
 		scratch.Reset()
-		covariance := scratch.Matrix(k, k)
-		function.Marginals(t.toUser.Slice(j, j+1), scratch.Floats(k), covariance.Data, scratch)
-		common := simd.Sum(covariance.Data) / float64(k*k)
-		for class := range k {
-			if variances[j*k+class] = covariance.At(class, class); k > 1 {
-				variances[j*k+class] += common - 2*simd.Sum(covariance.Row(class))/float64(k)
+		covariances := scratch.Matrix((to-from)*k, k)
+		n.Function().Marginals(t.toUser.Slice(from, to), scratch.Floats((to-from)*k), covariances.Data, scratch)
+		for j := from; j < to; j++ {
+			common := simd.Sum(covariances.Data[(j-from)*k*k:][:k*k]) / float64(k*k)
+			for class := range k {
+				line := covariances.Row((j-from)*k + class)
+				variances[j*k+class] = line[class]
+				if k > 1 {
+					variances[j*k+class] += common - 2*simd.Sum(line)/float64(k)
+				}
 			}
 		}
+		from = to
 	}
 	return variances
 }
@@ -222,7 +240,8 @@ func (t *Table) summarize(from, to int, level float64) []Coefficient {
 			mixture.Components[k] = site.Component{Weight: t.weights[k], Site: n.Site, Mean: t.means[k][i], Variance: max(t.variances[k][i], 0)}
 		}
 		c := Coefficient{Name: t.name(t.slots[i]), Mean: t.means[0][i], SD: math.Sqrt(mixture.Components[0].Variance)}
-		if c.Lower, c.Upper = c.Mean-z*c.SD, c.Mean+z*c.SD; len(t.nodes) > 1 {
+		c.Lower, c.Upper = c.Mean-z*c.SD, c.Mean+z*c.SD
+		if len(t.nodes) > 1 {
 			c.Mean, c.SD = mixture.LatentMoments()
 			c.Lower, c.Upper = mixture.LatentInterval(level)
 		}
@@ -235,12 +254,5 @@ func (t *Table) name(s slot) string {
 	if s.isCut {
 		return "(cut " + t.Classes[s.class] + "|" + t.Classes[s.class+1] + ")"
 	}
-	return nameOf(t.Layout, int(s.column), int(s.class), t.outputs)
-}
-
-func nameOf(l *formula.Layout, column, class, outputs int) string {
-	if outputs > 1 {
-		return l.Classes[class] + ":" + l.Name(column)
-	}
-	return l.Name(column)
+	return t.OutputName(int(s.column), int(s.class), t.outputs)
 }

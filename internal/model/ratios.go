@@ -1,4 +1,4 @@
-package linear
+package model
 
 import (
 	"context"
@@ -34,7 +34,7 @@ func (p *Conditional) Weigh(ctx context.Context, training rows.Source, draws int
 	if d > MaxRatioDimension {
 		return nil, fmt.Errorf("importance sampling says nothing of more than %d coefficients", MaxRatioDimension)
 	}
-	if err := checkColumns(training, p.layout); err != nil {
+	if err := checkColumns(training, p.Layout); err != nil {
 		return nil, err
 	}
 	ops, root, identity := dense.On(ctx), dense.New(d, d), dense.Identity(d)
@@ -56,7 +56,7 @@ func (p *Conditional) Weigh(ctx context.Context, training rows.Source, draws int
 	for i := range draws {
 		simd.Add(w.Row(i), w.Row(i), p.q.Mean)
 	}
-	ratios, err := solve.LogJoint(ctx, p.q.Refit(solve.Problem{Source: training}, false), w.Gonum())
+	ratios, err := solve.LogJoint(ctx, p.held(training, p.q), w.Gonum())
 	if err != nil {
 		return nil, err
 	}

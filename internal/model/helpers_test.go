@@ -1,4 +1,4 @@
-package linear
+package model
 
 import (
 	"math"
@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
@@ -29,8 +30,8 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
-// model is a posterior with what it was fitted to.
-type model struct {
+// fitted is a posterior with what it was fitted to.
+type fitted struct {
 	*Conditional
 	*Table
 	mixture *posterior.Posterior
@@ -39,13 +40,13 @@ type model struct {
 	rows    *rows.Local
 }
 
-func tryFit(tb testing.TB, data *table.Table, r formula.Request, likelihood string, o Options) (*model, error) {
+func tryFit(tb testing.TB, data *table.Table, r formula.Request, likelihood string, o Options) (*fitted, error) {
 	s := must(site.Parse(likelihood))
 	coding := map[site.Target]formula.Coding{
 		site.Real: formula.Measurement, site.Positive: formula.Raw, site.Count: formula.Raw,
 		site.Binary: formula.Binary, site.Ordered: formula.Ordered, site.Categorical: formula.Unordered,
 	}[s.Traits().Target]
-	m := &model{tb: tb, recipe: must(must(formula.Examine(tb.Context(), r, data)).Recipe(coding))}
+	m := &fitted{tb: tb, recipe: must(must(formula.Examine(tb.Context(), r, data)).Recipe(coding))}
 	m.rows = m.observe(data)
 	o.Site, o.Layout = s.WithClasses(len(m.recipe.Classes())).Rescale(1/m.recipe.TargetScale), m.recipe.Layout()
 	p, err := Fit(tb.Context(), m.rows, o)
@@ -53,19 +54,19 @@ func tryFit(tb testing.TB, data *table.Table, r formula.Request, likelihood stri
 }
 
 // with returns the model with another posterior, unless that is nil.
-func (m model) with(p *posterior.Posterior) *model {
+func (m fitted) with(p *posterior.Posterior) *fitted {
 	if p != nil {
 		m.mixture, m.Conditional, m.Table = p, p.Mode.(*Conditional), NewTable(p)
 	}
 	return &m
 }
 
-func (m *model) update(added, previous *rows.Local) (*model, error) {
+func (m *fitted) update(added, previous *rows.Local) (*fitted, error) {
 	p, err := m.mixture.Update(m.tb.Context(), posterior.Addition{Recipe: m.recipe, Added: added, Previous: previous})
 	return m.with(p), err
 }
 
-func fitTo(tb testing.TB, data *table.Table, text, likelihood string, o Options) *model {
+func fitTo(tb testing.TB, data *table.Table, text, likelihood string, o Options) *fitted {
 	tb.Helper()
 	text, raw := strings.CutPrefix(text, "raw ")
 	m, err := tryFit(tb, data, formula.Request{Formula: text, NoStandardize: raw}, likelihood, o)
@@ -75,12 +76,12 @@ func fitTo(tb testing.TB, data *table.Table, text, likelihood string, o Options)
 	return m
 }
 
-func (m *model) observe(data *table.Table) *rows.Local {
+func (m *fitted) observe(data *table.Table) *rows.Local {
 	return must(m.recipe.Observations(m.tb.Context(), data)).Source
 }
 
 // predictive returns the distribution of row i of b, in the solver's units.
-func (m *model) predictive(b *rows.Block, i int) (p site.Predictive) {
+func (m *fitted) predictive(b *rows.Block, i int) (p site.Predictive) {
 	for _, c := range m.mixture.Components() {
 		one, mean, variance := b.Slice(i, i+1), []float64{0}, []float64{0}
 		c.Marginals(one.X, mean, variance, new(rows.Scratch))
@@ -90,9 +91,12 @@ func (m *model) predictive(b *rows.Block, i int) (p site.Predictive) {
 	return p
 }
 
-func (m *model) notes(part string) bool {
+func (m *fitted) notes(part string) bool {
 	return slices.ContainsFunc(m.Report().Notes, func(note string) bool { return strings.Contains(note, part) })
 }
+
+// optimized asks for the one fit that has the most evidence.
+var optimized = Options{Control: hyper.Control{Optimize: true}}
 
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 7)) }
 

@@ -1,0 +1,153 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/covar"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/internal/term"
+	"github.com/vgauss/vgauss/site"
+)
+
+// Options describe a model. Site and Layout are required.
+type Options struct {
+	Site   site.Site // a fixed scale is in the solver's units
+	Layout *formula.Layout
+
+	// Prior and PriorSite are those of a [term.Model].
+	Prior     string
+	PriorSite site.Site
+
+	// Covariance is in the grammar of [covar.Parse]. Form, if set, takes its place.
+	Covariance string
+	Form       covar.Form
+
+	Method solve.Method
+	hyper.Control
+}
+
+// Validate reports a prior or a covariance that cannot be understood, without needing any data.
+func (o Options) Validate() error {
+	if err := term.CheckPrior(o.Prior); err != nil {
+		return err
+	}
+	_, err := covar.Parse(o.Covariance)
+	return err
+}
+
+// Fit approximates the posterior given the rows of source.
+func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Posterior, err error) {
+	if err := checkColumns(source, o.Layout); err != nil {
+		return nil, err
+	}
+	n, d := source.Dims()
+	if _, err := covar.Choose(covar.Diagonal{}, covar.Size{Rows: n, Coefficients: d, NonZeros: 1}); err != nil {
+		return nil, err // not even the least form fits, and the priors alone might not
+	}
+	form := o.Form
+	if form == nil {
+		if form, err = covar.Parse(o.Covariance); err != nil {
+			return nil, err
+		}
+	}
+	m := newModel(term.Model{Layout: o.Layout, Likelihood: o.Site, Prior: o.Prior, PriorSite: o.PriorSite}, o.Form)
+	problem := solve.Problem{
+		Source: source, Site: anchorCuts(o.Site, o.Layout), Weight: m.Target.Weight, Unit: m.Unit(), TargetScale: m.Scale,
+	}
+	for _, t := range m.terms {
+		if err := t.AddPrior(ctx, &problem); err != nil {
+			return nil, err
+		}
+	}
+	options := m.options(form, o.Method)
+	options.Control = o.Control
+	mixture, err := solve.Integrate(ctx, problem, options)
+	if err != nil {
+		return nil, err
+	}
+	mode := m.conditional(mixture.Mode)
+	if mode.cutSpread, err = measureCuts(ctx, source, mixture.Mode); err != nil {
+		return nil, err
+	}
+	mode.describe(form == covar.Auto{})
+	var nodes []posterior.Component
+	for _, node := range mixture.Nodes {
+		nodes = append(nodes, posterior.Component{Weight: node.Weight, Conditional: m.conditional(node.Posterior)})
+	}
+	return posterior.New(mode, mixture.Hyperparameters, nodes), nil
+}
+
+// model is what the components of one posterior share.
+type model struct {
+	term.Model
+	terms     []term.Term
+	gaussians []term.Gaussian // among those
+	form      covar.Form      // the caller's own, if any
+}
+
+func newModel(description term.Model, form covar.Form) *model {
+	m := &model{Model: description, terms: description.Terms(), form: form}
+	for _, t := range m.terms {
+		if gaussian, ok := t.(term.Gaussian); ok {
+			m.gaussians = append(m.gaussians, gaussian)
+		}
+	}
+	return m
+}
+
+// options tells the solver what the layout shows of the precision's shape.
+func (m *model) options(form covar.Form, method solve.Method) solve.Options {
+	o := solve.Options{Form: form, Method: method}
+	o.Factors = m.Features == 0 && (len(m.Groupings) > 0 || slices.ContainsFunc(m.Fixed, func(c rows.Column) bool { return c.Indicator }))
+	if m.Features == 0 && len(m.Groupings) > 0 {
+		o.Leading = len(m.Fixed)
+	}
+	return o
+}
+
+// held returns the problem of some rows at the hyperparameters of a fit.
+func (m *model) held(source rows.Source, q *solve.Posterior) solve.Problem {
+	problem := solve.Problem{Source: source}
+	for _, t := range m.gaussians {
+		problem.Gaussians = append(problem.Gaussians, solve.Gaussian{Structure: t})
+	}
+	return q.Refit(problem, false)
+}
+
+func checkColumns(source rows.Source, layout *formula.Layout) error {
+	if _, d := source.Dims(); d != layout.Columns {
+		return fmt.Errorf("the rows have %d columns, and the model %d", d, layout.Columns)
+	}
+	return nil
+}
+
+// describe makes the report. isAuto says that the form was left open.
+func (p *Conditional) describe(isAuto bool) {
+	r := p.q.Report
+	r.Notes, r.Hyperparameters = slices.Clone(r.Notes), []posterior.Hyperparameter{}
+	fit, theta := term.Fit{Posterior: p.q, Variance: make([]float64, len(p.q.Mean))}, p.q.Theta
+	p.q.Covariance.Diagonal(fit.Variance)
+	for _, t := range p.terms {
+		if _, ok := t.(term.Gaussian); ok {
+			fit.Theta, theta = theta[0], theta[1:]
+		}
+		t.Describe(&r, fit)
+	}
+	if _, ok := p.q.Covariance.(*covar.Woodbury); ok {
+		r.Notef("with so few rows the covariance is held in terms of their inputs, in the model file too")
+	}
+	if !p.q.Exact {
+		reason := map[bool]string{true: " to suit the size of the problem"}[isAuto]
+		r.Notef("the covariance is constrained to %s%s, which understates uncertainty", r.Covariance, reason)
+	}
+	if noise := term.ScaleOf(p.q.Site); noise.Learned && noise.Value <= 2*noise.Lower && p.Target.Deviation > 0 {
+		r.Notef("the noise is at its floor: the inputs give the target almost exactly")
+	}
+	p.report = r
+}
