@@ -66,7 +66,7 @@ func minimumDegree(ctx context.Context, p *Pattern, allowance float64) (steps []
 	var candidates []int32
 	for len(live) > 0 {
 		least := q.degree[slices.MinFunc(live, q.compare)]
-		if ctx.Err() != nil || work+supernodeWork(int(least)*k, 0) > allowance {
+		if ctx.Err() != nil || work+max(supernodeWork(int(least)*k, 0), q.leastWork(live, left, k)) > allowance {
 			return nil, 0, false
 		}
 		candidates = q.candidates(candidates[:0], live, least+least/4+1)
@@ -87,6 +87,21 @@ func minimumDegree(ctx context.Context, p *Pattern, allowance float64) (steps []
 		live = slices.DeleteFunc(live, func(v int32) bool { return q.weight[v] == 0 })
 	}
 	return steps, work, work <= allowance
+}
+
+// leastWork is about the least that factoring the columns left could take. If they meet δ others each, the factor's
+// columns have δ/2 entries on average, and the sum of their squares is 3/4·(δ/left)² of a dense factor's or more.
+// δ is the median of a sample.
+func (q *quotient) leastWork(live []int32, left, outputs int) float64 {
+	var degrees [9]int32
+	for i := range degrees {
+		for _, u := range q.neighbours(live[i*len(live)/len(degrees)]) {
+			degrees[i] += q.weight[u]
+		}
+	}
+	slices.Sort(degrees[:])
+	share := float64(degrees[len(degrees)/2]) / float64(left)
+	return 0.75 * share * share * supernodeWork(left*outputs, 0)
 }
 
 func (q *quotient) compare(a, b int32) int { return cmp.Compare(q.degree[a], q.degree[b]) }
