@@ -31,13 +31,12 @@ func TestPageShowsLossesFailuresAndGaps(t *testing.T) {
 	trial.standardised("nothing.csv", nil)
 	trial.race("no data", trial.fit(), trial.ask(numpy), "")
 
-	folder := t.TempDir()
-	if err := trial.result.save(folder, "one"); err != nil {
-		t.Fatal(err)
-	}
-	text, err := page(folder, []workload{{name: "one"}, {name: "two"}})
-	if err != nil {
-		t.Fatal(err)
+	two := []workload{{name: "one", title: "One", about: "About."}, {name: "two", title: "Two", about: "About."}}
+	p := parsePage("")
+	p.set(two[0], trial.result)
+	text := p.markdown(two)
+	if again := parsePage(text).markdown(two); again != text {
+		t.Errorf("read back, the page became\n%s", again)
 	}
 	for _, want := range []string{
 		`| win | 500 ms | A | 2 s | 4× faster | (1 \| g) |`,

@@ -47,7 +47,7 @@ func (s *sweep) approximations() {
 
 func (s *sweep) groupEffects() {
 	plain := sibling("no factor", s.linear("grouped"))
-	for _, terms := range []string{"level", "(1 | g)", "(1 + x1 || g)", "(1 | g) + (1 | h)"} {
+	for _, terms := range []string{"level", "(1 | g)", "(1 + x1 || g)", "(1 + x1 | g)", "(1 | g) + (1 | h)"} {
 		s.against(plain, "gaussian + "+terms, s.linear("grouped + "+terms))
 	}
 	s.against(sibling("no factor", s.linear("binary")), "logistic + (1 | h), which has no effect", s.linear("binary + (1 | h)"))

@@ -119,16 +119,6 @@ func (t *trial) denseFile(n, d, digits int, y response) string {
 	})
 }
 
-// groupsFile generates n binary outcomes from three inputs and the effect of one of many groups, g.
-func (t *trial) groupsFile(n, groups int) string {
-	random := seeded()
-	effects := normals(groups, random)
-	return t.write("groups.csv", "g,"+header(3), n, func(line []byte, _ int) []byte {
-		g, x := random.IntN(groups), normals(3, random)
-		return fmt.Appendf(line, "g%d,%.6g,%.6g,%.6g,%g", g, x[0], x[1], x[2], label(trend(x)/2+effects[g], random))
-	})
-}
-
 // sparseFile generates a LIBSVM file of n binary outcomes and n features, of which each row has a few.
 func (t *trial) sparseFile(n, few int) string {
 	random, chosen := seeded(), make([]int, few)

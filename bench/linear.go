@@ -40,14 +40,6 @@ func news20(t *trial) {
 	}
 }
 
-func groups(t *trial) {
-	file := t.groupsFile(100_000, 5000)
-	ours := t.bestFit(3, file, "--formula", "y ~ x1 + x2 + x3 + (1 | g)")
-	t.race("posterior", ours, t.ask(slower(glmer), "groups", file, "default"), "")
-	t.race("posterior", ours, t.ask(glmer, "groups", file, "tuned"), "")
-	t.race("posterior", ours, t.ask(glmer, "groups", file, "rough"), "a rougher approximation")
-}
-
 func compressedSensing(t *trial) {
 	for _, job := range [][2]string{
 		{"fit", "fit: 512 coefficients, 110 measurements"},

@@ -2,14 +2,15 @@
 //
 //	go run ./bench [-data DIR] [-o FILE] [-quick] [workload…]
 //
-// Each workload's latest result is kept, so naming some measures only those and still prints
-// the whole page. See README.md in this folder.
+// With -o it replaces the named workloads' sections of that page. See README.md in this folder.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"os/signal"
@@ -20,8 +21,8 @@ import (
 )
 
 type settings struct {
-	data, output, results string
-	quick, print          bool
+	data, output string
+	quick        bool
 }
 
 func main() {
@@ -29,10 +30,8 @@ func main() {
 	log.SetPrefix("bench: ")
 	var s settings
 	flag.StringVar(&s.data, "data", "../shared/data", "the `folder` of public data sets")
-	flag.StringVar(&s.output, "o", "", "write the page to this `file`, not to standard output")
-	flag.StringVar(&s.results, "results", "", "the `folder` that keeps each workload's latest result (default: in the user's cache)")
+	flag.StringVar(&s.output, "o", "", "update the page in this `file`, in place of printing")
 	flag.BoolVar(&s.quick, "quick", false, "skip the peers known to be slower than the fastest")
-	flag.BoolVar(&s.print, "print", false, "measure nothing: print the kept results")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "Usage: go run ./bench [flags] [workload…]\nWorkloads: %s\n", names())
 		flag.PrintDefaults()
@@ -55,44 +54,37 @@ func run(ctx context.Context, s settings, wanted []string) error {
 	if err != nil {
 		return err
 	}
-	cache = filepath.Join(cache, "vgauss-bench")
-	if s.results == "" {
-		s.results = filepath.Join(cache, "results")
-	}
-	if !s.print {
-		if err := measure(ctx, s, cache, chosen); err != nil {
-			return err
-		}
-	}
-	text, err := page(s.results, workloads)
-	if err != nil {
+	kept, err := os.ReadFile(s.output)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if s.output != "" {
-		return os.WriteFile(s.output, []byte(text), 0o644)
-	}
-	_, err = fmt.Print(text)
-	return err
-}
-
-// measure runs the workloads and keeps each one's result as soon as it is whole.
-func measure(ctx context.Context, s settings, cache string, chosen []workload) error {
+	p := parsePage(string(kept))
 	for _, w := range chosen {
-		start := time.Now()
-		t, err := newTrial(ctx, s, cache)
+		r, err := measure(ctx, s, filepath.Join(cache, "vgauss-bench"), w)
 		if err != nil {
 			return err
 		}
-		w.run(t)
-		if err := t.close(); err != nil {
-			return err
+		if p.set(w, r); s.output != "" {
+			if err := os.WriteFile(s.output, []byte(p.markdown(workloads)), 0o644); err != nil {
+				return err
+			}
 		}
-		if err := t.result.save(s.results, w.name); err != nil {
-			return err
-		}
-		log.Printf("%s took %.0f s", w.name, time.Since(start).Seconds())
 	}
-	return nil
+	if s.output == "" {
+		_, err = fmt.Print(p.markdown(chosen))
+	}
+	return err
+}
+
+func measure(ctx context.Context, s settings, cache string, w workload) (result, error) {
+	start := time.Now()
+	t, err := newTrial(ctx, s, cache)
+	if err != nil {
+		return result{}, err
+	}
+	w.run(t)
+	log.Printf("%s took %.0f s", w.name, time.Since(start).Seconds())
+	return t.result, t.close()
 }
 
 // choose returns the named workloads, or all of them.

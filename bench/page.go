@@ -1,12 +1,9 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -49,53 +46,43 @@ func newResult(commit string) result {
 	}
 }
 
-func (r result) save(folder, name string) error {
-	text, err := json.MarshalIndent(r, "", "\t")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(folder, name+".json"), text, 0o644)
+// A page is the performance page, which is also where results are kept.
+type page struct {
+	hardware string
+	sections map[string]string // by title: all that follows the description
 }
 
-func load(folder, name string) (r result, err error) {
-	text, err := os.ReadFile(filepath.Join(folder, name+".json"))
-	if err != nil {
-		return r, err
+func parsePage(text string) *page {
+	parts := strings.Split(text, "\n## ")
+	p := &page{sections: map[string]string{}}
+	if _, hardware, ok := strings.Cut(parts[0], "\nHardware: "); ok {
+		p.hardware = strings.TrimSuffix(hardware, ".\n")
 	}
-	return r, json.Unmarshal(text, &r)
+	for _, part := range parts[1:] {
+		if pieces := strings.SplitN(part, "\n\n", 3); len(pieces) == 3 {
+			p.sections[pieces[0]] = pieces[2]
+		}
+	}
+	return p
 }
 
-// page returns the results kept in a folder as Markdown.
-func page(folder string, workloads []workload) (string, error) {
-	var sections strings.Builder
-	var hardware []string
+// set replaces a workload's result.
+func (p *page) set(w workload, r result) {
+	text := fmt.Sprintf("%s\n`go run ./bench %s`, %s, at %s; %s.", r.table(), w.name, r.Date, r.Commit, strings.Join(distinct(r.Versions), ", "))
+	if p.hardware = cmp.Or(p.hardware, r.Hardware); r.Hardware != p.hardware {
+		text += fmt.Sprintf(" On other hardware: %s.", r.Hardware)
+	}
+	p.sections[w.title] = text + "\n"
+}
+
+func (p *page) markdown(workloads []workload) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s\nHardware: %s.\n", introduction, p.hardware)
 	for _, w := range workloads {
-		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n", w.title, w.about)
-		r, err := load(folder, w.name)
-		if errors.Is(err, fs.ErrNotExist) {
-			fmt.Fprintf(&sections, "**Not measured**: run `go run ./bench %s`.\n", w.name)
-			continue
-		}
-		if err != nil {
-			return "", fmt.Errorf("the kept result of %s: %w", w.name, err)
-		}
-		if !slices.Contains(hardware, r.Hardware) {
-			hardware = append(hardware, r.Hardware)
-		}
-		sections.WriteString(r.table())
-		fmt.Fprintf(&sections, "\n`go run ./bench %s`, %s, at %s; %s.", w.name, r.Date, r.Commit, strings.Join(distinct(r.Versions), ", "))
-		if r.Hardware != hardware[0] {
-			fmt.Fprintf(&sections, " On other hardware: %s.", r.Hardware)
-		}
-		sections.WriteString("\n")
+		missing := fmt.Sprintf("**Not measured**: run `go run ./bench %s`.\n", w.name)
+		fmt.Fprintf(&text, "\n## %s\n\n%s\n\n%s", w.title, w.about, cmp.Or(p.sections[w.title], missing))
 	}
-	if hardware == nil {
-		return introduction + sections.String(), nil
-	}
-	return fmt.Sprintf("%s\nHardware: %s.\n%s", introduction, hardware[0], &sections), nil
+	return text.String()
 }
 
 func (r result) table() string {

@@ -23,6 +23,7 @@ var (
 	rEnvironment     = environment{"peers-r", strings.Fields("r-base r-mgcv r-lme4 r-jsonlite"), nil}
 	torchEnvironment = environment{"peers-torch", strings.Fields("python=3.12 pytorch=*=cpu_generic* libblas=*=*openblas gpytorch scipy"), nil}
 	gpyEnvironment   = environment{"peers-gpy", strings.Fields("python=3.12 pip"), strings.Fields("GPy matplotlib")}
+	boostEnvironment = environment{"peers-gpboost", strings.Fields("python=3.12 pip"), strings.Fields("gpboost pandas")}
 	gpjaxEnvironment = environment{"peers-gpjax", strings.Fields("python=3.12 pip"), strings.Fields("gpjax")}
 
 	// GPflow needs NumPy 1, with which the latest TensorFlow crashes.
@@ -48,6 +49,7 @@ var (
 	gpflow   = peer{name: "GPflow", environment: gpflowEnvironment, script: "peer_gpflow.py"}
 	gpy      = peer{name: "GPy", environment: gpyEnvironment, script: "peer_gpy.py"}
 	gpjax    = peer{name: "GPJax", environment: gpjaxEnvironment, script: "peer_gpjax.py"}
+	gpboost  = peer{name: "GPBoost", environment: boostEnvironment, script: "peer_gpboost.py"}
 	mgcv     = peer{name: "mgcv", environment: rEnvironment, script: "peer_r.R"}
 	glmer    = peer{name: "lme4's glmer", environment: rEnvironment, script: "peer_r.R"}
 

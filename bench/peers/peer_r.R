@@ -23,12 +23,12 @@ logistic <- function(path) {
   report("mgcv", time[["elapsed"]], "bam, Laplace's approximation")
 }
 
-# Logistic regression with an effect for each level of g. nAGQ = 0 leaves the fixed effects out of
+# Logistic regression with group effects. nAGQ = 0 leaves the fixed effects out of
 # Laplace's approximation, which is rougher and much faster.
-groups <- function(path, settings) {
+groups <- function(path, formula, settings) {
   loadNamespace("lme4")
   data <- read.csv(path, stringsAsFactors = TRUE)
-  model <- reformulate(c(setdiff(names(data), c("y", "g")), "(1 | g)"), "y")
+  model <- as.formula(formula)
   tuned <- lme4::glmerControl(optimizer = "nloptwrap", calc.derivs = FALSE)
   control <- if (settings == "default") lme4::glmerControl() else tuned
   time <- system.time(lme4::glmer(model, data, binomial, control, nAGQ = if (settings == "rough") 0 else 1))
