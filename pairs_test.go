@@ -24,6 +24,7 @@ var pairTerms = map[string]vgauss.Options{
 	"fixed":       {Formula: "a + b + kind"},
 	"group":       {Formula: "a + (1 | kind)"},
 	"independent": {Formula: "b + (1 + a || kind)"},
+	"correlated":  {Formula: "b + (a | kind)"},
 	"crossed":     {Formula: "a + (1 | kind) + (1 | I(c > 0.5))"},
 	"process":     {Formula: "a + b", Model: "gp"},
 }

@@ -5,7 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/covar"
 )
 
 func TestUpdateMatchesAFreshFit(t *testing.T) {
@@ -68,5 +71,42 @@ func TestUpdateRefuses(t *testing.T) {
 	column(added, "kind").Levels[0] = "new"
 	if _, err := m.Update(t.Context(), added, previous); err == nil || !strings.Contains(err.Error(), `row 1, column "kind"`) {
 		t.Errorf("a new level: %v", err)
+	}
+}
+
+// halves is a form from outside the module: the first two coefficients are independent of the others.
+type halves struct{}
+
+func (halves) String() string { return "halves" }
+
+func (halves) Best(a mat.Symmetric) (mat.Symmetric, bool) {
+	blocks := mat.NewSymDense(a.SymmetricDim(), nil)
+	blocks.CopySym(a)
+	for j := 2; j < a.SymmetricDim(); j++ {
+		blocks.SetSym(0, j, 0)
+		blocks.SetSym(1, j, 0)
+	}
+	var factor mat.Cholesky
+	return blocks, factor.Factorize(blocks) && factor.InverseTo(blocks) == nil
+}
+
+func TestUpdateKeepsTheFormAndKnowsItsRows(t *testing.T) {
+	previous, added := simulate(37, 80), simulate(38, 20)
+	forged := simulate(37, 80)
+	column(forged, "a").Numbers[5]++
+	full := summarize(must(vgauss.Fit(t.Context(), previous, vgauss.Options{Formula: "class ~ a * b", Prior: "normal(scale=1)"})))
+	for _, form := range []covar.Form{covar.Diagonal{}, must(covar.NewMask([][]int{{1}, {}, {3}, {}})), halves{}} {
+		o := vgauss.Options{Formula: "class ~ a * b", Prior: "normal(scale=1)"}
+		o.Custom.Covariance = form
+		old := must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), previous, o)))))
+		if gap := full.LogEvidence - summarize(old).LogEvidence; gap <= 0 || gap > 1 {
+			t.Errorf("%v: the bound is %v below the full form's", form, gap)
+		}
+		if _, err := old.Update(t.Context(), added, forged); err == nil || !strings.Contains(err.Error(), "not fitted to these rows") {
+			t.Errorf("%v, with one value changed: %v", form, err)
+		}
+		if s := summarize(must(old.Update(t.Context(), added, previous))); s.Rows != 100 || !s.Converged {
+			t.Errorf("%v: %d rows, converged %v", form, s.Rows, s.Converged)
+		}
 	}
 }
