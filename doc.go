@@ -9,6 +9,6 @@
 // Errors are typed: [*DataError] for a fault in the data, [*UsageError] for options that have no
 // meaning, and [*FileError] for a damaged model file.
 //
-// This package holds names, units and the model file. The numerics are in packages linear, gp and
-// vdmgp, and below them in infer, site, covar and rows.
+// This package holds names, units and the model file. Packages site, kernel and covar supply parts of
+// your own, and infer fits any product of sites on any rows.
 package vgauss

@@ -13,11 +13,11 @@
 //	A ← A + ρ·(A* − A),   S ← the form's best member given A,   m ← m + ρ·A⁻¹·∂B/∂m,
 //
 // in which ρ is shortened until the bound rises. Where that is slow, the latest steps are mixed
-// (mix.go). Hyperparameters are learned by a quasi-Newton search around warm-started iterations
-// (learn.go). A system carries out the steps in the representation that suits a problem's shape,
+// (mix.go). Package hyper searches and integrates over the hyperparameters, around warm-started iterations
+// (objective.go). A system carries out the steps in the representation that suits a problem's shape,
 // and choose.go picks it:
 //
-//   - primal holds A, and sees the rows only through sums;
+//   - primal holds A, dense or sparse, and sees the rows only through sums;
 //   - dual and functionSpace hold a Gaussian site for each row, at a cost cubic in the rows;
 //   - matrixFree, and classwise for a softmax, reach A only through products with the rows.
 package solve

@@ -6,6 +6,7 @@ import signal
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -70,6 +71,15 @@ def test_processes_predict_as_well(client, numbers, model):
     expected = model.fit(X, y).evaluate(X, y)["nlpd"]
     found = model.fit(da.from_array(X, chunks=(150, -1)), y).evaluate(X, y)["nlpd"]
     assert found == pytest.approx(expected, abs=0.02)
+
+
+def test_correlated_and_crossed_groups(client):
+    random = np.random.default_rng(0)
+    g, h, x = random.integers(150, size=900), random.integers(30, size=900), random.normal(size=900)
+    y = (1 + x) * random.normal(size=150)[g] + random.normal(size=30)[h] + random.normal(size=900)
+    frame, model = pd.DataFrame({"g": g, "h": h, "x": x, "y": y}), BayesianRegressor(formula="y ~ x + (x | g) + (1 | h)")
+    expected = model.fit(frame).predict(frame, return_std=True)
+    assert_allclose(model.fit(dd.from_pandas(frame, npartitions=3)).predict(frame, return_std=True), expected, atol=1e-4)
 
 
 def test_examples(client, run_examples):

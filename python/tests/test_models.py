@@ -34,6 +34,14 @@ def test_closed_form(numbers):
     assert model.log_evidence_ == pytest.approx(stats.multivariate_normal(cov=X @ X.T + np.eye(300) / 4).logpdf(y))
 
 
+def test_hyperparameters_are_integrated_or_optimized(numbers):
+    X, y = numbers
+    noise = BayesianRegressor().fit(X[:20], y[:20]).summary().as_dict()["hyperparameters"][0]
+    assert noise["lower"] < noise["value"] < noise["upper"]
+    optimized = BayesianRegressor(hyperparameters="optimize").fit(X[:20], y[:20])
+    assert "lower" not in optimized.summary().as_dict()["hyperparameters"][0]
+
+
 def test_two_values_are_numbers_to_a_regressor(numbers):
     X, y = numbers
     assert BayesianRegressor().fit(X, y > 1).summary().as_dict()["likelihood"]["name"] == "gaussian"

@@ -57,6 +57,7 @@ class Estimator(BaseEstimator):
 
     formula: str | None = None
     likelihood: str | None = None
+    hyperparameters: str | None = None
     weights: str | None = None
     offset: str | None = None
     ignore: Sequence[str] | None = None
