@@ -77,9 +77,11 @@ def test_correlated_and_crossed_groups(client):
     random = np.random.default_rng(0)
     g, h, x = random.integers(150, size=900), random.integers(30, size=900), random.normal(size=900)
     y = (1 + x) * random.normal(size=150)[g] + random.normal(size=30)[h] + random.normal(size=900)
-    frame, model = pd.DataFrame({"g": g, "h": h, "x": x, "y": y}), BayesianRegressor(formula="y ~ x + (x | g) + (1 | h)")
+    frame = pd.DataFrame({"g": g, "h": h, "x": x, "y": y})
+    model = BayesianRegressor(formula="y ~ x + (x | g) + (1 | h)")
     expected = model.fit(frame).predict(frame, return_std=True)
-    assert_allclose(model.fit(dd.from_pandas(frame, npartitions=3)).predict(frame, return_std=True), expected, atol=1e-4)
+    model.fit(dd.from_pandas(frame, npartitions=3))
+    assert_allclose(model.predict(frame, return_std=True), expected, atol=1e-4)
 
 
 def test_examples(client, run_examples):
