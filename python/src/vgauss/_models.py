@@ -32,7 +32,7 @@ class Linear(Estimator):
         return self._fitted().coefficients.names
 
     def sample_coefficients(self, n: int = 1000, *, seed: int = 0) -> dict[str, Floats]:
-        """Joint draws of the coefficients, group effects and learned hyperparameters, under their names in the summary."""
+        """Joint draws of the coefficients, group effects and hyperparameters, under their names in the summary."""
         names, draws = self._columns("sample", None, N=n, Seed=seed)
         return dict(zip(names, draws.T, strict=True))
 
