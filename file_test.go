@@ -29,6 +29,7 @@ var storedKinds = map[string]vgauss.Options{
 	"chevron":   of("class", vgauss.Options{Covariance: "chevron(k=2)", Prior: "ard"}),
 	"woodbury":  {Formula: "count ~ poly(a, 9) * kind * poly(b, 4)", Likelihood: "poisson", Prior: "normal(scale=0.2)"},
 	"groups":    {Formula: "grade ~ a + log(c) + (1 | kind)", Likelihood: "ordinal"},
+	"smooths":   {Formula: `real ~ s(a, k = 5, by = c) + te(b, c, k = c(3, 4), bs = c("cr", "cc")) + ns(c, 2)`, Hyperparameters: "optimize"},
 	"softmax":   of("species", vgauss.Options{}),
 	"gp":        of("real", vgauss.Options{Model: "gp"}),
 	"gp_latent": of("class", vgauss.Options{Model: "gp", Kernel: "matern32(a, b) + linear"}),

@@ -26,6 +26,7 @@ var pairTerms = map[string]vgauss.Options{
 	"independent": {Formula: "b + (1 + a || kind)"},
 	"correlated":  {Formula: "b + (a | kind)"},
 	"crossed":     {Formula: "a + (1 | kind) + (1 | I(c > 0.5))"},
+	"smooth":      {Formula: "s(a, k = 6) + ns(b, 2) + (1 | kind)"},
 	"process":     {Formula: "a + b", Model: "gp"},
 }
 

@@ -40,6 +40,7 @@ type Summary struct {
 	// probability Level. A GP has none.
 	Coefficients  []Coefficient `json:"coefficients"`
 	GroupEffects  []Coefficient `json:"group_effects,omitempty"`
+	Smooths       []Smooth      `json:"smooths,omitempty"`
 	Level         float64       `json:"level"`
 	Exponentiated bool          `json:"exponentiated,omitempty"`
 
@@ -91,6 +92,12 @@ type Relevance struct {
 	Relevance float64 `json:"relevance"`
 }
 
+// Smooth is a penalised term, such as s(x) or ar1(t), with its effective degrees of freedom: 1 for a straight line.
+type Smooth struct {
+	Name string  `json:"name"`
+	EDF  float64 `json:"edf"`
+}
+
 // Seconds says how long a fit took: parsing the data, all from there to the posterior, and the checks.
 type Seconds struct {
 	Read     float64 `json:"read"`
@@ -114,6 +121,9 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 	}
 	for _, input := range r.Inputs {
 		s.Inputs = append(s.Inputs, Relevance(input))
+	}
+	for _, smooth := range r.Smooths {
+		s.Smooths = append(s.Smooths, Smooth(smooth))
 	}
 	s.Notes = append([]string{}, slices.Concat(m.record.DataNotes, r.Notes, checks.Notes)...)
 	if m.traits.Target == site.Binary && s.Classes != nil {

@@ -17,7 +17,7 @@ const mostLines = 150
 
 // Summary returns a summary as text, without its notes.
 func Summary(s *vgauss.Summary) string {
-	sections := []string{Plain(headline(s)) + "\n", coefficients(s), directions(s), inputs(s), hyperparameters(s), findings(s)}
+	sections := []string{Plain(headline(s)) + "\n", coefficients(s), smooths(s), directions(s), inputs(s), hyperparameters(s), findings(s)}
 	return strings.Join(slices.DeleteFunc(sections, func(text string) bool { return text == "" }), "\n")
 }
 
@@ -98,6 +98,12 @@ func listed(heading []string, n int, line func(i int) []string) string {
 		return fmt.Sprintf("%sand %d more; --json lists all.\n", t, n-mostLines)
 	}
 	return t.String()
+}
+
+func smooths(s *vgauss.Summary) string {
+	return listed([]string{"smooth", "edf"}, len(s.Smooths), func(i int) []string {
+		return []string{s.Smooths[i].Name, fixed(s.Smooths[i].EDF, 1)}
+	})
 }
 
 func inputs(s *vgauss.Summary) string {

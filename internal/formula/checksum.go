@@ -43,6 +43,10 @@ func (d *design) checksumDirection() []float64 {
 		}
 	}
 	extend(s.fixed + s.features)
+	for k, own := range d.smooths(0) {
+		random.Seed(0, uint64(k+1))
+		extend(own.Columns)
+	}
 	for k := range d.Groupings {
 		g := &d.Groupings[k]
 		for level := range d.levels(g) {

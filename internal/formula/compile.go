@@ -6,13 +6,16 @@ import (
 
 	"github.com/vgauss/vgauss/internal/formula/internal/syntax"
 	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/term/smooth"
 	"github.com/vgauss/vgauss/table"
 )
 
 func (p *planner) compileVariable(e *syntax.Expr) variable {
 	var v variable
 	inner := e
-	switch {
+	switch _, isBasis := smoothKind(e); {
+	case isBasis:
+		return p.compileBasis(e)
 	case e.Is("relevel"):
 		return p.relevel(e)
 	case isFactorCall(e):
@@ -127,7 +130,10 @@ func (p *planner) appendSteps(steps []step, e *syntax.Expr) []step {
 	case e.Is("-") && len(e.Args) == 1:
 		s.Op = opNegate
 	case e.Kind == syntax.Call && !slices.Contains(functionNames(), e.Text):
-		p.fail(spec.Unknown("function", e.Text, functionNames()))
+		if _, isTerm := smoothKind(e); isTerm {
+			p.fail(formulaError("%.60v is a term, and no part of arithmetic", e))
+		}
+		p.fail(spec.Unknown("function", e.Text, append(functionNames(), smooth.Names()...)))
 	case s.operands() != len(e.Args) || e.Kind == syntax.Dot:
 		p.fail(formulaError("%.60q is not arithmetic on single columns", e.String()))
 	}

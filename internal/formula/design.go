@@ -7,19 +7,21 @@ import (
 	"strings"
 
 	"github.com/vgauss/vgauss/internal/formula/internal/syntax"
+	"github.com/vgauss/vgauss/internal/term/smooth"
 	"github.com/vgauss/vgauss/table"
 )
 
 // design says how the columns of a table become rows. Their columns are the fixed terms, the
-// sparse features, and then each grouping's terms for one level after another.
+// sparse features, the smooths, and then each grouping's terms for one level after another.
 type design struct {
 	Inputs     []input    `json:"inputs"`
 	Predictors int        `json:"predictors"` // the inputs that prediction needs come first
 	Variables  []variable `json:"variables"`
 
-	Terms     []term     `json:"terms"`
-	Features  *features  `json:"features,omitempty"`
-	Groupings []grouping `json:"groupings,omitempty"`
+	Terms     []term       `json:"terms"`
+	Features  *features    `json:"features,omitempty"`
+	Smooths   []smoothTerm `json:"smooths,omitempty"`
+	Groupings []grouping   `json:"groupings,omitempty"`
 
 	Target  variable     `json:"target"`
 	Offsets []expression `json:"offsets,omitempty"`
@@ -66,6 +68,7 @@ const (
 	logical    variableKind = "logical"    // a factor: a condition
 	powers     variableKind = "powers"     // x, x², …
 	orthogonal variableKind = "orthogonal" // polynomials by a three-term recurrence
+	expanded   variableKind = "basis"      // the columns of a basis, such as ns(x, 4)
 )
 
 // variable is one operand of the formula's terms.
@@ -80,6 +83,8 @@ type variable struct {
 	Alpha []float64 `json:"alpha,omitempty"`
 	Beta  []float64 `json:"beta,omitempty"`
 	Unit  float64   `json:"unit,omitempty"`
+
+	Basis *smooth.Term `json:"basis,omitempty"` // of an expanded variable
 
 	levelOf  map[float64]int32
 	baseline *syntax.Expr // as relevel names it; only a draft has it
@@ -134,16 +139,25 @@ func (d *design) index() {
 		index(&d.Variables[i])
 	}
 	index(&d.Target)
-	d.effectFactors = nil
+	d.effectFactors = d.termFactors()
+	for i := range d.Smooths {
+		if s := &d.Smooths[i]; d.copiedBy(s) != nil && !slices.Contains(d.effectFactors, *s.By) {
+			d.effectFactors = append(d.effectFactors, *s.By)
+		}
+	}
+}
+
+// termFactors returns the variables that are factors in a fixed term or a group effect.
+func (d *design) termFactors() (factors []int) {
 	for t := range d.allTerms() {
 		for _, p := range t.Parts {
 			if d.Variables[p.Variable].isFactor() {
-				d.effectFactors = append(d.effectFactors, p.Variable)
+				factors = append(factors, p.Variable)
 			}
 		}
 	}
-	slices.Sort(d.effectFactors)
-	d.effectFactors = slices.Compact(d.effectFactors)
+	slices.Sort(factors)
+	return slices.Compact(factors)
 }
 
 // expressions yields those of the variables, and then those with a role: offsets, target, weight and trials.
@@ -308,6 +322,7 @@ func (d *design) levelName(g *grouping, level int) string {
 // shape holds the sizes of a finished design.
 type shape struct {
 	fixed, features, columns int // columns: of the fixed terms, of the features, and in all
+	smooth                   int // columns of the smooths
 	effects                  int // columns of one level, added over the groupings
 	entries                  int // of one compressed row, without features
 }
@@ -318,6 +333,7 @@ func (d *design) shape() shape {
 		s.features = d.Features.Count
 	}
 	s.columns = s.fixed + s.features
+	d.addSmooths(&s)
 	for i := range d.Groupings {
 		g := &d.Groupings[i]
 		width := sumOver(g.Terms, d.width)

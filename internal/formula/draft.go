@@ -18,6 +18,7 @@ type round uint8
 
 const (
 	firstRound      round = iota // usable rows, levels, the target, and each variable's moments
+	basisRound                   // what the bases of splines and series ask
 	polynomialRound              // one more degree of the orthogonal polynomials
 	productRound                 // the moments of compound terms, and the combinations of groups
 	medianRound                  // before all others, as often as it takes to find the medians to impute
@@ -38,6 +39,7 @@ type Draft struct {
 	first   *Survey  // the first round's
 	notes   []string
 
+	learners    []learner
 	searches    []medianSearch
 	imputations map[string]imputation // by column; nil until the searches end
 }
@@ -99,21 +101,28 @@ func (d *Draft) Absorb(s *Survey) (err error) {
 		if d.leaveOut(d.identifiers(s), "left out text that is unique to each row, or nearly so") {
 			return d.plan()
 		}
-		err = d.absorbFirst(s)
+		if err = d.absorbFirst(s); err == nil {
+			err = d.startLearners()
+		}
+	case basisRound:
+		err = d.absorbAnswers(s)
 	case polynomialRound:
 		err = d.absorbPolynomials(s)
 	default:
 		for k := range d.Groupings {
 			d.Groupings[k].Keys = s.Keys[k]
 		}
+		d.absorbMeans(s)
 		return d.finish(s.Moments)
 	}
 	switch {
 	case err != nil:
 		return err
+	case len(d.learners) > 0:
+		d.round = basisRound
 	case len(d.unfinishedPolynomials()) > 0:
 		d.round = polynomialRound
-	case d.needsProducts():
+	case d.needsProducts() || d.needsMeans():
 		d.round = productRound
 	default:
 		return d.finish(nil)
@@ -307,11 +316,12 @@ type sentDraft struct {
 	Round  round
 
 	Searches []medianSearch
+	Learners []learner
 }
 
 // GobEncode implements gob.GobEncoder.
 func (d *Draft) GobEncode() ([]byte, error) {
-	return json.Marshal(sentDraft{d.design, d.round, d.searches})
+	return json.Marshal(sentDraft{d.design, d.round, d.searches, d.learners})
 }
 
 // GobDecode implements gob.GobDecoder.
@@ -320,7 +330,7 @@ func (d *Draft) GobDecode(data []byte) error {
 	if err := json.Unmarshal(data, &sent); err != nil {
 		return err
 	}
-	*d = Draft{design: sent.Design, round: sent.Round, searches: sent.Searches}
+	*d = Draft{design: sent.Design, round: sent.Round, searches: sent.Searches, learners: sent.Learners}
 	d.index()
 	return nil
 }

@@ -48,6 +48,7 @@ func (f *frame) fillDense(dst dense.Matrix) {
 	for j := range f.features {
 		clear(column(start + j))
 	}
+	f.fillSmooths(dst)
 	for i := 0; i < f.n && f.matrix != nil; i++ {
 		index, values := f.featureRow(i)
 		for k, j := range index {
@@ -110,7 +111,8 @@ func (f *frame) fillSparse(dst *rows.Sparse, at int) {
 		}
 		next[i] += copy(dst.Values[next[i]:], values)
 	}
-	start, effect, anyNew := f.fixed+f.features, 0, false
+	f.appendSmooths(dst, next)
+	start, effect, anyNew := f.fixed+f.features+f.smooth, 0, false
 	for k := range f.Groupings {
 		g := &f.Groupings[k]
 		width := sumOver(g.Terms, f.width)

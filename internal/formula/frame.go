@@ -41,6 +41,8 @@ type frame struct {
 	n          int
 	scratch    *rows.Scratch
 	transposed []float64 // the inputs of the run, one after another, once one is needed
+
+	coordinates [][]float64 // of the latest points
 }
 
 // load empties the scratch and moves to other rows.
@@ -167,6 +169,8 @@ func (f *frame) numbers(p part) []float64 {
 		shifted := f.scratch.Floats(f.n)
 		simd.Affine(shifted, 1, f.evaluate(&f.Variables[p.Base].expression), -p.Shift)
 		return f.powers(shifted, p.Power)[(p.Power-1)*f.n:]
+	case v.Kind == expanded:
+		return f.expand(p.Variable)
 	case v.Kind == powers:
 		return f.powers(f.evaluate(&v.expression), v.Degree)
 	case v.Kind == orthogonal:

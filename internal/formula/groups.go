@@ -16,7 +16,7 @@ const MaxCorrelated = 32
 // effectsOf returns the design whose fixed terms are those of one level of g. It shares them with d.
 func (d *design) effectsOf(g *grouping) *design {
 	own := *d
-	own.Terms, own.Features, own.Groupings = g.Terms, nil, nil
+	own.Terms, own.Features, own.Smooths, own.Groupings = g.Terms, nil, nil, nil
 	return &own
 }
 

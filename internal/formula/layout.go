@@ -2,12 +2,13 @@ package formula
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/vgauss/vgauss/internal/rows"
 )
 
 // Layout tells a linear model what its coefficients are: those of the fixed terms, those of the
-// sparse features, and then the group effects.
+// sparse features, the smooths, and then the group effects.
 //
 // The rows of a table with groups new to the model have further columns, which no training row
 // touches. Column Columns+k has the prior of effect k mod e, where the e effects of all the
@@ -25,6 +26,7 @@ type Layout struct {
 	ToUser *rows.Sparse
 
 	Features, FeatureBase int
+	Smooths               []Smooth
 	Groupings             []Grouping
 
 	Standardized bool
@@ -71,6 +73,11 @@ func (l *Layout) Name(column int) string {
 			return name
 		}
 	}
+	for _, s := range slices.Backward(l.Smooths) {
+		if column >= s.First {
+			return s.Name + "[" + strconv.Itoa(column-s.First+1) + "]"
+		}
+	}
 	return featureName(l.FeatureBase + column - len(l.Fixed))
 }
 
@@ -92,7 +99,9 @@ func (r *Recipe) Layout() *Layout {
 	}
 	l.Features, l.FeatureBase = r.Features()
 	l.ToUser, _ = d.toUser(s.columns)
-	first := s.fixed + s.features
+	l.Smooths = d.smooths(s.fixed + s.features)
+	l.ToUser = withLevels(l.ToUser, l.Smooths)
+	first := s.fixed + s.features + s.smooth
 	for i := range d.Groupings {
 		g := &d.Groupings[i]
 		if sumOver(g.Terms, d.width) == 0 {

@@ -133,7 +133,7 @@ func (p *planner) addTerms(response *syntax.Expr) {
 			p.fail(formulaError("the target %.60q is also an input", response.Label()))
 		}
 	}
-	p.Terms = p.terms(p.model.Intercept && !p.NoIntercept && !p.Request.Kernel, p.model.Terms)
+	p.Terms = p.terms(p.model.Intercept && !p.NoIntercept && !p.Request.Kernel, p.addSmooths(p.model.Terms))
 	if len(p.model.Groups) > 0 && p.Request.Kernel {
 		p.fail(formulaError("group effects need --model linear"))
 	}

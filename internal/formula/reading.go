@@ -69,7 +69,9 @@ func (u uses) addTerms(e *syntax.Expr, how usage) {
 }
 
 func (u uses) addVariable(e *syntax.Expr, how usage) {
-	switch {
+	switch kind, isTerm := smoothKind(e); {
+	case isTerm:
+		u.addSmooth(e, kind)
 	case e.Kind == syntax.Name:
 		u[e.Text] = max(u[e.Text], how)
 	case isFactorCall(e) || e.Is("relevel"):

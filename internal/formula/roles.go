@@ -12,12 +12,19 @@ type Role struct {
 func (r *Recipe) Roles() []Role {
 	d := r.Design
 	roles := make([]Role, len(d.Inputs))
+	var effects []int // variables
 	for t := range d.allTerms() {
 		for _, p := range t.Parts {
-			for _, s := range d.Variables[p.Variable].Steps {
-				if s.readsInput() {
-					roles[s.Input].Effect = true
-				}
+			effects = append(effects, p.Variable)
+		}
+	}
+	for i := range d.Smooths {
+		effects = append(effects, d.variablesOf(&d.Smooths[i])...)
+	}
+	for _, v := range effects {
+		for _, s := range d.Variables[v].Steps {
+			if s.readsInput() {
+				roles[s.Input].Effect = true
 			}
 		}
 	}

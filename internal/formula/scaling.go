@@ -6,7 +6,8 @@ import (
 	"github.com/vgauss/vgauss/table"
 )
 
-// sparseShare is the share of non-zeros below which compressed rows are the faster.
+// sparseShare is the share of non-zeros below which compressed rows are the faster. The entries of a smooth lie
+// together, and so its columns count twice.
 const sparseShare = 0.2
 
 // finish scales every term, given the moments of the products in the compound ones.
@@ -41,7 +42,7 @@ func (d *Draft) finish(products []moments) error {
 		return &table.Error{Cause: "the model has no inputs"}
 	}
 	entries := float64(s.entries) + float64(d.first.Entries)/float64(d.first.Rows)
-	d.Sparse = !d.Kernel && (len(d.Groupings) > 0 || entries <= sparseShare*float64(s.columns))
+	d.Sparse = !d.Kernel && (len(d.Groupings) > 0 || entries <= sparseShare*float64(s.columns+s.smooth))
 	d.round = complete
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/term/smooth"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -21,6 +22,9 @@ type Survey struct {
 	Keys    [][]int64 // by grouping
 
 	Histograms []histogram // by search for a median
+
+	Answers [][]smooth.Answer // by learner and question
+	Sums    [][]float64       // by smooth and column
 
 	Classes            []level // the target's values, until there are more than MaxClasses
 	Response, Residual moments // the target, and the target less its offset
@@ -46,6 +50,7 @@ func (s *Survey) Merge(later *Survey) {
 	}
 	s.Moments = mergeEach(s.Moments, later.Moments, (*moments).merge)
 	s.Histograms = mergeEach(s.Histograms, later.Histograms, (*histogram).merge)
+	s.Answers, s.Sums = mergeEach(s.Answers, later.Answers, mergeAnswers), mergeEach(s.Sums, later.Sums, addSums)
 	s.Levels = mergeEach(s.Levels, later.Levels, merge)
 	s.Keys = mergeEach(s.Keys, later.Keys, func(a *[]int64, b []int64) { *a = sortedSet(slices.Concat(*a, b)) })
 }
@@ -98,6 +103,13 @@ func (d *Draft) Survey(ctx context.Context, t *table.Table) (*Survey, error) {
 	if d.round == medianRound {
 		survey.Histograms = s.histograms(ctx, d.searches)
 		return survey, ctx.Err()
+	}
+	if d.round == basisRound {
+		survey.Answers = s.answer(ctx, d.learners)
+		return survey, ctx.Err()
+	}
+	if d.round == productRound {
+		survey.Sums = s.sumSmooths(ctx)
 	}
 	partial := make([]Survey, chunks(s.usable.n))
 	err = s.visitAll(ctx, s.usable, func(at int, f *frame) {

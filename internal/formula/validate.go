@@ -19,7 +19,8 @@ func all[T any](items []T, valid func(T) bool) bool {
 func (r *Recipe) validate() error {
 	d := r.Design
 	if d == nil || !(r.TargetScale > 0) || !slices.Contains([]Coding{Measurement, Raw, Binary, Unordered, Ordered}, r.Coding) ||
-		!d.validInputs() || !all(d.Terms, d.validTerm) || !all(d.Groupings, d.validGrouping) || d.checkSize() != nil {
+		!d.validInputs() || !all(d.Terms, d.validTerm) || !all(d.Groupings, d.validGrouping) ||
+		!all(d.Smooths, d.validSmooth) || d.checkSize() != nil {
 		return errDamaged
 	}
 	classes := 0
@@ -85,6 +86,8 @@ func (d *design) validVariable(v variable, inputs int) bool {
 		return v.Degree == 0
 	case text, coded, logical:
 		return v.Degree == 0 && d.size(&v) > 0 && (v.Kind != text || v.isColumn())
+	case expanded:
+		return validBasis(v)
 	case powers:
 		return within(v.Degree-1, maxDegree)
 	case orthogonal:

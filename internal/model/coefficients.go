@@ -114,7 +114,7 @@ func NewTable(mixture *posterior.Posterior) *Table {
 	}
 	add(first, len(l.Fixed)+l.Features)
 	t.population = len(t.slots)
-	add(len(l.Fixed)+l.Features, l.Columns)
+	add(l.FirstGroup(), l.Columns)
 
 	for _, n := range t.nodes {
 		mean, variance := make([]float64, len(t.slots)), t.slotVariances(n)
@@ -131,7 +131,7 @@ func NewTable(mixture *posterior.Posterior) *Table {
 // toUser extends the layout's map to every column, and to the target's units.
 func toUser(l *formula.Layout) *rows.Sparse {
 	m := &rows.Sparse{Cols: l.Columns, Starts: slices.Clone(l.ToUser.Starts), Index: slices.Clone(l.ToUser.Index), Values: slices.Clone(l.ToUser.Values)}
-	for range l.Features {
+	for range l.FirstGroup() - len(l.Fixed) {
 		m.Index, m.Values = append(m.Index, int32(len(m.Starts)-1)), append(m.Values, 1)
 		m.Starts = append(m.Starts, len(m.Index))
 	}

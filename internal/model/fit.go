@@ -104,9 +104,9 @@ func newModel(description term.Model, form covar.Form) *model {
 // options tells the solver what the layout shows of the precision's shape.
 func (m *model) options(form covar.Form, method solve.Method) solve.Options {
 	o := solve.Options{Form: form, Method: method}
-	o.Factors = m.Features == 0 && (len(m.Groupings) > 0 || slices.ContainsFunc(m.Fixed, func(c rows.Column) bool { return c.Indicator }))
+	o.Factors = m.Features == 0 && (len(m.Groupings)+len(m.Smooths) > 0 || slices.ContainsFunc(m.Fixed, func(c rows.Column) bool { return c.Indicator }))
 	if m.Features == 0 && len(m.Groupings) > 0 {
-		o.Leading = len(m.Fixed)
+		o.Leading = m.FirstGroup()
 	}
 	return o
 }

@@ -14,6 +14,7 @@ type Report struct {
 	Inducing        int              `json:"inducing,omitempty"`
 	Hyperparameters []Hyperparameter `json:"hyperparameters"`  // at the mode; all but the likelihood's, which its site holds
 	Inputs          []Relevance      `json:"inputs,omitempty"` // most relevant first
+	Smooths         []Smooth         `json:"smooths,omitempty"`
 	Notes           []string         `json:"notes"`
 }
 
@@ -27,6 +28,12 @@ type Hyperparameter struct {
 	Name    string  `json:"name"`
 	Value   float64 `json:"value"`
 	Learned bool    `json:"learned"`
+}
+
+// Smooth gives the effective degrees of freedom of a penalised term.
+type Smooth struct {
+	Name string  `json:"name"`
+	EDF  float64 `json:"edf"`
 }
 
 // Relevance says how much a GP depends on one input. It is free of units.

@@ -40,6 +40,7 @@ type Grouped interface {
 // kinds makes the terms of each kind that a model has, in the order in which they are reported.
 var kinds = []func(Model) []Term{
 	fixedTerms,
+	smoothTerms,
 	groupTerms,
 }
 
