@@ -70,3 +70,24 @@ func ExampleCustom() {
 	fmt.Printf("%s %.1f\n", summary.Coefficients[1].Name, summary.Coefficients[1].Mean)
 	// Output: air_flow 0.7
 }
+
+func ExampleOptimizer() {
+	optimizer, err := vgauss.NewOptimizer("rate=log(1e-5, 1); depth=int(1, 8)", vgauss.Minimize, 0)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for range 25 {
+		points, err := optimizer.Ask(context.Background(), 1)
+		if err != nil {
+			log.Fatal(err)
+		}
+		rate, depth := points[0]["rate"].(float64), points[0]["depth"].(int)
+		loss := math.Pow(math.Log10(rate)+2, 2) + math.Pow(float64(depth-3), 2)/4
+		if err := optimizer.Tell(points[0], loss); err != nil {
+			log.Fatal(err)
+		}
+	}
+	best, _ := optimizer.Best()
+	fmt.Printf("%.2f %d\n", best["rate"], best["depth"])
+	// Output: 0.01 3
+}

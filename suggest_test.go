@@ -7,47 +7,69 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/vgauss/vgauss"
 	"github.com/vgauss/vgauss/table"
 )
 
-// Brute force adds each pick to the fit and asks again. There are more candidates than a shortlist holds.
-func TestSuggestMatchesBruteForce(t *testing.T) {
+// A gain is the fall in Σ variance/(2·noise²) over the other candidates. Brute force adds the row to the fit, with the
+// weight that its leverage leaves it.
+func TestLearningMatchesBruteForce(t *testing.T) {
 	const noise = 0.9
-	candidates := simulate(21, 5000)
-	for _, o := range []vgauss.Options{{}, {Model: "gp", Kernel: "matern32(lengthscale=3, amplitude=4)", Hyperparameters: "optimize"}} {
-		o.Likelihood = "gaussian(scale=0.9)"
-		m := must(vgauss.Fit(t.Context(), simulate(20, 15), of("real", o)))
-		got := must(m.Suggest(t.Context(), candidates, 12, vgauss.Learn))
-		for k, row := range got.Rows {
-			gains := make([]float64, candidates.Len())
-			for i, p := range must(m.Predict(t.Context(), candidates, 0)).Rows {
-				if !slices.Contains(got.Rows[:k], i+1) {
-					gains[i] = math.Log1p(p.LatentSD*p.LatentSD/(noise*noise)) / 2
-				}
-			}
-			near(t, "gain", got.Gains[k], floats.Max(gains), 1e-6)
-			near(t, "gain of the row", gains[row-1], floats.Max(gains), 1e-6)
-			m = must(m.Update(t.Context(), candidates.Slice(row-1, row), nil))
+	weighted := func(data *table.Table, weight float64) *table.Table {
+		data.Columns = append(data.Columns, table.Numbers("w", slices.Repeat([]float64{weight}, data.Len())))
+		return data
+	}
+	candidates := simulate(21, 13)
+	variances := func(m *vgauss.Model) (list []float64) {
+		for _, p := range must(m.Predict(t.Context(), candidates, 0)).Rows {
+			list = append(list, p.LatentSD*p.LatentSD)
+		}
+		return list
+	}
+	for _, o := range []vgauss.Options{{}, {Model: "gp", Kernel: "matern32(lengthscale=3, amplitude=4)", Transform: "none"}} {
+		o.Likelihood, o.Weights, o.Hyperparameters = "gaussian(scale=0.9)", "w", "optimize"
+		m := must(vgauss.Fit(t.Context(), weighted(simulate(20, 15), 1), of("real", o)))
+		before, gains := variances(m), make([]float64, 13)
+		for i := range gains {
+			row := weighted(candidates.Select([]int{i}), 1/(1+4*before[i]/slices.Sorted(slices.Values(before))[6]))
+			after := variances(must(m.Update(t.Context(), row, nil)))
+			after[i] = before[i]
+			gains[i] = (floats.Sum(before) - floats.Sum(after)) / (2 * noise * noise * 12)
+		}
+		got := must(m.Suggest(t.Context(), candidates, 1, vgauss.Learn))
+		near(t, "gain", got.Gains[0], floats.Max(gains), 1e-6)
+		near(t, "row", float64(got.Rows[0]), float64(floats.MaxIdx(gains)+1), 0)
+	}
+}
+
+func TestLearningDoesNotChaseExtremeRows(t *testing.T) {
+	candidates := simulate(23, 400)
+	for i := range 20 {
+		column(candidates, "a").Numbers[20*i] *= 4
+	}
+	for target, likelihood := range map[string]string{"real": "", "class": "", "count": "negative_binomial"} {
+		m := must(vgauss.Fit(t.Context(), simulate(22, 30), of(target, vgauss.Options{Likelihood: likelihood})))
+		a := column(must(m.Suggest(t.Context(), candidates, 20, vgauss.Learn)).Table, "a").Values()
+		if far := floats.Count(func(v float64) bool { return math.Abs(v) > 3 }, a); far > 8 {
+			t.Errorf("%s: %d of 20 picks are extreme", target, far)
 		}
 	}
 }
 
-func TestSuggestMatchesTheInformationOfAClass(t *testing.T) {
-	m, candidates := must(vgauss.Fit(t.Context(), simulate(22, 30), of("class", vgauss.Options{}))), simulate(23, 50)
-	entropy := func(p float64) float64 { return stat.Entropy([]float64{p, 1 - p}) }
-	gains := make([]float64, candidates.Len())
-	for i, p := range must(m.Predict(t.Context(), candidates, 0)).Rows {
-		gains[i] = entropy(p.Mean)
-		for z := -8.0; z < 8; z += 0.01 {
-			gains[i] -= 0.01 * math.Exp(-z*z/2) / math.Sqrt(2*math.Pi) * entropy(1/(1+math.Exp(-p.LatentMean-z*p.LatentSD)))
+// There are more candidates than a shortlist holds.
+func TestStreamedCandidatesGiveTheSameChoice(t *testing.T) {
+	m, candidates := must(vgauss.Fit(t.Context(), simulate(20, 15), of("real", vgauss.Options{}))), simulate(21, 5000)
+	for _, goal := range []vgauss.Goal{vgauss.Learn, vgauss.Maximize} {
+		streamed := must(m.SuggestFrom(t.Context(), func(yield func(*table.Table, error) bool) {
+			for from := 0; from < 5000 && yield(candidates.Slice(from, from+500), nil); {
+				from += 500
+			}
+		}, 12, goal))
+		if whole := must(m.Suggest(t.Context(), candidates, 12, goal)); !slices.Equal(streamed.Rows, whole.Rows) {
+			t.Errorf("%s: got %v, and %v from one table", goal, streamed.Rows, whole.Rows)
 		}
 	}
-	got := must(m.Suggest(t.Context(), candidates, 1, vgauss.Learn))
-	near(t, "gain", got.Gains[0], floats.Max(gains), 1e-4)
-	near(t, "row", float64(got.Rows[0]), float64(floats.MaxIdx(gains)+1), 0)
 }
 
 func TestABatchAvoidsCopies(t *testing.T) {
@@ -64,7 +86,7 @@ func TestABatchAvoidsCopies(t *testing.T) {
 		for _, row := range got.Rows {
 			kinds[row%6] = true
 		}
-		if len(kinds) < 2 || len(slices.Compact(slices.Sorted(slices.Values(got.Rows)))) != 8 || !(got.Gains[7] < got.Gains[0] && got.Gains[7] > 0) {
+		if len(kinds) < 2 || len(slices.Compact(slices.Sorted(slices.Values(got.Rows)))) != 8 || !(got.Gains[7] < floats.Max(got.Gains) && got.Gains[7] > 0) {
 			t.Errorf("rows %v with gains %v", got.Rows, got.Gains)
 		}
 	})

@@ -1,8 +1,8 @@
 // Package design chooses which rows to measure next.
 //
-// Measuring a row teaches the mutual information between its observation and its latent value;
-// under Gaussian noise of variance ν² that is ½·log(1 + s²/ν²). A batch is chosen greedily. Each pick
-// shrinks the posterior by the Gaussian observation that teaches as much, without moving its mean,
-// so that later picks avoid what earlier ones have covered. To find the best row rather than the best
-// model, rows are ranked by the expected improvement of their latent value instead.
+// To learn, a row is worth the fall that it should bring in the mean log loss of the other candidates. To find the best
+// row, it is worth the expected improvement of its latent value. A batch is chosen greedily: each pick shrinks the
+// posterior without moving its mean, so that later picks avoid what earlier ones have covered.
+//
+// [Select] chooses among given candidates, [Search] within a space, and [Trials] also fits the model.
 package design

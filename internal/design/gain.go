@@ -2,6 +2,7 @@ package design
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,14 +15,20 @@ type Goal struct {
 	Sign float64
 	// Best is the greatest Sign·f known so far.
 	Best float64
+	// Unit takes an improvement on that to the user's units.
+	Unit float64
+	// Measured holds the rows that it is pointless to measure again.
+	Measured Measured
+	// Seed should change with the model, so that another round looks at other candidates.
+	Seed uint64
 }
 
 // judge is one goroutine's means of weighing a pool's candidates.
 type judge struct {
 	*Pool
-	averager *site.ClassAverager // of a softmax
-	single   []site.Component
-	terms    []float64
+	averager    *site.ClassAverager // of a softmax
+	single      []site.Component
+	terms, work []float64
 }
 
 func (p *Pool) newJudge() *judge {
@@ -36,21 +43,21 @@ func (j *judge) score(i int) float64 {
 	for c := range j.beliefs {
 		b := &j.beliefs[c]
 		if j.goal.Sign == 0 {
-			j.terms[c] = math.Log(b.Weight * max(j.information(b, i), 0))
+			j.terms[c] = math.Log(b.Weight * max(j.lossReduction(b, i), 0))
 		} else {
 			j.terms[c] = math.Log(b.Weight) + logImprovement(j.goal.Sign*b.mean[i]-j.goal.Best, math.Sqrt(b.variance[i]))
 		}
 	}
+	if j.spent != nil && j.spent[i] {
+		const nothing = -1e12 // such rows are still in order among themselves
+		return nothing + floats.LogSumExp(j.terms)
+	}
 	return floats.LogSumExp(j.terms)
 }
 
-func (j *judge) information(b *belief, i int) float64 {
-	mean, variance := b.span(i, 1)
-	if j.averager != nil {
-		return j.averager.Information(mean, variance)
-	}
-	j.single[0] = site.Component{Weight: 1, Site: b.Site(), Mean: mean[0], Variance: variance[0]}
-	return site.Predictive{Components: j.single}.Information()
+func (j *judge) floats(n int) []float64 {
+	j.work = slices.Grow(j.work[:0], n)[:n]
+	return j.work
 }
 
 // believed returns the mean of Sign·f at row i, which a pick is taken to find.
@@ -63,21 +70,11 @@ func (j *judge) believed(i int) (mean float64) {
 
 // observations returns the Gaussian stand-ins for measuring row i.
 func (j *judge) observations(b *belief, i int) []observation {
-	mean, variance := b.span(i, 1)
-	switch {
-	case j.goal.Sign != 0: // a copy of a pick cannot improve on it, however noisy the measurement
-		return []observation{{[]float64{1}, 1e-6 * variance[0]}}
-	case j.averager == nil: // ½·log(1 + s²/ν²) is the information
-		return []observation{{[]float64{1}, variance[0] / math.Expm1(2*max(j.information(b, i), 0))}}
+	if j.goal.Sign == 0 {
+		return b.reference.typical
 	}
-	// A softmax's Fisher information is diag(p) − ppᵀ = Σₖ pₖ·(eₖ − p)(eₖ − p)ᵀ.
-	p, list := make([]float64, b.outputs), make([]observation, b.outputs)
-	j.averager.Probabilities(p, mean, variance)
-	for k := range list {
-		list[k] = observation{floats.ScaleTo(make([]float64, len(p)), -1, p), 1 / p[k]}
-		list[k].direction[k]++
-	}
-	return list
+	// A copy of a pick cannot improve on it, however noisy the measurement.
+	return []observation{{[]float64{1}, 1e-6 * b.variance[i]}}
 }
 
 // logImprovement is log E max(f, 0) for f ~ N(mean, sd²). It stays finite far into the tail, so

@@ -16,6 +16,7 @@ type Pool struct {
 	candidates *rows.Block
 	goal       Goal
 	beliefs    []belief
+	spent      []bool // nil, or whether each candidate repeats a noise-free measurement
 }
 
 // belief is one component's posterior at the candidates.
@@ -24,11 +25,15 @@ type belief struct {
 	outputs        int
 	mean, variance []float64   // for each row, outputs means and their covariance
 	downdates      [][]float64 // the picks have taken u·uᵀ from the covariance, for each of these u
+	reference      *reference  // if the goal is to learn
 }
 
 // NewPool evaluates a posterior at the candidates.
 func NewPool(ctx context.Context, components []posterior.Component, candidates *rows.Block, goal Goal) (*Pool, error) {
 	p, n := &Pool{candidates: candidates, goal: goal}, candidates.Len()
+	if goal.Measured != nil {
+		p.spent = goal.Measured.among(candidates.X)
+	}
 	for _, c := range components {
 		k := c.Outputs()
 		p.beliefs = append(p.beliefs, belief{Component: c, outputs: k, mean: make([]float64, n*k), variance: make([]float64, n*k*k)})
@@ -50,8 +55,7 @@ func (b *belief) span(first, n int) (mean, variance []float64) {
 	return b.mean[first*k:][:n*k], b.variance[first*k*k:][:n*k*k]
 }
 
-// Scores returns the logarithm of what each candidate would gain: nats of information, or expected
-// improvement. No score rises when a row is picked.
+// Scores returns the logarithm of each candidate's expected improvement. No score rises when a row is picked.
 func (p *Pool) Scores(ctx context.Context) ([]float64, error) {
 	scores := make([]float64, p.candidates.Len())
 	parallel.For(parallel.Threads(ctx), (len(scores)+rows.BlockRows-1)/rows.BlockRows, func(_, block int) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/formula"
@@ -33,7 +34,7 @@ type Selection struct {
 func Select(ctx context.Context, recipe *formula.Recipe, p *posterior.Posterior, aim Goal, candidates iter.Seq2[*table.Table, error], n int) (*Selection, error) {
 	s := &Selection{recipe: recipe, posterior: p, aim: aim}
 	for len(s.Rows) < n {
-		// A gain never rises. So the best of a shortlist is the best of all, until it falls below
+		// An expected improvement never rises. So the best of a shortlist is the best of all, until it falls below
 		// what the shortlist left out; only then are the candidates read again.
 		list, err := s.shortlist(ctx, candidates)
 		if err != nil {
@@ -74,8 +75,42 @@ func (s *Selection) pool(ctx context.Context, t *table.Table) (*Pool, *formula.E
 		return nil, queries, err
 	}
 	pool, err := NewPool(ctx, s.posterior.Components(), queries.Source.Whole(), s.aim)
+	if s.aim.Sign == 0 {
+		pool.averageOver(ctx, len(s.Rows))
+	}
 	pool.Pick(ctx, 0, len(s.Rows))
 	return pool, queries, err
+}
+
+// screen scores the usable rows of a batch, which follows so many candidates. The worth of a row for learning depends
+// on all the others, so then the scores are random, and a shortlist is a fair sample.
+func (s *Selection) screen(ctx context.Context, batch *table.Table, seen int) (entries []entry, _ formula.Findings, err error) {
+	var (
+		queries *formula.Encoded
+		pool    *Pool
+		scores  []float64
+		picks   int
+	)
+	if s.aim.Sign == 0 {
+		queries, err = s.recipe.Queries(ctx, batch)
+	} else if pool, queries, err = s.pool(ctx, batch); pool != nil && err == nil {
+		picks = len(s.Rows)
+		scores, err = pool.Scores(ctx)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := picks; i < queries.Len(); i++ {
+		index := queries.TableRow(i) - picks
+		e := entry{row: seen + index + 1, index: index}
+		if scores != nil {
+			e.score = scores[i]
+		} else {
+			e.score = float64(rand.NewPCG(s.aim.Seed, uint64(e.row)).Uint64())
+		}
+		entries = append(entries, e)
+	}
+	return entries, queries.Findings, nil
 }
 
 func (s *Selection) shortlist(ctx context.Context, candidates iter.Seq2[*table.Table, error]) (*shortlist, error) {
@@ -88,25 +123,15 @@ func (s *Selection) shortlist(ctx context.Context, candidates iter.Seq2[*table.T
 		if err != nil {
 			return nil, err
 		}
-		pool, queries, err := s.pool(ctx, batch)
+		entries, findings, err := s.screen(ctx, batch, seen)
 		if err != nil {
 			return nil, err
 		}
 		if picks == 0 {
-			s.Findings.Merge(queries.Findings)
+			s.Findings.Merge(findings)
 		}
-		if pool != nil {
-			scores, err := pool.Scores(ctx)
-			if err != nil {
-				return nil, err
-			}
-			var entries []entry
-			for i := picks; i < len(scores); i++ {
-				if index := queries.TableRow(i) - picks; !picked[seen+index+1] {
-					entries = append(entries, entry{scores[i], seen + index + 1, index})
-				}
-			}
-			list.merge(batch, entries)
+		if entries != nil {
+			list.merge(batch, slices.DeleteFunc(entries, func(e entry) bool { return picked[e.row] }))
 		}
 		seen += batch.Len()
 	}
@@ -152,30 +177,34 @@ func (a entry) compare(b entry) int { return cmp.Or(cmp.Compare(b.score, a.score
 
 // choose picks from the shortlist until there are n picks, or a row outside it may be better.
 func (s *Selection) choose(ctx context.Context, list *shortlist, n int) error {
-	pool, _, err := s.pool(ctx, list.table)
+	before, left, learning := len(s.Rows), list.entries, s.aim.Sign == 0
+	if learning {
+		left = left[:min(len(left), max(referenceValues, contenders*(n-before)))]
+	}
+	pool, _, err := s.pool(ctx, list.table.Slice(0, len(left)))
 	if err != nil {
 		return err
 	}
-	before, left := len(s.Rows), list.entries
 	var indices []int
-	for len(s.Rows) < n && len(left) > 0 {
-		scores, err := pool.Scores(ctx)
-		if err != nil {
-			return err
+	for j := pool.newJudge(); len(s.Rows) < n && len(left) > 0 && ctx.Err() == nil; {
+		rivals := len(left)
+		if learning {
+			rivals = min(rivals, contenders)
 		}
-		for i := range left {
-			left[i].score = scores[before+left[i].index]
+		for i := range left[:rivals] {
+			left[i].score = j.score(before + left[i].index)
 		}
-		best := slices.MinFunc(left, entry.compare)
-		if len(indices) > 0 && best.score < list.leftOut {
+		best := slices.MinFunc(left[:rivals], entry.compare)
+		if len(indices) > 0 && !learning && best.score < list.leftOut {
 			break
 		}
 		gain := math.Exp(best.score)
-		if s.aim.Sign != 0 {
-			gain *= s.recipe.TargetScale
+		if !learning {
+			gain *= s.aim.Unit
 		}
 		s.Rows, s.Gains, indices = append(s.Rows, best.row), append(s.Gains, gain), append(indices, best.index)
-		left = slices.DeleteFunc(left, func(e entry) bool { return e.row == best.row })
+		// The rivals go to the back of the queue.
+		left = slices.DeleteFunc(slices.Concat(left[rivals:], left[:rivals]), func(e entry) bool { return e.row == best.row })
 		pool.Pick(ctx, before+best.index, 1)
 	}
 	chosen := list.table.Select(indices)

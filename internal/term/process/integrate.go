@@ -14,7 +14,7 @@ import (
 // average returns the posterior of the hyperparameters of best, which is the fit of the first structure, and the fits
 // of all structures to mix. The structures share out the nodes and the work by their weights.
 func (s *search) average(best optimum, structures []alternative) (*hyper.Distribution, []posterior.Component, error) {
-	if s.Optimize {
+	if s.Optimize || s.ModeOnly {
 		return nil, nil, nil
 	}
 	total := 0.0
