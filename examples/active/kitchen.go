@@ -45,6 +45,10 @@ func (k kitchen) error(believed []float64) float64 {
 	return floats.Distance(believed, k.truth, 2) / math.Sqrt(recipeCount)
 }
 
-func (k kitchen) shortfall(believed []float64) float64 {
-	return floats.Max(k.truth) - k.truth[floats.MaxIdx(believed)]
+func (k kitchen) shortfall(measured []int) float64 {
+	best := math.Inf(-1)
+	for _, row := range measured {
+		best = max(best, k.truth[row])
+	}
+	return floats.Max(k.truth) - best
 }

@@ -1,9 +1,6 @@
 // Command active runs two loops of experiments on a made-up table of recipes, each beside picking
 // recipes at random: one to learn the yield of every recipe, and one to find the best.
 //
-// The most informative rows lie at the edges of the table, so learning first trails random rows a
-// little, and passes them once the edges are known.
-//
 //	go run ./examples/active -o active.png
 package main
 
@@ -43,7 +40,7 @@ func main() {
 // progress is how a model stands after each round.
 type progress struct {
 	error     []float64 // root mean square, over all recipes
-	shortfall []float64 // of the recipe that it believes best, from the true best
+	shortfall []float64 // of the best recipe measured, from the true best
 }
 
 // experiment measures a batch a round: the rows that the model suggests or, with no goal, any.
@@ -59,7 +56,7 @@ func experiment(ctx context.Context, k kitchen, goal vgauss.Goal, rounds int) (p
 		if err != nil {
 			return p, err
 		}
-		p.error, p.shortfall = append(p.error, k.error(believed)), append(p.shortfall, k.shortfall(believed))
+		p.error, p.shortfall = append(p.error, k.error(believed)), append(p.shortfall, k.shortfall(measured))
 		if round == rounds {
 			return p, nil
 		}
@@ -105,7 +102,7 @@ func compare(ctx context.Context, rounds, repeats int) (curves, error) {
 }
 
 func (c curves) print() {
-	fmt.Println("          error of the model    shortfall of its best recipe")
+	fmt.Println("          error of the model    shortfall of the best so far")
 	fmt.Println("measured    random     learn      random  maximize")
 	for round, err := range c[atRandom].error {
 		fmt.Printf("%8d  %8.2f  %8.2f  %10.2f  %8.2f\n", firstRows+round*batchRows,

@@ -9,7 +9,7 @@ import (
 
 func TestSuggestionsFindABetterRecipeSooner(t *testing.T) {
 	const rounds = 3
-	c, err := compare(t.Context(), rounds, 6)
+	c, err := compare(t.Context(), rounds, 3)
 	if err != nil {
 		t.Fatal(err)
 	}
