@@ -48,8 +48,6 @@ func Point(recipe *formula.Recipe, traits site.Traits, dist site.Predictive) (po
 	return point
 }
 
-func (m *Model) userValue(scaled float64) float64 { return m.Recipe.UserValue(scaled) }
-
 func (m *Model) manyClasses() bool {
 	return m.traits.Target == site.Ordered || m.traits.Target == site.Categorical
 }
