@@ -87,7 +87,7 @@ func (p *Conditional) ActiveDimensions() (count int) {
 // Directions lists the directions, strongest first. Loadings are in column order.
 func (p *Conditional) Directions() []Direction {
 	list := make([]Direction, p.Dimensions())
-	mean, variance := turn(p.frame, p.function.Geometry.Mean, p.function.Geometry.Variance)
+	mean, variance := turn(p.frame, p.Geometry.Mean, p.Geometry.Variance)
 	for k := range list {
 		list[k].Role = p.Roles[k]
 		for j, c := range p.Units.Columns {
@@ -105,7 +105,7 @@ func (p *Conditional) Project(x rows.Matrix, mean []float64) {
 	n, _ := x.Dims()
 	k := p.Dimensions()
 	eachTile(n, func(from, to int, scratch *rows.Scratch) {
-		t := p.function.Geometry.tile(x, from, to, scratch)
+		t := p.Geometry.tile(x, from, to, scratch)
 		dense.Serial.Gemm(1, t.a.T(), p.frame.T(), 0, dense.ByRow(t.n, k, mean[from*k:]))
 	})
 }

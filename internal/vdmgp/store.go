@@ -13,8 +13,8 @@ import (
 func (p *Conditional) Store(b *modelfile.Bundle, _ bool) {
 	b.PutValue("site", site.Stored{Site: p.model.site})
 	b.PutValue("log_amplitude", p.model.logAmplitude)
-	b.PutFloats("weights", p.function.Weights)
-	b.PutMatrix("form", p.function.Form)
+	b.PutFloats("weights", p.Weights)
+	b.PutMatrix("form", p.Form)
 	if p.sharesProjection {
 		return
 	}

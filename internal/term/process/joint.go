@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/internal/ascent"
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/rows"
@@ -19,6 +20,15 @@ func (s *search) learnSparse(start setting) (optimum, error) {
 		firstIterations = 15 // more would fit the inducing inputs to the first sample
 	)
 	n, d := s.source.Dims()
+	if outputs(s.Site) > 1 && len(start.learned) > 0 { // no regression has stood in for all the classes
+		size := min(s.sample.Len(), s.pilotRows(usualPilot))
+		e := effort{stage: fmt.Sprintf("start on %d rows", size), tolerance: 2e-3 * float64(size), iterations: min(s.iterations(20), 20)}
+		best, err := s.maximize(s.sparseSolver(rows.NewLocal(s.sample.Slice(0, size))), s.withInducing(start, s.balanced, min(s.size, max(jointWeights/outputs(s.Site), 32))), e)
+		if err != nil {
+			return best, err
+		}
+		start = best.setting
+	}
 	start = s.withInducing(start, s.balanced, s.size)
 	var warm function
 	for size := max(8*start.inducing.Rows, s.pilotRows(usualPilot)); 3*size <= n && size*d <= largestSample; size *= growth {
@@ -51,24 +61,39 @@ func (s *search) sparseEffort(n int, h setting) effort {
 }
 
 // searchStage moves the inducing inputs only if that can gain anything: where they are more than
-// enough, their slopes are rounding, which would stall the search.
+// enough, their slopes are rounding, which would stall the search. If their number was left to the cost model, so is the
+// number of steps that move them: any place gives a bound, and the hyperparameters converge after they stop.
 func (s *search) searchStage(source rows.Source, start setting, warm function, e effort) (optimum, error) {
-	on := s.sparseSolver(source)
+	const fewestSteps = 5
+	on, joint, closer := s.sparseSolver(source), e, e
 	on.resume(warm)
+	closer.tolerance /= 10 // for one step, not five
+	if s.Inducing == 0 && !s.Optimize {
+		size := s.shapeOf(start)
+		size.rows, _ = source.Dims()
+		joint.iterations = min(e.iterations, int(1.5*cost.Budget/size.evaluation().Work))
+		if joint.iterations < min(e.iterations, fewestSteps) {
+			closer.tolerance = e.tolerance
+			return s.maximize(on, start, closer)
+		}
+	}
 	still := !s.gaussian() || start.inducing.Rows < s.size // at the first stage
 	if warm != nil {
 		still = warm.(*sparse).lost < e.tolerance/4
 	}
 	if still {
-		closer := e
-		closer.tolerance /= 10 // for one step, not five
 		best, err := s.maximize(on, start, closer)
 		if err != nil || best.function.(*sparse).lost < e.tolerance {
 			return best, err
 		}
 		start = best.setting
 	}
-	return s.maximizeJointly(on, start, e)
+	best, err := s.maximizeJointly(on, start, joint)
+	if err != nil || best.converged || joint.iterations == e.iterations || e.stage != "" {
+		return best, err
+	}
+	closer.tolerance = e.tolerance
+	return s.maximize(on, best.setting, closer)
 }
 
 // maximizeJointly maximises the bound over the hyperparameters and the inducing inputs together.

@@ -14,33 +14,6 @@ import (
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
-// curvature is the average information of an exact fit to the inducing outputs, stiffened by the
-// share of the bound that is lost because they do not determine f.
-func (s *primal) curvature(ctx context.Context, l layout) dense.Matrix {
-	ops, m := dense.On(ctx), s.inducing.Rows
-	n, _ := s.source.Dims()
-	c := dense.New(l.size(), l.size())
-	for from := 0; from < len(s.weights); from += m {
-		shrink := s.shrink.View(from, from%s.width(), m, m)
-		pseudo := dual{setting: s.setting, data: &rows.Block{X: rows.Dense{Matrix: s.inducing}}, r: s.unwhiten(ops, shrink)}
-		pseudo.alpha = slices.Clone(s.weights[from:][:m])
-		ops.MulVec(dense.Lower(s.inverse).T(), pseudo.alpha)
-		simd.Add(c.Data, c.Data, pseudo.averageInformation(ctx, l, nil).Data)
-	}
-	lost, absorbed := s.lost, trace(s.shrink)
-	for k, i := range s.learned {
-		if s.kernel.Parameters[i].Role == kernel.Amplitude {
-			c.Set(k, k, c.At(k, k)+2*lost)
-		} else {
-			c.Set(k, k, c.At(k, k)*(1+lost/max(absorbed, 1)))
-		}
-	}
-	for k := range s.site.NumFree() {
-		c.Set(len(s.learned)+k, len(s.learned)+k, siteInformation(s.site, float64(n))+2*lost)
-	}
-	return c
-}
-
 // trace is that of a square matrix, or of square blocks one under another.
 func trace(a dense.Matrix) (sum float64) {
 	for i := range a.Rows {

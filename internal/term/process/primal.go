@@ -19,6 +19,7 @@ type primal struct {
 	inverse dense.Matrix // L⁻¹
 	whiten  bool
 	shrink  dense.Matrix // I − S, known once the gradient is
+	probe   dense.Matrix // a few of the rows; see traceSlopes
 }
 
 func (s *primal) begin(ops dense.Ops, h setting) (ok bool) {

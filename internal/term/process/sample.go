@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/vgauss/vgauss/internal/rows"
@@ -84,6 +85,14 @@ func bulkSpreads(b *rows.Block, units rows.Units) []float64 {
 	return spread
 }
 
+func classCounts(b *rows.Block, classes int) []float64 {
+	counts := make([]float64, classes)
+	for _, y := range b.Y {
+		counts[int(y)]++
+	}
+	return counts
+}
+
 // classesInTurn returns the rows of b in an order that starts with rarer classes more often than chance would: at the
 // root of their shares. A pilot on the first few hundred then sees a class that has a few rows in thousands.
 func classesInTurn(b *rows.Block, s site.Site) *rows.Block {
@@ -91,10 +100,7 @@ func classesInTurn(b *rows.Block, s site.Site) *rows.Block {
 	if classes == 0 || b.Trials != nil {
 		return b
 	}
-	counts, seen := make([]float64, classes), make([]float64, classes)
-	for _, y := range b.Y {
-		counts[int(y)]++
-	}
+	counts, seen := classCounts(b, classes), make([]float64, classes)
 	turns, order := make([]float64, b.Len()), make([]int, b.Len())
 	for i, y := range b.Y {
 		turns[i], order[i] = (seen[int(y)]+0.5)/math.Sqrt(counts[int(y)]), i
@@ -109,9 +115,19 @@ func classesInTurn(b *rows.Block, s site.Site) *rows.Block {
 }
 
 // workingRows returns a regression problem that stands in for a likelihood that is not Gaussian:
-// each row's target is a value of f that suits that row alone.
+// each row's target is a value of f that suits that row alone. For a softmax, f is the log odds of the
+// commonest class.
 func workingRows(b *rows.Block, s site.Site) *rows.Block {
 	y, traits := make([]float64, b.Len()), s.Traits()
+	if traits.Target == site.Categorical {
+		commonest := float64(floats.MaxIdx(classCounts(b, traits.Classes)))
+		for i, class := range b.Y {
+			if y[i] = -2; class == commonest {
+				y[i] = 2
+			}
+		}
+		return &rows.Block{X: b.X, Y: y}
+	}
 	site.Guess(y, s, b.Y, b.Trials)
 	for i := range y {
 		if traits.Target == site.Binary && at(b.Trials, i, 1) <= 1 {

@@ -70,6 +70,9 @@ func (s shape) evaluation() cost.Estimate {
 	pass := n*(1.5*entries+3*m*entry) + 4*entries*math.Sqrt(entries)
 	if s.iterates {
 		pass *= innerIterations
+		if s.outputs > 1 { // the classes share the features, and their products are symmetric
+			pass /= 2
+		}
 	}
 	return cost.Estimate{Work: callWork + pass, Bytes: 8 * 16 * entries}
 }
@@ -107,7 +110,7 @@ func (o Options) inducingFor(n int) (int, error) {
 	m := min(o.Inducing, n)
 	if m == 0 {
 		m = s.automaticInducing()
-		if s.outputs == 1 && (o.Exact || cost.Machine().Choose(s.evaluation(), cost.Estimate{}) == 0) {
+		if s.outputs == 1 && (o.Exact || cost.Machine().Choose(s.evaluation().Times(s.slowness()), cost.Estimate{}) == 0) {
 			return 0, checkExactMemory(s)
 		}
 		if o.Exact {
@@ -120,20 +123,30 @@ func (o Options) inducingFor(n int) (int, error) {
 	return m, nil
 }
 
+// slowness is how many times more evaluations a search takes than it would under Gaussian noise.
+func (s shape) slowness() float64 {
+	if s.iterates && s.outputs == 1 {
+		return 2.5
+	}
+	return 1
+}
+
+// automaticInducing returns as many inducing inputs as a third of the budget allows, but no fewer than pay for
+// themselves however many the rows.
 func (s shape) automaticInducing() int {
-	if s.outputs > 1 {
+	fewest, most := 512, mostInducing
+	switch {
+	case s.outputs > 1: // few rows would take an exact fit, which a softmax lacks
 		each := jointWeights / s.outputs
 		if s.outputs > jointClasses {
 			each = max(2*each, 2*s.outputs)
 		}
-		return min(max(min(each, s.rows/4, 128), 32), s.rows)
-	}
-	fewest := 512
-	if s.iterates {
+		fewest, most = max(min(each, s.rows/4, 128), 32), min(s.rows/8, mostInducing/s.outputs)
+	case s.iterates:
 		fewest = 256
 	}
-	affordable := mostWithin(cost.Budget/2, mostInducing, func(m int) float64 { return s.with(m).evaluation().Work })
-	return min(max(affordable, fewest), s.rows)
+	work := func(m int) float64 { return s.with(m).evaluation().Work * s.slowness() }
+	return min(max(mostWithin(cost.Budget/3, most, work), fewest), s.rows)
 }
 
 // checkExactMemory refuses an exact fit that would not fit.
@@ -151,6 +164,6 @@ func (s *search) pilotRows(share float64) int {
 	})
 }
 
-// The shares of the budget that an evaluation takes: in the first pilot, which tries several starts; in the last
+// The shares of the budget that an evaluation takes: in the first pilot, which tries several starts; where kernels are compared; in the last
 // one, if it finds a signal; and at most.
-const firstPilot, usualPilot, largestPilot = 1.0 / 2000, 1.0 / 50, 1.0 / 5
+const firstPilot, comparingPilot, usualPilot, largestPilot = 1.0 / 2000, 1.0 / 120, 1.0 / 50, 1.0 / 5

@@ -2,7 +2,6 @@ package process
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 
 	"github.com/vgauss/vgauss/internal/kernel"
@@ -21,21 +20,16 @@ func (s *search) findStarts() ([]alternative, error) {
 	}
 	start = start.withKernel(k)
 	starts, warps := []alternative{{start, 1}}, p.warps
-	switch {
-	case len(start.learned) == 0:
-	case outputs(s.Site) > 1:
-		starts[0].start, warps, err = p.startClasses(start)
-	default:
-		starts, warps, err = p.startOne(start)
-	}
-	if err != nil {
-		return nil, err
+	if len(start.learned) > 0 {
+		if starts, warps, err = p.start(start); err != nil {
+			return nil, err
+		}
 	}
 	return starts, s.applyWarps(warps, starts)
 }
 
-// startOne starts a model of one latent function, from regressions.
-func (p pilot) startOne(start setting) ([]alternative, warp.Set, error) {
+// start finds the structures and the warps by regressions.
+func (p pilot) start(start setting) ([]alternative, warp.Set, error) {
 	plain, err := p.run(p.withPeriods(p.bare.withKernel(start.kernel)))
 	if err != nil {
 		return nil, warp.Set{}, err
@@ -68,29 +62,6 @@ func (h setting) startedOn(s site.Site, b *rows.Block) setting {
 	return h
 }
 
-// startClasses starts a softmax, for which no regression stands in, by sparse fits to a sample with the inducing
-// inputs held still. It compares the inputs' warps by those fits.
-func (p pilot) startClasses(start setting) (setting, warp.Set, error) {
-	start = start.capped(10) // the iterations of each solve grow with the amplitude
-	n := min(p.sample.Len(), p.pilotRows(usualPilot))
-	e := effort{stage: fmt.Sprintf("start on %d rows", n), tolerance: 2e-3 * float64(n), iterations: min(p.iterations(20), 20)}
-	fit := func(from setting, warps warp.Set) (optimum, error) {
-		data := warps.Apply(p.balanced.Slice(0, n))
-		from = p.withInducing(from, data, min(p.size, max(32, 256/outputs(p.Site))))
-		return p.maximize(p.sparseSolver(rows.NewLocal(data)), from, e)
-	}
-	best, err := fit(start, p.warps)
-	if err != nil || p.symmetric == nil {
-		return best.setting, p.warps, err
-	}
-	warps := warp.Set{Inputs: p.symmetric}
-	rival, err := fit(shortened(best.setting), warps)
-	if rival.beats(best, -inputsLogPrior) {
-		return rival.setting, warps, err
-	}
-	return best.setting, p.warps, err
-}
-
 // capped returns h with no amplitude free to exceed its typical size by more than a factor. Without a prior, separated
 // classes would raise it far past where probabilities saturate.
 func (h setting) capped(factor float64) setting {
@@ -108,16 +79,14 @@ func (h setting) capped(factor float64) setting {
 func (s *search) newPilot(start setting) (pilot, *kernel.Kernel, error) {
 	p := pilot{search: s, unwarped: s.balanced, bare: start, time: axis{column: -1}}
 	p.domain = kernel.Domain{Units: s.Units, Custom: s.Custom, Amplitude: start.spread}
-	if outputs(s.Site) == 1 {
-		p.standIn()
-	}
+	p.standIn()
 	text := cmp.Or(s.Kernel, "se")
 	k, err := kernel.Parse(text, p.domain)
 	if err != nil {
 		return p, nil, err
 	}
 	if s.Warp != nil || s.Kernel == "" {
-		p.time = findTime(s.sample, s.Units)
+		p.time = findTime(s.sample, s.rows(), s.Units)
 	}
 	if s.Warp != nil {
 		p.warps.Inputs, p.symmetric = warp.Inputs(s.sample, p.warpable(k))
@@ -158,8 +127,11 @@ func (p pilot) handOver(best optimum, start setting) setting {
 	if start.site.Traits().Scaled {
 		start.mean, start.units = from.mean, from.units
 	}
-	if p.Site.Traits().Target == site.Binary {
-		start = start.capped(50)
+	switch p.Site.Traits().Target {
+	case site.Binary:
+		return start.capped(50)
+	case site.Categorical: // the pilot saw one class against the rest, and others may depend on other inputs
+		return withAllInputs(start).capped(10) // the iterations of each solve grow with the amplitude
 	}
 	return start
 }

@@ -13,12 +13,18 @@ import (
 // candidate is one structure of the model, fitted to the rows on which structures are compared.
 type candidate struct {
 	optimum
-	logPrior float64 // of the structure, with the Jacobian of any warp of the target
+	logPrior float64 // of the structure
 	isSeries bool
+	evidence float64 // of all rows, with the hyperparameters integrated out, in the units of the unwarped target
 }
 
 // logPosterior is that of the structure, up to a constant.
-func (c candidate) logPosterior() float64 { return c.marginalEvidence() + c.logPrior }
+func (c candidate) logPosterior() float64 {
+	if c.function == nil {
+		return math.Inf(-1)
+	}
+	return c.evidence + c.logPrior
+}
 
 func bestFirst(list []candidate) []candidate {
 	slices.SortStableFunc(list, func(a, b candidate) int { return cmp.Compare(b.logPosterior(), a.logPosterior()) })
@@ -33,7 +39,8 @@ type comparison struct {
 }
 
 func (p pilot) comparison(warps warp.Set) comparison {
-	return comparison{p, newRegression(warps.Apply(p.unwarped.Slice(0, min(p.data.Len(), p.pilotRows(usualPilot))))), warps}
+	n := min(p.data.Len(), max(p.pilotRows(comparingPilot), fewestPilotRows))
+	return comparison{p, newRegression(warps.Apply(p.unwarped.Slice(0, n))), warps}
 }
 
 // fit returns the candidate at the mode nearest to start. It has no function if there is none.
@@ -41,7 +48,31 @@ func (c comparison) fit(start setting, like candidate) (candidate, error) {
 	e := effort{stage: "comparing kernels", tolerance: max(0.1, 5e-4*float64(c.on.data.Len())), iterations: min(c.iterations(40), 40)}
 	var err error
 	like.optimum, err = c.better(c.on, optimum{}, start, e)
+	if like.function == nil {
+		return like, err
+	}
+	// Rows that the comparison has not seen count as further ones would: by the leave-one-out density, less a nat for
+	// each hyperparameter that the rows determined. So a richer kernel is not rejected for want of rows that there are.
+	const mostUnseen, determined = 4, 4 // times the rows seen; an information
+	n := c.on.data.Len()
+	unseen, heldOut := min(float64(c.rows()*c.data.Len())/float64(c.sample.Len()*n)-1, mostUnseen), like.function.(*exact).heldOutDensity()
+	for k := range like.parameters {
+		if like.mode.Information.At(k, k) > determined {
+			heldOut--
+		}
+	}
+	like.evidence = like.marginalEvidence() + unseen*heldOut + (1+unseen)*c.warps.Target.LogJacobian(c.unwarped.Slice(0, n))
 	return like, err
+}
+
+// heldOutDensity returns the log density of each row of a regression given the others, added up.
+func (e *exact) heldOutDensity() (sum float64) {
+	noise := noiseVariance(e.site)
+	for i, y := range e.data.Y {
+		miss, variance := y-at(e.data.Offset, i, 0)-e.mean-e.cavityMean[i], noise+e.cavityVariance[i]
+		sum -= (math.Log(2*math.Pi*variance) + miss*miss/variance) / 2
+	}
+	return sum
 }
 
 // compare returns the plausible structures, the most probable first, given the pilot's result for the kernel as

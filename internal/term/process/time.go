@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/warp"
@@ -26,18 +27,22 @@ func (a axis) isTime() bool { return a.day > 0 || a.regular }
 
 // findTime returns the column of dates, or else of regularly spaced numbers that seldom repeat within a level of the
 // categories, that has most distinct values. Failing that, it returns the only input, if that is a number.
-func findTime(sample *rows.Block, units rows.Units) axis {
-	const fewestValues, mostRepeats = 4, 1.5
+func findTime(sample *rows.Block, allRows int, units rows.Units) axis {
+	const fewestValues, mostRepeats, mostEmpty = 4, 1.5, 1.6
 	numbers := units.Numbers()
 	best, bestRank := axis{column: -1}, 0
 	for _, j := range numbers {
-		values := slices.Compact(warp.Bulk(warp.Column(sample, j)))
+		bulk := warp.Bulk(warp.Column(sample, j))
+		spread, values := stat.PopStdDev(bulk, nil), slices.Compact(bulk)
 		if len(values) < fewestValues {
 			continue
 		}
 		a := axisOf(values)
 		a.column = j
-		a.regular = a.regular && float64(sample.Len()) <= mostRepeats*float64(countDistinct(sample, j, units))
+		// Time fills most of its grid, and about evenly.
+		points := a.span()/a.step + 1
+		a.regular = a.regular && points <= mostEmpty*float64(allRows) && math.Abs(spread*math.Sqrt(12)/(points*a.step)-1) < 0.1 &&
+			float64(sample.Len()) <= mostRepeats*float64(countDistinct(sample, j, units))
 		rank := len(values)
 		if c := units.Columns[j]; c.Date {
 			a.day, rank = 1/c.Scale, rank+sample.Len()
@@ -49,13 +54,13 @@ func findTime(sample *rows.Block, units rows.Units) axis {
 	return best
 }
 
-// axisOf measures sorted, distinct values. They are regular if most gaps are one step and nearly all are a whole number
+// axisOf measures sorted, distinct values. They are regular if nearly all gaps are a whole number
 // of steps, to within what the lengths of months differ by.
 func axisOf(values []float64) axis {
 	const slack = 0.12
 	gaps := floats.SubTo(make([]float64, len(values)-1), values[1:], values[:len(values)-1])
 	slices.Sort(gaps)
-	a := axis{from: values[0], to: values[len(values)-1], step: gaps[len(gaps)/4]}
+	a := axis{from: values[0], to: values[len(values)-1], step: gaps[len(gaps)/20]}
 	single, whole, total := 0, 0, 0.0
 	for _, gap := range gaps {
 		if steps := math.Round(gap / a.step); steps > 0 && math.Abs(gap/a.step-steps) < slack*math.Sqrt(steps) {
@@ -66,8 +71,7 @@ func axisOf(values []float64) axis {
 		}
 	}
 	a.step = total / float64(single)
-	// A sample of a long series has its gaps thinned out, so there fewer need be single.
-	a.regular = 20*whole >= 19*len(gaps) && (10*single >= 7*len(gaps) || len(gaps) > 500)
+	a.regular = 20*whole >= 19*len(gaps)
 	return a
 }
 

@@ -77,7 +77,7 @@ func (c comparison) withTargetWarp(from candidate) (comparison, candidate, error
 			return c, best, err
 		}
 		next, like := c.comparison(warp.Set{Target: w, Inputs: c.warps.Inputs}), from
-		like.logPrior += warpLogPrior(w) + w.LogJacobian(targets)
+		like.logPrior += warpLogPrior(w)
 		rival, err := next.fit(best.setting, like)
 		gain = rival.logPosterior() - best.logPosterior()
 		if err != nil || gain <= 0 {
