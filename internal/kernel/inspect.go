@@ -55,3 +55,9 @@ func (k *Kernel) reread(text string, domain Domain) *Kernel {
 	}
 	return read
 }
+
+// Size counts the terms, and the columns that they read, each as often as it is read.
+func (k *Kernel) Size() (terms, columns int) {
+	k.Root.leaves(func(t *Term) { terms, columns = terms+1, columns+len(t.Columns) })
+	return terms, columns
+}

@@ -3,6 +3,7 @@ package process
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/vgauss/vgauss/internal/hyper"
@@ -130,8 +131,17 @@ func (s *search) learn(start setting) (optimum, error) {
 	if s.size > 0 {
 		return s.learnSparse(start)
 	}
-	on := s.solverFor(start)
 	e := s.exactEffort()
+	// Steps on a part of the rows cost a tenth as much, and spare most of those on all.
+	if n := int(float64(s.sample.Len()) / 2.2); !s.Optimize && n > s.pilotRows(usualPilot) && s.gaussian() {
+		stage := effort{stage: fmt.Sprintf("start on %d rows", n), tolerance: e.tolerance / 10, iterations: min(e.iterations, 20)}
+		best, err := s.maximize(newRegression(s.sample.Slice(0, n)), start, stage)
+		if err != nil {
+			return best, err
+		}
+		start = best.setting
+	}
+	on := s.solverFor(start)
 	best, err := s.maximize(on, start, e)
 	if err != nil {
 		return best, err
@@ -141,12 +151,13 @@ func (s *search) learn(start setting) (optimum, error) {
 
 // exactEffort ends a search when what is left to gain is too little to change a prediction.
 func (s *search) exactEffort() effort {
+	const workOfANat = 3e9
 	tolerance := 1e-5 * float64(max(s.sample.Len(), 200))
 	if !s.gaussian() {
 		tolerance *= 5
 	}
 	if !s.Optimize { // a prior's mode is only the centre of an integration, so costly steps may stop sooner
-		tolerance = max(tolerance, min(s.shapeOf(setting{site: s.Site}).evaluation().Work/1e10, 2))
+		tolerance = max(tolerance, min(newShape(s.Site, s.rows(), len(s.Units.Columns)).evaluation().Work/workOfANat, 0.004*float64(s.rows())))
 	}
 	return effort{rows: s.rows(), tolerance: tolerance, iterations: s.iterations(300)}
 }

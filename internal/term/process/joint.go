@@ -64,14 +64,14 @@ func (s *search) sparseEffort(n int, h setting) effort {
 // enough, their slopes are rounding, which would stall the search. If their number was left to the cost model, so is the
 // number of steps that move them: any place gives a bound, and the hyperparameters converge after they stop.
 func (s *search) searchStage(source rows.Source, start setting, warm function, e effort) (optimum, error) {
-	const fewestSteps = 5
+	const fewestSteps = 10
 	on, joint, closer := s.sparseSolver(source), e, e
 	on.resume(warm)
 	closer.tolerance /= 10 // for one step, not five
 	if s.Inducing == 0 && !s.Optimize {
 		size := s.shapeOf(start)
 		size.rows, _ = source.Dims()
-		joint.iterations = min(e.iterations, int(1.5*cost.Budget/size.evaluation().Work))
+		joint.iterations = min(e.iterations, int(placingShare*cost.Budget/size.evaluation().Work))
 		if joint.iterations < min(e.iterations, fewestSteps) {
 			closer.tolerance = e.tolerance
 			return s.maximize(on, start, closer)

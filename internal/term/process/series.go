@@ -28,7 +28,10 @@ const (
 	firstSeasonTerm
 )
 
-const mostSeasons = 3
+const (
+	mostSeasons    = 3
+	mostCategories = 4 // with more, the rows are a table that has a date, and they share one trend
+)
 
 // withSeries adds the series kernel, with as many seasons as raise its evidence.
 func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
@@ -109,7 +112,11 @@ func (c *comparison) withAnotherSeason(from candidate, seasons []season) (best c
 func (p pilot) seriesText(seasons []season) string {
 	column := p.Units.Columns[p.time.column]
 	t := quote(column.Input)
-	along := strings.Join(append([]string{t}, p.quoted(func(j int) bool { return p.Units.Columns[j].Indicator })...), ", ")
+	categories := p.quoted(func(j int) bool { return p.Units.Columns[j].Indicator })
+	if len(categories) > mostCategories {
+		categories = nil
+	}
+	along := strings.Join(append([]string{t}, categories...), ", ")
 	text := fmt.Sprintf("linear(%s) + matern32(%s) + matern12(%[2]s)", t, along)
 	for _, s := range seasons {
 		period := ""

@@ -11,9 +11,10 @@ import (
 
 // shape holds the sizes that decide what a fit costs.
 type shape struct {
-	rows, columns, outputs int
-	inducing               int  // 0 for an exact fit
-	iterates               bool // the noise is not Gaussian, so a solve takes several iterations
+	rows, outputs  int
+	terms, columns int  // of the kernel; a column counts in each term that reads it
+	inducing       int  // 0 for an exact fit
+	iterates       bool // the noise is not Gaussian, so a solve takes several iterations
 }
 
 const (
@@ -29,11 +30,13 @@ const (
 )
 
 func newShape(s site.Site, rows, columns int) shape {
-	return shape{rows: rows, columns: columns, outputs: outputs(s), iterates: !s.Traits().Quadratic}
+	return shape{rows: rows, terms: 1, columns: columns, outputs: outputs(s), iterates: !s.Traits().Quadratic}
 }
 
 func (s *search) shapeOf(h setting) shape {
-	return newShape(h.site, s.rows(), len(s.Units.Columns)).with(h.inducing.Rows)
+	size := newShape(h.site, s.rows(), len(s.Units.Columns)).with(h.inducing.Rows)
+	size.terms, size.columns = h.kernel.Size()
+	return size
 }
 
 func (s shape) with(inducing int) shape {
@@ -58,7 +61,7 @@ func (s shape) covarianceSize() float64 {
 
 // evaluation is the cost of the bound with its gradient and curvature.
 func (s shape) evaluation() cost.Estimate {
-	n, m, entry := float64(s.rows), float64(s.inducing), float64(entryWork+columnWork*s.columns)
+	n, m, entry := float64(s.rows), float64(s.inducing), float64(entryWork*s.terms+columnWork*s.columns)
 	if m == 0 {
 		algebra, matrices := n*n*n/2, 3.0
 		if s.iterates {
@@ -102,15 +105,19 @@ func mostWithin(budget float64, limit int, work func(count int) float64) int {
 	return low
 }
 
+// The shares of the budget that an evaluation of an exact fit may take, and one of a sparse fit, which needs more of
+// them to place its inducing inputs; and all of the steps that do that.
+const exactShare, sparseShare, placingShare = 1.4, 0.25, 3.5
+
 // inducingFor returns the most inducing inputs to use for n rows, or 0 for an exact fit. A fit is exact while an
-// evaluation is within the budget. Beyond that it takes as many inducing inputs as a share of the budget allows, so
+// evaluation is within its share. Beyond that it takes as many inducing inputs as it can afford, so
 // that accuracy falls off gradually. It refuses a fit that memory cannot hold.
 func (o Options) inducingFor(n int) (int, error) {
 	s := newShape(o.Site, n, len(o.Units.Columns))
 	m := min(o.Inducing, n)
 	if m == 0 {
 		m = s.automaticInducing()
-		if s.outputs == 1 && (o.Exact || cost.Machine().Choose(s.evaluation().Times(s.slowness()), cost.Estimate{}) == 0) {
+		if s.outputs == 1 && (o.Exact || cost.Machine().Choose(s.evaluation().Times(s.slowness()/exactShare), cost.Estimate{}) == 0) {
 			return 0, checkExactMemory(s)
 		}
 		if o.Exact {
@@ -131,7 +138,7 @@ func (s shape) slowness() float64 {
 	return 1
 }
 
-// automaticInducing returns as many inducing inputs as a third of the budget allows, but no fewer than pay for
+// automaticInducing returns as many inducing inputs as their share of the budget allows, but no fewer than pay for
 // themselves however many the rows.
 func (s shape) automaticInducing() int {
 	fewest, most := 512, mostInducing
@@ -146,7 +153,7 @@ func (s shape) automaticInducing() int {
 		fewest = 256
 	}
 	work := func(m int) float64 { return s.with(m).evaluation().Work * s.slowness() }
-	return min(max(mostWithin(cost.Budget/3, most, work), fewest), s.rows)
+	return min(max(mostWithin(sparseShare*cost.Budget, most, work), fewest), s.rows)
 }
 
 // checkExactMemory refuses an exact fit that would not fit.
@@ -160,7 +167,7 @@ func checkExactMemory(s shape) error {
 // pilotRows returns the most rows of an exact regression whose evaluation takes the given share of the budget.
 func (s *search) pilotRows(share float64) int {
 	return mostWithin(share*cost.Budget, math.MaxInt32, func(n int) float64 {
-		return shape{rows: n, columns: len(s.Units.Columns)}.evaluation().Work
+		return shape{rows: n, terms: 1, columns: len(s.Units.Columns)}.evaluation().Work
 	})
 }
 

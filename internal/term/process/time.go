@@ -28,7 +28,7 @@ func (a axis) isTime() bool { return a.day > 0 || a.regular }
 // findTime returns the column of dates, or else of regularly spaced numbers that seldom repeat within a level of the
 // categories, that has most distinct values. Failing that, it returns the only input, if that is a number.
 func findTime(sample *rows.Block, allRows int, units rows.Units) axis {
-	const fewestValues, mostRepeats, mostEmpty = 4, 1.5, 1.6
+	const fewestValues, mostEmpty = 4, 1.6
 	numbers := units.Numbers()
 	best, bestRank := axis{column: -1}, 0
 	for _, j := range numbers {
@@ -41,8 +41,8 @@ func findTime(sample *rows.Block, allRows int, units rows.Units) axis {
 		a.column = j
 		// Time fills most of its grid, and about evenly.
 		points := a.span()/a.step + 1
-		a.regular = a.regular && points <= mostEmpty*float64(allRows) && math.Abs(spread*math.Sqrt(12)/(points*a.step)-1) < 0.1 &&
-			float64(sample.Len()) <= mostRepeats*float64(countDistinct(sample, j, units))
+		a.regular = a.regular && math.Abs(spread*math.Sqrt(12)/(points*a.step)-1) < 0.1 &&
+			hasOneRowEach(sample, j, units, mostEmpty*float64(allRows)/points)
 		rank := len(values)
 		if c := units.Columns[j]; c.Date {
 			a.day, rank = 1/c.Scale, rank+sample.Len()
@@ -75,17 +75,29 @@ func axisOf(values []float64) axis {
 	return a
 }
 
-// countDistinct counts the combinations of column j with the categories.
-func countDistinct(sample *rows.Block, j int, units rows.Units) int {
-	x, seen := rows.AsDense(sample.X), map[[2]float64]bool{}
-	for i := range x.Rows {
-		key := [2]float64{x.At(i, j)}
-		for k, c := range units.Columns {
-			if c.Indicator { // a projection in general position tells the levels apart
-				key[1] += math.Cos(float64(k)) * x.At(i, k)
+// hasOneRowEach reports whether a value of column j seldom repeats: at all, or within a level of one category or of
+// all together, so long as there are no more levels than given.
+func hasOneRowEach(sample *rows.Block, j int, units rows.Units, mostLevels float64) bool {
+	const mostRepeats = 1.5
+	x := rows.AsDense(sample.X)
+	identifies := func(isKey func(rows.Column) bool) bool {
+		levels, cells := map[float64]bool{}, map[[2]float64]bool{}
+		for i := range x.Rows {
+			level := 0.0
+			for k, c := range units.Columns {
+				if c.Indicator && isKey(c) { // a projection in general position tells the levels apart
+					level += math.Cos(float64(k)) * x.At(i, k)
+				}
 			}
+			levels[level], cells[[2]float64{x.At(i, j), level}] = true, true
 		}
-		seen[key] = true
+		return float64(len(levels)) <= mostLevels && float64(x.Rows) <= mostRepeats*float64(len(cells))
 	}
-	return len(seen)
+	found := identifies(func(rows.Column) bool { return false }) || identifies(func(rows.Column) bool { return true })
+	for k, first := range units.Columns {
+		if !found && first.Indicator && (k == 0 || units.Columns[k-1].Input != first.Input) {
+			found = identifies(func(c rows.Column) bool { return c.Input == first.Input })
+		}
+	}
+	return found
 }
