@@ -209,7 +209,7 @@ func TestSameBytesWhateverTheThreadsOrderOrProcess(t *testing.T) {
 }
 
 func TestSizeDecidesTheSolver(t *testing.T) {
-	r := fitted(t, simulate(27, 5000, 1, sine), Options{Kernel: "se", Control: hyper.Control{MaxIterations: 1}}).Report()
+	r := fitted(t, simulate(27, 6000, 1, sine), Options{Kernel: "se", Control: hyper.Control{MaxIterations: 1}}).Report()
 	if r.Inducing == 0 || !noted(r, "sparse") {
 		t.Errorf("%+v", r)
 	}
