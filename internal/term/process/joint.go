@@ -20,6 +20,9 @@ func (s *search) learnSparse(start setting) (optimum, error) {
 		firstIterations = 15 // more would fit the inducing inputs to the first sample
 	)
 	n, d := s.source.Dims()
+	if s.Inducing == 0 && !s.Exact { // now that the kernel is known
+		s.size = s.shapeOf(start).automaticInducing()
+	}
 	if outputs(s.Site) > 1 && len(start.learned) > 0 { // no regression has stood in for all the classes
 		size := min(s.sample.Len(), s.pilotRows(usualPilot))
 		e := effort{stage: fmt.Sprintf("start on %d rows", size), tolerance: 2e-3 * float64(size), iterations: min(s.iterations(20), 20)}

@@ -107,7 +107,7 @@ func mostWithin(budget float64, limit int, work func(count int) float64) int {
 
 // The shares of the budget that an evaluation of an exact fit may take, and one of a sparse fit, which needs more of
 // them to place its inducing inputs; and all of the steps that do that.
-const exactShare, sparseShare, placingShare = 1.4, 0.25, 3.5
+const exactShare, sparseShare, placingShare = 1.4, 0.25, 3
 
 // inducingFor returns the most inducing inputs to use for n rows, or 0 for an exact fit. A fit is exact while an
 // evaluation is within its share. Beyond that it takes as many inducing inputs as it can afford, so
