@@ -14,6 +14,7 @@ import (
 	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 )
 
 // checks is what a fit found out about itself from its training rows.
@@ -134,6 +135,9 @@ func (m *Model) checkIfCheap(ctx context.Context, t training, seed uint64) (err 
 	c := &m.record.Checks
 	for _, draws := range []int{200, min(max(affordable/4, 1000), 4000)} {
 		c.Importance, err = m.importance(ctx, t.source, draws, seed)
+		if errors.Is(err, solve.ErrNotFinite) {
+			return nil // a wild input has left too few digits to draw from
+		}
 		if i := c.Importance; i == nil || !i.Poor && i.EffectiveDraws > 0.96*float64(draws) {
 			return err
 		}

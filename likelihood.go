@@ -40,6 +40,9 @@ func settleLikelihood(likelihood site.Site, draft *formula.Draft, o *Options) (*
 	if err != nil {
 		return nil, nil, err
 	}
+	if traits.Scaled && !traits.Quadratic {
+		draft.IgnoreWildTargets(recipe)
+	}
 	return recipe, likelihood.WithClasses(len(recipe.Classes())).Rescale(1 / recipe.TargetScale), nil
 }
 

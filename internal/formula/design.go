@@ -98,6 +98,10 @@ type term struct {
 	Parts  []part    `json:"parts,omitempty"`
 	Centre []float64 `json:"centre"`
 	Scale  []float64 `json:"scale"`
+
+	// These describe its one number.
+	Wild      bool `json:"wild,omitempty"` // it is scaled by its bulk
+	TwoValued bool `json:"two_valued,omitempty"`
 }
 
 type part struct {

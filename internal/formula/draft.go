@@ -22,6 +22,7 @@ const (
 	polynomialRound              // one more degree of the orthogonal polynomials
 	productRound                 // the moments of compound terms, and the combinations of groups
 	medianRound                  // before all others, as often as it takes to find the medians to impute
+	cutRound                     // after the first, as often as it takes to find the bulk of numbers with wild values
 	complete
 )
 
@@ -42,6 +43,9 @@ type Draft struct {
 	learners    []learner
 	searches    []medianSearch
 	imputations map[string]imputation // by column; nil until the searches end
+
+	cuts  []cut
+	bulks map[int]moments // of the variables that have wild values
 }
 
 // NewDraft starts a draft for tables with the columns of header, which needs no rows.
@@ -106,6 +110,8 @@ func (d *Draft) Absorb(s *Survey) (err error) {
 		}
 	case basisRound:
 		err = d.absorbAnswers(s)
+	case cutRound:
+		d.absorbCuts(s)
 	case polynomialRound:
 		err = d.absorbPolynomials(s)
 	default:
@@ -120,6 +126,8 @@ func (d *Draft) Absorb(s *Survey) (err error) {
 		return err
 	case len(d.learners) > 0:
 		d.round = basisRound
+	case d.cuts != nil:
+		d.round = cutRound
 	case len(d.unfinishedPolynomials()) > 0:
 		d.round = polynomialRound
 	case d.needsProducts() || d.needsMeans():
@@ -197,6 +205,7 @@ func (d *Draft) absorbFirst(s *Survey) error {
 	if err := cmp.Or(d.checkSize(), d.checkExpansion(s.Rows)); err != nil {
 		return err
 	}
+	d.proposeCuts()
 	if d.Standardized && !d.Kernel {
 		d.shiftProducts(d.design)
 		for k := range d.Groupings {
@@ -317,11 +326,12 @@ type sentDraft struct {
 
 	Searches []medianSearch
 	Learners []learner
+	Cuts     []cut
 }
 
 // GobEncode implements gob.GobEncoder.
 func (d *Draft) GobEncode() ([]byte, error) {
-	return json.Marshal(sentDraft{d.design, d.round, d.searches, d.learners})
+	return json.Marshal(sentDraft{d.design, d.round, d.searches, d.learners, d.cuts})
 }
 
 // GobDecode implements gob.GobDecoder.
@@ -330,7 +340,7 @@ func (d *Draft) GobDecode(data []byte) error {
 	if err := json.Unmarshal(data, &sent); err != nil {
 		return err
 	}
-	*d = Draft{design: sent.Design, round: sent.Round, searches: sent.Searches, learners: sent.Learners}
+	*d = Draft{design: sent.Design, round: sent.Round, searches: sent.Searches, learners: sent.Learners, cuts: sent.Cuts}
 	d.index()
 	return nil
 }

@@ -21,6 +21,11 @@ type Layout struct {
 	// levels of a factor. They take up the centre of the target and of the other columns.
 	Constant []int
 
+	// TwoValued lists the fixed columns that only mark some rows, and Wild those with values beyond [WildDistance].
+	TwoValued, Wild []int
+	// Contrasts lists the terms in which a factor's first level has no column.
+	Contrasts []Contrast
+
 	// ToUser has a row for each fixed column. It takes the coefficients of the scaled columns to
 	// that of the user's column, still on the target's scale.
 	ToUser *rows.Sparse
@@ -35,6 +40,13 @@ type Layout struct {
 
 	// The user's linear predictor is Centre + Scale·hᵀw, plus the user's offset.
 	Centre, Scale float64
+}
+
+// Contrast is the columns of one term.
+type Contrast struct {
+	First, Columns int
+	Alone          bool   // the factor is the whole term
+	Baseline       string // then the name that the first level's column would have
 }
 
 // Grouping is a set of effects for each level of a factor. Effect k of level l is column
@@ -101,6 +113,7 @@ func (r *Recipe) Layout() *Layout {
 	l.ToUser, _ = d.toUser(s.columns)
 	l.Smooths = d.smooths(s.fixed + s.features)
 	l.ToUser = withLevels(l.ToUser, l.Smooths)
+	d.classifyColumns(l)
 	first := s.fixed + s.features + s.smooth
 	for i := range d.Groupings {
 		g := &d.Groupings[i]
@@ -118,6 +131,24 @@ func (r *Recipe) Layout() *Layout {
 		first += len(added.Levels) * len(added.Effects)
 	}
 	return l
+}
+
+func (d *design) classifyColumns(l *Layout) {
+	first := 0
+	for _, t := range d.Terms {
+		if slices.ContainsFunc(t.Parts, func(p part) bool { return p.Contrast }) {
+			l.Contrasts = append(l.Contrasts, Contrast{first, len(t.Scale), len(t.Parts) == 1, d.name(&t, make([]int, len(t.Parts)))})
+		}
+		for j := first; j < first+len(t.Scale); j++ {
+			if t.Wild {
+				l.Wild = append(l.Wild, j)
+			}
+			if t.TwoValued || l.Fixed[j].Indicator {
+				l.TwoValued = append(l.TwoValued, j)
+			}
+		}
+		first += len(t.Scale)
+	}
 }
 
 // toUser reports false if the user's columns do not span the scaled ones.

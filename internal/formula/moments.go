@@ -10,8 +10,9 @@ import (
 
 // moments summarises weighted numbers.
 type moments struct {
-	Weight, Mean float64
-	Squares      float64 // about the mean
+	Weight, Mean   float64
+	Squares        float64 // about the mean
+	Cubes, Fourths float64
 
 	Distinct int        // counted up to 3
 	Values   [2]float64 // the first two
@@ -31,11 +32,16 @@ func (m *moments) add(x, w []float64, scratch *rows.Scratch) {
 	if w == nil {
 		block.Mean = simd.Sum(deviation) / block.Weight
 		simd.Affine(deviation, 1, deviation, -block.Mean)
-		block.Squares = simd.Dot(deviation, deviation)
 	} else if block.Weight = simd.Sum(w); block.Weight > 0 {
 		block.Mean = simd.Dot(deviation, w) / block.Weight
 		simd.Affine(deviation, 1, deviation, -block.Mean)
-		block.Squares = simd.Dot3(deviation, deviation, w)
+	}
+	squares := scratch.Floats(len(x))
+	simd.Mul(squares, deviation, deviation)
+	if w == nil {
+		block.Squares, block.Cubes, block.Fourths = simd.Dot(deviation, deviation), simd.Dot(squares, deviation), simd.Dot(squares, squares)
+	} else {
+		block.Squares, block.Cubes, block.Fourths = simd.Dot3(deviation, deviation, w), simd.Dot3(squares, deviation, w), simd.Dot3(squares, squares, w)
 	}
 	block.Mean += x[0]
 	m.merge(block)
@@ -60,9 +66,21 @@ func (m *moments) merge(other moments) {
 		return
 	}
 	gap, share := other.Mean-m.Mean, other.Weight/(m.Weight+other.Weight)
+	if m.Weight == 0 {
+		m.Cubes, m.Fourths = other.Cubes, other.Fourths
+	} else {
+		cubes, fourths := m.about(gap * share)
+		otherCubes, otherFourths := other.about(gap * (share - 1))
+		m.Cubes, m.Fourths = cubes+otherCubes, fourths+otherFourths
+	}
 	m.Squares += other.Squares + gap*m.Weight*share*gap
 	m.Mean += gap * share
 	m.Weight += other.Weight
+}
+
+// about returns the sums of the third and fourth powers about the mean plus c.
+func (m moments) about(c float64) (cubes, fourths float64) {
+	return m.Cubes - c*(3*m.Squares+c*c*m.Weight), m.Fourths - c*(4*m.Cubes-c*(6*m.Squares+c*c*m.Weight))
 }
 
 func (m moments) deviation() float64 { return math.Sqrt(m.Squares / m.Weight) }

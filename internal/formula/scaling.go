@@ -54,7 +54,8 @@ func (d *Draft) momentsOf(t *term, products []moments) (measured, rest []moments
 	}
 	for _, p := range t.Parts {
 		if !d.Variables[p.Variable].isFactor() && d.width(t) > 0 {
-			return d.first.Moments[p.Variable:][:1], products
+			bulk, _ := d.bulkOf(p.Variable)
+			return []moments{bulk}, products
 		}
 	}
 	return nil, products
@@ -69,6 +70,7 @@ func (d *Draft) scale(t *term, measured []moments, centred bool) {
 	if !d.Standardized || len(t.Parts) == 0 {
 		return
 	}
+	t.Wild, t.TwoValued = d.hasWild(t), len(measured) == 1 && measured[0].Distinct == 2 && !d.isCompound(t)
 	for column := range width {
 		switch p := t.Parts[0]; {
 		case measured != nil:

@@ -118,6 +118,8 @@ func (d *Draft) Survey(ctx context.Context, t *table.Table) (*Survey, error) {
 		case firstRound:
 			m.measureVariables()
 			m.measureTarget(s.y[at:][:f.n], window(s.offset, at, f.n))
+		case cutRound:
+			m.measureCuts(d.cuts, s.y[at:][:f.n], window(s.offset, at, f.n))
 		case polynomialRound:
 			m.measurePolynomials()
 		default:

@@ -56,6 +56,7 @@ func (t *Table) Draw(dst []float64, component int, random *rand.Rand) {
 	d, state := len(drawn.Mean), stateOf(drawn)
 	noise := make([]float64, d)
 	drawn.Covariance.Draw(noise, random)
+	t.stretches[component].apply(noise)
 	simd.Add(state[:d], state[:d], noise)
 	for k := range t.cutSpread.Rows {
 		simd.Axpy(state, random.NormFloat64(), t.cutSpread.Row(k))
@@ -77,6 +78,7 @@ type Table struct {
 
 	weights          []float64
 	nodes            []*solve.Posterior
+	stretches        []stretch
 	cutSpread        dense.Matrix
 	means, variances [][]float64 // by node and slot
 }
@@ -97,6 +99,7 @@ func NewTable(mixture *posterior.Posterior) *Table {
 	t := &Table{Layout: l, toUser: toUser(l), outputs: p.q.Function().Outputs(), cutSpread: p.cutSpread}
 	for _, c := range mixture.Components() {
 		t.weights, t.nodes = append(t.weights, c.Weight), append(t.nodes, c.Conditional.(*Conditional).q)
+		t.stretches = append(t.stretches, c.Conditional.(*Conditional).stretch)
 	}
 	add := func(from, to int) {
 		for class := range t.outputs {
@@ -116,8 +119,13 @@ func NewTable(mixture *posterior.Posterior) *Table {
 	t.population = len(t.slots)
 	add(l.FirstGroup(), l.Columns)
 
-	for _, n := range t.nodes {
+	for c, n := range t.nodes {
 		mean, variance := make([]float64, len(t.slots)), t.slotVariances(n)
+		for k, factor := range t.stretches[c].factors {
+			t.apply(mean, slices.Concat(t.stretches[c].spread.Row(k), make([]float64, len(cutsOf(n.Site)))), 0)
+			simd.Mul(mean, mean, mean)
+			simd.Axpy(variance, factor-1, mean)
+		}
 		for k := range p.cutSpread.Rows {
 			t.apply(mean, p.cutSpread.Row(k), 0)
 			simd.AddMul(variance, mean, mean)

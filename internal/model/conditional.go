@@ -35,6 +35,10 @@ func (p *Conditional) Site() site.Site { return p.q.Site }
 // Prior names the prior of the ordinary coefficients, with the parameters that were not learned.
 func (p *Conditional) Prior() string {
 	switch prior := p.q.Priors[0]; {
+	case p.Joint != nil && p.Joint.Whole:
+		return "function"
+	case p.Joint != nil && prior.Site == nil:
+		return "normal"
 	case prior.Site == nil:
 		return "flat"
 	case prior.Separate:

@@ -34,7 +34,7 @@ func (t *Table) Combination(ctx context.Context, weights []float64) site.Predict
 	}
 	var mixture site.Predictive
 	for c, node := range t.nodes {
-		variance, covariance := fromCuts, node.Function().Covariance(ctx, rows.Compress(h), nil)
+		variance, covariance := fromCuts, t.stretches[c].addCovariance(node.Function().Covariance(ctx, rows.Compress(h), nil), rows.Compress(h), nil)
 		for at := range k * k {
 			variance += covariance.At(at/k*(k+1), at%k*(k+1))
 		}

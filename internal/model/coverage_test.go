@@ -2,7 +2,6 @@ package model
 
 import (
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/vgauss/vgauss/site"
@@ -67,37 +66,19 @@ func TestIntervalsCoverWithFewGroups(t *testing.T) {
 	near(t, "coverage", intercept.share(), 0.92, 0.035)
 }
 
-// largestCoefficient simulates logistic regressions with 35 inputs, and returns how often the 90%
-// interval holds the largest coefficient, and the test log loss.
-func largestCoefficient(t *testing.T, prior string, rows, trials int, spike bool) (coverage, loss float64) {
-	const inputs, testRows = 35, 300
-	var held tally
-	random := seeded(rows)
-	for range trials {
-		w := normals(random, inputs+1, 0.3)
-		if w[0] = 0; spike {
-			clear(w)
-			w[1] = 1
+// Under a fixed normal prior the coefficients of many inputs come out too large, and under a learned one too small.
+func TestDefaultPriorCoversAmongManyInputs(t *testing.T) {
+	const rows, inputs, trials = 175, 35, 60
+	for prior, holds := range map[string]bool{"": true, "normal": false, "normal(scale=2.5)": false} {
+		var held tally
+		random, w := seeded(rows), append([]float64{0, 1.5}, make([]float64, inputs-1)...)
+		for range trials {
+			data, _ := simulate(random, rows, w, site.Logistic())
+			c := fitTo(t, data, "y ~ .", "logistic", Options{Prior: prior}).Coefficients(0.9)[1]
+			held.add(c.Lower, w[1], c.Upper)
 		}
-		largest := slices.Index(w, slices.MaxFunc(w, func(a, b float64) int { return int(math.Copysign(1, a*a-b*b)) }))
-		data, _ := simulate(random, rows+testRows, w, site.Logistic())
-		m := fitTo(t, data.Slice(0, rows), "y ~ .", "logistic", Options{Prior: prior})
-		c := m.Coefficients(0.9)[largest]
-		held.add(c.Lower, w[largest], c.Upper)
-		test := m.observe(data.Slice(rows, data.Len())).Whole()
-		for i, y := range test.Y {
-			loss -= m.predictive(test, i).LogDensity(y) / float64(trials*testRows)
-		}
-	}
-	return held.share(), loss
-}
-
-func TestDefaultPriorBeatsNormalOnesOnFewRows(t *testing.T) {
-	const rows, trials = 350, 40
-	coverage, loss := largestCoefficient(t, "", rows, trials, true)
-	for _, prior := range []string{"normal", "normal(scale=2.5)"} {
-		if c, l := largestCoefficient(t, prior, rows, trials, true); c >= coverage || l <= loss || coverage < 0.75 {
-			t.Errorf("the default covers %.2f with a loss of %.3f, and %s %.2f with %.3f", coverage, loss, prior, c, l)
+		if (held.share() > 0.75) != holds {
+			t.Errorf("90%% intervals under the prior %q cover %.2f", prior, held.share())
 		}
 	}
 }

@@ -56,7 +56,11 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 			return nil, err
 		}
 	}
-	m := newModel(term.Model{Layout: o.Layout, Likelihood: o.Site, Prior: o.Prior, PriorSite: o.PriorSite}, o.Form)
+	description := term.Model{Layout: o.Layout, Likelihood: o.Site, Prior: o.Prior, PriorSite: o.PriorSite}
+	if description.Joint, err = description.DefaultJoint(ctx, source); err != nil {
+		return nil, err
+	}
+	m := newModel(description, o.Form)
 	problem := solve.Problem{
 		Source: source, Site: anchorCuts(o.Site, o.Layout), Weight: m.Target.Weight, Unit: m.Unit(), TargetScale: m.Scale,
 	}
@@ -76,6 +80,9 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 		return nil, err
 	}
 	mode.describe(form == covar.Auto{})
+	if err := m.NoteOutcomes(ctx, &mode.report, source, mixture.Mode); err != nil {
+		return nil, err
+	}
 	var nodes []posterior.Component
 	for _, node := range mixture.Nodes {
 		nodes = append(nodes, posterior.Component{Weight: node.Weight, Conditional: m.conditional(node.Posterior)})
@@ -115,7 +122,11 @@ func (m *model) options(form covar.Form, method solve.Method) solve.Options {
 func (m *model) held(source rows.Source, q *solve.Posterior) solve.Problem {
 	problem := solve.Problem{Source: source}
 	for _, t := range m.gaussians {
-		problem.Gaussians = append(problem.Gaussians, solve.Gaussian{Structure: t})
+		prior := solve.Gaussian{Structure: t}
+		if centred, ok := t.(interface{ Mean() []float64 }); ok {
+			prior.Mean = centred.Mean()
+		}
+		problem.Gaussians = append(problem.Gaussians, prior)
 	}
 	return q.Refit(problem, false)
 }
@@ -147,7 +158,12 @@ func (p *Conditional) describe(isAuto bool) {
 		r.Notef("the covariance is constrained to %s%s, which understates uncertainty", r.Covariance, reason)
 	}
 	if noise := term.ScaleOf(p.q.Site); noise.Learned && noise.Value <= 2*noise.Lower && p.Target.Deviation > 0 {
-		r.Notef("the noise is at its floor: the inputs give the target almost exactly")
+		cause := "the inputs give the target almost exactly"
+		if !p.q.Site.Traits().Quadratic && 2*p.Target.Distinct <= min(p.Target.Rows, 2*formula.MaxClasses) {
+			cause = "so many targets are tied that this likelihood takes the rest for outliers, and the intervals are too narrow; " +
+				"use --likelihood gaussian, or ordinal for a few values"
+		}
+		r.Notef("the noise is at its floor: %s", cause)
 	}
 	p.report = r
 }

@@ -20,6 +20,7 @@ type function struct {
 	known   posterior.Function
 	fit     *solve.Posterior
 	columns int
+	stretch stretch
 
 	// A new group has so many columns, of which those of one grouping are in use.
 	effects int
@@ -33,7 +34,7 @@ type effectRoot struct {
 }
 
 func (m *model) newFunction(q *solve.Posterior) *function {
-	f := &function{known: q.Function(), fit: q, columns: m.Columns}
+	f := &function{known: q.Function(), fit: q, columns: m.Columns, stretch: newStretch(q, m.ScaleStretch(q))}
 	for k, t := range m.gaussians {
 		if grouped, ok := t.(term.Grouped); ok {
 			root := grouped.NewLevel(q.Theta[k])
@@ -104,10 +105,12 @@ func (f *function) Marginals(x rows.Matrix, mean, variance []float64, scratch *r
 	n, d := x.Dims()
 	if d == f.columns {
 		f.known.Marginals(x, mean, variance, scratch)
+		f.stretch.addMarginals(variance, x, f.Outputs(), scratch)
 		return
 	}
 	sparse, known, outputs := x.(*rows.Sparse), headers.Get().(*rows.Sparse), f.Outputs()
 	f.known.Marginals(f.trim(known, sparse, scratch), mean, variance, scratch)
+	f.stretch.addMarginals(variance, known, outputs, scratch)
 	headers.Put(known)
 	for i := 0; i < n && variance != nil; i++ {
 		extra := f.shared(sparse, i, sparse, i)
@@ -120,7 +123,7 @@ func (f *function) Marginals(x rows.Matrix, mean, variance []float64, scratch *r
 // Covariance implements [posterior.Function].
 func (f *function) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matrix {
 	if f.effects == 0 {
-		return f.known.Covariance(ctx, a, b)
+		return f.stretch.addCovariance(f.known.Covariance(ctx, a, b), a, b)
 	}
 	left := rows.AsSparse(a)
 	right, knownRight := left, rows.Matrix(nil)
@@ -128,7 +131,8 @@ func (f *function) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matri
 		right = rows.AsSparse(b)
 		knownRight = f.trim(new(rows.Sparse), right, new(rows.Scratch))
 	}
-	c, outputs := f.known.Covariance(ctx, f.trim(new(rows.Sparse), left, new(rows.Scratch)), knownRight), f.Outputs()
+	knownLeft := f.trim(new(rows.Sparse), left, new(rows.Scratch))
+	c, outputs := f.stretch.addCovariance(f.known.Covariance(ctx, knownLeft, knownRight), knownLeft, knownRight), f.Outputs()
 	for i := range c.Rows {
 		if fresh, _ := f.newEntries(left, i/outputs); len(fresh) > 0 {
 			for j := i % outputs; j < c.Cols; j += outputs {
@@ -143,6 +147,7 @@ func (f *function) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matri
 func (f *function) DrawLatent(dst []float64, x rows.Matrix, random *rand.Rand) {
 	all := make([]float64, len(f.fit.Mean))
 	f.fit.Covariance.Draw(all, random)
+	f.stretch.apply(all)
 	simd.Add(all, all, f.fit.Mean)
 
 	n, columns := x.Dims()

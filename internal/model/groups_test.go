@@ -83,11 +83,12 @@ func TestCorrelatedEffectsMaximiseTheEvidence(t *testing.T) {
 		m := fitTo(t, data, "y ~ x + "+c.terms, c.likelihood, o)
 		options := m.options(must(covar.Parse(c.covariance)), o.Method)
 		options.Start = m.q
-		for p := range m.q.Theta[0] {
+		group := len(m.q.Theta) - 1
+		for p := range m.q.Theta[group] {
 			for _, side := range []float64{-0.1, 0.1} {
 				moved := m.held(m.rows, m.q)
-				moved.Gaussians[0].Theta = slices.Clone(m.q.Theta[0])
-				moved.Gaussians[0].Theta[p] += side
+				moved.Gaussians[group].Theta = slices.Clone(m.q.Theta[group])
+				moved.Gaussians[group].Theta[p] += side
 				if other := must(solve.Fit(t.Context(), moved, options)).Report.LogEvidence; other > m.Report().LogEvidence+0.01 {
 					t.Errorf("%+v: parameter %d moved by %v gives %v, above %v", c, p, side, other, m.Report().LogEvidence)
 				}

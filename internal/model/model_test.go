@@ -123,10 +123,10 @@ func TestDefaultPrior(t *testing.T) {
 	for _, c := range []struct {
 		rows, inputs int
 		want         string
-	}{{30, 10, "normal(scale=2.5)"}, {1100, 11, "normal(scale=2.5)"}, {1099, 11, "student_t(df=2)"}} {
+	}{{19, 10, "normal(scale=2.5)"}, {22, 11, "function"}, {21, 11, "student_t(df=2)"}} {
 		data, _ := simulate(seeded(1), c.rows, make([]float64, c.inputs+1), site.Logistic())
 		m := fitTo(t, data, "y ~ .", "logistic", Options{})
-		if m.Prior() != c.want || m.notes("at its floor") != (c.rows == 1099) {
+		if m.Prior() != c.want || m.notes("lean on the prior") != (c.rows < 2*c.inputs) {
 			t.Errorf("%+v: prior %s, notes %q", c, m.Prior(), m.Report().Notes)
 		}
 	}
@@ -171,7 +171,7 @@ func TestSeparation(t *testing.T) {
 	for _, input := range []string{"x", "rare"} {
 		for _, prior := range []string{"", "normal", "cauchy"} {
 			m := fitTo(t, data, "y ~ "+input, "logistic", Options{Prior: prior})
-			if r := m.Report(); !r.Converged || !m.notes(`the prior sets the size of "`+input+`"`) {
+			if r := m.Report(); !r.Converged || !m.notes("separated") || !m.notes(`"`+input+`"`) {
 				t.Errorf("%s under %q: %+v, %+v", input, prior, r, m.Coefficients(0.9))
 			}
 		}

@@ -50,6 +50,11 @@ func measureCuts(ctx context.Context, source rows.Source, p *solve.Posterior) (d
 	}
 	ops, held := dense.On(ctx), len(cuts)-learned // the first is held if there is an intercept
 	coupling, precision := viewCutSums(reply, d, len(cuts))
+	for k := 1; k < len(cuts); k++ {
+		if precision.At(k, k-1) == 0 { // the class between them has no rows, so they move as one
+			tie(precision, k, 1e4*(1+precision.At(k, k)))
+		}
+	}
 	coupling, precision = coupling.View(held, 0, learned, d), precision.View(held, held, learned, learned)
 	spread := dense.New(learned, d+len(cuts))
 	for k := range learned {
@@ -65,6 +70,13 @@ func measureCuts(ctx context.Context, source rows.Source, p *solve.Posterior) (d
 	}
 	ops.SolveLeft(dense.Lower(precision), spread)
 	return spread, ctx.Err()
+}
+
+// tie adds a curvature in the gap below cut point k.
+func tie(precision dense.Matrix, k int, curvature float64) {
+	precision.Set(k, k, precision.At(k, k)+curvature)
+	precision.Set(k-1, k-1, precision.At(k-1, k-1)+curvature)
+	precision.Set(k, k-1, precision.At(k, k-1)-curvature)
 }
 
 func init() { gob.Register(&cutPass{}) }
@@ -85,7 +97,6 @@ func (p *cutPass) Size() int { return len(p.Cuts) * (len(p.Mean) + len(p.Cuts)) 
 func (p *cutPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	n, last := b.Len(), len(p.Cuts)-1
 	coupling, precision := viewCutSums(reply, len(p.Mean), len(p.Cuts))
-	add := func(j, k int, value float64) { precision.Set(j, k, precision.At(j, k)+value) }
 	mean, variance, gap, weight := scratch.Floats(n), scratch.Floats(n), scratch.Floats(n), scratch.Floats(n)
 	rows.Mul(mean, b.X, p.Mean)
 	p.Covariance.Variances(variance, b.X, scratch)
@@ -101,17 +112,14 @@ func (p *cutPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 		for i, class := range b.Y {
 			if k := int(class) + side; k >= 0 && k <= last {
 				b.X.AddRow(coupling.Row(k), i, terms.Curvature[i])
-				add(k, k, terms.Curvature[i])
+				precision.Set(k, k, precision.At(k, k)+terms.Curvature[i])
 			}
 		}
 	}
 	for i, class := range b.Y {
 		if k := int(class); k > 0 && k <= last {
 			half := math.Sinh((p.Cuts[k] - p.Cuts[k-1]) / 2)
-			curvature := weight[i] / (4 * half * half)
-			add(k, k, curvature)
-			add(k-1, k-1, curvature)
-			add(k, k-1, -curvature)
+			tie(precision, k, weight[i]/(4*half*half))
 		}
 	}
 }

@@ -22,6 +22,9 @@ func (p *Conditional) Store(b *modelfile.Bundle, isMode bool) {
 	if p.cutSpread.Rows > 0 {
 		b.PutMatrix("cut_spread", p.cutSpread)
 	}
+	if p.Joint != nil {
+		p.Joint.Store(b.Sub("prior"))
+	}
 	p.q.Store(b.Sub("mode"))
 }
 
@@ -38,7 +41,7 @@ func Restorer(layout *formula.Layout) posterior.Restorer {
 		}
 		var m *model
 		if mode == nil {
-			m = newModel(term.Model{Layout: layout, Likelihood: q.Site}, nil)
+			m = newModel(term.Model{Layout: layout, Likelihood: q.Site, Joint: term.RestoreJoint(b.Sub("prior"), len(layout.Fixed))}, nil)
 		} else {
 			m = mode.(*Conditional).model
 		}

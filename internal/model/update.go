@@ -34,7 +34,9 @@ func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (post
 	if more.Previous != nil && p.cutSpread.Rows > 0 {
 		next.cutSpread, err = measureCuts(ctx, rows.Join(more.Previous, more.Added), q)
 	}
-	next.describe(false)
+	if next.describe(false); more.Previous != nil && err == nil {
+		err = m.NoteOutcomes(ctx, &next.report, rows.Join(more.Previous, more.Added), q)
+	}
 	return next, err
 }
 

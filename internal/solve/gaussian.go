@@ -171,11 +171,12 @@ func (g *gaussians) gradient(columns, outputs int, mean, variance, covariance []
 		for first := 0; first < columns*outputs; first += columns {
 			for e := range moments {
 				i, j := first+int(t.i[e]), first+int(t.j[e])
+				moments[e] = (mean[i] - entry(g.centre, i, 0)) * (mean[j] - entry(g.centre, j, 0))
 				if i == j {
-					moments[e] = mean[i]*mean[i] + variance[i]
+					moments[e] += variance[i]
 					continue
 				}
-				moments[e] = mean[i]*mean[j] + entry(covariance, c, 0)
+				moments[e] += entry(covariance, c, 0)
 				c++
 			}
 			if t.learned {

@@ -28,7 +28,7 @@ func (p *primal) start(ctx context.Context, from *Posterior) error {
 			return err
 		}
 		if from == nil {
-			t.Site, _ = t.Site.Start(q.further)
+			t.Site = p.model.started(t.Site, q.further)
 		}
 		if t.Site.Traits().Quadratic {
 			p.squares[i] = q

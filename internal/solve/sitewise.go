@@ -67,7 +67,7 @@ func (w *sitewise) startCold(parameters bool) {
 		summary := make([]float64, site.SummarySize(t.Site))
 		t.Site.Summarize(summary, b.Y, b.Trials, b.Weight, b.Offset)
 		if parameters {
-			t.Site, _ = t.Site.Start(summary)
+			t.Site = w.model.started(t.Site, summary)
 		}
 		w.standIn(w.accepted, i, startPrecision(t.Site, summary, b.Y != nil))
 	}

@@ -59,6 +59,18 @@ func binomialStandIn(link site.Link, trials, target, precision []float64) {
 	}
 }
 
+// started gives a site's learned parameters their start and limits, from its summary of the rows. A few far targets may
+// rule that, so the scale of a robust site can also fall as far as the problem's unit would let it.
+func (m *model) started(s site.Site, summary []float64) site.Site {
+	const finest = 1e-6
+	s, _ = s.Start(summary)
+	if scale, _ := s.Parameter("scale"); scale.Learned && s.Traits().Scaled && !s.Traits().Quadratic && m.given.Unit > 0 {
+		scale.Lower = min(scale.Lower, finest*m.given.Unit)
+		return s.With(scale)
+	}
+	return s
+}
+
 // startPrecision is the factor that standIn leaves out, given the site's summary of the rows.
 // A robust site starts no narrower than the targets' spread, so that no row is an outlier yet.
 func startPrecision(s site.Site, summary []float64, hasTargets bool) float64 {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -22,7 +23,35 @@ import (
 // the ordinary ones, and then the intercept's if it has its own.
 type fixed struct{ Model }
 
-func fixedTerms(m Model) []Term { return []Term{fixed{m}} }
+func fixedTerms(m Model) []Term {
+	if m.Joint != nil {
+		return []Term{fixed{m}, linked{m.Joint, m.Layout}}
+	}
+	return []Term{fixed{m}}
+}
+
+// linked is the ordinary coefficients that have a joint prior in place of sites.
+type linked struct {
+	*Joint
+	layout *formula.Layout
+}
+
+// AddPrior implements [Term].
+func (l linked) AddPrior(_ context.Context, p *solve.Problem) error {
+	p.Gaussians = append(p.Gaussians, solve.Gaussian{Structure: l, Mean: l.Mean()})
+	return nil
+}
+
+// Mean returns the prior's mean over all columns, or nil for zeros.
+func (l linked) Mean() (mean []float64) {
+	if l.Centre != 0 {
+		mean = make([]float64, l.layout.Columns)
+		for _, j := range l.layout.Constant {
+			mean[j] = l.Centre
+		}
+	}
+	return mean
+}
 
 const (
 	weakScale = 2.5 // of the default prior where the rows are plenty
@@ -91,10 +120,12 @@ func (f fixed) ordinary() int {
 	return len(f.Fixed) + f.Features
 }
 
-// defaultPrior is weak where the data can speak for themselves. Elsewhere it learns how small most
-// coefficients are, with tails that leave the few large ones alone.
+// defaultPrior is that of the coefficients which no joint prior covers. It is weak where the data can speak for
+// themselves. Elsewhere it learns how small most coefficients are, with tails that leave the few large ones alone.
 func (f fixed) defaultPrior() (solve.Prior, error) {
 	switch d := f.ordinary(); {
+	case f.Joint != nil && f.Joint.Rank >= d:
+		return solve.Prior{}, nil
 	case d <= fewCoefficients || f.Target.Weight >= plentyOfRows*float64(d):
 		return solve.Prior{Site: site.Gaussian(weakScale)}, nil
 	case f.Features > 0:
@@ -115,7 +146,7 @@ func (f fixed) AddPrior(ctx context.Context, p *solve.Problem) (err error) {
 		err = f.boundScale(ctx, &prior, p.Source)
 	}
 	p.Priors = append(p.Priors, prior)
-	if f.HasIntercept() && f.Standardized && prior.Site != nil {
+	if f.HasIntercept() && f.Standardized && (prior.Site != nil || f.Joint != nil && !f.Joint.Whole) {
 		p.Priors = append(p.Priors, solve.Prior{Coefficients: []int{0}, Site: site.Gaussian(InterceptScale)})
 	}
 	return err

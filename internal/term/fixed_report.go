@@ -1,10 +1,8 @@
 package term
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/posterior"
@@ -39,8 +37,24 @@ func (f fixed) Describe(r *posterior.Report, fit Fit) {
 			add("prior."+parameter.Name, parameter.Value, parameter.Learned)
 		}
 	}
-	f.noteSeparation(r, fit)
+	if f.Joint == nil || !f.Joint.Whole {
+		f.noteSeparation(r, fit)
+	}
 	f.noteFloor(r, fit)
+	if f.Likelihood.Traits().Target == site.Categorical {
+		r.Notef("each class's coefficients are differences from the mean over the classes, not from a reference class")
+	}
+	if isDefault := f.Prior == "" && f.PriorSite == nil; isDefault && f.IsWide() {
+		r.Notef("there are fewer than two rows for each coefficient, so their intervals lean on the prior")
+	} else if isDefault && ScaleOf(fit.Priors[0].Site).Learned {
+		r.Notef("so many coefficients are shrunk towards zero, and their intervals lean on the prior")
+	}
+}
+
+// Describe implements [Term].
+func (l linked) Describe(r *posterior.Report, fit Fit) {
+	r.Hyperparameters = append(r.Hyperparameters, posterior.Hyperparameter{Name: l.Name, Value: l.scale(fit.Theta), Learned: l.isLearned()})
+	l.noteAliased(r)
 }
 
 // noteFloor tells of a scale that the data would take to zero. The default prior's floor is
@@ -78,8 +92,8 @@ func (f fixed) priorSlope(fit Fit, j int) float64 {
 // noteSeparation names the large coefficients that the data bound on one side only. The likelihood
 // of such a one flattens like e^−|w|, so the prior supplies about 1/(1+|w|) of its precision.
 func (f fixed) noteSeparation(r *posterior.Report, fit Fit) {
-	const large, mostNamed = 2, 6
-	if !f.Likelihood.Traits().Target.Discrete() || !fit.Exact {
+	const large = 2
+	if f.Likelihood.Traits().Classes == 0 || !fit.Exact {
 		return
 	}
 	var names []string
@@ -94,15 +108,12 @@ func (f fixed) noteSeparation(r *posterior.Report, fit Fit) {
 				share = (classes*share - 1) / (classes - 1) // without the part that all classes have in common
 			}
 			if share*(1+math.Abs(mean)) > 0.6 {
-				names = append(names, fmt.Sprintf("%.60q", c.Name))
+				names = append(names, c.Name)
 				break
 			}
 		}
 	}
-	if len(names) > mostNamed {
-		names = append(names[:mostNamed], fmt.Sprintf("and %d more", len(names)-mostNamed))
-	}
 	if names != nil {
-		r.Notef("the outcomes are separated, or nearly so: the prior sets the size of %s", strings.Join(names, ", "))
+		r.Notef("%s, or nearly so: the prior sets the size of %s", separated, listed(names))
 	}
 }

@@ -225,7 +225,9 @@ func (g *group) Readouts(first int) (readouts []hyper.Readout) {
 
 // Describe implements [Term].
 func (g *group) Describe(r *posterior.Report, fit Fit) {
-	describe(r, g, fit.Theta)
+	if describe(r, g, fit.Theta); g.model.noteConfounded(r, g.Grouping) {
+		return
+	}
 	for i := 0; i < g.k && !g.Correlated; i++ {
 		if !g.differs(fit, i) {
 			r.Notef("the data favour a scale of zero for the group effect %.60q: the groups differ no more than by chance", g.effectName(i))

@@ -53,6 +53,8 @@ type Model struct {
 	// coefficients. PriorSite, if set, takes its place.
 	Prior     string
 	PriorSite site.Site
+	// Joint is what [Model.DefaultJoint] made of the training rows.
+	Joint *Joint
 }
 
 // Terms returns all that the model has.

@@ -1,0 +1,206 @@
+package term
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/covar"
+	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/site"
+)
+
+// The default prior is on the function, as Zellner's is: its precision is a weighted sum of the rows' hhᵀ. So it does
+// not depend on how the columns are coded, and it moves no effect from one to another.
+//
+// For measurements and counts the precision is mean(hhᵀ)/s², at s = 2.5. The data hardly feel it.
+//
+// For classes the coefficients come out too large, by a share near d/n, and a prior equal to the determinant of the
+// information undoes that. If the predictor has the variance v across rows, the determinant is about (c + v)^(−d/2),
+// where c is 2 for even classes. So the precision is d·cov(h)/s², and s is learned under a prior that makes s² = c + v.
+//
+// The predictor's mean, and any rare level, have a deviation of at most widest·s.
+const (
+	rowsEach   = 2 // the fewest rows for each coefficient that can speak for themselves
+	evenSpread = 2 // c
+	widest     = 5
+)
+
+// IsWide reports whether the rows are too few for the number of coefficients.
+func (m Model) IsWide() bool { return m.Target.Weight < rowsEach*float64(fixed{m}.ordinary()) }
+
+// DefaultJoint returns the part of the default prior that links coefficients, or nil if there is none.
+func (m Model) DefaultJoint(ctx context.Context, source rows.Source) (*Joint, error) {
+	f := fixed{m}
+	if m.Prior != "" || m.PriorSite != nil || !m.Standardized || f.ordinary() == 0 {
+		return nil, nil
+	}
+	// With few rows, only the function treats the levels of an interaction or of a very long factor alike.
+	levels, isSymmetric := f.levelPrior()
+	if m.Features > 0 || m.IsWide() && (isSymmetric || m.Target.Weight < float64(f.ordinary())) {
+		return levels, nil
+	}
+	gram, err := solve.NewGram(ctx, source, len(m.Fixed), site.Predictors(m.Likelihood))
+	if gram == nil || err != nil {
+		return levels, err
+	}
+	return functionPrior{f, gram}.make(ctx)
+}
+
+// levelPrior shrinks the levels of each factor towards their own mean, whichever is the baseline: L independent
+// effects give the L − 1 differences the precision I − 11ᵀ/L. It reports whether that covers every factor.
+func (f fixed) levelPrior() (_ *Joint, isSymmetric bool) {
+	const longest = 200 // beyond this the dense block costs more than the fit
+	even := 1 / math.Sqrt(float64(f.ordinary()))
+	p := &Joint{jointSettings: jointSettings{Name: "prior.level_scale", Floor: leastSignal * even, Ceiling: f.ceiling(), Shrinks: true}}
+	isSymmetric = true
+	for _, t := range f.Contrasts {
+		if !t.Alone || t.Columns > longest {
+			isSymmetric = false
+			continue
+		}
+		if t.Columns == 1 {
+			continue // the column is centred, and another baseline only changes its sign
+		}
+		share := 1 / float64(t.Columns+1)
+		for i := t.First; i < t.First+t.Columns; i++ {
+			for j := t.First; j < i; j++ {
+				p.add(i, j, -share)
+			}
+			p.add(i, i, 1-share)
+		}
+		p.Rank, p.LogDet = p.Rank+t.Columns, p.LogDet+math.Log(share)
+	}
+	if p.Rank == 0 {
+		return nil, isSymmetric
+	}
+	return p, isSymmetric
+}
+
+// functionPrior makes the prior on the function.
+type functionPrior struct {
+	fixed
+	gram *solve.Gram
+}
+
+func (f functionPrior) make(ctx context.Context) (*Joint, error) {
+	traits := f.Likelihood.Traits()
+	p := &Joint{jointSettings: jointSettings{Name: "prior.scale", Rank: len(f.Fixed), Floor: weakScale, Ceiling: weakScale, Whole: true}}
+	var summarized site.Site
+	if traits.Target == site.Binary || traits.Target == site.Ordered {
+		summarized = f.Likelihood
+	}
+	emphasis := solve.Emphasis{Limited: f.Wild, Limit: formula.WildDistance}
+	sums, err := f.gram.Sum(ctx, emphasis, summarized)
+	if err != nil {
+		return nil, err
+	}
+	strength, constant := 1.0, 0.0
+	if summarized != nil {
+		_, constant = summarized.Start(sums.Targets)
+	}
+	if !f.gram.IsDense() && f.Constant != nil {
+		p.Centre = constant // a sparse matrix cannot be centred, so the predictor is drawn to the best constant
+	}
+	switch {
+	case f.IsWide():
+		strength, p.Floor, p.Ceiling, p.Shrinks = float64(f.ordinary()), leastSignal, f.ceiling(), true
+	case traits.Classes > 0:
+		strength, p.Floor, p.Ceiling, p.Added = float64(f.ordinary()), leastDeviation(traits, constant), 100, true
+	case traits.Scaled && !traits.Quadratic: // its unit leaves out far targets, which the inputs may explain
+		p.Ceiling = f.ceiling()
+	}
+	if p.Aliased, p.Empty = f.aliased(ctx, sums); !traits.Scaled && len(f.TwoValued) > 0 {
+		emphasis.Metric = f.levelMetric(ctx, sums)
+	}
+	sums.Scale(strength / sums.Total)
+	if emphasis.Metric != nil {
+		rare, err := f.gram.Sum(ctx, emphasis, nil)
+		if err != nil {
+			return nil, err
+		}
+		sums.Add(1.0/(widest*widest), rare)
+	}
+	if f.gram.IsDense() && f.Constant != nil && (!traits.Scaled || f.IsWide()) {
+		share := (1.0/(widest*widest)/sums.Total - 1) / sums.Total
+		for i, sum := range sums.Columns {
+			simd.Axpy(sums.Packed[f.gram.Index(i, 0):][:i+1], share*sum, sums.Columns)
+		}
+	}
+	for _, j := range p.Aliased {
+		sums.Packed[f.gram.Index(j, j)] += math.Pow(p.Floor/(widest*weakScale), 2)
+	}
+	inverse, ok := f.gram.Invert(ctx, sums.Packed)
+	if !ok {
+		return nil, ctx.Err() // the columns are too extreme: independent priors will have to do
+	}
+	p.LogDet = -inverse.LogDet()
+	f.gram.Each(sums.Packed, p.add)
+	return p, nil
+}
+
+// leastDeviation returns √c, given the constant predictor that fits best. A rare class has less information to lose.
+func leastDeviation(traits site.Traits, constant float64) float64 {
+	const logitPerProbit = 1.7
+	unit := 1.0
+	if traits.Link == site.ProbitLink {
+		unit = logitPerProbit
+	}
+	if traits.Target != site.Binary {
+		constant = 0
+	}
+	return min(math.Sqrt(evenSpread)*math.Cosh(unit*constant/2), widest) / unit
+}
+
+// ridged inverts the products after adding to each diagonal entry a multiple of itself: rounding, or more if that is too
+// little, times what the given function returns.
+func (f functionPrior) ridged(ctx context.Context, sums solve.Products, times func(column int) float64) (inverse covar.Covariance, added []float64) {
+	added = make([]float64, len(f.Fixed))
+	for rounding := 1e-13; rounding < 1; rounding *= 100 {
+		packed := slices.Clone(sums.Packed)
+		for j := range added {
+			at := f.gram.Index(j, j)
+			if added[j] = rounding * times(j) * packed[at]; !(added[j] > 1e-200) {
+				added[j] = 1
+			}
+			packed[at] += added[j]
+		}
+		if inverse, ok := f.gram.Invert(ctx, packed); ok {
+			return inverse, added
+		}
+	}
+	return nil, nil
+}
+
+// aliased returns the columns that are combinations of others, and those of them that are zero. Only a ridge bounds them.
+func (f functionPrior) aliased(ctx context.Context, sums solve.Products) (aliased, empty []int) {
+	inverse, ridge := f.ridged(ctx, sums, func(int) float64 { return 1 })
+	if inverse == nil {
+		return nil, nil
+	}
+	share := make([]float64, len(ridge)) // the ridge's, of each coefficient's precision
+	inverse.Diagonal(share)
+	simd.Mul(share, share, ridge)
+	for j, v := range share {
+		if v > min(1e-4, 0.01/float64(len(share))) && (j > 0 || !f.HasIntercept()) {
+			aliased = append(aliased, j)
+		}
+		if sums.Packed[f.gram.Index(j, j)] == 0 {
+			empty = append(empty, j)
+		}
+	}
+	return aliased, empty
+}
+
+// levelMetric gives a row its leverage on the columns of two values: about one over the rows of its rarest level.
+func (f functionPrior) levelMetric(ctx context.Context, sums solve.Products) covar.Covariance {
+	times := slices.Repeat([]float64{1e25}, len(f.Fixed)) // which takes a column out
+	for _, j := range slices.Concat(f.Constant, f.TwoValued) {
+		times[j] = 1e4
+	}
+	metric, _ := f.ridged(ctx, sums, func(j int) float64 { return times[j] })
+	return metric
+}

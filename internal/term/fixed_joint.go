@@ -1,0 +1,168 @@
+package term
+
+import (
+	"math"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/modelfile"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/solve"
+)
+
+// Joint is a Gaussian prior N(Mean, s²·A⁻¹) on some of the ordinary coefficients. It is made once, from the training
+// rows, and is kept with the model.
+type Joint struct {
+	jointSettings
+	i, j   []int32   // the entries of A with i ≥ j
+	values []float64 // and their values
+}
+
+type jointSettings struct {
+	Name   string  `json:"name"` // of s
+	Rank   int     `json:"rank"`
+	LogDet float64 `json:"log_det"` // of A
+
+	// s is learned between Floor and Ceiling, unless they are equal.
+	Floor   float64 `json:"floor"`
+	Ceiling float64 `json:"ceiling"`
+	// Added says that the square of the floor is added to what the coefficients alone would make s².
+	Added bool `json:"added,omitempty"`
+	// Shrinks says that s is small enough to matter, so that its uncertainty counts.
+	Shrinks bool `json:"shrinks,omitempty"`
+
+	Whole   bool    `json:"whole,omitempty"`   // it covers all the fixed columns
+	Centre  float64 `json:"centre,omitempty"`  // the mean of the constant columns' coefficients
+	Aliased []int   `json:"aliased,omitempty"` // the columns that the rows cannot tell apart
+	Empty   []int   `json:"empty,omitempty"`   // those of them that are zero in every row
+}
+
+func (p *Joint) add(i, j int, value float64) {
+	if value != 0 || i == j {
+		p.i, p.j, p.values = append(p.i, int32(i)), append(p.j, int32(j)), append(p.values, value)
+	}
+}
+
+func (p *Joint) isLearned() bool { return p.Ceiling > p.Floor }
+
+func (p *Joint) scale(theta []float64) float64 {
+	if p.isLearned() {
+		return math.Exp(theta[0])
+	}
+	return p.Floor
+}
+
+// Parameters implements [solve.Structure].
+func (p *Joint) Parameters() []hyper.Parameter {
+	if !p.isLearned() {
+		return nil
+	}
+	s := hyper.Parameter{
+		Value: math.Log(p.Floor), Lower: math.Log(p.Floor), Upper: math.Log(p.Ceiling),
+		Prior: hyper.HalfStudent(1, weakScale), Role: hyper.Profiled, Information: 2 * float64(p.Rank),
+	}
+	if p.Added {
+		s.Prior = hyper.Product(s.Prior, func(x float64) (logDensity, slope float64) {
+			excess := float64(p.Rank) * math.Exp(2*(s.Lower-x))
+			return -excess / 2, excess
+		})
+	}
+	if p.Shrinks {
+		s.Value, s.Role, s.Information = max(s.Value, 0), hyper.Integrated, 1+float64(p.Rank)/2
+	}
+	return []hyper.Parameter{s}
+}
+
+// Readouts implements [solve.Structure].
+func (p *Joint) Readouts(first int) []hyper.Readout {
+	if !p.Shrinks {
+		return nil
+	}
+	return []hyper.Readout{{Name: p.Name, Transform: hyper.Exponential, First: first, Unit: 1}}
+}
+
+// Entries implements [solve.Structure].
+func (p *Joint) Entries() (i, j []int32) { return p.i, p.j }
+
+// Precision implements [solve.Structure].
+func (p *Joint) Precision(dst, theta []float64) float64 {
+	s := p.scale(theta)
+	simd.Scale(dst, 1/(s*s), p.values)
+	return p.LogDet - float64(p.Rank)*math.Log(2*math.Pi*s*s)
+}
+
+// AddGradient implements [solve.Structure]: E[wᵀAw]/s² less the rank.
+func (p *Joint) AddGradient(dst, theta, moments []float64) {
+	if !p.isLearned() {
+		return
+	}
+	square := 2 * simd.Dot(p.values, moments)
+	for e, i := range p.i {
+		if i == p.j[e] {
+			square -= p.values[e] * moments[e]
+		}
+	}
+	dst[0] += square*math.Exp(-2*theta[0]) - float64(p.Rank)
+}
+
+// Tangent implements [solve.Structure].
+func (p *Joint) Tangent(dst, _ []float64, _ int, w []float64) {
+	for _, i := range p.i {
+		dst[i] = 2 * w[i]
+	}
+}
+
+// Store writes the prior.
+func (p *Joint) Store(b *modelfile.Bundle) {
+	b.PutValue("settings", p.jointSettings)
+	b.PutInts("rows", p.i)
+	b.PutInts("columns", p.j)
+	b.PutFloats("values", p.values)
+}
+
+// RestoreJoint reads the prior of a model with so many fixed columns, or returns nil if there is none.
+func RestoreJoint(b *modelfile.Bundle, columns int) *Joint {
+	if !b.Has("values") {
+		return nil
+	}
+	p := &Joint{values: b.Floats("values", modelfile.Any)}
+	p.i, p.j = b.Ints("rows", len(p.values), columns), b.Ints("columns", len(p.values), columns)
+	b.Value("settings", &p.jointSettings)
+	outside := func(j int) bool { return j < 0 || j >= columns }
+	b.Require(p.Floor > 0 && !slices.ContainsFunc(slices.Concat(p.Aliased, p.Empty), outside), "its prior is damaged")
+	return p
+}
+
+// times returns A·w for each output.
+func (p *Joint) times(w []float64, columns int) []float64 {
+	product := make([]float64, len(w))
+	for first := 0; first < len(w); first += columns {
+		for e, value := range p.values {
+			i, j := first+int(p.i[e]), first+int(p.j[e])
+			if product[i] += value * w[j]; i != j {
+				product[j] += value * w[i]
+			}
+		}
+	}
+	return product
+}
+
+// ScaleStretch returns the uncertainty that s adds to a fit, where s follows the size of the coefficients. With s at its
+// best for each w, the prior's curvature is less than Q by 2·ggᵀ/rank, where g = Q·w.
+func (m Model) ScaleStretch(q *solve.Posterior) solve.Stretch {
+	const most = 4 // beyond this a quadratic no longer describes it
+	p := m.Joint
+	if p == nil || !p.Added || !q.Exact {
+		return solve.Stretch{}
+	}
+	g, spread := slices.Clone(q.Mean), make([]float64, len(q.Mean))
+	for _, j := range m.Constant {
+		g[j] -= p.Centre
+	}
+	g = p.times(g, m.Columns)
+	simd.Scale(g, math.Exp(-2*q.Theta[0][0]), g)
+	q.Covariance.Mul(spread, g)
+	lost := 2 * simd.Dot(g, spread) / float64(p.Rank*len(g)/m.Columns)
+	return solve.Stretch{Directions: dense.ByRow(1, len(g), g), Factors: []float64{1 / max(1-lost, 1.0/most)}}
+}
