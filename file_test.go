@@ -25,11 +25,14 @@ var keep = flag.Bool("keep", false, "add a model file to testdata for each kind 
 
 // storedKinds has one model for each way in which a posterior is stored.
 var storedKinds = map[string]vgauss.Options{
-	"linear":    of("real", vgauss.Options{Likelihood: "student_t"}),
-	"chevron":   of("class", vgauss.Options{Covariance: "chevron(k=2)", Prior: "ard"}),
-	"woodbury":  {Formula: "count ~ poly(a, 9) * kind * poly(b, 4)", Likelihood: "poisson", Prior: "normal(scale=0.2)"},
-	"groups":    {Formula: "grade ~ a + log(c) + (1 | kind)", Likelihood: "ordinal"},
-	"smooths":   {Formula: `real ~ s(a, k = 5, by = c) + te(b, c, k = c(3, 4), bs = c("cr", "cc")) + ns(c, 2)`, Hyperparameters: "optimize"},
+	"linear":   of("real", vgauss.Options{Likelihood: "student_t"}),
+	"chevron":  of("class", vgauss.Options{Covariance: "chevron(k=2)", Prior: "ard"}),
+	"woodbury": {Formula: "count ~ poly(a, 9) * kind * poly(b, 4)", Likelihood: "poisson", Prior: "normal(scale=0.2)"},
+	"groups":   {Formula: "grade ~ a + log(c) + (1 | kind)", Likelihood: "ordinal"},
+	"smooths":  {Formula: `real ~ s(a, k = 5, by = c) + te(b, c, k = c(3, 4), bs = c("cr", "cc")) + ns(c, 2)`, Hyperparameters: "optimize"},
+	"series": {
+		Formula: "real ~ ar1(a, by = kind) + rw2(b, k = 5) + gp(c, k = 6) + mrf(kind)", Neighbours: [][2]string{{"k0", "k1"}}, Hyperparameters: "optimize",
+	},
 	"softmax":   of("species", vgauss.Options{}),
 	"gp":        of("real", vgauss.Options{Model: "gp"}),
 	"gp_latent": of("class", vgauss.Options{Model: "gp", Kernel: "matern32(a, b) + linear"}),

@@ -49,6 +49,8 @@ type Options struct {
 	Positive string   `json:"positive,omitempty"` // the positive one of two classes
 	Levels   []string `json:"levels,omitempty"`   // the classes, in order
 
+	Neighbours [][2]string `json:"neighbours,omitempty"` // the pairs of neighbouring regions of a term mrf(region)
+
 	Missing string `json:"missing,omitempty"` // "drop", "impute" or "error"
 
 	NoIntercept   bool `json:"no_intercept,omitempty"`
@@ -153,7 +155,7 @@ func (o *Options) request(forKernel bool) formula.Request {
 	return formula.Request{
 		Target: o.Target, Formula: o.Formula,
 		Weights: o.Weights, Offset: o.Offset, Exposure: o.Exposure, Trials: o.Trials, Ignore: o.Ignore,
-		Positive: o.Positive, Levels: o.Levels, Missing: o.Missing,
+		Positive: o.Positive, Levels: o.Levels, Missing: o.Missing, Neighbours: o.Neighbours,
 		NoIntercept: o.NoIntercept, NoStandardize: o.NoStandardize, Kernel: forKernel,
 		NewLevels: strings.EqualFold(o.Model, "gp"),
 	}

@@ -27,6 +27,8 @@ var pairTerms = map[string]vgauss.Options{
 	"correlated":  {Formula: "b + (a | kind)"},
 	"crossed":     {Formula: "a + (1 | kind) + (1 | I(c > 0.5))"},
 	"smooth":      {Formula: "s(a, k = 6) + ns(b, 2) + (1 | kind)"},
+	"series":      {Formula: "b + ar1(a, by = kind) + rw1(c)"},
+	"field":       {Formula: "rw2(b, k = 6) + gp(a, c, k = 8) + mrf(kind)", Neighbours: [][2]string{{"k0", "k1"}}},
 	"process":     {Formula: "a + b", Model: "gp"},
 }
 

@@ -54,7 +54,7 @@ func (m *Model) recognizeRows(ctx context.Context, observed *formula.Encoded) er
 	if observed.Len() != m.record.Rows {
 		return fmt.Errorf("%w: it had %d, and the data has %d that it can use", errOtherRows, m.record.Rows, observed.Len())
 	}
-	if observed.NewGroups > 0 {
+	if observed.NewGroups > 0 || observed.Beyond {
 		return errOtherRows
 	}
 	same, err := m.sameRows(ctx, observed)

@@ -97,7 +97,7 @@ func (m *Model) observeAdded(ctx context.Context, t *table.Table) (*formula.Reci
 	if added.Len() == 0 {
 		return nil, nil, noRows(added.Findings, "rows to add")
 	}
-	if added.NewGroups == 0 {
+	if added.NewGroups == 0 && !added.Beyond {
 		return m.recipe, added, nil
 	}
 	recipe, err := m.recipe.WithGroups(ctx, t)

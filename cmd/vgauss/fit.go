@@ -19,9 +19,10 @@ import (
 
 func (a *app) fitCommand() *cobra.Command {
 	var (
-		options vgauss.Options
-		view    summaryView
-		output  string
+		options    vgauss.Options
+		view       summaryView
+		output     string
+		neighbours string
 	)
 	cmd := &cobra.Command{
 		Use:   "fit DATA [--target COL | --formula F] [-o MODEL]",
@@ -35,10 +36,10 @@ A hyperparameter that is given is fixed; one left out is learned.`,
   vgauss fit co2.csv --target co2 --model gp`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkModelOutput(output, args[0]); err != nil {
+			if err := checkModelOutput(output, args[0], neighbours); err != nil {
 				return err
 			}
-			model, reading, err := a.fit(cmd.Context(), args[0], options)
+			model, reading, err := a.fit(cmd.Context(), args[0], neighbours, options)
 			if err != nil {
 				return err
 			}
@@ -48,6 +49,7 @@ A hyperparameter that is given is fixed; one left out is learned.`,
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVarP(&output, "output", "o", "", "save the model in `FILE`")
 	addModelFlags(cmd, &options)
+	cmd.Flags().StringVar(&neighbours, "neighbours", "", "the `FILE` that lists neighbouring regions in two columns, for mrf(region)")
 	view.addFlags(cmd)
 	return cmd
 }
@@ -94,7 +96,7 @@ func checkModelOutput(path string, inputs ...string) error {
 }
 
 // fit returns the model, and how long the reading took.
-func (a *app) fit(ctx context.Context, path string, options vgauss.Options) (*vgauss.Model, time.Duration, error) {
+func (a *app) fit(ctx context.Context, path, neighbours string, options vgauss.Options) (*vgauss.Model, time.Duration, error) {
 	if err := options.Validate(); err != nil {
 		return nil, 0, err
 	}
@@ -105,6 +107,11 @@ func (a *app) fit(ctx context.Context, path string, options vgauss.Options) (*vg
 	data, err := read.File(ctx, path, reading)
 	if err != nil {
 		return nil, 0, inFile(path, err)
+	}
+	if neighbours != "" {
+		if options.Neighbours, err = readNeighbours(ctx, neighbours, data); err != nil {
+			return nil, 0, err
+		}
 	}
 	elapsed := time.Since(start)
 

@@ -36,6 +36,7 @@ type design struct {
 	MissingPolicy string `json:"missing,omitempty"` // Drop or Impute, if it was asked for
 
 	effectFactors []int // the variables that are factors in a term
+	strangers     bool  // every row is taken to be in a new series
 }
 
 // input is a column that the design reads.
@@ -326,6 +327,7 @@ func (d *design) levelName(g *grouping, level int) string {
 // shape holds the sizes of a finished design.
 type shape struct {
 	fixed, features, columns int // columns: of the fixed terms, of the features, and in all
+	places                   int // columns of the smooths' places, which are counted among the effects
 	smooth                   int // columns of the smooths
 	effects                  int // columns of one level, added over the groupings
 	entries                  int // of one compressed row, without features

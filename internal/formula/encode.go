@@ -24,6 +24,8 @@ type Encoded struct {
 	Findings  Findings
 	NewGroups int // groups that the training rows did not have; see [Layout]
 
+	Beyond bool // some row lies beyond the reach of a term
+
 	usable selection
 }
 
@@ -57,7 +59,11 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 	r.scaleOffset(s.offset)
 	e := &Encoded{Y: s.y, Weight: s.weight, Offset: s.offset, Trials: s.trials, NewGroups: s.numberNewGroups(), usable: s.usable}
 	e.Findings = s.findings
-	columns := s.columns + e.NewGroups*s.effects
+	sets := s.countBeyond()
+	if e.Beyond = sets > 0; e.Beyond {
+		s.design = s.compressed()
+	}
+	columns := s.columns + max(e.NewGroups, sets)*s.effects
 	if columns > 2*MaxCoefficients {
 		return nil, &table.Error{Cause: fmt.Sprintf("the new groups have more than the limit of %d effects", MaxCoefficients)}
 	}

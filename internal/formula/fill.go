@@ -127,7 +127,7 @@ func (f *frame) fillSparse(dst *rows.Sparse, at int) {
 		f.appendTerms(dst, g.Terms, next, first)
 		start, effect = start+f.levels(g)*width, effect+width
 	}
-	for i := 0; i < f.n && anyNew; i++ {
+	for i := 0; i < f.n && (anyNew || f.anyBeyond); i++ {
 		sortEntries(dst.Row(at + i))
 	}
 }
@@ -158,7 +158,7 @@ func (f *frame) appendTerms(dst *rows.Sparse, terms []term, next, first []int) {
 	}
 }
 
-// sortEntries is an insertion sort: only the entries of new groups are out of place.
+// sortEntries is an insertion sort: only the entries of new groups and of places are out of place.
 func sortEntries(index []int32, values []float64) {
 	for k := range index {
 		for ; k > 0 && index[k] < index[k-1]; k-- {

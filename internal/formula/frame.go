@@ -42,13 +42,15 @@ type frame struct {
 	scratch    *rows.Scratch
 	transposed []float64 // the inputs of the run, one after another, once one is needed
 
-	coordinates [][]float64 // of the latest points
+	inputs    [][]float64 // of the latest points
+	reached   []bool      // by a partial term
+	anyBeyond bool        // some row carries a place
 }
 
 // load empties the scratch and moves to other rows.
 func (f *frame) load(s selection) {
 	f.scratch.Reset()
-	f.selection, f.n, f.transposed = s, s.n, nil
+	f.selection, f.n, f.transposed, f.anyBeyond = s, s.n, nil, false
 }
 
 // visit calls use with a frame on each block of s, in order; at is the number of rows before it.

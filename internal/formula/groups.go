@@ -62,7 +62,7 @@ func (d *Draft) noteFarOrigin(g *grouping, t *term, measured []moments) {
 	}
 }
 
-// WithGroups returns the recipe that also knows the groups in the usable rows of t. The levels known before keep
+// WithGroups returns the recipe that also knows the groups and places in the usable rows of t. The levels known before keep
 // their order.
 func (r *Recipe) WithGroups(ctx context.Context, t *table.Table) (*Recipe, error) {
 	s, err := r.Design.screen(ctx, t, observing)
@@ -82,6 +82,9 @@ func (r *Recipe) WithGroups(ctx context.Context, t *table.Table) (*Recipe, error
 	d.index()
 	b, err := d.bind(t, len(d.Inputs), new(Findings))
 	if err != nil {
+		return nil, err
+	}
+	if err := b.extendSmooths(s.usable); err != nil {
 		return nil, err
 	}
 	for k := range d.Groupings {

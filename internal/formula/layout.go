@@ -12,10 +12,11 @@ import (
 //
 // The rows of a table with groups new to the model have further columns, which no training row
 // touches. Column Columns+k has the prior of effect k mod e, where the e effects of all the
-// groupings are counted in order.
+// groupings are counted in order. After the effects, each such set of SetColumns has room for the
+// place of a row that a smooth does not reach.
 type Layout struct {
-	Columns int
-	Fixed   []rows.Column
+	Columns, SetColumns int
+	Fixed               []rows.Column
 
 	// Constant lists the fixed columns that add up to 1, if any do: the intercept, or else all the
 	// levels of a factor. They take up the centre of the target and of the other columns.
@@ -106,7 +107,7 @@ func (r *Recipe) Layout() *Layout {
 	d := r.Design
 	s := d.shape()
 	l := &Layout{
-		Columns: s.columns, Fixed: d.describe(d.Terms), Constant: d.constantColumns(),
+		Columns: s.columns, SetColumns: s.effects, Fixed: d.describe(d.Terms), Constant: d.constantColumns(),
 		Standardized: d.Standardized, Target: r.Target, Classes: r.Classes(), Centre: r.TargetCentre + r.LinkCentre, Scale: r.TargetScale,
 	}
 	l.Features, l.FeatureBase = r.Features()

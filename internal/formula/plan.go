@@ -45,6 +45,7 @@ func plan(r Request, t *table.Table, without []string, imputations map[string]im
 		return nil, formulaError("%v", err)
 	}
 	p.addTerms(response)
+	p.addSmooths()
 	p.addOffsets()
 	p.Predictors = len(p.Inputs)
 	p.addResponse(response)
@@ -133,7 +134,7 @@ func (p *planner) addTerms(response *syntax.Expr) {
 			p.fail(formulaError("the target %.60q is also an input", response.Label()))
 		}
 	}
-	p.Terms = p.terms(p.model.Intercept && !p.NoIntercept && !p.Request.Kernel, p.addSmooths(p.model.Terms))
+	p.Terms = p.terms(p.model.Intercept && !p.NoIntercept && !p.Request.Kernel, p.unpenalized())
 	if len(p.model.Groups) > 0 && p.Request.Kernel {
 		p.fail(formulaError("group effects need --model linear"))
 	}

@@ -11,9 +11,11 @@ import (
 // PopulationQueries is [Recipe.Queries] for rows that belong to no known group, and need no column that only names
 // one. With newGroups each row has the effects of a new group; otherwise it has none.
 func (r *Recipe) PopulationQueries(ctx context.Context, t *table.Table, newGroups bool) (*Encoded, error) {
-	e, err := r.Queries(ctx, r.withAnyGroup(t))
+	apart, design := *r, *r.Design
+	apart.Design, design.strangers = &design, true
+	e, err := apart.Queries(ctx, r.withAnyGroup(t))
 	l := r.Layout()
-	if err != nil || len(l.Groupings) == 0 {
+	if err != nil || len(design.Groupings) == 0 {
 		return e, err
 	}
 	e.Findings = slices.DeleteFunc(e.Findings, func(f Finding) bool { return f.Cause == NewGroup })
@@ -23,10 +25,14 @@ func (r *Recipe) PopulationQueries(ctx context.Context, t *table.Table, newGroup
 	if e.NewGroups = 0; newGroups {
 		moved.Cols, e.NewGroups = l.Columns+effects, 1
 	}
+	if e.Beyond {
+		moved.Cols = x.Cols
+	}
 	for i := range e.Len() {
 		index, values := x.Row(i)
 		for k, j := range index {
-			if effect := l.effectOf(int(j), effects); effect < 0 {
+			effect := l.effectOf(int(j), effects)
+			if isPlace, ofSeries := l.placeOf(effect); effect < 0 || isPlace && (newGroups || !ofSeries) {
 				moved.Index, moved.Values = append(moved.Index, j), append(moved.Values, values[k])
 			} else if newGroups {
 				moved.Index, moved.Values = append(moved.Index, int32(l.Columns+effect)), append(moved.Values, values[k])
@@ -37,6 +43,16 @@ func (r *Recipe) PopulationQueries(ctx context.Context, t *table.Table, newGroup
 	}
 	e.Source = rows.NewLocal(&rows.Block{X: moved, Offset: known.Offset})
 	return e, nil
+}
+
+// placeOf reports whether a slot of a set of further columns holds a place, and if so whether in one of several series.
+func (l *Layout) placeOf(slot int) (isPlace, ofSeries bool) {
+	for _, s := range l.Smooths {
+		if slot >= s.Slot && slot < s.Slot+s.Coordinates {
+			return true, s.Levels != nil && s.Inputs != nil
+		}
+	}
+	return false, false
 }
 
 // effectOf returns the place of a column among the effects of all the groupings, or −1 if it is no group's.

@@ -31,6 +31,8 @@ type Request struct {
 	Positive string   // the positive one of two classes
 	Levels   []string // the classes, in order
 
+	Neighbours [][2]string // pairs of regions, for mrf
+
 	Missing string // one of [MissingPolicies], or empty for Drop
 
 	NoIntercept, NoStandardize bool

@@ -25,6 +25,9 @@ type Row struct {
 // NewRow returns an encoder for single rows.
 func (r *Recipe) NewRow() *Row {
 	d := r.Design
+	if d.shape().places > 0 {
+		d = d.compressed()
+	}
 	b := &binding{design: d, shape: d.shape(), n: 1, bound: make([]boundInput, d.Predictors)}
 	numbers := slices.Repeat([]float64{math.NaN()}, d.Predictors+1) // a row of a matrix, to be read as a run
 	for i := range b.bound {
@@ -45,7 +48,7 @@ func (r *Recipe) NewRow() *Row {
 	row.centres, row.factors = b.runScaling(new(rows.Scratch))
 	row.screener = screener{frame: &frame{binding: b, scratch: new(rows.Scratch)}, purpose: predicting, dropped: []bool{false}}
 	if d.Sparse {
-		row.sparse = rows.Sparse{Cols: b.columns + b.effects, Starts: []int{0, 0}}
+		row.sparse = rows.Sparse{Cols: b.columns + d.mostSets()*b.effects, Starts: []int{0, 0}}
 	} else {
 		row.dense = rows.Dense{Matrix: dense.New(1, b.columns)}
 	}

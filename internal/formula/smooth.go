@@ -29,13 +29,13 @@ type smoothTerm struct {
 
 func (s *smoothTerm) basis() smooth.Penalized { return s.Term.Basis.(smooth.Penalized) }
 
-// variables lists all that the term reads.
+// variablesOf lists those that a term gives an effect. The name of a series, like that of a group, has none.
 func (d *design) variablesOf(s *smoothTerm) []int {
 	all := slices.Clone(s.Inputs)
 	if s.By != nil {
 		all = append(all, *s.By)
 	}
-	if s.Grouping != nil {
+	if s.uses(smooth.Regions) {
 		all = append(all, d.Groupings[*s.Grouping].By...)
 	}
 	return all
@@ -62,21 +62,31 @@ func (d *design) addSmooths(to *shape) {
 		if s := &d.Smooths[i]; s.Term.Learned {
 			columns, entries := s.Term.Size()
 			to.smooth += min(columns*d.copies(s), MaxCoefficients+1)
-			to.entries += entries
+			to.entries, to.places = to.entries+entries, to.places+d.coordinates(s)
 		}
 	}
-	to.columns += to.smooth
+	to.columns, to.effects = to.columns+to.smooth, to.effects+to.places
 }
 
 // points returns the frame's rows as a basis sees them. The levels of new series follow those known.
 func (f *frame) points(inputs []int, grouping *int) smooth.Points {
-	f.coordinates = f.coordinates[:0]
+	f.inputs = f.inputs[:0]
 	for _, v := range inputs {
-		f.coordinates = append(f.coordinates, f.evaluate(&f.Variables[v].expression))
+		f.inputs = append(f.inputs, f.evaluate(&f.Variables[v].expression))
 	}
-	at := smooth.Points{Len: f.n, X: f.coordinates}
-	if grouping != nil {
-		at.Level = f.factor(&f.Variables[f.Groupings[*grouping].By[0]])
+	at := smooth.Points{Len: f.n, X: f.inputs}
+	if grouping == nil {
+		return at
+	}
+	v := &f.Variables[f.Groupings[*grouping].By[0]]
+	at.Level = f.factor(v)
+	for i, level := range at.Level {
+		if level == unseen || f.strangers && !f.isRegion(v) {
+			at.Level[i] = int32(f.size(v))
+		}
+		if level == unseen && f.fresh != nil && !f.strangers {
+			at.Level[i] += f.fresh[*grouping][f.row(i)]
+		}
 	}
 	return at
 }
@@ -103,11 +113,12 @@ func (f *frame) expand(variable int) []float64 {
 
 // eachSmooth calls use with the entries of each term in the frame's rows, so many for each, whose columns count from first.
 func (f *frame) eachSmooth(use func(index []int32, values []float64, entries, first int)) {
-	first := f.fixed + f.features
+	first, slot := f.fixed+f.features, f.effects-f.places
 	for k := range f.Smooths {
 		s := &f.Smooths[k]
 		columns, _ := s.Term.Size()
-		index, values, entries := entriesOf(s.Term, f.points(s.Inputs, s.Grouping), f.scratch)
+		at := f.points(s.Inputs, s.Grouping)
+		index, values, entries := entriesOf(s.Term, at, f.scratch)
 		if by := f.copiedBy(s); by != nil {
 			for i, level := range f.factor(by) {
 				for e := i * entries; e < (i+1)*entries; e++ {
@@ -119,8 +130,9 @@ func (f *frame) eachSmooth(use func(index []int32, values []float64, entries, fi
 				simd.Scale(values[i*entries:][:entries], factor/s.ByScale, values[i*entries:])
 			}
 		}
+		f.writePlaces(s, at, index, values, first, slot)
 		use(index, values, entries, first)
-		first += columns * f.copies(s)
+		first, slot = first+columns*f.copies(s), slot+f.coordinates(s)
 	}
 }
 
@@ -160,7 +172,7 @@ func (d *design) validSmooth(s smoothTerm) bool {
 	columns, _ := s.Term.Size()
 	return kind.IsPenalized() && (len(s.Means) == columns || s.Means == nil && !s.basis().Traits().Centred) &&
 		(s.By == nil || kind.Factor == smooth.Copies && within(*s.By, len(d.Variables)) && (d.copiedBy(&s) != nil || isNumber(*s.By) && s.ByScale > 0)) &&
-		(s.Grouping == nil || kind.Factor > smooth.Copies && within(*s.Grouping, len(d.Groupings)) && len(d.Groupings[*s.Grouping].By) == 1)
+		(s.Grouping == nil && kind.Factor != smooth.Regions || s.Grouping != nil && kind.Factor > smooth.Copies && within(*s.Grouping, len(d.Groupings)) && len(d.Groupings[*s.Grouping].By) == 1)
 }
 
 func validBasis(v variable) bool {
@@ -180,7 +192,11 @@ type Smooth struct {
 	Inputs []rows.Column
 	Box    [][2]float64 // the range of each in the training rows
 	Levels []string     // of its series or regions
-	Series bool         // its kind takes those, and has a sparse prior
+	Series bool         // its kind takes those
+
+	// A place beyond its reach has so many Coordinates, from this Slot of a set of further columns. The set is that of
+	// the row's series, or else the term's Copy.
+	Slot, Coordinates, Copy int
 
 	// Unit takes its value to that of the predictor, for each unit of any number that multiplies it.
 	Unit float64
@@ -198,12 +214,15 @@ func (d *design) smooths(first int) (all []Smooth) {
 	if len(d.Smooths) == 0 {
 		return nil
 	}
-	b := newBasis(d)
+	b, sizes := newBasis(d), d.shape()
+	slot := sizes.effects - sizes.places
 	for k := range d.Smooths {
 		s := &d.Smooths[k]
 		kind, _ := smooth.Find(s.Term.Kind)
 		own := Smooth{Name: s.Name, Penalized: s.basis(), Box: s.Box, Series: kind.Factor > smooth.Copies, Unit: 1 / cmp.Or(s.ByScale, 1), Means: s.Means}
 		own.Columns, _ = s.Term.Size()
+		own.Slot, own.Coordinates = slot, d.coordinates(s)
+		slot += own.Coordinates
 		for _, v := range s.Inputs {
 			t := &term{Parts: []part{{Variable: v}}}
 			own.Inputs = append(own.Inputs, rows.Column{Name: d.Variables[v].Label, Input: d.Variables[v].Label, Date: d.isDate(t), Scale: 1})
@@ -221,7 +240,7 @@ func (d *design) smooths(first int) (all []Smooth) {
 				// A factor's curves are centred even if it has no term of its own, as in mgcv: it may name groups.
 				own.carriers, own.Pinned = nil, d.copiedBy(s) != nil && b.constant != nil
 			}
-			own.First, first = first, first+own.Columns
+			own.First, own.Copy, first = first, level, first+own.Columns
 			all = append(all, own)
 		}
 	}

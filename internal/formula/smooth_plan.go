@@ -149,20 +149,39 @@ func (p *planner) compileBasis(e *syntax.Expr) (v variable) {
 	return v
 }
 
-// addSmooths plans the products that are penalised terms, and returns the others.
-func (p *planner) addSmooths(products []syntax.Term) []syntax.Term {
-	return slices.DeleteFunc(slices.Clone(products), func(product syntax.Term) bool {
-		e := p.model.Variables[product[0]]
-		if len(product) > 1 || !isPenalized(e) {
-			return false
-		}
-		if p.Request.Kernel {
+func (p *planner) isSmooth(product syntax.Term) bool {
+	return len(product) == 1 && isPenalized(p.model.Variables[product[0]])
+}
+
+// unpenalized returns the products that are fixed terms.
+func (p *planner) unpenalized() []syntax.Term {
+	return slices.DeleteFunc(slices.Clone(p.model.Terms), p.isSmooth)
+}
+
+func (p *planner) addSmooths() {
+	for _, product := range p.model.Terms {
+		switch e := p.model.Variables[product[0]]; {
+		case !p.isSmooth(product):
+		case p.Request.Kernel:
 			p.fail(formulaError("%.80v needs --model linear, where gp(…) is a term too", e))
-		} else if t, c := p.newTerm(e); t != nil {
-			p.addSmooth(e, t, c)
+		default:
+			if t, c := p.newTerm(e); t != nil {
+				p.addSmooth(e, t, c)
+			}
 		}
-		return true
-	})
+	}
+	if len(p.Neighbours) > 0 && !slices.ContainsFunc(p.Smooths, func(s smoothTerm) bool { return s.uses(smooth.Regions) }) {
+		p.fail(spec.Errorf("--neighbours needs a term mrf(region) in the formula"))
+	}
+}
+
+// groupingBy returns a grouping by one variable, which it adds with no effects if there is none.
+func (p *planner) groupingBy(v int) *int {
+	k := slices.IndexFunc(p.Groupings, func(g grouping) bool { return slices.Equal(g.By, []int{v}) })
+	if k < 0 {
+		k, p.Groupings = len(p.Groupings), append(p.Groupings, grouping{By: []int{v}})
+	}
+	return &k
 }
 
 func (p *planner) addSmooth(e *syntax.Expr, t *smooth.Term, c smoothCall) {
@@ -181,7 +200,7 @@ func (p *planner) addSmooth(e *syntax.Expr, t *smooth.Term, c smoothCall) {
 		v := p.variable(variableKey{index, kind.Factor > smooth.Copies})
 		switch {
 		case kind.Factor > smooth.Copies:
-			s.Grouping, p.Groupings = new(len(p.Groupings)), append(p.Groupings, grouping{By: []int{v}})
+			s.Grouping = p.groupingBy(v)
 		case p.Variables[v].Degree > 0:
 			p.fail(formulaError("%.80v: by takes a factor or one number", e))
 		default:
@@ -200,7 +219,7 @@ func (p *planner) addSmooth(e *syntax.Expr, t *smooth.Term, c smoothCall) {
 	p.Smooths = append(p.Smooths, s)
 }
 
-// addSmoothUses records the columns of a call of a term.
+// addSmooth records the columns of a call of a term.
 func (u uses) addSmooth(e *syntax.Expr, kind smooth.Kind) {
 	for i, arg := range e.Args {
 		if arg.Keyword == "by" && kind.Factor == smooth.Series || i == 0 && kind.Factor == smooth.Regions {

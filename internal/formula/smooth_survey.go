@@ -63,7 +63,8 @@ func (d *Draft) newData(l *learner) *smooth.Data {
 		}
 	}
 	if l.Grouping != nil {
-		data.Levels = d.labels(&d.Variables[d.Groupings[*l.Grouping].By[0]])
+		v := &d.Variables[d.Groupings[*l.Grouping].By[0]]
+		data.Levels, data.Neighbours = d.labels(v), func() ([][2]int32, error) { return d.neighbours(v) }
 	}
 	return data
 }

@@ -219,7 +219,7 @@ func (s *screened) countLevels(survey *Survey) {
 	survey.Levels = make([][]level, len(s.Variables))
 	for i := range s.Variables {
 		if v := &s.Variables[i]; v.isFactor() {
-			survey.Levels[i] = s.count(v, math.MaxInt)
+			survey.Levels[i] = s.withIdleRegions(v, s.count(v, math.MaxInt))
 		}
 	}
 	survey.Classes = s.count(&s.Target, MaxClasses)

@@ -110,3 +110,14 @@ func SiteReadouts(s site.Site, first int, targetScale float64) []Readout {
 // Noise is the prior of the logarithm of the noise of a model that could pass through every row, for a target of the
 // given spread. It vanishes at zero, but so slowly that precise rows overrule it.
 func Noise(spread float64) Prior { return HalfStudent(weakDF, spread/2) }
+
+// NoiseBeside is the prior of the noise beside terms whose scales are learned. As the rows to spare run out, such a term
+// can take the place of the noise altogether, and the usual prior turns into [Noise].
+func NoiseBeside(unit, spareRows float64) Prior {
+	share, usual, vanishing := min(max(1-spareRows/3, 0), 1), noise(unit, spareRows), Noise(unit)
+	return func(x float64) (logDensity, slope float64) {
+		a, slopeA := usual(x)
+		b, slopeB := vanishing(x)
+		return a + share*(b-a), slopeA + share*(slopeB-slopeA)
+	}
+}

@@ -14,7 +14,7 @@ import (
 // Conditional is a fitted model at one setting of its hyperparameters. It is safe for concurrent use.
 type Conditional struct {
 	*model
-	*function
+	*extended
 	q *solve.Posterior
 
 	// Only the mode has these.
@@ -23,7 +23,7 @@ type Conditional struct {
 }
 
 func (m *model) conditional(q *solve.Posterior) *Conditional {
-	return &Conditional{model: m, function: m.newFunction(q), q: q}
+	return &Conditional{model: m, extended: m.newExtended(q), q: q}
 }
 
 // Report implements [posterior.Conditional]. The evidence is in the solver's units.

@@ -96,6 +96,7 @@ type model struct {
 	terms     []term.Term
 	gaussians []term.Gaussian // among those
 	form      covar.Form      // the caller's own, if any
+	drawing   drawing
 }
 
 func newModel(description term.Model, form covar.Form) *model {
@@ -114,6 +115,9 @@ func (m *model) options(form covar.Form, method solve.Method) solve.Options {
 	o.Factors = m.Features == 0 && (len(m.Groupings)+len(m.Smooths) > 0 || slices.ContainsFunc(m.Fixed, func(c rows.Column) bool { return c.Indicator }))
 	if m.Features == 0 && len(m.Groupings) > 0 {
 		o.Leading = m.FirstGroup()
+		if k := slices.IndexFunc(m.Smooths, func(s formula.Smooth) bool { return s.Series }); k >= 0 {
+			o.Leading = m.Smooths[k].First
+		}
 	}
 	return o
 }

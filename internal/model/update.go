@@ -9,6 +9,7 @@ import (
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/internal/term"
 )
 
 // Update implements [posterior.Conditional]. The earlier rows are not needed if the posterior is exactly Gaussian.
@@ -22,9 +23,9 @@ func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (post
 	var q *solve.Posterior
 	err, places := posterior.ErrNeedPrevious, placesIn(m.Layout, p.Layout)
 	if more.Previous != nil {
-		q, err = m.refit(ctx, p.q, places, more)
+		q, err = m.refit(ctx, p, places, more)
 	} else if p.IsExact() {
-		q, err = m.condition(ctx, p.q, places, more.Added)
+		q, err = m.condition(ctx, p, places, more.Added)
 	}
 	if err != nil {
 		return nil, err
@@ -43,8 +44,13 @@ func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (post
 // placesIn returns the column of a layout that each column of an earlier one, with the same or fewer groups, has become.
 func placesIn(later, earlier *formula.Layout) []int32 {
 	places := make([]int32, 0, earlier.Columns)
-	for len(places) < earlier.Columns && (len(earlier.Groupings) == 0 || len(places) < earlier.Groupings[0].First) {
-		places = append(places, int32(len(places)))
+	for j := range len(earlier.Fixed) + earlier.Features {
+		places = append(places, int32(j))
+	}
+	for k, s := range earlier.Smooths {
+		for j := range s.Columns {
+			places = append(places, int32(later.Smooths[k].First+j))
+		}
 	}
 	for k, g := range earlier.Groupings {
 		wider, level := later.Groupings[k], 0
@@ -59,9 +65,20 @@ func placesIn(later, earlier *formula.Layout) []int32 {
 	return places
 }
 
-// condition takes the earlier posterior as the prior of the added rows. New groups have their own.
-func (m *model) condition(ctx context.Context, earlier *solve.Posterior, places []int32, added rows.Source) (*solve.Posterior, error) {
-	prior, ok := earlier.AsPrior(ctx, places, m.held(added, earlier).Gaussians, m.Columns)
+// condition takes the earlier posterior as the prior of the added rows. New groups have their own, and new
+// places theirs given the earlier ones.
+func (m *model) condition(ctx context.Context, p *Conditional, places []int32, added rows.Source) (*solve.Posterior, error) {
+	earlier := p.q
+	before, after := p.held(added, earlier).Gaussians, m.held(added, earlier).Gaussians
+	prior, ok := earlier.AsPrior(ctx, places, slices.DeleteFunc(slices.Clone(after), func(g solve.Gaussian) bool {
+		_, isProcess := g.Structure.(term.Process)
+		return isProcess
+	}), m.Columns)
+	for k, t := range m.gaussians {
+		if later, is := t.(term.Process); is && later.Columns().Columns > p.gaussians[k].(term.Process).Columns().Columns {
+			ok = ok && prior.Extend(places, before[k], after[k])
+		}
+	}
 	if !ok {
 		return nil, posterior.ErrNeedPrevious
 	}
@@ -79,7 +96,8 @@ func (m *model) condition(ctx context.Context, earlier *solve.Posterior, places 
 }
 
 // refit fits all the rows, starting from the earlier posterior.
-func (m *model) refit(ctx context.Context, earlier *solve.Posterior, places []int32, more posterior.Addition) (*solve.Posterior, error) {
+func (m *model) refit(ctx context.Context, p *Conditional, places []int32, more posterior.Addition) (*solve.Posterior, error) {
+	earlier := p.q
 	if err := checkColumns(more.Previous, m.Layout); err != nil {
 		return nil, err
 	}
@@ -87,19 +105,20 @@ func (m *model) refit(ctx context.Context, earlier *solve.Posterior, places []in
 	if m.form == nil || len(places) < m.Columns {
 		options.Form, options.IndependentClasses = earlier.Form(m.Columns)
 	}
-	options.Start = m.startFrom(ctx, earlier, places, more)
+	options.Start = m.startFrom(ctx, p, places, more)
 	return solve.Fit(ctx, m.held(rows.Join(more.Previous, more.Added), earlier), options)
 }
 
 // startFrom goes most of the way to the new posterior by reading only the added rows, where that costs less than a
 // pass over the earlier ones. With new groups, it keeps only the earlier mean.
-func (m *model) startFrom(ctx context.Context, earlier *solve.Posterior, places []int32, more posterior.Addition) *solve.Posterior {
+func (m *model) startFrom(ctx context.Context, p *Conditional, places []int32, more posterior.Addition) *solve.Posterior {
 	const rowsPerPass = 8 // the earlier rows that pay for each added row or coefficient
+	earlier := p.q
 	before, d := more.Previous.Dims()
 	after, _ := more.Added.Dims()
 	outputs := len(earlier.Mean) / len(places)
 	if earlier.Exact && outputs == 1 && rowsPerPass*(after+d) < before {
-		if q, err := m.condition(ctx, earlier, places, more.Added); err == nil {
+		if q, err := m.condition(ctx, p, places, more.Added); err == nil {
 			return q
 		}
 	}

@@ -183,6 +183,9 @@ func (m *model) hyperparameters() (parameters []hyper.Parameter) {
 			weight = m.weight
 		}
 		parameters = append(parameters, hyper.OfSite(t.Site, weight, weight-float64(d), cmp.Or(m.given.Unit, 1))...)
+		if i == 0 && len(m.priors.terms) > 0 && m.learnsNoise() {
+			parameters[0].Prior = hyper.NoiseBeside(cmp.Or(m.given.Unit, 1), weight-float64(d))
+		}
 		if i == 0 && n <= d && m.learnsNoise() {
 			// The rows can be fitted exactly, and repeated ones would leave the algebra too few digits at the floor.
 			parameters[0].Lower += math.Log(100)

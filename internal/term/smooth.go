@@ -19,6 +19,17 @@ type penalized struct {
 	prior smooth.Prior
 }
 
+// partial is such a term whose columns reach only some places.
+type partial struct{ *penalized }
+
+// Columns implements [Process].
+func (t partial) Columns() *formula.Smooth { return &t.Smooth }
+
+// Given implements [Process].
+func (t partial) Given(theta []float64) smooth.Conditional {
+	return t.prior.(smooth.Process).Given(theta)
+}
+
 // pinned is the prior deviation, in units, of a level that other terms stand for. The level is reported with them, so
 // this need only be small beside their own priors.
 const pinned = 0.01
@@ -36,7 +47,12 @@ func smoothTerms(m Model) (terms []Term) {
 		for _, input := range s.Inputs {
 			setting.Inputs = append(setting.Inputs, input.Name)
 		}
-		terms = append(terms, &penalized{s, s.Prior(setting)})
+		t := &penalized{s, s.Prior(setting)}
+		if _, ok := t.prior.(smooth.Process); ok {
+			terms = append(terms, partial{t})
+		} else {
+			terms = append(terms, t)
+		}
 	}
 	return terms
 }
@@ -91,6 +107,8 @@ func (t *penalized) Describe(r *posterior.Report, fit Fit) {
 	r.Smooths = append(r.Smooths, posterior.Smooth{Name: t.Name, EDF: edf})
 	if most := (t.Columns - 1) * max(outputs-1, 1); t.Traits().Truncated && edf > crowded*float64(most) {
 		r.Notef("%s uses %.1f of its %d degrees of freedom, so its basis may be too small: raise k", t.Name, edf, most)
+	} else if prior, ok := t.prior.(smooth.Resolving); ok && !prior.Resolves(fit.Theta) {
+		r.Notef("%s has finer detail than its %d coefficients can hold, so its basis is too small: raise k", t.Name, t.Columns)
 	}
 }
 

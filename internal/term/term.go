@@ -13,6 +13,7 @@ import (
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/internal/term/smooth"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -37,7 +38,15 @@ type Grouped interface {
 	NewLevel(theta []float64) dense.Matrix
 }
 
-// kinds makes the terms of each kind that a model has, in the order in which they are reported.
+// Process is a Gaussian term whose rows may lie beyond the reach of its columns, as a forecast does.
+type Process interface {
+	Gaussian
+	Columns() *formula.Smooth
+	Given(theta []float64) smooth.Conditional
+}
+
+// kinds makes the terms of each kind that a model has, in the order in which they are reported. A term that a
+// formula calls by name needs no entry here: it is one of package smooth's.
 var kinds = []func(Model) []Term{
 	fixedTerms,
 	smoothTerms,

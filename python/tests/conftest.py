@@ -73,3 +73,12 @@ def frame():
     )
     effect = 2 * data["size"] + 10 * (data.town == "York") + 5 * data.garden
     return data.assign(price=effect + random.normal(0, 3, n))
+
+
+@pytest.fixture
+def panel():
+    """Four series, each in a region of its own."""
+    random = np.random.default_rng(3)
+    (t, g), (x, z) = np.divmod(np.arange(200), 4), random.random((2, 200))
+    y = np.sin(6 * x) + z + np.cos(t / 6) + g / 2 + random.normal(0, 0.2, 200)
+    return pd.DataFrame({"t": t, "g": g, "x": x, "z": z, "y": y})

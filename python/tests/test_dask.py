@@ -164,3 +164,12 @@ def test_partitions_agree_on_medians_identifiers_and_levels(client, frame):
     local = clone(model).fit(frame)
     assert list(model.fit(parts).coef_names_) == list(local.coef_names_)
     assert_allclose(model.predict(parts).compute(), local.predict(frame), 1e-8)
+
+
+@pytest.mark.parametrize("terms", ["s(x, by = z) + ns(z, 3)", "te(x, z) + ar1(t, by = g)", "gp(x, z, k = 30) + rw2(t)"])
+def test_partitions_agree_on_smooths(client, panel, terms):
+    model = BayesianRegressor(formula=f"y ~ {terms} + mrf(g)", neighbours=[(0, 1), (1, 2)])
+    local, later = clone(model).fit(panel), panel.assign(t=panel.t + 5)
+    model.fit(dd.from_pandas(panel, npartitions=4))
+    assert model.edf_ == pytest.approx(local.edf_, abs=1e-2)
+    assert_allclose(model.predict(dd.from_pandas(later, npartitions=3)).compute(), local.predict(later), atol=1e-3)

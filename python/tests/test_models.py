@@ -185,3 +185,15 @@ def test_bad_files(numbers, tmp_path):
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(ValueError, match="not a usable model file"):
         vgauss.load(path)
+
+
+def test_terms_of_a_formula(panel):
+    formula = "y ~ s(x) + rw1(t) + mrf(g)"
+    model = BayesianRegressor(formula=formula, neighbours=panel.loc[:1, ["g"]].assign(to=[1, 2])).fit(panel)
+    assert list(model.edf_) == ["s(x)", "rw1(t)", "mrf(g)"]
+    assert 4 < model.edf_["s(x)"] < 12
+    assert model.score(panel, panel.y) > 0.9
+    with pytest.raises(ValueError, match='pair 1 of .*neighbours.* names the region "7"'):
+        BayesianRegressor(formula=formula, neighbours=[(0, 7)]).fit(panel)
+    with pytest.raises(ValueError, match="pairs of regions"):
+        BayesianRegressor(formula=formula, neighbours=[0, 1]).fit(panel)

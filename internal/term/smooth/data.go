@@ -14,6 +14,9 @@ type Data struct {
 	Levels []string                          // of the kind's series or regions
 	Show   func(input int, x float64) string // writes a value as the user did
 
+	// Neighbours returns the pairs of levels that the user gave, each once and the greater first.
+	Neighbours func() ([][2]int32, error)
+
 	Questions []Question // those that are open
 	answered  []Question
 	answers   []Answer
@@ -25,7 +28,7 @@ func (d *Data) Waiting() bool { return len(d.Questions) > 0 }
 // Absorb takes the answers to the open questions.
 func (d *Data) Absorb(answers []Answer) {
 	for i := range answers {
-		answers[i].settle(&d.Questions[i])
+		answers[i].Settle(&d.Questions[i])
 	}
 	d.answered, d.answers, d.Questions = append(d.answered, d.Questions...), append(d.answers, answers...), nil
 }

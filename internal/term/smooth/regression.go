@@ -112,6 +112,7 @@ func (r *regression) Prepare(int) bool {
 	if r.Natural {
 		// Two of Householder's reflections take the second derivatives at the ends into columns 1 and 2, which are dropped.
 		ends := [][]float64{r.splines.derivatives(2, 1, 0), r.splines.derivatives(2, len(r.Knots)+1, 1)}
+		ends[0][3], ends[1][n-4] = 0, 0 // exactly, or rounding would choose the sign of a reflection
 		for k, v := range ends {
 			clear(v[:k+1])
 			v[k+1] += math.Copysign(math.Sqrt(simd.Dot(v, v)), v[k+1])

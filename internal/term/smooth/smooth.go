@@ -20,6 +20,12 @@ var kinds = map[string]Kind{
 	"te": {Least: 2, Most: 3, Arguments: []string{"k", "bs", "period"}, Factor: Copies, blank: func() Basis { return new(spline) }},
 	"ns": {Least: 1, Most: 1, Arguments: []string{"df", "knots", "Boundary.knots"}, blank: func() Basis { return &regression{Natural: true} }},
 	"bs": {Least: 1, Most: 1, Arguments: []string{"df", "knots", "degree", "Boundary.knots"}, blank: func() Basis { return new(regression) }},
+
+	"gp":  {Least: 1, Most: mostProcessInputs, Arguments: []string{"kernel", "k"}, Factor: Copies, blank: func() Basis { return new(process) }},
+	"ar1": {Least: 1, Most: 1, Factor: Series, blank: func() Basis { return new(autoregression) }},
+	"rw1": {Least: 1, Most: 1, Factor: Series, blank: func() Basis { return new(walk) }},
+	"rw2": {Least: 1, Most: 1, Arguments: []string{"k"}, Factor: Series, blank: func() Basis { return new(trend) }},
+	"mrf": {Factor: Regions, blank: func() Basis { return new(areal) }},
 }
 
 // Kind says how a term is called.
@@ -82,6 +88,28 @@ type Points struct {
 	Level []int32     // of the kind's series or regions; nil if there is only one
 }
 
+// Slice views some of the points.
+func (p Points) Slice(from, to int) Points {
+	part := Points{Len: to - from}
+	for _, x := range p.X {
+		part.X = append(part.X, x[from:to])
+	}
+	if p.Level != nil {
+		part.Level = p.Level[from:to]
+	}
+	return part
+}
+
+func (p Points) level(i int) int32 {
+	if p.Level == nil {
+		return 0
+	}
+	return p.Level[i]
+}
+
+// Mapped is a basis whose levels are regions, some pairs of which are neighbours.
+type Mapped interface{ Links() [][2]int32 }
+
 // Penalized is a basis with a prior of its own.
 type Penalized interface {
 	Basis
@@ -125,6 +153,9 @@ type Prior interface {
 	Tangent(dst, theta []float64, p int, w []float64)
 }
 
+// Resolving is a prior that can tell when θ asks for finer detail than its basis has.
+type Resolving interface{ Resolves(theta []float64) bool }
+
 // Term is a basis with the name of its kind, which is how it is stored.
 type Term struct {
 	Kind    string `json:"kind"`
@@ -144,6 +175,18 @@ func (t *Term) Ask(d *Data) error {
 	if err := t.Learn(d); err != nil || d.Waiting() {
 		return err
 	}
+	return t.prepare()
+}
+
+// Extend lets a [Partial] term reach further points, which are distinct and in rising order.
+func (t *Term) Extend(points []Point) error {
+	if err := t.Basis.(Partial).Extend(points); err != nil {
+		return err
+	}
+	return t.prepare()
+}
+
+func (t *Term) prepare() error {
 	if t.Learned = t.Prepare(t.Inputs); !t.Learned {
 		return errors.New("its values are too large, too small or too close together to work with")
 	}

@@ -161,17 +161,10 @@ func (a *Answer) Merge(later Answer) {
 	a.TooMany = a.TooMany || later.TooMany
 }
 
-// settle ends the answer of all rows.
-func (a *Answer) settle(q *Question) {
+// Settle ends the answer of all rows.
+func (a *Answer) Settle(q *Question) {
 	if a.place = nil; a.TooMany || len(a.Points) > q.Most {
 		a.Points = nil
 	}
 	slices.SortFunc(a.Points, func(p, q Point) int { return cmp.Or(cmp.Compare(p.Level, q.Level), slices.Compare(p.X, q.X)) })
-}
-
-func (p Points) level(i int) int32 {
-	if p.Level == nil {
-		return 0
-	}
-	return p.Level[i]
 }

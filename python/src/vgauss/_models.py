@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from ._column import label
 from ._estimator import Estimator
 from ._model import Floats, decode
 from ._table import Table
@@ -25,6 +27,21 @@ class Linear(Estimator):
     covariance: str | None = None
     method: str | None = None
     no_intercept: bool = False
+    neighbours: Sequence[Sequence[Any]] | ArrayLike | None = None
+
+    def _options(self) -> dict[str, Any]:
+        options = super()._options()
+        if "neighbours" in options:
+            pairs = np.asarray(options["neighbours"], object)
+            if pairs.shape[1:] != (2,):
+                raise ValueError("neighbours must be pairs of regions: a list of them, or a frame of two columns")
+            options["neighbours"] = [[label(region) for region in pair] for pair in pairs]
+        return options
+
+    @property
+    def edf_(self) -> dict[str, float]:
+        """The effective degrees of freedom of each term such as s(x) or ar1(t), under its name in the summary."""
+        return {smooth["name"]: smooth["edf"] for smooth in self.summary().as_dict().get("smooths", [])}
 
     @property
     def coef_names_(self) -> NDArray[np.object_]:
