@@ -199,7 +199,7 @@ func (m *Model) assessApproximation(ctx context.Context, a *Assessment, source *
 		a.Exact = m.record.Model == "gp" && m.traits.Quadratic && m.posterior.Mode.Report().Inducing == 0
 		return nil
 	}
-	if a.Exact = p.IsExact(); a.Training && !a.Exact {
+	if a.Exact = p.IsExact(); a.Training && !a.Exact && m.posterior.Correction == nil {
 		const budget = 5e9
 		draws := min(max(budget/drawCost(a.Rows, p.Dimension()), 100), 4000)
 		a.Importance, err = m.importance(ctx, source, int(draws), 0)

@@ -124,7 +124,7 @@ func poissonPearson(f *posterior.Predictor, b *rows.Block) (sum float64) {
 func (m *Model) checkIfCheap(ctx context.Context, t training, seed uint64) (err error) {
 	const budget = 1e8
 	p, ok := m.posterior.Mode.(*model.Conditional)
-	if !ok || p.IsExact() {
+	if !ok || p.IsExact() || m.posterior.Correction != nil {
 		return nil
 	}
 	affordable := int(budget / drawCost(t.len(), p.Dimension()))

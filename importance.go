@@ -77,5 +77,5 @@ func (c *Importance) fault() string {
 // Advice says what to make of a poor check.
 func (c *Importance) Advice() string {
 	return fmt.Sprintf("the Gaussian approximation is poor (%s), so the coefficients' intervals may be shifted or too narrow; "+
-		"a tighter normal prior, fewer inputs or more rows would help, and MCMC would settle it", c.fault())
+		"--correct always would settle it", c.fault())
 }

@@ -1,6 +1,7 @@
 package vgauss
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/vgauss/vgauss/internal/covar"
@@ -37,7 +38,7 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{"linear", []string{"method", "prior", "covariance", "no-intercept"}, false, fitLinear, restoreLinear},
+	{"linear", []string{"method", "prior", "covariance", "correct", "no-intercept"}, false, fitLinear, restoreLinear},
 	{"gp", []string{"method", "kernel", "inducing"}, true, fitGP, restoreGP},
 	{"vdmgp", []string{"inducing", "dimensions", "projection", "projection-prior"}, true, fitVDMGP, restoreVDMGP},
 	{"spgp-dr", []string{"inducing", "dimensions", "projection"}, true, fitVDMGP, restoreVDMGP},
@@ -68,7 +69,7 @@ func fitLinear(ctx context.Context, p *problem, o *Options) (*posterior.Posterio
 	}
 	return model.Fit(ctx, p.source, model.Options{
 		Site: p.likelihood, Method: p.method, Layout: p.recipe.Layout(), Control: p.control,
-		Prior: o.Prior, PriorSite: o.Custom.Prior, Covariance: o.Covariance, Form: form,
+		Prior: o.Prior, PriorSite: o.Custom.Prior, Covariance: o.Covariance, Form: form, Correct: cmp.Or(model.Correct(o.Correct), model.Auto),
 	})
 }
 

@@ -29,6 +29,9 @@ type Options struct {
 	// Hyperparameters is "integrate", or "optimize" to maximise the bound with no hyperprior.
 	Hyperparameters string `json:"hyperparameters,omitempty"`
 
+	// Correct is "auto", which samples a linear model's posterior if it is far from Gaussian, "never" or "always".
+	Correct string `json:"correct,omitempty"`
+
 	Prior      string `json:"prior,omitempty"`      // of a linear model, such as "normal(scale=1)"
 	Covariance string `json:"covariance,omitempty"` // of a linear model, such as "chevron(k=50)"
 
@@ -112,6 +115,9 @@ func (o *Options) parse() (c choices, err error) {
 	if ways := []string{"integrate", "optimize"}; o.Hyperparameters != "" && !slices.Contains(ways, o.Hyperparameters) {
 		return c, spec.Unknown("treatment of hyperparameters", o.Hyperparameters, ways)
 	}
+	if ways := []string{"auto", "never", "always"}; o.Correct != "" && !slices.Contains(ways, o.Correct) {
+		return c, spec.Unknown("policy of correction", o.Correct, ways)
+	}
 	if ways := []string{"auto", "none"}; o.Transform != "" && !slices.Contains(ways, o.Transform) {
 		return c, spec.Unknown("transform", o.Transform, ways)
 	}
@@ -134,6 +140,7 @@ func (o *Options) kind() (*kind, error) {
 		{"prior", o.Prior != "" || o.Custom.Prior != nil},
 		{"covariance", o.Covariance != "" && o.Covariance != "auto" || o.Custom.Covariance != nil},
 		{"method", o.Method != "" && o.Method != "gkl"},
+		{"correct", o.Correct == "always"},
 		{"no-intercept", o.NoIntercept && !o.NoStandardize}, // a GP has a constant mean unless it is on raw values
 		{"kernel", o.Kernel != ""},
 		{"inducing", o.Inducing != 0},

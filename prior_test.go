@@ -68,7 +68,7 @@ func TestDefaultPredictionsDoNotDependOnTheCoding(t *testing.T) {
 					set(other, "a", func(i int) float64 { return b(i) + 0.05*a(i) })
 					set(other, "c", func(i int) float64 { return x(i) - a(i) + 2*b(i) })
 				}
-				o := vgauss.Options{Formula: target + " ~ " + c.terms, Likelihood: likelihood}
+				o := vgauss.Options{Formula: target + " ~ " + c.terms, Likelihood: likelihood, Correct: "never"} // draws agree only to their Monte Carlo error
 				want := must(must(vgauss.Fit(t.Context(), plain, o)).Predict(t.Context(), plain, 0)).Rows
 				for i, got := range must(must(vgauss.Fit(t.Context(), other, o)).Predict(t.Context(), other, 0)).Rows {
 					if likelihood == "softmax" {

@@ -48,9 +48,20 @@ type Summary struct {
 	ActiveDimensions *int        `json:"active_dimensions,omitempty"`
 	Directions       []Direction `json:"directions,omitempty"`
 
+	Correction *Correction `json:"correction"` // nil if the posterior is the Gaussian fit's
 	LOO        *LOO        `json:"loo"`
 	Importance *Importance `json:"importance,omitempty"`
 	Seconds    *Seconds    `json:"seconds,omitempty"` // nil for a loaded model
+}
+
+// Correction says how a posterior that is far from Gaussian was corrected.
+type Correction struct {
+	Method string `json:"method"` // "hmc"
+	Draws  int    `json:"draws"`
+	// EffectiveDraws is the least, and RHat the greatest, among the coefficients and the hyperparameters.
+	EffectiveDraws float64 `json:"effective_draws"`
+	RHat           float64 `json:"r_hat"`
+	Gradients      int     `json:"gradients"` // how often the density was evaluated
 }
 
 // Likelihood names a model's likelihood. Its parameters are among the hyperparameters.
@@ -117,7 +128,7 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 		Method:     r.Method, LogEvidence: m.logEvidence(), IsLowerBound: r.IsLowerBound, Converged: r.Converged, Evaluations: r.Evaluations,
 		Covariance: r.Covariance, Kernel: r.Kernel, Inducing: r.Inducing, Hyperparameters: m.hyperparameters(level),
 		Coefficients: []Coefficient{}, Level: level, Transformations: m.Transformations(),
-		LOO: checks.LOO, Importance: checks.Importance,
+		Correction: (*Correction)(m.posterior.Correction), LOO: checks.LOO, Importance: checks.Importance,
 	}
 	for _, input := range r.Inputs {
 		s.Inputs = append(s.Inputs, Relevance(input))

@@ -154,6 +154,9 @@ func findingLines(s *vgauss.Summary) (lines [][2]string) {
 	} else {
 		line("log evidence", "about %.3f (not a bound)", s.LogEvidence)
 	}
+	if c := s.Correction; c != nil {
+		line("correction", "by Hamiltonian Monte Carlo: %d draws, at least %.0f effective, R-hat at most %.3f", c.Draws, c.EffectiveDraws, c.RHat)
+	}
 	if c := s.Importance; c != nil {
 		verdict := map[bool]string{false: "good", true: "poor"}[c.Poor]
 		line("approximation", "%s: %.0f of %d draws effective, Pareto k̂ %.2f, corrected log evidence %.2f",

@@ -194,6 +194,9 @@ func (p *Page) outlierFinding() finding {
 func (p *Page) approximation() finding {
 	a := p.Assessment
 	switch c := a.Importance; {
+	case p.Summary.Correction != nil:
+		return found(good, "The posterior was corrected by sampling.", "Hamiltonian Monte Carlo made at least %s effective draws, with R-hat at most %.3f.",
+			grouped(int(p.Summary.Correction.EffectiveDraws)), p.Summary.Correction.RHat)
 	case a.Exact:
 		return found(good, "The posterior is exact.", "Given the hyperparameters, nothing was approximated.")
 	case c != nil && c.Poor:

@@ -67,6 +67,7 @@ func addModelFlags(cmd *cobra.Command, o *vgauss.Options) {
 	choice(&o.Prior, "prior", " (default from the size of the data)", term.PriorNames()...)
 	choice(&o.Covariance, "covariance", " (default auto)", covar.Names()...)
 	choice(&o.Method, "method", " (default gkl)", "gkl", "laplace", "vb", "ep")
+	choice(&o.Correct, "correct", " (default auto)", "auto", "never", "always")
 	choice(&o.Hyperparameters, "hyperparameters", " (default integrate)", "integrate", "optimize")
 	choice(&o.Kernel, "kernel", ", and their sums and products (default: by evidence)", kernel.Names()...)
 	choice(&o.Transform, "transform", ", for a GP's skewed target and inputs (default auto)", "auto", "none")

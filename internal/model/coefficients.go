@@ -58,8 +58,8 @@ func (t *Table) Draw(dst []float64, component int, random *rand.Rand) {
 	drawn.Covariance.Draw(noise, random)
 	t.stretches[component].apply(noise)
 	simd.Add(state[:d], state[:d], noise)
-	for k := range t.cutSpread.Rows {
-		simd.Axpy(state, random.NormFloat64(), t.cutSpread.Row(k))
+	for k, spread := 0, t.cutSpreads[component]; k < spread.Rows; k++ {
+		simd.Axpy(state, random.NormFloat64(), spread.Row(k))
 	}
 	t.apply(dst, state, t.Centre)
 }
@@ -79,7 +79,7 @@ type Table struct {
 	weights          []float64
 	nodes            []*solve.Posterior
 	stretches        []stretch
-	cutSpread        dense.Matrix
+	cutSpreads       []dense.Matrix
 	means, variances [][]float64 // by node and slot
 }
 
@@ -96,10 +96,14 @@ func NewTable(mixture *posterior.Posterior) *Table {
 		return nil
 	}
 	l := p.Layout
-	t := &Table{Layout: l, toUser: toUser(l), outputs: p.q.Function().Outputs(), cutSpread: p.cutSpread}
+	t := &Table{Layout: l, toUser: toUser(l), outputs: p.q.Function().Outputs()}
 	for _, c := range mixture.Components() {
-		t.weights, t.nodes = append(t.weights, c.Weight), append(t.nodes, c.Conditional.(*Conditional).q)
-		t.stretches = append(t.stretches, c.Conditional.(*Conditional).stretch)
+		node, spread := c.Conditional.(*Conditional), p.cutSpread
+		if node.cutSpread.Rows > 0 {
+			spread = node.cutSpread
+		}
+		t.weights, t.nodes, t.cutSpreads = append(t.weights, c.Weight), append(t.nodes, node.q), append(t.cutSpreads, spread)
+		t.stretches = append(t.stretches, node.stretch)
 	}
 	add := func(from, to int) {
 		for class := range t.outputs {
@@ -126,8 +130,8 @@ func NewTable(mixture *posterior.Posterior) *Table {
 			simd.Mul(mean, mean, mean)
 			simd.Axpy(variance, factor-1, mean)
 		}
-		for k := range p.cutSpread.Rows {
-			t.apply(mean, p.cutSpread.Row(k), 0)
+		for k := range t.cutSpreads[c].Rows {
+			t.apply(mean, t.cutSpreads[c].Row(k), 0)
 			simd.AddMul(variance, mean, mean)
 		}
 		t.apply(mean, stateOf(n), l.Centre)

@@ -17,9 +17,12 @@ type Conditional struct {
 	*extended
 	q *solve.Posterior
 
+	cutSpread dense.Matrix // see measureCuts; empty for a node that shares the mode's
+
 	// Only the mode has these.
-	cutSpread dense.Matrix // see measureCuts
 	report    posterior.Report
+	policy    Correct // by which it was corrected; empty if it was not
+	optimized bool
 }
 
 func (m *model) conditional(q *solve.Posterior) *Conditional {

@@ -27,14 +27,14 @@ func (t *Table) Combination(ctx context.Context, weights []float64) site.Predict
 			t.toUser.AddRow(h.Row(0), 0, -weights[i])
 		}
 	}
-	fromCuts, change := 0.0, make([]float64, len(t.slots))
-	for line := range t.cutSpread.Rows {
-		t.apply(change, t.cutSpread.Row(line), 0)
-		fromCuts += math.Pow(simd.Dot(change, weights), 2)
-	}
+	change := make([]float64, len(t.slots))
 	var mixture site.Predictive
 	for c, node := range t.nodes {
-		variance, covariance := fromCuts, t.stretches[c].addCovariance(node.Function().Covariance(ctx, rows.Compress(h), nil), rows.Compress(h), nil)
+		variance, covariance := 0.0, t.stretches[c].addCovariance(node.Function().Covariance(ctx, rows.Compress(h), nil), rows.Compress(h), nil)
+		for line := range t.cutSpreads[c].Rows {
+			t.apply(change, t.cutSpreads[c].Row(line), 0)
+			variance += math.Pow(simd.Dot(change, weights), 2)
+		}
 		for at := range k * k {
 			variance += covariance.At(at/k*(k+1), at%k*(k+1))
 		}

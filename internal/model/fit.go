@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,7 +29,8 @@ type Options struct {
 	Covariance string
 	Form       covar.Form
 
-	Method solve.Method
+	Method  solve.Method
+	Correct Correct // [Auto] is [Never] under a method or a form that is given, or optimised hyperparameters
 	hyper.Control
 }
 
@@ -60,9 +62,15 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 	if description.Joint, err = description.DefaultJoint(ctx, source); err != nil {
 		return nil, err
 	}
-	m := newModel(description, o.Form)
+	return newModel(description, o.Form).fit(ctx, source, form, o)
+}
+
+func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o Options) (*posterior.Posterior, error) {
+	if o.Correct == Auto && (form != covar.Auto{} || o.Method != solve.Method{} || o.Optimize) {
+		o.Correct = Never
+	}
 	problem := solve.Problem{
-		Source: source, Site: anchorCuts(o.Site, o.Layout), Weight: m.Target.Weight, Unit: m.Unit(), TargetScale: m.Scale,
+		Source: source, Site: anchorCuts(m.Likelihood, m.Layout), Weight: m.Target.Weight, Unit: m.Unit(), TargetScale: m.Scale,
 	}
 	for _, t := range m.terms {
 		if err := t.AddPrior(ctx, &problem); err != nil {
@@ -70,7 +78,7 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 		}
 	}
 	options := m.options(form, o.Method)
-	options.Control = o.Control
+	options.Control, options.Check = o.Control, o.Correct == Auto
 	mixture, err := solve.Integrate(ctx, problem, options)
 	if err != nil {
 		return nil, err
@@ -83,11 +91,22 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 	if err := m.NoteOutcomes(ctx, &mode.report, source, mixture.Mode); err != nil {
 		return nil, err
 	}
+	mode.optimized = o.Optimize
+	correction, err := mode.correct(ctx, o.Correct, problem, options, mixture)
+	if err != nil {
+		return nil, err
+	}
 	var nodes []posterior.Component
 	for _, node := range mixture.Nodes {
-		nodes = append(nodes, posterior.Component{Weight: node.Weight, Conditional: m.conditional(node.Posterior)})
+		own := m.conditional(node.Posterior)
+		own.cutSpread = node.CutSpread
+		nodes = append(nodes, posterior.Component{Weight: node.Weight, Conditional: own})
 	}
-	return posterior.New(mode, mixture.Hyperparameters, nodes), nil
+	p := posterior.New(mode, mixture.Hyperparameters, nodes)
+	if correction != nil {
+		p.SetCorrection(correction, m.conditional(cmp.Or(mixture.Centre, mixture.Mode)))
+	}
+	return p, nil
 }
 
 // model is what the components of one posterior share.

@@ -14,13 +14,20 @@ import (
 
 // Store implements [posterior.Conditional]. Nothing is stored for a row.
 func (p *Conditional) Store(b *modelfile.Bundle, isMode bool) {
+	if p.cutSpread.Rows > 0 {
+		b.PutMatrix("cut_spread", p.cutSpread)
+	}
 	if !isMode {
 		p.q.Store(b)
 		return
 	}
 	b.PutValue("report", p.report)
-	if p.cutSpread.Rows > 0 {
-		b.PutMatrix("cut_spread", p.cutSpread)
+	if p.policy != "" {
+		again := resampling{p.policy, p.optimized, p.Model.Prior}
+		if p.PriorSite != nil {
+			again.Prior = p.Prior()
+		}
+		b.PutValue("resampling", again)
 	}
 	if p.Joint != nil {
 		p.Joint.Store(b.Sub("prior"))
@@ -40,8 +47,12 @@ func Restorer(layout *formula.Layout) posterior.Restorer {
 			return nil
 		}
 		var m *model
+		var again resampling
+		if b.Has("resampling") {
+			b.Value("resampling", &again)
+		}
 		if mode == nil {
-			m = newModel(term.Model{Layout: layout, Likelihood: q.Site, Joint: term.RestoreJoint(b.Sub("prior"), len(layout.Fixed))}, nil)
+			m = newModel(term.Model{Layout: layout, Likelihood: q.Site, Prior: again.Prior, Joint: term.RestoreJoint(b.Sub("prior"), len(layout.Fixed))}, nil)
 		} else {
 			m = mode.(*Conditional).model
 		}
@@ -54,6 +65,7 @@ func Restorer(layout *formula.Layout) posterior.Restorer {
 		p := m.conditional(q)
 		if mode == nil {
 			b.Value("report", &p.report)
+			p.policy, p.optimized = again.Correct, again.Optimized
 		}
 		if b.Has("cut_spread") {
 			p.cutSpread = b.Matrix("cut_spread", modelfile.Any, len(q.Mean)+len(cutsOf(q.Site)))

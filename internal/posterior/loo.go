@@ -1,6 +1,7 @@
 package posterior
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sync/atomic"
@@ -45,7 +46,7 @@ func (p *Posterior) LeaveOneOut(ctx context.Context, training *rows.Local, inspe
 	n, _ := training.Dims()
 	all := make([]float64, n)
 	var failure atomic.Pointer[error]
-	err := p.Each(ctx, training, func(f *Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+	err := cmp.Or(p.centre, p).Each(ctx, training, func(f *Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
 		if failure.Load() != nil {
 			return
 		}

@@ -17,9 +17,12 @@ type Posterior struct {
 	Mode Conditional
 	// Hyperparameters is their posterior. It is nil if none was learned, or if they were only optimised.
 	Hyperparameters *hyper.Distribution
+	// Correction is nil unless the mixture and the hyperparameters were matched to draws from the exact posterior.
+	Correction *Correction
 
 	nodes      []Component // nil if the mode is the whole mixture
 	components []Component
+	centre     *Posterior // see [Posterior.SetCorrection]
 	weights    []float64
 	predictors sync.Pool
 }
@@ -61,8 +64,11 @@ func (p *Posterior) DrawHyperparameters(dst []float64, component int, random *ra
 	}
 }
 
-// Update returns the posterior given more rows. The hyperparameters keep their distribution.
+// Update returns the posterior given more rows. The hyperparameters keep their distribution, unless it was corrected.
 func (p *Posterior) Update(ctx context.Context, more Addition) (*Posterior, error) {
+	if r, ok := p.Mode.(Resampler); ok && p.Correction != nil {
+		return r.Resample(ctx, more)
+	}
 	mode, err := p.Mode.Update(ctx, more)
 	if err != nil {
 		return nil, err
@@ -89,6 +95,10 @@ func (p *Posterior) Store(b *modelfile.Bundle) {
 	if p.Hyperparameters != nil {
 		b.PutValue("hyperparameters", p.Hyperparameters)
 	}
+	if p.Correction != nil {
+		b.PutValue("correction", p.Correction)
+		p.centre.Mode.Store(b.Sub("centre"), false)
+	}
 }
 
 // Restorer reads what [Conditional.Store] wrote. The mode is nil while the mode itself is read. A failure is left in b.
@@ -114,8 +124,19 @@ func Restore(b *modelfile.Bundle, restore Restorer) (*Posterior, error) {
 		b.Value("hyperparameters", &hyperparameters)
 		b.Require(hyperparameters != nil && hyperparameters.Valid(len(nodes)), "the posterior of its hyperparameters is damaged")
 	}
+	var correction Correction
+	var centre Conditional
+	if b.Has("correction") && b.Err() == nil {
+		b.Value("correction", &correction)
+		centre = restore(b.Sub("centre"), mode)
+		b.Require(b.Err() != nil || centre.Site().Traits() == mode.Site().Traits(), "its components do not match")
+	}
 	if b.Err() != nil {
 		return nil, b.Err()
 	}
-	return New(mode, hyperparameters, nodes), nil
+	p := New(mode, hyperparameters, nodes)
+	if centre != nil {
+		p.SetCorrection(&correction, centre)
+	}
+	return p, nil
 }

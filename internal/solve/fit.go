@@ -28,12 +28,24 @@ type Mixture struct {
 	Mode            *Posterior
 	Hyperparameters *hyper.Distribution // nil if there are none, or they were only optimised
 	Nodes           []Node              // nil if the mode will do
+
+	// Centre is set by [Correct]: the Gaussian fit at the mean of the sampled hyperparameters, if there are any.
+	Centre *Posterior
+
+	// Gap estimates how far the mode's posterior is from any Gaussian, in nats. It is 0 unless [Options.Check] is
+	// set, and the covariance is exact.
+	Gap   float64
+	theta []float64 // at the mode
 }
 
 // Node is the fit at one setting of the hyperparameters.
 type Node struct {
 	Weight float64
 	*Posterior
+
+	// CutSpread is set by [Correct] under an ordinal likelihood. Each row is one standard deviation of an independent change
+	// that the covariance leaves out: in the coefficients, and then in the cut points.
+	CutSpread dense.Matrix
 }
 
 // Integrate is [Fit], followed by fits at other values of the hyperparameters that are uncertain.
@@ -87,7 +99,12 @@ func (m *model) fit(ctx context.Context, options Options, integrate bool) (*Mixt
 		return nil, err
 	}
 	p.Report.Converged = p.Report.Converged && mode.Converged
-	mixture := &Mixture{Mode: p}
+	mixture := &Mixture{Mode: p, theta: s.theta}
+	if options.Check && p.Exact && !m.quadratic() {
+		if mixture.Gap, err = s.gap(ctx, p); err != nil {
+			return nil, err
+		}
+	}
 	if learns && integrate && p.Report.Converged {
 		err = s.integrate(ctx, mixture, mode)
 	}
@@ -99,6 +116,10 @@ func newSolver(ctx context.Context, m *model, options Options) (*solver, error) 
 	if err != nil {
 		return nil, err
 	}
+	return startSolver(ctx, m, system, options)
+}
+
+func startSolver(ctx context.Context, m *model, system system, options Options) (*solver, error) {
 	if err := system.start(ctx, options.Start); err != nil {
 		return nil, err
 	}
@@ -155,7 +176,7 @@ func (s *solver) integrate(ctx context.Context, mixture *Mixture, mode hyper.Mod
 		if err != nil {
 			return err
 		}
-		mixture.Nodes = append(mixture.Nodes, Node{node.Weight, p})
+		mixture.Nodes = append(mixture.Nodes, Node{Weight: node.Weight, Posterior: p})
 	}
 	mixture.Mode.Report.Evaluations = s.evaluations
 	return nil
@@ -233,13 +254,13 @@ func fitAfterBound(ctx context.Context, problem Problem, options Options, integr
 	if err != nil || learns {
 		return mixture, err
 	}
-	mixture.Hyperparameters, options.Progress = bounds.Hyperparameters, nil
+	mixture.Hyperparameters, mixture.theta, options.Progress = bounds.Hyperparameters, bounds.theta, nil
 	for _, node := range bounds.Nodes {
 		own, err := from(node.Posterior)
 		if err != nil {
 			return nil, err
 		}
-		mixture.Nodes = append(mixture.Nodes, Node{node.Weight, own.Mode})
+		mixture.Nodes = append(mixture.Nodes, Node{Weight: node.Weight, Posterior: own.Mode})
 	}
 	return mixture, nil
 }

@@ -45,6 +45,7 @@ type gaussians struct {
 
 	left, right []int32   // the coefficients of each coupling
 	coupling    []float64 // Qᵢⱼ
+	starts      []int     // of the runs of couplings that have one left, and a rising right
 
 	// asRows says that the system takes each coupling as the Gaussian site of weight −Qᵢⱼ on the row eᵢ − eⱼ. The
 	// diagonal and the constant then make up for what those sites add.
@@ -82,9 +83,13 @@ func newGaussians(given []Gaussian, columns, outputs int) (gaussians, error) {
 		if i == j {
 			g.covered = append(g.covered, i)
 		} else {
+			if last := len(g.left) - 1; last < 0 || g.left[last] != i || g.right[last] >= j {
+				g.starts = append(g.starts, last+1)
+			}
 			g.left, g.right = append(g.left, i), append(g.right, j)
 		}
 	})
+	g.starts = append(g.starts, len(g.left))
 	g.diagonal, g.coupling, g.weights = make([]float64, len(g.covered)), make([]float64, len(g.left)), make([]float64, len(g.left))
 	return g, nil
 }
@@ -150,16 +155,24 @@ func (g *gaussians) applyDiagonal(rule site.Rule, b site.Batch, out site.Terms) 
 	}
 }
 
-// addCouplings adds to slope that of the couplings at the mean, and returns their log density there.
 func (g *gaussians) addCouplings(slope, mean []float64) (value float64) {
-	for c, q := range g.coupling {
-		i, j := int(g.left[c]), int(g.right[c])
-		a, b := mean[i]-entry(g.centre, i, 0), mean[j]-entry(g.centre, j, 0)
-		slope[i] -= q * b
-		slope[j] -= q * a
-		value -= q * a * b
+	if g.left == nil {
+		return 0
 	}
-	return value
+	scratch := rows.BorrowScratch()
+	defer scratch.Release()
+	x, own, products := scratch.Floats(len(mean)), scratch.Floats(len(g.starts)-1), scratch.Floats(len(g.starts)-1)
+	if copy(x, mean); g.centre != nil {
+		simd.Sub(x, x, g.centre)
+	}
+	lower := simd.SparseRows{Starts: g.starts, Index: g.right, Values: g.coupling}
+	lower.Dots(products, x)
+	for r, product := range products {
+		i := g.left[g.starts[r]]
+		own[r], slope[i] = -x[i], slope[i]-product
+	}
+	lower.AddTo(slope, own)
+	return simd.Dot(own, products)
 }
 
 // gradient returns the bound's gradient in the learned θ, given the covariance of each coupling's coefficients. A nil

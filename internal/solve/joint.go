@@ -131,7 +131,7 @@ func linesOf(m dense.Matrix) [][]float64 {
 
 // jointPass is the sitePass of a likelihood of several predictors.
 type jointPass struct {
-	Layout     layout
+	Layout     passLayout
 	Site       site.Site
 	Mean       []float64
 	Covariance *outputCovariance // with the layout's pairs

@@ -16,16 +16,19 @@ func init() {
 	gob.Register(&sparseLayout{})
 }
 
-// layout is how the primal system packs a symmetric matrix over the coefficients into a vector. A pass sums planes:
-// for each pair of outputs, one symmetric matrix Hᵀ·diag(λ)·H over the columns. With one output a plane is the whole.
-// The first three methods work on a copy sent through encoding/gob.
-type layout interface {
+// passLayout is the part of a [layout] that a pass needs. It works on a copy sent through encoding/gob.
+type passLayout interface {
 	planeSize() int
-	// pairs lists the outputs k ≥ l that have a plane.
-	pairs() []outputPair
 	// locate prepares a block of rows.
 	locate(h rows.Matrix, scratch *rows.Scratch) locatedRows
+}
 
+// layout is how the primal system packs a symmetric matrix over the coefficients into a vector. A pass sums planes:
+// for each pair of outputs, one symmetric matrix Hᵀ·diag(λ)·H over the columns. With one output a plane is the whole.
+type layout interface {
+	passLayout
+	// pairs lists the outputs k ≥ l that have a plane.
+	pairs() []outputPair
 	size() int
 	// assemble packs a matrix given as planes, whose memory it may keep.
 	assemble(planes []float64) []float64
@@ -33,6 +36,9 @@ type layout interface {
 	index(i, j int) int
 	// subtractProduct subtracts plane·x from dst.
 	subtractProduct(ops dense.Ops, dst, plane, x []float64)
+	// subtractWhole does so for a packed matrix, whose outputs are not independent.
+	subtractWhole(ops dense.Ops, dst, packed, x []float64)
+	newRoot() root
 	// invert returns the best covariance for the precision a, which it keeps, and replaces b with a⁻¹·b.
 	invert(ops dense.Ops, a, b []float64, previous covar.Covariance) (s covar.Covariance, ok bool)
 	// isInverse reports whether that covariance is a⁻¹ itself.
@@ -128,6 +134,12 @@ func (l *denseLayout) assemble(planes []float64) []float64 {
 func (l *denseLayout) subtractProduct(ops dense.Ops, dst, plane, x []float64) {
 	ops.Symv(-1, dense.ByRow(l.Columns, l.Columns, plane), x, 1, dst)
 }
+
+func (l *denseLayout) subtractWhole(ops dense.Ops, dst, packed, x []float64) {
+	ops.Symv(-1, l.view(packed), x, 1, dst)
+}
+
+func (l *denseLayout) newRoot() root { return denseRoot{dense.New(l.width(), l.width())} }
 
 func (l *denseLayout) invert(ops dense.Ops, a, b []float64, previous covar.Covariance) (covar.Covariance, bool) {
 	var blocks covar.Blocks
@@ -236,6 +248,17 @@ func (r *patternRows) covariances(lines dense.Matrix, s *outputCovariance) {
 func (l *sparseLayout) subtractProduct(ops dense.Ops, dst, plane, x []float64) {
 	l.Pattern.AddProduct(ops, dst, -1, plane, x)
 }
+
+func (l *sparseLayout) subtractWhole(ops dense.Ops, dst, packed, x []float64) {
+	d, outputs := l.Pattern.Columns(), l.Pattern.Outputs
+	for k := range outputs {
+		for other := range outputs {
+			l.subtractProduct(ops, dst[k*d:][:d], l.Pattern.Plane(packed, k, other), x[other*d:][:d])
+		}
+	}
+}
+
+func (l *sparseLayout) newRoot() root { return l.analysis.NewRoot() }
 
 func (l *sparseLayout) invert(ops dense.Ops, a, b []float64, _ covar.Covariance) (covar.Covariance, bool) {
 	s, ok := l.analysis.Invert(ops, a)

@@ -37,7 +37,7 @@ const (
 
 // sitePass sums a term's sites at q. The further sums are the gradient in the site's parameters.
 type sitePass struct {
-	Layout     layout
+	Layout     passLayout
 	Rule       site.Rule
 	Site       site.Site
 	Mean       []float64

@@ -83,6 +83,8 @@ type Options struct {
 	// too far, the form is a chevron on so many Leading columns, unless that is 0.
 	Factors bool
 	Leading int
+	// Check has [Integrate] estimate the gap. The method must be G-KL.
+	Check bool
 	hyper.Control
 
 	matrixFree bool // for tests: even if the precision is small enough to form

@@ -18,6 +18,7 @@ type Analysis struct {
 	inner                int     // the unknowns before the border's
 
 	supernodes []supernode
+	isolated   int     // so many of the first are one unknown that meets only the border, as a lone factor's levels are
 	owner      []int32 // each inner unknown's supernode
 	entries    []entry
 	floats     int // of a factor
@@ -91,6 +92,9 @@ func Analyze(ctx context.Context, p *Pattern, allowance float64) (*Analysis, boo
 		}
 		slices.Sort(below)
 		a.supernodes[s].below = below
+	}
+	for a.isolated < len(steps) && a.supernodes[a.isolated].height() == 1 {
+		a.isolated++
 	}
 	a.link()
 	all, border := float64(d*k), float64(len(p.Border)*k)

@@ -2,6 +2,7 @@ package sparse
 
 import (
 	"math"
+	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -15,23 +16,29 @@ type factor struct {
 }
 
 // factorize reports false if B is not positive definite.
-func (a *Analysis) factorize(ops dense.Ops, packed []float64) (f factor, ok bool) {
-	f = factor{a, make([]float64, a.floats)}
+func (f *factor) factorize(ops dense.Ops, a *Analysis, packed []float64) (ok bool) {
+	f.Analysis, f.numbers = a, append(f.numbers[:0], make([]float64, a.floats)...)
 	for _, e := range a.entries {
 		f.numbers[e.factor] = packed[e.packed]
 	}
+	pivots := f.numbers[:a.isolated]
+	if slices.ContainsFunc(pivots, func(v float64) bool { return !(v > 0 && v <= math.MaxFloat64) }) {
+		return false
+	}
+	simd.Sqrt(pivots, pivots)
+	simd.Reciprocal(pivots, pivots)
 	var buffer []float64
-	for s := range a.supernodes {
+	for s := a.isolated; s < len(a.supernodes); s++ {
 		if node := &a.supernodes[s]; node.width <= narrow {
 			ok = f.eliminateNarrow(node)
 		} else {
 			ok = f.eliminateWide(ops, node, &buffer)
 		}
 		if !ok {
-			return f, false
+			return false
 		}
 	}
-	return f, true
+	return true
 }
 
 func (f factor) eliminateNarrow(s *supernode) bool {
@@ -101,8 +108,8 @@ func scale(x []float64, a float64) {
 
 // logDetInverse returns log det B⁻¹.
 func (f factor) logDetInverse() float64 {
-	pivots := make([]float64, 0, f.inner)
-	for s := range f.supernodes {
+	pivots := append(make([]float64, 0, f.inner), f.numbers[:f.isolated]...)
+	for s := f.isolated; s < len(f.supernodes); s++ {
 		for c := range f.supernodes[s].width {
 			pivots = append(pivots, f.supernodes[s].column(f.numbers, c)[c])
 		}
@@ -115,8 +122,9 @@ func (f factor) logDetInverse() float64 {
 // unknowns below it, S₂₁ = −S₂₂·Z and S₁₁ = WᵀW − Zᵀ·S₂₁ (Takahashi, Fagan and Chen 1973).
 func (f factor) selectedInverse(ops dense.Ops) []float64 {
 	inverse := make([]float64, f.floats)
+	simd.Mul(inverse[:f.isolated], f.numbers, f.numbers)
 	var buffer []float64
-	for s := len(f.supernodes) - 1; s >= 0; s-- {
+	for s := len(f.supernodes) - 1; s >= f.isolated; s-- {
 		if node := &f.supernodes[s]; node.width <= narrow {
 			f.selectNarrow(node, inverse)
 		} else {
@@ -175,6 +183,10 @@ func (f factor) forward(ops dense.Ops, s *supernode, x dense.Matrix) {
 		multiply(ops, dense.Lower(triangle), x.View(s.first, 0, w, q))
 		return
 	}
+	if q == 1 {
+		f.forwardVector(s, x.Data)
+		return
+	}
 	for c := w - 1; c >= 0; c-- {
 		column, own := s.column(f.numbers, c), x.Data[(s.first+c)*q:][:q]
 		for k, i := range s.below {
@@ -195,6 +207,10 @@ func (f factor) backward(ops dense.Ops, s *supernode, x dense.Matrix) {
 		multiply(ops, dense.Lower(triangle).T(), x.View(s.first, 0, w, q))
 		return
 	}
+	if q == 1 {
+		f.backwardVector(s, x.Data)
+		return
+	}
 	for c := range w {
 		column, own := s.column(f.numbers, c), x.Data[(s.first+c)*q:][:q]
 		scale(own, column[c])
@@ -204,6 +220,36 @@ func (f factor) backward(ops dense.Ops, s *supernode, x dense.Matrix) {
 		for k, i := range s.below {
 			axpy(own, -column[w+k], x.Data[int(i)*q:])
 		}
+	}
+}
+
+func (f factor) forwardVector(s *supernode, x []float64) {
+	own := x[s.first:][:s.width]
+	for c := s.width - 1; c >= 0; c-- {
+		column, v := s.column(f.numbers, c), own[c]
+		below := column[s.width:][:len(s.below)]
+		for k, i := range s.below {
+			x[i] -= below[k] * v
+		}
+		for later := c + 1; later < len(own); later++ {
+			own[later] += column[later] * v
+		}
+		own[c] *= column[c]
+	}
+}
+
+func (f factor) backwardVector(s *supernode, x []float64) {
+	own := x[s.first:][:s.width]
+	for c := range own {
+		column, sum := s.column(f.numbers, c), 0.0
+		for later := c; later < len(own); later++ {
+			sum += column[later] * own[later]
+		}
+		below := column[s.width:][:len(s.below)]
+		for k, i := range s.below {
+			sum -= below[k] * x[i]
+		}
+		own[c] = sum
 	}
 }
 
@@ -218,14 +264,24 @@ func multiply(ops dense.Ops, t dense.Triangle, x dense.Matrix) {
 
 // solveLower sets x = L⁻¹·x.
 func (f factor) solveLower(ops dense.Ops, x dense.Matrix) {
-	for s := range f.supernodes {
+	f.solveIsolated(x)
+	for s := f.isolated; s < len(f.supernodes); s++ {
 		f.forward(ops, &f.supernodes[s], x)
 	}
 }
 
 // solveUpper sets x = L⁻ᵀ·x.
 func (f factor) solveUpper(ops dense.Ops, x dense.Matrix) {
-	for s := len(f.supernodes) - 1; s >= 0; s-- {
+	for s := len(f.supernodes) - 1; s >= f.isolated; s-- {
 		f.backward(ops, &f.supernodes[s], x)
 	}
+	f.solveIsolated(x)
+}
+
+func (f factor) solveIsolated(x dense.Matrix) {
+	if x.Cols == 1 {
+		simd.Mul(x.Data[:f.isolated], x.Data, f.numbers)
+		return
+	}
+	x.View(0, 0, f.isolated, x.Cols).ScaleRows(f.numbers[:f.isolated])
 }

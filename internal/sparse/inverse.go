@@ -3,7 +3,6 @@ package sparse
 import (
 	"encoding/gob"
 	"math"
-	"math/rand/v2"
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
@@ -19,66 +18,19 @@ type Inverse struct {
 	// Moments is packed so that its dot product with any packed matrix C is tr(C·S).
 	Moments []float64
 
-	precision []float64
-	factor    factor
-	selected  []float64    // B⁻¹ on the factor's pattern
-	panel     dense.Matrix // P, with a row for each unknown
-	logDet    float64
+	root
+	selected []float64 // B⁻¹ on the factor's pattern
 }
 
 // Invert returns the inverse of a packed matrix, which it keeps, or false if that is not positive definite.
 func (a *Analysis) Invert(ops dense.Ops, packed []float64) (s *Inverse, ok bool) {
-	s = &Inverse{Pattern: a.Pattern, precision: packed}
-	s.factor, ok = a.factorize(ops, packed)
-	if !ok || !s.addBorder(ops) {
+	s = &Inverse{Pattern: a.Pattern}
+	if !s.set(ops, a, packed) {
 		return nil, false
 	}
-	s.logDet += s.factor.logDetInverse()
 	s.selected = s.factor.selectedInverse(ops)
 	s.pack(ops)
 	return s, !ops.Stopped()
-}
-
-// eachBorderRun visits, for every unknown and output l, the run of a packed matrix that couples the unknown to l's border.
-func (a *Analysis) eachBorderRun(packed []float64, visit func(i, l int, run []float64)) {
-	d, width := int32(a.Columns()), len(a.Border)
-	for k := range a.Outputs {
-		for l := range a.Outputs {
-			plane := a.Plane(packed, k, l)
-			for j, i := range a.unknown[int32(k)*d:][:d] {
-				visit(int(i), l, plane[j*width:][:width])
-			}
-		}
-	}
-}
-
-// addBorder eliminates the border last, and sets P.
-func (s *Inverse) addBorder(ops dense.Ops) (ok bool) {
-	a := s.factor.Analysis
-	width, all := len(a.Border), len(a.Border)*a.Outputs
-	s.panel = dense.New(len(a.unknown), all)
-	if all == 0 {
-		return true
-	}
-	a.eachBorderRun(s.precision, func(i, l int, run []float64) { copy(s.panel.Data[i*all+l*width:], run) })
-	inner, own := s.panel.View(0, 0, a.inner, all), s.panel.View(a.inner, 0, all, all)
-	schur := own.Clone()
-	for k := range a.Outputs {
-		for l := range k {
-			schur.View(k*width, l*width, width, width).MirrorLower()
-		}
-	}
-	s.factor.solveLower(ops, s.panel)
-	ops.Syrk(-1, inner.T(), 1, schur)
-	if !ops.Cholesky(schur) {
-		return false
-	}
-	s.factor.solveUpper(ops, s.panel)
-	own.Zero()
-	own.AddDiagonal(-1)
-	ops.SolveRight(s.panel, dense.Lower(schur).T())
-	s.logDet = -dense.CholeskyLogDet(schur)
-	return true
 }
 
 func (s *Inverse) pack(ops dense.Ops) {
@@ -112,9 +64,6 @@ func (s *Inverse) Precision() []float64 { return s.precision }
 // Dim returns the order of S.
 func (s *Inverse) Dim() int { return s.Pattern.Columns() * s.Pattern.Outputs }
 
-// LogDet returns log det S.
-func (s *Inverse) LogDet() float64 { return s.logDet }
-
 // Diagonal fills dst with the diagonal of S.
 func (s *Inverse) Diagonal(dst []float64) {
 	p := s.Pattern
@@ -124,40 +73,6 @@ func (s *Inverse) Diagonal(dst []float64) {
 		for _, j := range p.Border {
 			own[j] = plane[p.inPlane(j, j)]
 		}
-	}
-}
-
-// Mul sets dst = S·v.
-func (s *Inverse) Mul(dst, v []float64) {
-	x, along := make([]float64, len(v)), make([]float64, s.panel.Cols)
-	for i, j := range s.factor.coefficient {
-		x[i] = v[j]
-	}
-	if len(along) > 0 {
-		dense.Serial.Gemv(1, s.panel.T(), x, 0, along)
-	}
-	s.factor.solveLower(dense.Serial, rows.Vector(x))
-	s.colour(dst, x, along)
-}
-
-// Draw fills dst with a draw from N(0, S).
-func (s *Inverse) Draw(dst []float64, random *rand.Rand) {
-	x := make([]float64, len(dst))
-	for i := range x {
-		x[i] = random.NormFloat64()
-	}
-	s.colour(dst, x, append([]float64(nil), x[s.factor.inner:]...))
-}
-
-// colour sets dst = L⁻ᵀ·x + P·along, in the order of the coefficients. It overwrites x.
-func (s *Inverse) colour(dst, x, along []float64) {
-	s.factor.solveUpper(dense.Serial, rows.Vector(x))
-	clear(x[s.factor.inner:])
-	if len(along) > 0 {
-		dense.Serial.Gemv(1, s.panel, along, 1, x)
-	}
-	for i, j := range s.factor.coefficient {
-		dst[j] = x[i]
 	}
 }
 

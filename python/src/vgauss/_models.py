@@ -25,6 +25,7 @@ class Linear(Estimator):
 
     prior: str | None = None
     covariance: str | None = None
+    correct: str | None = None
     method: str | None = None
     no_intercept: bool = False
     neighbours: Sequence[Sequence[Any]] | ArrayLike | None = None

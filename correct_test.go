@@ -1,0 +1,209 @@
+package vgauss_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/table"
+)
+
+func sigmoid(f float64) float64 { return 1 / (1 + math.Exp(-f)) }
+
+// binaryPairs has two rows in each group, whose effects have the scale 3.
+func binaryPairs(seed uint64, groups int) *table.Table {
+	random := rand.New(rand.NewPCG(seed, 2))
+	var g []string
+	var y []float64
+	for level := range groups {
+		chance := sigmoid(-1 + 3*random.NormFloat64())
+		for range 2 {
+			g, y = append(g, strconv.Itoa(level)), append(y, math.Floor(chance+random.Float64()))
+		}
+	}
+	return &table.Table{Columns: []table.Column{table.Strings("g", g), table.Numbers("y", y)}}
+}
+
+// gridded is a marginal posterior on a grid of rising values.
+type gridded struct{ values, weights []float64 }
+
+func (g gridded) check(t *testing.T, what string, c vgauss.Coefficient) {
+	t.Helper()
+	mean, sd := stat.PopMeanStdDev(g.values, g.weights)
+	if c.SD > 0 {
+		near(t, what+" mean", c.Mean, mean, 0.1*sd)
+		near(t, what+" sd", c.SD, sd, 0.08*sd)
+	}
+	near(t, what+" lower", c.Lower, stat.Quantile(0.05, stat.Empirical, g.values, g.weights), 0.25*sd)
+	near(t, what+" upper", c.Upper, stat.Quantile(0.95, stat.Empirical, g.values, g.weights), 0.25*sd)
+}
+
+// The intercept and the scale have a posterior in two dimensions, once each group's effect is integrated out.
+func TestBinaryPairsAreCorrectedToTheExactPosterior(t *testing.T) {
+	const groups, points = 250, 150
+	data := binaryPairs(1, groups)
+	var counts [3]float64 // of the pairs with so many successes
+	for y := range slices.Chunk(column(data, "y").Numbers, 2) {
+		counts[int(y[0]+y[1])]++
+	}
+	intercept := gridded{floats.Span(make([]float64, points), -4, 1), make([]float64, points)}
+	scale := gridded{floats.Span(make([]float64, points), 1, 9), make([]float64, points)}
+	for i, b := range intercept.values {
+		for j, tau := range scale.values {
+			var chance [3]float64
+			for u := -6.0; u < 6; u += 0.1 {
+				p, density := sigmoid(b+tau*u), math.Exp(-u*u/2)*0.1/math.Sqrt(2*math.Pi)
+				chance = [3]float64{chance[0] + density*(1-p)*(1-p), chance[1] + density*p*(1-p), chance[2] + density*p*p}
+			}
+			logDensity := 1.2*groups - 2*math.Log1p(tau*tau/(3*2.5*2.5))
+			for k, count := range counts {
+				logDensity += count * math.Log(chance[k])
+			}
+			intercept.weights[i], scale.weights[j] = intercept.weights[i]+math.Exp(logDensity), scale.weights[j]+math.Exp(logDensity)
+		}
+	}
+
+	o := vgauss.Options{Formula: "y ~ 1 + (1 | g)", Prior: "flat", Threads: 1}
+	m := must(vgauss.Fit(t.Context(), data, o))
+	s := must(m.Summary(0.9))
+	if c := s.Correction; c == nil || c.EffectiveDraws < 1000 || c.RHat > 1.02 {
+		t.Fatalf("the correction is %+v", c)
+	}
+	h := s.Hyperparameters[len(s.Hyperparameters)-1]
+	intercept.check(t, "intercept", s.Coefficients[0])
+	scale.check(t, h.Name, vgauss.Coefficient{Lower: *h.Lower, Upper: *h.Upper})
+
+	o.Threads = 3
+	if !slices.Equal(fileOf(must(vgauss.Fit(t.Context(), data, o))), fileOf(m)) {
+		t.Error("three threads wrote another file")
+	}
+	o.Correct = "never"
+	plain := must(must(vgauss.Fit(t.Context(), data, o)).Summary(0.9))
+	if plain.Correction != nil || plain.LogEvidence != s.LogEvidence || plain.Coefficients[0].SD > 0.93*s.Coefficients[0].SD {
+		t.Errorf("uncorrected, the evidence is %v for %v, and the intercept %+v", plain.LogEvidence, s.LogEvidence, plain.Coefficients[0])
+	}
+}
+
+// With a flat prior, a Poisson rate has a gamma posterior, whose logarithm is skewed.
+func TestFewCountsGetASkewedInterval(t *testing.T) {
+	data := &table.Table{Columns: []table.Column{table.Numbers("y", []float64{0, 1, 0, 0, 2, 0, 0, 0})}}
+	exact := gridded{values: floats.Span(make([]float64, 2000), -8, 2)}
+	for _, b := range exact.values {
+		exact.weights = append(exact.weights, math.Exp(3*b-8*math.Exp(b)))
+	}
+	m := must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "y ~ 1", Likelihood: "poisson", Prior: "flat"}))
+	c := must(must(vgauss.Decode(fileOf(m))).Summary(0.9)).Coefficients[0]
+	exact.check(t, "log rate", c)
+	if c.Mean-c.Lower < 1.1*(c.Upper-c.Mean) {
+		t.Errorf("the interval of %+v is not skewed", c)
+	}
+
+	if _, err := m.Update(t.Context(), data, nil); !errors.Is(err, vgauss.ErrNeedPrevious) {
+		t.Errorf("an update without the earlier rows: %v", err)
+	}
+	floats.Mul(exact.weights, exact.weights)
+	exact.check(t, "updated", must(must(must(vgauss.Decode(fileOf(m))).Update(t.Context(), data, data)).Summary(0.9)).Coefficients[0])
+}
+
+// Where the Gaussian is good, sampling must find the same posterior. That tests the density under each likelihood and term.
+func TestSamplingAgreesWithAGoodGaussian(t *testing.T) {
+	cases := map[string]vgauss.Options{}
+	for likelihood, target := range targetOf {
+		if likelihood != "quantile" {
+			cases[likelihood] = vgauss.Options{Formula: target + " ~ a + b", Likelihood: likelihood}
+		}
+	}
+	for term, o := range pairTerms {
+		if o.Formula = "real ~ " + strings.ReplaceAll(o.Formula, "| kind", "| g"); o.Model == "" && term != "crossed" {
+			cases[term] = o
+		}
+	}
+	cases["sparse"] = vgauss.Options{Formula: "count ~ a + (1 | g:kind) + (1 | g)", Likelihood: "poisson"}
+	for name, o := range cases {
+		if testing.Short() && name != "sparse" {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			data := inGroups(51, 300, 25)
+			o.Correct = "never"
+			plain := must(vgauss.Fit(t.Context(), data, o))
+			o.Correct = "always"
+			sampled := must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), data, o)))))
+			got, want := summarize(sampled), summarize(plain)
+			if got.Correction == nil {
+				t.Fatal(got.Notes)
+			}
+			for i, c := range want.Coefficients {
+				near(t, c.Name, got.Coefficients[i].Mean, c.Mean, 0.25*c.SD)
+				near(t, c.Name+" sd", got.Coefficients[i].SD, c.SD, 0.12*c.SD)
+			}
+			for i, h := range want.Hyperparameters {
+				if h.Lower != nil {
+					near(t, h.Name, got.Hyperparameters[i].Value, h.Value, 0.1*(*h.Upper-*h.Lower))
+				}
+			}
+			rows := must(sampled.Predict(t.Context(), data.Slice(0, 20), 0.9)).Rows
+			for i, p := range must(plain.Predict(t.Context(), data.Slice(0, 20), 0.9)).Rows {
+				if p.LatentSD > 0 && name != "ordinal" { // whose corrected latent values allow for the cut points
+
+					near(t, "latent mean", rows[i].LatentMean, p.LatentMean, 0.2*p.LatentSD)
+					near(t, "latent sd", rows[i].LatentSD, p.LatentSD, 0.15*p.LatentSD)
+				}
+			}
+		})
+	}
+}
+
+func TestWhenAFitIsCorrected(t *testing.T) {
+	few, many := simulate(52, 16), simulate(52, 2000)
+	for _, c := range []struct {
+		data    *table.Table
+		options vgauss.Options
+		want    bool
+	}{
+		{few, vgauss.Options{}, true},
+		{many, vgauss.Options{}, false},
+		{few, vgauss.Options{Method: "laplace"}, false},
+		{few, vgauss.Options{Covariance: "full"}, false},
+		{few, vgauss.Options{Hyperparameters: "optimize"}, false},
+		{few, vgauss.Options{Method: "vb", Covariance: "diagonal", Prior: "laplace", Correct: "always"}, true},
+	} {
+		c.options.Formula = "class ~ a + b"
+		if s := summarize(must(vgauss.Fit(t.Context(), c.data, c.options))); (s.Correction != nil) != c.want {
+			t.Errorf("%d rows, %+v: the correction is %+v", c.data.Len(), c.options, s.Correction)
+		}
+	}
+}
+
+func TestACorrectionThatCannotBeAffordedSaysSo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fits many rows")
+	}
+	s := summarize(must(vgauss.Fit(t.Context(), binaryPairs(2, 60_000), vgauss.Options{Formula: "y ~ 1 + (1 | g)"})))
+	if s.Correction != nil || !strings.Contains(strings.Join(s.Notes, ""), "unreliable") {
+		t.Errorf("the correction is %+v, and the notes %q", s.Correction, s.Notes)
+	}
+}
+
+func TestSamplingShowsProgressAndStops(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := vgauss.Fit(ctx, binaryPairs(3, 100), vgauss.Options{Formula: "y ~ 1 + (1 | g)", Correct: "always", Progress: func(p vgauss.Progress) {
+		if p.Stage == "sampling" {
+			cancel()
+		}
+	}})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled while sampling: %v", err)
+	}
+}

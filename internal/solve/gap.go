@@ -1,0 +1,85 @@
+package solve
+
+import (
+	"context"
+	"encoding/gob"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/site"
+)
+
+// gap estimates KL(q ‖ p) from one pass, in which the sites see q with half its covariance. A Gaussian posterior would
+// give the same slope of zero there, and the same curvature. What they have become measures the third and fourth
+// derivatives of the log density: in whitened coordinates, a skewness γ changes a slope by γ/4 and a kurtosis κ a curvature
+// by κ/4. Edgeworth's expansion then gives Σ γ²/12 + κ²/48, in which all coordinates are taken to have the same κ.
+func (s *solver) gap(ctx context.Context, q *Posterior) (float64, error) {
+	const share = 0.5
+	m, ops, d := s.model, dense.On(ctx), float64(s.model.d)
+	variance, halved, prior := make([]float64, m.d), make([]float64, m.d), site.NewTerms(m.d)
+	q.Covariance.Diagonal(variance)
+	simd.Scale(halved, share, variance)
+	m.priors.apply(ops, site.Rule{}, site.Batch{Mean: q.Mean, Variance: halved}, prior)
+	slope, trace := prior.Slope, simd.Dot(prior.Curvature, variance)
+	if couplings := s.system.current().couplings; couplings != nil {
+		m.priors.addCouplings(slope, q.Mean)
+		trace += 2 * simd.Dot(couplings, m.priors.coupling)
+	}
+	covariance := newOutputCovariance(q.Covariance, m.outputs())
+	for _, t := range m.terms {
+		out, err := sumSlopes(ctx, t.source(ops), t.Site, q.Mean, covariance, share)
+		if err != nil {
+			return 0, err
+		}
+		simd.Add(slope, slope, out.slope)
+		trace += out.totals[totalTrace] / share
+	}
+	moved := make([]float64, m.d)
+	q.Covariance.Mul(moved, slope)
+	return 16*simd.Dot(slope, moved)/12 + 16*(trace-d)*(trace-d)/d/48, nil
+}
+
+// sumSlopes returns the sums of a site at N(mean, share·S), but for the Gram matrix.
+func sumSlopes(ctx context.Context, source rows.Source, s site.Site, mean []float64, covariance *outputCovariance, share float64) (sums, error) {
+	var pass rows.Pass = &sitePass{Layout: &noLayout{Share: share}, Site: s, Mean: mean, Covariance: covariance}
+	if site.Predictors(s) > 1 {
+		pass = &jointPass{Layout: &noLayout{Share: share}, Site: s, Mean: mean, Covariance: covariance}
+	}
+	reply, err := source.Sum(ctx, pass)
+	if err != nil {
+		return sums{}, err
+	}
+	return viewSums(reply, 0, len(mean)), nil
+}
+
+func init() { gob.Register(&noLayout{}) }
+
+// noLayout is the layout of a pass that sums no matrix. The rows get a share of their covariances.
+type noLayout struct{ Share float64 }
+
+func (*noLayout) planeSize() int { return 0 }
+
+func (l *noLayout) locate(h rows.Matrix, scratch *rows.Scratch) locatedRows {
+	if l.Share == 0 {
+		return (*sharedRows)(nil)
+	}
+	return &sharedRows{plainRows{h, scratch}, l.Share}
+}
+
+// sharedRows is nil for a share of zero.
+type sharedRows struct {
+	plainRows
+	share float64
+}
+
+func (*sharedRows) addGram(_, _ []float64) {}
+
+func (r *sharedRows) covariances(lines dense.Matrix, s *outputCovariance) {
+	if r == nil {
+		lines.Zero()
+		return
+	}
+	r.plainRows.covariances(lines, s)
+	lines.Scale(r.share)
+}
