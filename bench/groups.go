@@ -57,3 +57,16 @@ func (t *trial) crossedFile(n, first, second int) string {
 		return fmt.Appendf(line, "%d,%d,%.6g,%g", a, b, x, label(x+large[a]+small[b]/2, random))
 	})
 }
+
+func correction(t *trial) {
+	for _, c := range []struct{ job, file, formula, prior, model string }{
+		{"toenail: 1,908 rows in 294 groups", "toenail", "y ~ . + (1 | g)", "normal(scale=2.5)", "groups"},
+		{"2,000 pairs", "bin_pairs_2000", "y ~ . + (1 | g)", "normal(scale=2.5)", "groups"},
+		{"100 inputs under a Student-t prior", "wide_bin", "y ~ .", "student_t(df=2,scale=0.2393)", "wide"},
+	} {
+		file := t.public("mcmc/" + c.file + ".csv.gz")
+		ours := t.fit(file, "--formula", c.formula, "--prior", c.prior)
+		t.race(c.job, ours, t.ask(numpyro, c.model, file), "")
+		t.race(c.job, ours, t.ask(slower(rstanarm), "stan", file), "")
+	}
+}

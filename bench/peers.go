@@ -24,6 +24,8 @@ var (
 	torchEnvironment = environment{"peers-torch", strings.Fields("python=3.12 pytorch=*=cpu_generic* libblas=*=*openblas gpytorch scipy"), nil}
 	gpyEnvironment   = environment{"peers-gpy", strings.Fields("python=3.12 pip"), strings.Fields("GPy matplotlib")}
 	boostEnvironment = environment{"peers-gpboost", strings.Fields("python=3.12 pip"), strings.Fields("gpboost pandas")}
+	nutsEnvironment  = environment{"peers-nuts", strings.Fields("python=3.12 pip"), strings.Fields("numpyro pandas")}
+	stanEnvironment  = environment{"peers-stan", strings.Fields("r-base r-rstanarm r-jsonlite"), nil}
 	gpjaxEnvironment = environment{"peers-gpjax", strings.Fields("python=3.12 pip"), strings.Fields("gpjax")}
 
 	// GPflow needs NumPy 1, with which the latest TensorFlow crashes.
@@ -50,6 +52,8 @@ var (
 	gpy      = peer{name: "GPy", environment: gpyEnvironment, script: "peer_gpy.py"}
 	gpjax    = peer{name: "GPJax", environment: gpjaxEnvironment, script: "peer_gpjax.py"}
 	gpboost  = peer{name: "GPBoost", environment: boostEnvironment, script: "peer_gpboost.py"}
+	numpyro  = peer{name: "NumPyro", environment: nutsEnvironment, script: "peer_chains.py"}
+	rstanarm = peer{name: "rstanarm", environment: stanEnvironment, script: "peer_r.R"}
 	mgcv     = peer{name: "mgcv", environment: rEnvironment, script: "peer_r.R"}
 	glmer    = peer{name: "lme4's glmer", environment: rEnvironment, script: "peer_r.R"}
 

@@ -54,7 +54,9 @@ func coded(random *rand.Rand, row int, x []float64) {
 	}
 }
 
-func logisticNoise(random *rand.Rand) float64 { return math.Log(random.ExpFloat64() / random.ExpFloat64()) }
+func logisticNoise(random *rand.Rand) float64 {
+	return math.Log(random.ExpFloat64() / random.ExpFloat64())
+}
 
 func normal(random *rand.Rand, f float64, _ []float64) float64 { return f + random.NormFloat64() }
 

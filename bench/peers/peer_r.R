@@ -36,5 +36,24 @@ groups <- function(path, formula, settings) {
   report("lme4", time[["elapsed"]], methods[[settings]])
 }
 
+# Logistic regression by Stan, timed to 1,000 effective draws: with groups g and a normal prior, or else a Student-t one.
+stan <- function(path) {
+  suppressMessages(library(rstanarm))
+  data <- read.csv(path)
+  inputs <- setdiff(names(data), c("y", "g"))
+  data[inputs] <- lapply(data[inputs], function(x) (x - mean(x)) / if (length(unique(x)) > 2) sd(x) else 1)
+  cores <- as.integer(Sys.getenv("OMP_NUM_THREADS", "1"))
+  settings <- list(data = data, family = binomial, prior_intercept = normal(0, 10), chains = cores, cores = cores, warmup = 500, iter = 2000, refresh = 0, seed = 1)
+  fit <- if ("g" %in% names(data)) {
+    do.call(stan_glmer, c(list(reformulate(c(inputs, "(1 | g)"), "y"), prior = normal(0, 2.5), prior_covariance = decov(scale = 2.5)), settings))
+  } else {
+    do.call(stan_glm, c(list(reformulate(inputs, "y"), prior = student_t(2, 0, 0.2393)), settings))
+  }
+  effective <- summary(fit)[, "n_eff"]
+  effective <- min(effective[!grepl("^b\\[|mean_PPD|log-posterior", names(effective))])
+  times <- colMeans(rstan::get_elapsed_time(fit$stanfit))
+  report("rstanarm", times[[1]] + times[[2]] * 1000 / effective, sprintf("%.0f effective draws", effective))
+}
+
 arguments <- commandArgs(trailingOnly = TRUE)
-do.call(list(logistic = logistic, groups = groups)[[arguments[1]]], as.list(arguments[-1]))
+do.call(list(logistic = logistic, groups = groups, stan = stan)[[arguments[1]]], as.list(arguments[-1]))

@@ -66,7 +66,8 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 }
 
 func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o Options) (*posterior.Posterior, error) {
-	if o.Correct == Auto && (form != covar.Auto{} || o.Method != solve.Method{} || o.Optimize) {
+	// A quantile's likelihood is never the true one, and nor is its exact posterior.
+	if o.Correct == Auto && (form != covar.Auto{} || o.Method != solve.Method{} || o.Optimize || m.Likelihood.Traits().Quantile) {
 		o.Correct = Never
 	}
 	problem := solve.Problem{

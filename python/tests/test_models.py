@@ -193,7 +193,7 @@ def test_terms_of_a_formula(panel):
     assert list(model.edf_) == ["s(x)", "rw1(t)", "mrf(g)"]
     assert 4 < model.edf_["s(x)"] < 12
     assert model.score(panel, panel.y) > 0.9
-    with pytest.raises(ValueError, match='pair 1 of .*neighbours.* names the region "7"'):
+    with pytest.raises(ValueError, match=r'pair 1 of .*neighbours.* names the region "7"'):
         BayesianRegressor(formula=formula, neighbours=[(0, 7)]).fit(panel)
     with pytest.raises(ValueError, match="pairs of regions"):
         BayesianRegressor(formula=formula, neighbours=[0, 1]).fit(panel)
