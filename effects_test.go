@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/vgauss/vgauss"
@@ -61,8 +62,9 @@ func TestEffectsAgreeWithDrawsAtEveryRow(t *testing.T) {
 		train, data *table.Table
 		unlink      func(float64) float64
 	}{
-		"slopes":      {vgauss.Options{Formula: "real ~ a + b + kind + (1 + a || g)"}, grouped, grouped, nil},
+		"slopes":      {vgauss.Options{Formula: "real ~ a + b + kind + (1 + a | g)"}, grouped, grouped, nil},
 		"groups":      {vgauss.Options{Formula: "count ~ poly(a, 3) + b + (1 | kind)", Likelihood: "poisson"}, small, small, math.Exp},
+		"smooths":     {vgauss.Options{Formula: "class ~ s(a) + te(b, c)"}, small, small, chance},
 		"gp":          {of("real", vgauss.Options{Model: "gp"}), small, grouped.Slice(0, 700), nil},
 		"gp_logistic": {of("class", vgauss.Options{Model: "gp"}), small, small, chance},
 		"vdmgp":       {of("real", vgauss.Options{Model: "vdmgp", Inducing: 12}), small, small, nil},
@@ -211,4 +213,17 @@ func TestPopulationPredictionsNeedNoGroups(t *testing.T) {
 	allNear(t, "no groups", []float64{typical.LatentMean, typical.LatentSD}, []float64{want.Mean, want.SD}, 1e-9)
 	fresh, unseen := must(m.PredictGroups(t.Context(), row, 0.9, vgauss.NewGroups)).Rows[0], must(m.PredictRow(vgauss.Row{"a": 2, "kind": "?", "grade": 9}, 0.9))
 	allNear(t, "new groups", []float64{fresh.Mean, fresh.Upper}, []float64{unseen.Mean, unseen.Upper}, 1e-9)
+}
+
+func TestReplicatesAgreeWithTheScore(t *testing.T) {
+	const draws = 1000
+	train, test := simulate(38, 80), simulate(39, 10)
+	eachModel(t, func(t *testing.T, c modelCase) {
+		m := must(vgauss.Fit(t.Context(), train, c.options))
+		r, nlpd := must(m.Replicate(t.Context(), test, draws, 0)), 0.0
+		for i := range r.Observed {
+			nlpd -= (floats.LogSumExp(mat.Col(nil, i, r.LogLikelihood)) - math.Log(draws)) / 10
+		}
+		near(t, "nlpd", nlpd, must(m.Score(t.Context(), test, 0.9)).NLPD, 0.05)
+	})
 }

@@ -71,29 +71,32 @@ func TestPlainMisfitsAreFoundAndTheirRemediesWork(t *testing.T) {
 	last := 0.0
 	for name, c := range map[string]struct {
 		data        *table.Table
-		likelihood  string
+		options     vgauss.Options
 		kind, input string
 	}{
 		"a U in a weak input": {generate(1, 1000, 20, func(_ int, x []float64, random *rand.Rand) float64 {
 			return floats.Sum(x[:19]) + 0.3*x[19]*x[19] + random.NormFloat64()
-		}), "", "mean", "x20"},
+		}), vgauss.Options{Target: "y"}, "mean", "x20"},
 		"a chance that falls again in the tail": {generate(2, 6000, 2, func(_ int, x []float64, random *rand.Rand) float64 {
 			return coin(-1.5+x[1]+0.6*x[0]-2.5*max(x[0]-1.2, 0), random)
-		}), "", "mean", "x1"},
+		}), vgauss.Options{Target: "y"}, "mean", "x1"},
+		"a curve that needs more knots": {generate(6, 1000, 1, func(i int, x []float64, random *rand.Rand) float64 {
+			return math.Sin(7*x[0]) + random.NormFloat64()
+		}), vgauss.Options{Formula: "y ~ s(x1, k = 12)"}, "serial", "x1"},
 		"too many zeros": {generate(3, 600, 1, func(_ int, x []float64, random *rand.Rand) float64 {
 			return coin(2, random) * count(math.Exp(0.7+0.4*x[0]), random)
-		}), "poisson", "zeros", ""},
+		}), vgauss.Options{Target: "y", Likelihood: "poisson"}, "zeros", ""},
 		"a series": {generate(4, 200, 1, func(_ int, x []float64, random *rand.Rand) float64 {
 			last = 0.6*last + random.NormFloat64()
 			return x[0] + last
-		}), "", "serial", "t"},
+		}), vgauss.Options{Target: "y"}, "serial", "t"},
 		"a spread that grows": {generate(5, 500, 1, func(_ int, x []float64, random *rand.Rand) float64 {
 			return math.Exp(4 + 0.5*x[0] + 0.2*random.NormFloat64())
-		}), "", "spread", "x1"},
+		}), vgauss.Options{Target: "y"}, "spread", "x1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			o, ofKind := vgauss.Options{Target: "y", Likelihood: c.likelihood}, func(m vgauss.Misfit) bool { return m.Kind == c.kind }
+			o, ofKind := c.options, func(m vgauss.Misfit) bool { return m.Kind == c.kind }
 			misfits := assessed(t, o, c.data).Misfits
 			at := slices.IndexFunc(misfits, func(m vgauss.Misfit) bool { return ofKind(m) && m.Input == c.input })
 			if at < 0 {

@@ -85,6 +85,7 @@ func TestEveryKindOfModelGetsItsPictures(t *testing.T) {
 		"softmax":    {vgauss.Options{Likelihood: "softmax"}, steps(3), "predicted →"},
 		"groups":     {vgauss.Options{Formula: "y ~ x + z + (1 + x || g)"}, line, "g: slope of x: 40 groups"},
 		"transforms": {vgauss.Options{Formula: "y ~ log(x) + poly(z, 2) + g"}, line, "<h3>g</h3>"},
+		"smooths":    {vgauss.Options{Formula: "y ~ s(x) + ns(z, 3) + (1 + x | g)"}, line, "<h3>x</h3>"},
 		"gp":         {vgauss.Options{Model: "gp"}, line, `id="relevance"`},
 		"gp softmax": {vgauss.Options{Model: "gp", Likelihood: "softmax", Kernel: "se(lengthscale=2, amplitude=2)"}, steps(2), "predicted →"},
 		"vdmgp":      {vgauss.Options{Model: "vdmgp", MaxIterations: 20}, line, `id="directions"`},

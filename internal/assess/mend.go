@@ -1,116 +1,46 @@
 package assess
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/formula"
-	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
 
 // The functions here return a formula, flags for "fit", or both, under which a misfit should go away.
 
-// mendMean chooses, among some bases for a curve, the one whose score test gains most by BIC.
-func (s *inspector) mendMean(a axis, channel int) (text, flags string) {
+// mendMean adds a smooth of the input or, if there is one, lets it bend more.
+func (s *inspector) mendMean(a axis) (text, flags string) {
 	switch {
 	case a.levels != nil:
 		return "", ""
 	case s.Coefficients() == nil:
 		return "", s.otherKernel()
-	case a.feature || a.kind == table.Time:
+	case a.feature:
 		return "", "--model gp"
 	}
-	name, n := formula.Quote(a.name), float64(len(a.x))
-	best := math.Inf(-1)
-	for _, basis := range bases(a, name) {
-		var terms []string
-		columns := dense.New(2+len(basis), len(a.x))
-		simd.Fill(columns.Row(0), 1)
-		copy(columns.Row(1), a.x)
-		for j, term := range basis {
-			terms = append(terms, term.text)
-			for i, x := range a.x {
-				columns.Set(2+j, i, term.at(x))
-			}
-		}
-		if gain := -n*math.Log1p(-s.explained(a, channel, columns)) - float64(len(basis))*math.Log(n); gain > best {
-			best, text = gain, s.adding(terms)
-		}
+	name, values := formula.Quote(a.name), len(slices.Compact(slices.Clone(a.x)))
+	present := regexp.MustCompile(`\bs\(\s*` + regexp.QuoteMeta(name) + `\s*(,\s*k\s*=\s*(\d+)\s*)?\)`).FindStringSubmatch(s.formula)
+	switch {
+	case values <= 10: // too few for a smooth
+		return s.formula + " + factor(" + name + ")", ""
+	case present == nil:
+		return s.formula + " + s(" + name + ")", ""
 	}
-	return text, ""
-}
-
-type term struct {
-	text string
-	at   func(x float64) float64
-}
-
-// bases returns a quadratic, a cubic, a logarithm, and broken lines with knots at three and at seven quantiles.
-func bases(a axis, name string) [][]term {
-	centre := stat.Mean(a.x, nil)
-	power := func(p float64) term {
-		return term{fmt.Sprintf("I(%s^%g)", name, p), func(x float64) float64 { return math.Pow(x-centre, p) }}
+	size, _ := strconv.Atoi(cmp.Or(present[2], "10"))
+	if size >= min(values, 100) {
+		return "", "--model gp"
 	}
-	all := [][]term{{power(2)}, {power(2), power(3)}}
-	if a.x[0] > 0 && a.x[len(a.x)-1] > 3*a.x[0] { // over a shorter range it is a quadratic
-		all = append(all, []term{{"log(" + name + ")", math.Log}})
-	}
-	kinds := slices.Compact(slices.Clone(a.x))
-	for _, parts := range []int{4, 8} {
-		var knots []float64
-		for k := 1; k < parts; k++ {
-			// The quantiles are halfway between those of the rows and of the distinct values, of which one may be very common.
-			knots = append(knots, a.round(a.x[k*len(a.x)/parts]/2+kinds[k*len(kinds)/parts]/2))
-		}
-		var broken []term
-		for _, knot := range slices.Compact(knots) {
-			text := strings.Replace(fmt.Sprintf("abs(%s - %s)", name, formula.ShowNumber(knot)), " - -", " + ", 1)
-			broken = append(broken, term{text, func(x float64) float64 { return math.Abs(x - knot) }})
-		}
-		all = append(all, broken)
-	}
-	return all
-}
-
-// explained returns the share of the scores' variance that a regression on some columns removes, by Gram–Schmidt.
-func (s *inspector) explained(a axis, channel int, columns dense.Matrix) float64 {
-	values, information := make([]float64, len(a.rows)), make([]float64, len(a.rows))
-	for k, i := range a.rows {
-		values[k], information[k] = s.residuals[i].scores[channel].value, s.residuals[i].scores[channel].information
-	}
-	statistic := 0.0
-	for j := range columns.Rows {
-		c := columns.Row(j)
-		before := simd.Dot3(c, c, information)
-		for earlier := range j {
-			simd.Axpy(c, -simd.Dot3(c, columns.Row(earlier), information), columns.Row(earlier))
-		}
-		norm := simd.Dot3(c, c, information)
-		if !(norm > 1e-20*before) {
-			clear(c)
-			continue
-		}
-		simd.Scale(c, 1/math.Sqrt(norm), c)
-		statistic += math.Pow(simd.Dot(c, values), 2)
-	}
-	return min(statistic*stat.Mean(information, nil)/simd.Dot(values, values), 1-1e-9)
-}
-
-// adding returns the formula with those of the terms that it lacks.
-func (s *inspector) adding(terms []string) string {
-	terms = slices.DeleteFunc(terms, func(term string) bool { return strings.Contains(s.formula, term) })
-	if len(terms) == 0 {
-		return ""
-	}
-	return s.formula + " + " + strings.Join(terms, " + ")
+	return strings.Replace(s.formula, present[0], fmt.Sprintf("s(%s, k = %d)", name, min(3*size, values, 100)), 1), ""
 }
 
 func (s *inspector) otherKernel() string {
@@ -146,8 +76,12 @@ func WiderLikelihood(name string) string {
 	return map[string]string{"gaussian": "student_t", "poisson": "negative_binomial"}[name]
 }
 
-// mendSerial adds a rough process along the axis, which is an AR(1) that allows gaps.
+// mendSerial adds a rough process along the axis, which is an AR(1) that allows gaps. If the axis is neither a date
+// nor the order of the table, the cause is more likely a curve that bends faster than the bins.
 func (s *inspector) mendSerial(a axis) (text, flags string) {
+	if a.kind != table.Time && !slices.IsSorted(a.rows) {
+		return s.mendMean(a)
+	}
 	smooth := "se"
 	if s.Coefficients() != nil {
 		smooth = "linear"

@@ -143,17 +143,11 @@ func (a *axis) describe(kind string, bin []int) Misfit {
 
 // rounded labels a value to two digits of the width of the middle half of the axis.
 func (a *axis) rounded(value float64) string {
-	if a.kind == table.Number && a.levels == nil {
-		value = a.round(value)
+	if n := len(a.x); a.kind == table.Number && a.levels == nil {
+		width := cmp.Or(a.x[3*n/4]-a.x[n/4], a.x[n-1]-a.x[0], math.Abs(value), 1)
+		value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'f', max(1-int(math.Floor(math.Log10(width))), 0), 64), 64)
 	}
 	return a.label(value)
-}
-
-func (a *axis) round(value float64) float64 {
-	n := len(a.x)
-	width := cmp.Or(a.x[3*n/4]-a.x[n/4], a.x[n-1]-a.x[0], math.Abs(value), 1)
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'f', max(1-int(math.Floor(math.Log10(width))), 0), 64), 64)
-	return rounded
 }
 
 // mean is the score test for a shift in each bin.
@@ -194,7 +188,7 @@ func (s *inspector) mean(a axis) (worst found) {
 			observed, expected, weight = append(observed, c.Observed), append(expected, c.Predicted), append(weight, c.Weight*c.Trials)
 		}
 		worst.Observed, worst.Expected = stat.Mean(observed, weight), stat.Mean(expected, weight)
-		worst.Formula, worst.Flags = s.mendMean(a, k)
+		worst.Formula, worst.Flags = s.mendMean(a)
 	}
 	return worst
 }

@@ -8,9 +8,16 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from vgauss import BayesianClassifier, BayesianRegressor, GPClassifier, GPRegressor, VDMGPRegressor
+from vgauss import BayesianClassifier, BayesianRegressor, GPClassifier, GPRegressor, VDMGPClassifier, VDMGPRegressor
 
-ESTIMATORS = [BayesianRegressor(), BayesianClassifier(), GPRegressor(), GPClassifier(), VDMGPRegressor()]
+ESTIMATORS = [
+    BayesianRegressor(),
+    BayesianClassifier(),
+    GPRegressor(),
+    GPClassifier(),
+    VDMGPRegressor(),
+    VDMGPClassifier(),
+]
 
 
 def expected_failures(estimator):

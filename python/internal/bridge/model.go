@@ -91,9 +91,8 @@ func (r *request) summary(context.Context) (result, error) {
 	text := strings.ReplaceAll(report.Summary(s), "--json lists all", "as_dict() lists all")
 	for i, note := range s.Notes {
 		s.Notes[i] = inPython(note)
-		text += "note: " + report.Plain(s.Notes[i]) + "\n"
 	}
-	return result{value: map[string]any{"text": text, "fields": s}}, nil
+	return described(text, s, s.Notes), nil
 }
 
 // coefficients gives a linear model's intercepts or cut points, and the names of the rest. The

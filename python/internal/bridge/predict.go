@@ -30,7 +30,7 @@ func (r *request) unusable(findings formula.Findings) error {
 }
 
 func (r *request) predictions(ctx context.Context, level float64) (*vgauss.Predictions, error) {
-	p, err := r.model().Predict(ctx, r.table, level)
+	p, err := r.model().PredictGroups(ctx, r.table, level, r.Groups)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (r *request) mean(ctx context.Context) (result, error) {
 	m := r.model()
 	traits := m.Traits()
 	isLatent := traits.Link == site.IdentityLink && !m.WarpsTarget()
-	if isLatent && !r.Spread {
+	if isLatent && !r.Spread && r.ownGroups() {
 		means, findings, err := m.PredictLatent(ctx, r.table)
 		return columns(table.Numbers("mean", means)), cmp.Or(err, r.unusable(findings))
 	}
@@ -75,6 +75,9 @@ func (r *request) mean(ctx context.Context) (result, error) {
 
 // probabilities gives a column for each class.
 func (r *request) probabilities(ctx context.Context) (result, error) {
+	if !r.ownGroups() {
+		return r.populationProbabilities(ctx)
+	}
 	list, findings, err := r.model().PredictProbabilities(ctx, r.table)
 	return columns(list...), cmp.Or(err, r.unusable(findings))
 }

@@ -32,6 +32,9 @@ type request struct {
 	Goal                         vgauss.Goal
 	Path                         string
 
+	answers
+	search
+
 	table, previous *table.Table
 	buffers         [][]byte
 	send            remote.Transport
@@ -66,6 +69,18 @@ var operations = map[string]func(*request, context.Context) (result, error){
 	"score":         (*request).score,
 	"suggest":       (*request).suggest,
 	"sample":        (*request).sample,
+
+	"effects":    (*request).effects,
+	"contrasts":  (*request).contrasts,
+	"compare":    (*request).compare,
+	"report":     (*request).report,
+	"replicate":  (*request).replicate,
+	"covariance": (*request).covariance,
+	"suggest_in": (*request).suggestIn,
+	"optimizer":  (*request).optimizer,
+	"ask":        (*request).ask,
+	"tell":       (*request).tell,
+	"best":       (*request).best,
 }
 
 func (r *request) perform(ctx context.Context, content []byte) (_ result, err error) {

@@ -2,17 +2,32 @@
 
 from importlib import metadata
 
-from ._models import BayesianClassifier, BayesianRegressor, GPClassifier, GPRegressor, VDMGPRegressor, load
-from ._results import Suggestions, Summary
+from ._answers import compare
+from ._models import (
+    BayesianClassifier,
+    BayesianRegressor,
+    GPClassifier,
+    GPRegressor,
+    VDMGPClassifier,
+    VDMGPRegressor,
+    load,
+)
+from ._optimizer import Optimizer
+from ._results import Points, Report, Suggestions, Summary
 
 __all__ = [
     "BayesianClassifier",
     "BayesianRegressor",
     "GPClassifier",
     "GPRegressor",
+    "Optimizer",
+    "Points",
+    "Report",
     "Suggestions",
     "Summary",
+    "VDMGPClassifier",
     "VDMGPRegressor",
+    "compare",
     "load",
 ]
 __version__ = metadata.version(__name__)

@@ -18,6 +18,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from . import _table
+from ._answers import Answers, lenient
 from ._bridge import call
 from ._column import Reading, as_series, is_pandas, label
 from ._model import Floats, Model
@@ -50,7 +51,7 @@ def _listed(values: Any) -> list[str]:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Estimator(BaseEstimator):
+class Estimator(Answers, BaseEstimator):
     """The parameters are the flags of `vgauss fit`. None leaves one to its default."""
 
     _kind: ClassVar[str]
@@ -237,6 +238,13 @@ class Estimator(BaseEstimator):
     def _observations(self, X: Any, *arguments: Any, **arrays: Any) -> Table:
         return self._rows(X, self._observed(X, *arguments, **arrays), self._model.observed)
 
+    def _with_groups(self, groups: str, X: Any, offset: Any, exposure: Any = None) -> Self:
+        """The estimator as it predicts with a row's "known" group effects, those of a "new" group, or "none"."""
+        other: Self = (
+            self if groups == "known" else lenient(self, X, {"offset": offset, "exposure": exposure}, groups=groups)
+        )
+        return other
+
     def _map(self, function: Callable[[Table], Any], X: Any, offset: Any, exposure: Any) -> Any:
         """Apply a function from a table to an array with as many rows: now, or to a Dask collection's parts later."""
         more = _given(offset=offset, exposure=exposure)
@@ -258,15 +266,19 @@ class Estimator(BaseEstimator):
             raise ValueError("a model of ordered classes, or of more than two, gives no intervals")
         return values[:, [names.index("lower"), names.index("upper")]]
 
-    def predict_interval(self, X: Any, level: float = 0.95, *, offset: Any = None, exposure: Any = None) -> Floats:
+    def predict_interval(
+        self, X: Any, level: float = 0.95, *, groups: str = "known", offset: Any = None, exposure: Any = None
+    ) -> Floats:
         """The lower and upper limit, as two columns, of a new observation or of the probability of classes_[1]."""
+        self = self._with_groups(groups, X, offset, exposure)
         limits: Floats = self._map(functools.partial(self._interval, level=level), X, offset, exposure)
         return limits
 
     def predict_columns(
-        self, X: Any, level: float = 0.95, *, offset: Any = None, exposure: Any = None
+        self, X: Any, level: float = 0.95, *, groups: str = "known", offset: Any = None, exposure: Any = None
     ) -> dict[str, Floats]:
         """The columns of numbers that `vgauss predict` writes, by name."""
+        self = self._with_groups(groups, X, offset, exposure)
         records = self._map(functools.partial(self._records, level=level), X, offset, exposure)
         return {name: records[name] for name in records.dtype.names}
 

@@ -28,6 +28,8 @@ class Coefficients(NamedTuple):
 class Model:
     """The model that an operation makes. It never changes, and pickles as its file's bytes."""
 
+    groups = "known"  # whose effects predictions include
+
     def __init__(self, op: str, *contents: Bytes, **arguments: Any) -> None:
         self._handle: Handle | None = Handle()
         self._content = b""
@@ -69,7 +71,7 @@ class Model:
     def columns(self, op: str, **arguments: Any) -> tuple[list[str], Floats]:
         """The names of the columns that an operation gives, and the matrix that they make."""
         brief = op != "sample" and arguments["Table"]["Rows"] <= _BRIEF_ROWS
-        names, body = self.call(op, brief=brief, **arguments)
+        names, body = self.call(op, brief=brief, Groups=self.groups, **arguments)
         return names, body.view(np.float64).reshape(len(names), len(body) // 8 // max(len(names), 1)).T
 
     def updated(self, **arguments: Any) -> Model:

@@ -143,13 +143,7 @@ class GPClassifier(Classifier, Process):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class VDMGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Regressor):
-    """A Gaussian process on a few learned directions of many inputs, which transform gives.
-
-    The parameters are the flags of `vgauss fit --model vdmgp`, with the same values, such as `dimensions=10` or
-    `projection="diagonal"`. `model="spgp-dr"` learns the directions as a point estimate.
-    """
-
+class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     _kind = "vdmgp"
 
     model: str = "vdmgp"
@@ -172,9 +166,28 @@ class VDMGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Regresso
         return max(self._fitted().directions, 1)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
+class VDMGPRegressor(Regressor, Projection):
+    """A Gaussian process on a few learned directions of many inputs, which transform gives.
+
+    The parameters are the flags of `vgauss fit --model vdmgp`, with the same values, such as `dimensions=10` or
+    `projection="diagonal"`. `model="spgp-dr"` learns the directions as a point estimate.
+    """
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class VDMGPClassifier(Classifier, Projection):
+    """A classifier of two classes on a few learned directions of many inputs. Its parameters are VDMGPRegressor's."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
 def load(
     path: str | os.PathLike[str],
-) -> BayesianRegressor | BayesianClassifier | GPRegressor | GPClassifier | VDMGPRegressor:
+) -> BayesianRegressor | BayesianClassifier | GPRegressor | GPClassifier | VDMGPRegressor | VDMGPClassifier:
     """Open a model file, whether Python, Go or the command line wrote it, as a fitted estimator.
 
     The file does not hold the parameters of the fit: the estimator has the model's likelihood, and defaults.
@@ -184,4 +197,4 @@ def load(
         return (BayesianClassifier if model.classes else BayesianRegressor)(likelihood=model.likelihood)._restore(model)
     if model.kind == "gp":
         return (GPClassifier if model.classes else GPRegressor)(likelihood=model.likelihood)._restore(model)
-    return VDMGPRegressor(model=model.kind)._restore(model)
+    return (VDMGPClassifier if model.classes else VDMGPRegressor)(model=model.kind)._restore(model)

@@ -13,7 +13,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 
 from . import _score
 from ._column import is_pandas, label
-from ._estimator import Estimator, is_dask
+from ._estimator import Estimator, _given, is_dask
 from ._model import Floats, Model
 from ._table import Table
 
@@ -24,21 +24,51 @@ class Regressor(RegressorMixin, Estimator):
 
     @overload
     def predict(
-        self, X: Any, return_std: Literal[False] = False, *, offset: Any = None, exposure: Any = None
+        self,
+        X: Any,
+        return_std: Literal[False] = False,
+        return_cov: Literal[False] = False,
+        *,
+        groups: str = ...,
+        offset: Any = None,
+        exposure: Any = None,
     ) -> Floats: ...
 
     @overload
     def predict(
-        self, X: Any, return_std: Literal[True], *, offset: Any = None, exposure: Any = None
+        self,
+        X: Any,
+        return_std: bool = False,
+        return_cov: bool = False,
+        *,
+        groups: str = ...,
+        offset: Any = None,
+        exposure: Any = None,
     ) -> tuple[Floats, Floats]: ...
 
     def predict(
-        self, X: Any, return_std: bool = False, *, offset: Any = None, exposure: Any = None
+        self,
+        X: Any,
+        return_std: bool = False,
+        return_cov: bool = False,
+        *,
+        groups: str = "known",
+        offset: Any = None,
+        exposure: Any = None,
     ) -> Floats | tuple[Floats, Floats]:
-        """The mean of a new observation and, on request, its standard deviation, noise included.
+        """The mean of a new observation and, on request, its deviation or the rows' covariance, noise included.
 
-        Under the quantile likelihood they are those of the quantile.
+        Under the quantile likelihood they are those of the quantile. `groups` says whose group effects to include: the
+        row's "known" ones, those of a "new" group, or "none".
         """
+        if return_cov:
+            if return_std or groups != "known":
+                raise ValueError("return_cov goes with neither return_std nor groups")
+            table = self._rows(X, _given(offset=offset, exposure=exposure))
+            _, body = self._fitted().call("covariance", Table=table, Threads=self.threads)
+            moments = body.view(np.float64).reshape(-1, table["Rows"])
+            return moments[0], moments[1:]
+        self = self._with_groups(groups, X, offset, exposure)
         values: Floats = self._map(functools.partial(self._moments, spread=return_std), X, offset, exposure)
         return (values[:, 0], values[:, 1]) if return_std else values[:, 0]
 
@@ -71,13 +101,15 @@ class Classifier(ClassifierMixin, Estimator):
         self._order = np.argsort(self._labels)
         self.classes_ = self._labels[self._order]
 
-    def predict(self, X: Any, *, offset: Any = None) -> NDArray[Any]:
+    def predict(self, X: Any, *, groups: str = "known", offset: Any = None) -> NDArray[Any]:
         """The most probable class."""
+        self = self._with_groups(groups, X, offset)
         classes: NDArray[Any] = self._map(self._most_probable, X, offset, None)
         return classes
 
-    def predict_proba(self, X: Any, *, offset: Any = None) -> Floats:
+    def predict_proba(self, X: Any, *, groups: str = "known", offset: Any = None) -> Floats:
         """The probability of each of classes_, averaged over the posterior."""
+        self = self._with_groups(groups, X, offset)
         probabilities: Floats = self._map(self._probabilities, X, offset, None)
         return probabilities
 
