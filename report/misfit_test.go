@@ -80,7 +80,7 @@ func TestPlainMisfitsAreFoundAndTheirRemediesWork(t *testing.T) {
 		"a chance that falls again in the tail": {generate(2, 6000, 2, func(_ int, x []float64, random *rand.Rand) float64 {
 			return coin(-1.5+x[1]+0.6*x[0]-2.5*max(x[0]-1.2, 0), random)
 		}), vgauss.Options{Target: "y"}, "mean", "x1"},
-		"a curve that needs more knots": {generate(6, 1000, 1, func(i int, x []float64, random *rand.Rand) float64 {
+		"a curve that needs more knots": {generate(6, 1000, 1, func(_ int, x []float64, random *rand.Rand) float64 {
 			return math.Sin(7*x[0]) + random.NormFloat64()
 		}), vgauss.Options{Formula: "y ~ s(x1, k = 12)"}, "serial", "x1"},
 		"too many zeros": {generate(3, 600, 1, func(_ int, x []float64, random *rand.Rand) float64 {

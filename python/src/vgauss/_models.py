@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.multiclass import type_of_target
 
 from ._column import label
 from ._estimator import Estimator
@@ -183,6 +184,11 @@ class VDMGPClassifier(Classifier, Projection):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+    def _prepare(self, y: Any, options: dict[str, Any]) -> None:
+        super()._prepare(y, options)
+        if isinstance(y, np.ndarray) and type_of_target(y) == "multiclass":
+            raise ValueError("Only binary classification is supported: for more classes, use GPClassifier")
 
 
 def load(
