@@ -85,6 +85,9 @@ func (m *model) fit(ctx context.Context, options Options, integrate bool) (*Mixt
 	learns := len(s.parameters) > 0
 	tolerance, mode := cmp.Or(options.Tolerance, s.tolerance(learns)), hyper.Mode{Converged: true}
 	if learns {
+		if err = s.approach(ctx, max(tolerance, 1e-6)); err != nil {
+			return nil, err
+		}
 		if mode, err = s.learn(ctx, max(tolerance, 1e-6)); err != nil {
 			return nil, err
 		}
@@ -159,6 +162,9 @@ func (s *solver) integrate(ctx context.Context, mixture *Mixture, mode hyper.Mod
 		return nil
 	}
 	s.control, s.history = hyper.Control{}, nil
+	if err := s.expandAtMode(ctx, mode); err != nil {
+		return err
+	}
 	mode, err := hyper.Refresh(ctx, s, s.parameters, mode)
 	if err != nil {
 		return err

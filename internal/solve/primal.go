@@ -21,6 +21,8 @@ type primal struct {
 	squares []*squares // of the Gaussian terms
 	growth  growthWatch
 
+	expansion *expansion // unless nil, it stands in for passes over the rows
+
 	diagonalAt, couplingAt []int // in a packed matrix
 
 	accepted, tried *primalState
@@ -178,6 +180,9 @@ func (p *primal) atMode() bool { return p.model.method.Method == site.LaplaceMet
 
 // sum returns the sums of term i at s.
 func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
+	if p.expansion != nil {
+		return p.expansion.at(dense.On(ctx), p.layout, s), nil
+	}
 	likelihood, source := p.model.terms[i].Site, p.sources[i]
 	if outputs := p.model.outputs(); outputs > 1 {
 		pass := &jointPass{Layout: p.layout, Site: likelihood, Mean: s.mean, Covariance: newOutputCovariance(s.cov, outputs)}
