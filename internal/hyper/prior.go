@@ -112,9 +112,9 @@ func SiteReadouts(s site.Site, first int, targetScale float64) []Readout {
 func Noise(spread float64) Prior { return HalfStudent(weakDF, spread/2) }
 
 // NoiseBeside is the prior of the noise beside terms whose scales are learned. As the rows to spare run out, such a term
-// can take the place of the noise altogether, and the usual prior turns into [Noise].
+// can take the place of the noise altogether. The noise is then one more of those scales, and gets their prior.
 func NoiseBeside(unit, spareRows float64) Prior {
-	share, usual, vanishing := min(max(1-spareRows/3, 0), 1), noise(unit, spareRows), Noise(unit)
+	share, usual, vanishing := min(max(1-spareRows/3, 0), 1), noise(unit, spareRows), WeakScale(unit)
 	return func(x float64) (logDensity, slope float64) {
 		a, slopeA := usual(x)
 		b, slopeB := vanishing(x)
