@@ -350,3 +350,35 @@ func TestTermsNameWhatIsWrong(t *testing.T) {
 		}
 	}
 }
+
+// With nothing else in the model, a shape and the intercept add up to the prediction, and are independent.
+func TestShapesArePartsOfThePrediction(t *testing.T) {
+	data := panelOf(curveRows(15, 80, 0.3, func(m moment) float64 { return 40 + 3*math.Sin(5*m.t) }))
+	for _, formula := range []string{"s(t)", "rw1(t)", "gp(t)"} {
+		m := must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "y ~ " + formula, Likelihood: "gaussian(scale=0.3)"}))
+		shape, intercept := must(m.Shapes(t.Context()))[0], summarize(m).Coefficients[0]
+		at := &table.Table{Columns: []table.Column{table.Numbers("t", shape.Axes[0].Values)}}
+		for i, p := range must(m.Predict(t.Context(), at, 0.9)).Rows {
+			allNear(t, formula, []float64{intercept.Mean + shape.Mean[i], math.Hypot(intercept.SD, shape.SD[i])}, []float64{p.LatentMean, p.LatentSD}, 1e-4)
+		}
+	}
+}
+
+// A limit on iterations turns off the expansion of the sums, and so gives the plain fit to compare with.
+func TestManyRowsGetThePlainFitInFewerPasses(t *testing.T) {
+	moments := curveRows(16, 30_000, 1, func(m moment) float64 { return math.Sin(6*m.t) + m.z/2 - 1 })
+	for i := range moments {
+		moments[i].y = max(math.Copysign(1, moments[i].y), 0)
+	}
+	var steps [2]int
+	var got [2][]float64
+	for k, limit := range []int{0, 10_000} {
+		o := vgauss.Options{Formula: "y ~ s(t, k = 10) + s(z, k = 10)", MaxIterations: limit, Progress: func(vgauss.Progress) { steps[k]++ }}
+		m := must(vgauss.Fit(t.Context(), panelOf(moments), o))
+		got[k] = append(predicted(t, m, panelOf(moments[:20])), summarize(m).LogEvidence)
+	}
+	allNear(t, "prediction", got[0], got[1], 1e-3)
+	if 2*steps[0] > steps[1] {
+		t.Errorf("%d steps on the rows, and %d without the expansion", steps[0], steps[1])
+	}
+}

@@ -21,6 +21,7 @@ type Page struct {
 
 	classes   []string
 	traits    site.Traits
+	shapes    []vgauss.Shape
 	projected []table.Column // the sample's latent coordinates, if the model has any
 }
 
@@ -32,6 +33,9 @@ func NewPage(ctx context.Context, m *vgauss.Model, t *table.Table, level float64
 		return nil, err
 	}
 	if p.Assessment, err = m.Assess(ctx, t, level); err != nil {
+		return nil, err
+	}
+	if p.shapes, err = m.Shapes(ctx); err != nil {
 		return nil, err
 	}
 	if len(p.Summary.Directions) > 0 {
@@ -84,7 +88,7 @@ func (l *listing) add(texts ...string) {
 }
 
 func (p *Page) sections() []section {
-	all := []section{p.coefficients(), p.relevance(), p.directions(), p.effects(), p.groups(), p.predictions(), p.surprises(), p.details()}
+	all := []section{p.coefficients(), p.relevance(), p.directions(), p.effects(), p.smooths(), p.groups(), p.predictions(), p.surprises(), p.details()}
 	return slices.DeleteFunc(all, func(s section) bool { return len(s.Figures)+len(s.Tables) == 0 })
 }
 

@@ -170,7 +170,8 @@ func (d *design) validSmooth(s smoothTerm) bool {
 	}
 	kind, _ := smooth.Find(s.Term.Kind)
 	columns, _ := s.Term.Size()
-	return kind.IsPenalized() && (len(s.Means) == columns || s.Means == nil && !s.basis().Traits().Centred) &&
+	return kind.IsPenalized() && (len(s.Inputs) > 0 || s.Grouping != nil && within(*s.Grouping, len(d.Groupings)) && d.levels(&d.Groupings[*s.Grouping]) == columns) &&
+		(len(s.Means) == columns || s.Means == nil && !s.basis().Traits().Centred) &&
 		(s.By == nil || kind.Factor == smooth.Copies && within(*s.By, len(d.Variables)) && (d.copiedBy(&s) != nil || isNumber(*s.By) && s.ByScale > 0)) &&
 		(s.Grouping == nil && kind.Factor != smooth.Regions || s.Grouping != nil && kind.Factor > smooth.Copies && within(*s.Grouping, len(d.Groupings)) && len(d.Groupings[*s.Grouping].By) == 1)
 }
