@@ -121,3 +121,7 @@ func NoiseBeside(unit, spareRows float64) Prior {
 		return a + share*(b-a), slopeA + share*(slopeB-slopeA)
 	}
 }
+
+// NoiseOfSmooth is the prior of the noise about a smooth function of many inputs, which passes through few rows all too
+// easily. Below a fifth of the spread it falls as the cube of the noise, which a few precise rows still overrule.
+func NoiseOfSmooth(spread float64) Prior { return Product(Noise(spread), shoulder(spread/5, -1, 1)) }

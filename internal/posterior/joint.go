@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/vgauss/vgauss/internal/dense"
@@ -81,18 +82,34 @@ func (p *Posterior) LatentSampler(ctx context.Context, b *rows.Block, component 
 	}, err
 }
 
-// semidefiniteRoot returns a Cholesky factor of s, with as little added to the diagonal as rounding demands.
+// semidefiniteRoot returns a Cholesky factor of s, with as little added to the diagonal as rounding demands. Where s
+// is a small difference of large terms, and further from positive than that, its negative eigenvalues become zero.
 func semidefiniteRoot(ctx context.Context, s dense.Matrix) (dense.Matrix, error) {
-	largest, root := 1e-300, dense.New(s.Rows, s.Cols)
-	for i := range s.Rows {
-		largest = max(largest, s.At(i, i))
-	}
-	for share := 1e-10; share < 1 && ctx.Err() == nil; share *= 100 {
-		root.CopyFrom(s)
-		root.AddDiagonal(share * largest)
-		if dense.On(ctx).Cholesky(root) {
-			return root, nil
+	root := dense.New(s.Rows, s.Cols)
+	factorize := func() bool {
+		largest := 1e-300
+		for i := range s.Rows {
+			largest = max(largest, s.At(i, i))
 		}
+		for share := 1e-10; share < 1e-3 && ctx.Err() == nil; share *= 100 {
+			root.CopyFrom(s)
+			root.AddDiagonal(share * largest)
+			if dense.On(ctx).Cholesky(root) {
+				return true
+			}
+		}
+		return false
 	}
-	return root, cmp.Or(ctx.Err(), errors.New("the covariance of these rows cannot be factorised"))
+	if factorize() || ctx.Err() != nil {
+		return root, ctx.Err()
+	}
+	values, vectors, ok := dense.SymmetricEigen(s)
+	if ok {
+		simd.Clamp(values, values, 0, math.Inf(1))
+		dense.On(ctx).SyrkWeighted(1, vectors, values, 0, s)
+	}
+	if !ok || !factorize() {
+		return root, cmp.Or(ctx.Err(), errors.New("the covariance of these rows is not finite"))
+	}
+	return root, nil
 }

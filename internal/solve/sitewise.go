@@ -139,6 +139,9 @@ func (w *sitewise) tryFrom(ctx context.Context, at point, step float64) (float64
 
 func (w *sitewise) evaluate(ops dense.Ops, s *siteState) (float64, error) {
 	w.holdGaussians(s)
+	if w.model.method.Method == site.EP {
+		w.integrateExtra(s)
+	}
 	w.inStep = false
 	atMean, logVolume, ok := w.space.condition(ops, s)
 	if !ok {
@@ -150,6 +153,19 @@ func (w *sitewise) evaluate(ops dense.Ops, s *siteState) (float64, error) {
 	}
 	s.evidence += simd.Dot(s.precision, s.variance) / 2
 	return s.evidence, nil
+}
+
+// integrateExtra mends the sites of a start. EP holds each with the row's Extra integrated out, so that its precision
+// is below 1/Extra. One that is not is weakened to half of that.
+func (w *sitewise) integrateExtra(s *siteState) {
+	for t, b := range w.blocks {
+		for i, extra := range b.Extra {
+			if at := w.bounds[t] + i; s.precision[at]*extra >= 1 {
+				share := 1 / (2 * s.precision[at] * extra)
+				s.shift[at], s.precision[at] = share*s.shift[at], share*s.precision[at]
+			}
+		}
+	}
 }
 
 // applySites fills s.terms from the marginals and returns ΣI.

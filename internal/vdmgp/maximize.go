@@ -85,7 +85,7 @@ func (s *search) parameters(m *model, weight float64, e effort) []hyper.Paramete
 		Prior: hyper.HalfStudent(3, size), Information: float64(m.inducing.Rows),
 	})
 	for _, p := range hyper.OfSite(m.site, weight, 0, s.targetSpread) {
-		p.Prior = hyper.Noise(s.targetSpread) // every likelihood that is allowed learns a scale or nothing
+		p.Prior = hyper.NoiseOfSmooth(s.targetSpread) // every likelihood that is allowed learns a scale or nothing
 		list = append(list, p)
 	}
 	for i, v := range m.flatten() {

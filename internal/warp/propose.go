@@ -42,7 +42,7 @@ func Column(b *rows.Block, j int) []float64 {
 
 // steepest returns the most that Left may be for sorted values. A likelihood grows without limit as a pole nears the
 // least value, the faster the more values are equal to it. So the pole stays as far below that value as the next few
-// lie above it.
+// lie above it, and further if the values are so few that those may be close by chance.
 func steepest(sorted []float64) float64 {
 	n, ties := len(sorted), 1
 	for ties < n && sorted[ties] == sorted[0] {
@@ -51,7 +51,8 @@ func steepest(sorted []float64) float64 {
 	if ties == n {
 		return 0
 	}
-	return 1 / (sorted[min(ties+max(ties, n/30, 2), n)-1] - sorted[0])
+	gap := sorted[min(ties+max(ties, n/30, 2), n)-1] - sorted[0]
+	return 1 / max(gap, 10*(sorted[n-1]-sorted[0])/float64(n*n))
 }
 
 // Steepest returns the most that Left and Right may be for sorted values.

@@ -3,10 +3,12 @@ package process
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
 	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/kernel"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -45,7 +47,7 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 	if err != nil {
 		return nil, err
 	}
-	best, err := s.learn(starts[0].start)
+	best, err := s.learnFrom(starts[0].start)
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +127,19 @@ func (s *search) weight() float64 {
 }
 
 func (s *search) iterations(fallback int) int { return cmp.Or(s.MaxIterations, fallback) }
+
+// learnFrom is learn, from smaller amplitudes if rounding swamps the bound at the start. A row far out under a linear
+// kernel can do that.
+func (s *search) learnFrom(start setting) (best optimum, err error) {
+	for range 3 {
+		best, err = s.learn(start)
+		if !errors.Is(err, errStart) {
+			break
+		}
+		start = start.shift(kernel.Amplitude, 0.01)
+	}
+	return best, err
+}
 
 // learn maximises the bound on all rows.
 func (s *search) learn(start setting) (optimum, error) {

@@ -76,9 +76,11 @@ func TestLevelsShiftASharedCurve(t *testing.T) {
 
 func TestSeparatedClassesAreSaidAndLimited(t *testing.T) {
 	b := simulate(32, 150, 1, func(x []float64, _ float64) float64 { return max(math.Copysign(1, x[0]), 0) })
-	p := fitted(t, b, Options{Site: likelihood("logistic")})
-	if _, variance := predict(p, b.X); !noted(p.report, "separated") || slices.Max(variance) > 5e4 {
-		t.Errorf("variances up to %v: %+v", slices.Max(variance), p.report)
+	for _, optimize := range []bool{false, true} {
+		p := fitted(t, b, Options{Site: likelihood("logistic"), Kernel: "se", Control: hyper.Control{Optimize: optimize}})
+		if _, variance := predict(p, b.X); !noted(p.report, "separated") || slices.Max(variance) > 2e4 {
+			t.Errorf("variances up to %v: %+v", slices.Max(variance), p.report)
+		}
 	}
 }
 

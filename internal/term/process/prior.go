@@ -37,8 +37,10 @@ func (h setting) siteParameters(rows float64) []hyper.Parameter {
 	parameters := hyper.OfSite(h.site, rows, 0, h.spread)
 	for i := range parameters {
 		switch p, traits := &parameters[i], h.site.Traits(); {
+		case traits.Scaled && h.noisePrior != nil:
+			p.Prior = h.noisePrior
 		case traits.Scaled:
-			p.Prior = hyper.Noise(h.spread)
+			p.Prior = hyper.NoiseOfSmooth(h.spread)
 		case traits.Target == site.Ordered:
 			p.Role, p.Prior = hyper.Integrated, hyper.WeakScale(1)
 		}
@@ -140,19 +142,20 @@ func (p lengthscalePrior) addInformation(c dense.Matrix) {
 	}
 }
 
-// logNormaliser returns the logarithm of the integral of a parameter's prior, or 0 if it has none of its own.
+// logNormaliser returns the logarithm of the integral of a parameter's prior, or 0 if it has none of its own. The cells
+// are finest at the starting value, where a narrow prior is centred.
 func logNormaliser(p hyper.Parameter) float64 {
-	const halfWidth, cells = 15, 120
+	const finest, step, cells = 1e-4, 0.125, 104 // on each side; they reach out to about 20
 	if p.Prior == nil {
 		return 0
 	}
-	from, to := max(p.Lower, p.Value-halfWidth), min(p.Upper, p.Value+halfWidth)
-	step, total := (to-from)/cells, 0.0
-	for k := range cells {
-		logDensity, _ := p.Prior(from + (float64(k)+0.5)*step)
-		total += step * math.Exp(logDensity)
+	total := 1e-300
+	for k := -cells; k <= cells; k++ {
+		u := step * float64(k)
+		logDensity, _ := p.Prior(p.Value + finest*math.Sinh(u))
+		total += step * finest * math.Cosh(u) * math.Exp(logDensity)
 	}
-	return math.Log(max(total, 1e-300))
+	return math.Log(total)
 }
 
 // marginalEvidence approximates the evidence with the hyperparameters integrated out, by Laplace's method. Unlike the

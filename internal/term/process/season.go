@@ -40,17 +40,21 @@ func (a axis) customary() (seasons []season) {
 		add(0, a.day, 1, 7, daysInYear)
 	case a.regular:
 		add(-1.5, a.step, 4, 7, 12, 24)
+		add(-3, a.step, 48, 52, 7*24, 7*48, 365)
 	}
 	return seasons
 }
 
 // fromPeriodogram returns the periods that the residuals at times t suggest: the strongest peak, which may also be a
 // season's second or third harmonic. On a grid, a period that the peak cannot tell from a whole number of steps is
-// tried as that number too. Each pays for the search among the frequencies.
+// tried as that number too. Each pays for the search among the frequencies. A customary period ends the list.
 func (a axis) fromPeriodogram(t, residual []float64, rows int) (seasons []season) {
 	peak, cycles := a.peak(t, residual, rows)
-	for harmonic := 1.0; harmonic <= 3 && harmonic*peak*fewestCycles <= a.span()*1.01; harmonic++ {
-		found := season{period: harmonic * peak, logPrior: -1 - math.Log(cycles) - math.Log(harmonic)}
+	isCustomary := func(period float64) bool {
+		return slices.ContainsFunc(a.customary(), func(s season) bool { return a.isNear(period, s.period) })
+	}
+	for harmonic := 1.0; harmonic <= 3 && harmonic*peak*fewestCycles <= a.span()*1.01 && !isCustomary(harmonic*peak); harmonic++ {
+		found := season{period: harmonic * peak, logPrior: -2.5 - math.Log(cycles) - math.Log(harmonic)}
 		seasons = append(seasons, found)
 		if whole := math.Round(found.period/a.step) * a.step; a.regular && math.Abs(a.span()/whole-a.span()/found.period) < 0.3 {
 			seasons = append(seasons, season{whole, true, found.logPrior})

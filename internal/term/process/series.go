@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -63,49 +64,54 @@ func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
 	return list, err
 }
 
-// withAnotherSeason tries each period that from lacks at a guess of the other hyperparameters, and fits the likeliest.
-func (c *comparison) withAnotherSeason(from candidate, seasons []season) (best candidate, _ []season, err error) {
-	const fitted = 2
-	t, residual := detrended(c.on.data, c.time.column, c.time)
+// withAnotherSeason fits the likeliest customary periods that from lacks, and the likeliest that the periodogram
+// suggests, and returns the best.
+func (c *comparison) withAnotherSeason(from candidate, seasons []season) (best candidate, with []season, err error) {
+	data := *c.on.data
 	if len(seasons) > 0 || len(c.Units.Columns) > 1 { // α holds what the fit leaves, whitened
-		left := *c.on.data
-		left.Y, left.Offset = from.function.(*exact).alpha, nil
-		t, residual = detrended(&left, c.time.column, c.time)
+		data.Y, data.Offset = from.function.(*exact).alpha, nil
 	}
-	type trial struct {
-		seasons []season
-		start   setting
-		score   float64
+	t, residual := detrended(&data, c.time.column, c.time)
+	customary, err := c.likeliest(c.time.customary(), 2, from, seasons) // a multiple of the true one starts about as well
+	if err != nil {
+		return best, nil, err
 	}
-	var trials []trial
-	customary := c.time.customary()
-	for _, s := range slices.Concat(customary, c.time.fromPeriodogram(t, residual, c.rows())) {
-		near := func(other season) bool { return c.time.isNear(s.period, other.period) }
-		if slices.ContainsFunc(seasons, near) || !slices.Contains(customary, s) && slices.ContainsFunc(customary, near) {
-			continue
-		}
-		more := append(slices.Clip(seasons), s)
+	found, err := c.likeliest(c.time.fromPeriodogram(t, residual, c.rows()), 1, from, seasons)
+	if err != nil {
+		return best, nil, err
+	}
+	for _, s := range append(customary, found...) {
+		more, like := append(slices.Clip(seasons), s), from
+		like.logPrior += s.logPrior
 		start, _ := c.seriesStart(more, from.setting)
-		c.evaluations++
-		bound, err := c.on.solve(c.ctx, start)
-		if err != nil {
-			return best, nil, err
-		}
-		trials = append(trials, trial{more, start, bound + s.logPrior})
-	}
-	slices.SortStableFunc(trials, func(a, b trial) int { return int(math.Copysign(1, b.score-a.score)) })
-	for _, trial := range trials[:min(len(trials), fitted)] {
-		like := from
-		like.logPrior += trial.seasons[len(trial.seasons)-1].logPrior
-		rival, err := c.fit(trial.start, like)
+		rival, err := c.fit(start, like)
 		if err != nil {
 			return best, nil, err
 		}
 		if rival.logPosterior() > best.logPosterior() {
-			best, seasons = rival, trial.seasons
+			best, with = rival, more
 		}
 	}
-	return best, seasons, nil
+	return best, with, nil
+}
+
+// likeliest returns the few periods that give from, which has the seasons, the highest bound at its start.
+func (c *comparison) likeliest(periods []season, few int, from candidate, seasons []season) ([]season, error) {
+	periods = slices.DeleteFunc(periods, func(s season) bool {
+		return slices.ContainsFunc(seasons, func(other season) bool { return c.time.isNear(s.period, other.period) })
+	})
+	scores := map[season]float64{}
+	for _, s := range periods {
+		start, _ := c.seriesStart(append(slices.Clip(seasons), s), from.setting)
+		c.evaluations++
+		bound, err := c.on.solve(c.ctx, start)
+		if err != nil {
+			return nil, err
+		}
+		scores[s] = bound + s.logPrior
+	}
+	slices.SortStableFunc(periods, func(a, b season) int { return cmp.Compare(scores[b], scores[a]) })
+	return periods[:min(len(periods), few)], nil
 }
 
 // seriesText spells the series kernel.
@@ -131,15 +137,16 @@ func (p pilot) seriesText(seasons []season) string {
 	return text
 }
 
-// seriesStart returns the series kernel with its priors, or false if the grammar cannot name its inputs. Unless from is
-// empty it is the fit without the last season, which is then started with a share of what the rough parts had.
+// seriesStart returns the series kernel with its priors, or false if the grammar cannot name its inputs. From is the
+// fit without the last season, if there is one.
 func (p pilot) seriesStart(seasons []season, from setting) (setting, bool) {
 	k, err := kernel.Parse(p.seriesText(seasons), p.domain)
 	if err != nil || len(k.Root.Operands[lineTerm].Columns) != 1 {
 		return setting{}, false
 	}
 	h, terms, span := p.bare.withKernel(k), k.Root.Operands, p.time.span()
-	h.priors = map[int]hyper.Prior{}
+	// A level that wanders is as unforeseeable as noise, so here the noise may well be nil.
+	h.priors, h.noisePrior = map[int]hyper.Prior{}, hyper.Noise(h.spread)
 	lognormal := func(i int, median, sd float64) {
 		k.Parameters[i].Value, h.priors[i] = math.Log(median), hyper.Normal(math.Log(median), sd)
 	}
@@ -185,13 +192,16 @@ func (p pilot) seriesStart(seasons []season, from setting) (setting, bool) {
 	return h, true
 }
 
-// following returns h, a series with so many seasons, started from the fit without the last.
+// following returns h, a series with so many seasons, with its earlier seasons and its other inputs started from the fit
+// without the last. The trend starts afresh, since that fit may have bent it to follow the season.
 func (h setting) following(from setting, seasons int) setting {
-	added := h.kernel.Root.Operands[firstSeasonTerm+seasons-1]
-	first, last := added.Operands[0].Slots[0][0], added.Operands[1].Slots[2][0]
-	values := slices.Concat(from.kernel.Values()[:first], h.kernel.Values()[first:last+1], from.kernel.Values()[first:])
-	values[first] = min(values[first], math.Log(2*math.Sqrt(noiseVariance(from.site))+math.Exp(values[first])/4))
-	h.kernel, h.site, h.mean = h.kernel.With(values), from.site, from.mean
+	terms, values, before := h.kernel.Root.Operands, h.kernel.Values(), from.kernel.Values()
+	added := terms[firstSeasonTerm+seasons-1]
+	trend, first, last := terms[firstSeasonTerm].Operands[0].Slots[0][0], added.Operands[0].Slots[0][0], added.Operands[1].Slots[2][0]
+	copy(values[trend:first], before[trend:])
+	copy(values[last+1:], before[first:])
+	values[terms[levelTerm].Slots[0][0]] -= 1.5
+	h.kernel, h.site = h.kernel.With(values), from.site
 	return h
 }
 

@@ -18,13 +18,14 @@ type setting struct {
 	inducing dense.Matrix // empty in an exact fit
 
 	units
-	learned []int               // the kernel's parameters that move
-	priors  map[int]hyper.Prior // of those whose prior is not the default
+	learned    []int               // the kernel's parameters that move
+	priors     map[int]hyper.Prior // of those whose prior is not the default
+	noisePrior hyper.Prior         // unless it is the default
 }
 
 // withKernel returns h with kernel k, all of whose free parameters are learned under the default priors.
 func (h setting) withKernel(k *kernel.Kernel) setting {
-	h.kernel, h.learned, h.priors = k, k.Free(), nil
+	h.kernel, h.learned, h.priors, h.noisePrior = k, k.Free(), nil, nil
 	return h
 }
 

@@ -125,7 +125,7 @@ func (p pilot) handOver(best optimum, start setting) setting {
 	})
 	start.kernel, start.learned, start.priors, start.site = from.kernel, from.learned, from.priors, p.startScale(start.site, best)
 	if start.site.Traits().Scaled {
-		start.mean, start.units = from.mean, from.units
+		start.mean, start.units, start.noisePrior = from.mean, from.units, from.noisePrior
 	}
 	switch p.Site.Traits().Target {
 	case site.Binary:

@@ -28,7 +28,7 @@ func (a axis) isTime() bool { return a.day > 0 || a.regular }
 // findTime returns the column of dates, or else of regularly spaced numbers that seldom repeat within a level of the
 // categories, that has most distinct values. Failing that, it returns the only input, if that is a number.
 func findTime(sample *rows.Block, allRows int, units rows.Units) axis {
-	const fewestValues, mostEmpty = 4, 1.6
+	const fewestValues, mostEmpty = 3, 1.6
 	numbers := units.Numbers()
 	best, bestRank := axis{column: -1}, 0
 	for _, j := range numbers {
