@@ -42,6 +42,8 @@ func (t *trial) chase(job, file, likelihood, inducing string, peers ...peer) {
 	}
 	t.race("whole fit", ours, fastest, fmt.Sprintf("ends at %.2f against %.2f, after %d evaluations against %d",
 		ours.Objective, fastest.Objective, ours.Evaluations, fastest.Evaluations))
+	usual := t.fit(file, "--target", "y", "--model", "gp", "--likelihood", likelihood, "--inducing", inducing)
+	t.race("default fit", usual, sibling("the whole fit above", ours), "with priors, integration, warps and a choice of kernel")
 }
 
 func vdmgp(t *trial) {

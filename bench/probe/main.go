@@ -1,7 +1,7 @@
 // Command probe times, for the bench command, what the command line does not show. It fits the
 // column y of a file and prints one line of JSON.
 //
-//	probe trace FILE LIKELIHOOD INDUCING    a GP's bound against time
+//	probe trace FILE LIKELIHOOD INDUCING    a GP's bound against time, when it only maximises that bound
 //	probe serve FILE                        one prediction from a linear model
 package main
 

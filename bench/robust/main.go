@@ -53,7 +53,7 @@ type results struct {
 }
 
 func paper(likelihood, method string) vgauss.Options {
-	return vgauss.Options{Model: "gp", Kernel: "se + white", NoStandardize: true, Likelihood: likelihood, Method: method}
+	return vgauss.Options{Model: "gp", Kernel: "se + white", NoStandardize: true, Hyperparameters: "optimize", Likelihood: likelihood, Method: method}
 }
 
 func (r *results) addPartition(ctx context.Context, p partition) error {

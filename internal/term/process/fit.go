@@ -131,12 +131,18 @@ func (s *search) iterations(fallback int) int { return cmp.Or(s.MaxIterations, f
 // learnFrom is learn, from smaller amplitudes if rounding swamps the bound at the start. A row far out under a linear
 // kernel can do that.
 func (s *search) learnFrom(start setting) (best optimum, err error) {
-	for range 3 {
+	for range 4 {
 		best, err = s.learn(start)
 		if !errors.Is(err, errStart) {
 			break
 		}
-		start = start.shift(kernel.Amplitude, 0.01)
+		start.kernel = start.kernel.With(start.kernel.Values())
+		for _, i := range start.learned {
+			if p := &start.kernel.Parameters[i]; p.Role == kernel.Amplitude {
+				p.Value += math.Log(1e-4)
+				p.Lower = min(p.Lower, p.Value)
+			}
+		}
 	}
 	return best, err
 }

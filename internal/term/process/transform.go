@@ -100,13 +100,13 @@ func warpLogPrior(w *warp.Warp) (logPrior float64) {
 	return logPrior
 }
 
-// bestWarp searches the poles, one at a time, for the warp of the targets with the most evidence under the
+// bestWarp searches the poles, singly and together, for the warp of the targets with the most evidence under the
 // correlations of h, and returns its gain over the present one. With C = K + σ²I, and the mean and a common factor of
 // C at their best, the log evidence of warped targets z is −(n/2)·log(zᵀC⁻¹z − (1ᵀC⁻¹z)²/1ᵀC⁻¹1) + Σ log dz/dy.
 func (c comparison) bestWarp(h setting, targets *rows.Block) (best *warp.Warp, gain float64, err error) {
 	const steps, ratio = 12, 1.8
 	bound, err := c.on.solve(c.ctx, h)
-	if err != nil || math.IsInf(bound, -1) {
+	if err != nil || math.IsInf(bound, -1) || slices.Min(targets.Y) == slices.Max(targets.Y) {
 		return nil, 0, err
 	}
 	n, sorted := targets.Len(), slices.Sorted(slices.Values(c.sample.Y))
@@ -131,21 +131,23 @@ func (c comparison) bestWarp(h setting, targets *rows.Block) (best *warp.Warp, g
 		return values
 	}
 	var steepest, poles [2]float64
-	if steepest[0], steepest[1] = warp.Steepest(sorted); low == high {
-		return nil, 0, nil
-	}
-	if best = c.warps.Target; best != nil {
+	steepest[0], steepest[1] = warp.Steepest(sorted)
+	best = c.warps.Target
+	if best != nil {
 		poles = [2]float64{best.Left, best.Right}
 	}
 	// The first pole is let in free, since the kernel has yet to adapt to it.
 	logPrior := func(w *warp.Warp) float64 { return min(warpLogPrior(w)-poleLogPrior/2, 0) }
 	present := evidence([]*warp.Warp{best})[0] + logPrior(best)
-	for _, side := range []int{0, 1, 0} {
+	for _, sides := range [][]int{{0}, {1}, {0, 1}, {0}, {1}} {
 		var warps []*warp.Warp
 		for k := range steps + 1 {
 			trial := poles
-			if trial[side] = steepest[side] / math.Pow(ratio, float64(k)); k == steps {
-				trial[side] = 0
+			for _, side := range sides {
+				trial[side] = steepest[side] / math.Pow(ratio, float64(k))
+				if k == steps {
+					trial[side] = 0
+				}
 			}
 			if trial != [2]float64{} {
 				warps = append(warps, warp.New(targets.Y, low, high, trial[0], trial[1]))
