@@ -106,7 +106,7 @@ func (p *fitcGradientPass) Add(reply []float64, b *rows.Block, _ *rows.Scratch) 
 		dense.Serial.GemmLeft(1, dense.Lower(p.Rows.Inverse).T(), dh, 0, dk)
 		simd.Mul(dk.Data, dk.Data, r.kernel.values.Data)
 		simd.Fill(slope, 1)
-		r.pull(r.kernel, dk, slope, out, da, db)
+		r.addSlopes(r.kernel, dk, slope, out, da, db)
 		r.pullProjection(da, db, out)
 	})
 }

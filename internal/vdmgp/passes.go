@@ -149,8 +149,8 @@ func (p *gradientPass) Add(reply []float64, b *rows.Block, _ *rows.Scratch) {
 			simd.Scale(db.Data, -0.5, db.Data)
 		}
 		e.first.values.ScaleRows(f.Weights)
-		e.pull(e.first, e.first.values, q.nu, out, da, db)
-		e.pull(e.second, h, q.lambda, out, da, db)
+		e.addSlopes(e.first, e.first.values, q.nu, out, da, db)
+		e.addSlopes(e.second, h, q.lambda, out, da, db)
 		e.pullProjection(da, db, out)
 	})
 }

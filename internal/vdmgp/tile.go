@@ -151,8 +151,8 @@ func (g *geometry) slopes(reply []float64, free int) slopes {
 	}
 }
 
-// pull carries the gradient in log B, which is weight[i,n]·factor[n], to the centres, a and b.
-func (t *tile) pull(u bumps, weight dense.Matrix, factor []float64, out slopes, da, db dense.Matrix) {
+// addSlopes carries the gradient in log B, which is weight[i,n]·factor[n], to the centres, a and b.
+func (t *tile) addSlopes(u bumps, weight dense.Matrix, factor []float64, out slopes, da, db dense.Matrix) {
 	k := t.dimensions()
 	weight.T().ScaleRows(factor)
 	dense.Serial.Gemm(1, weight, band(u.features, 0, 2*k).T(), 1, out.centres)

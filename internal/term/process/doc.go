@@ -1,15 +1,17 @@
 // Package process fits Gaussian processes, exact or sparse, under any likelihood, with no starting
 // values to choose.
 //
-// A fit maximises a bound on the evidence over the hyperparameters: the kernel's, the
-// likelihood's, a constant mean and, if it is sparse, the inducing inputs. Four solvers give that
-// bound with its gradient:
+// The hyperparameters are the kernel's, the likelihood's and a constant mean; a sparse fit also
+// places its inducing inputs. Four solvers give a bound on the evidence with its gradient:
 //
 //	         Gaussian noise   any other site
 //	exact    regression       latent
 //	sparse   collapsed        variational
 //
-// The search starts on a few hundred rows, where trying several starts costs little, and carries
-// the best to larger and larger samples, so that few evaluations see all rows. The sparse solvers
-// touch the rows only through passes.
+// Each is a [hyper.Objective] (objective.go), under the priors of prior.go. A fit has four stages.
+// A pilot regression on a few hundred rows tries several starts (pilot.go). Kernels, seasons and warps
+// are compared on it (structure.go, series.go, transform.go). The best is carried to larger and
+// larger samples, so that few evaluations see all rows (fit.go, joint.go). And the posterior about
+// the mode becomes a mixture (integrate.go). The sparse solvers touch the rows only through passes,
+// and size.go says what each way costs.
 package process

@@ -16,12 +16,14 @@ func (s *search) hasSignal(best optimum) (bool, error) {
 	if !best.converged || !slices.ContainsFunc(best.kernel.Parameters, func(p kernel.Parameter) bool { return p.Role == kernel.Amplitude && !p.Fixed }) {
 		return true, nil
 	}
-	flat := best.withKernel(best.kernel).editKernel(func(p kernel.Parameter) float64 {
-		if p.Role == kernel.Amplitude {
-			return p.Lower
+	const nothing = -100 // the logarithm of an amplitude
+	values := best.kernel.Values()
+	for i, p := range best.kernel.Parameters {
+		if p.Role == kernel.Amplitude && !p.Fixed {
+			values[i] = nothing
 		}
-		return p.Typical
-	}).startedOn(s.Site, s.sample)
+	}
+	flat := best.withKernel(best.kernel.With(values)).startedOn(s.Site, s.sample)
 	// With no amplitude left, one inducing input is as good as all.
 	flat.inducing, flat.learned = rows.AsDense(s.sample.X).View(0, 0, 1, len(s.Units.Columns)), nil
 	constant, err := s.maximize(s.sparseSolver(s.source), flat, effort{stage: "noise alone", tolerance: 0.01, iterations: 50})
