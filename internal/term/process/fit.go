@@ -162,12 +162,7 @@ func (s *search) learn(start setting) (optimum, error) {
 		}
 		start = best.setting
 	}
-	on := s.solverFor(start)
-	best, err := s.maximize(on, start, e)
-	if err != nil {
-		return best, err
-	}
-	return s.restart(on, best, e)
+	return s.maximize(s.solverFor(start), start, e)
 }
 
 // exactEffort ends a search when what is left to gain is too little to change a prediction.

@@ -63,31 +63,3 @@ func withAllInputs(h setting) setting {
 	h.learned = h.kernel.Free()
 	return shortened(h)
 }
-
-// restart searches again if a very long length-scale should be short after all. The slope in log ℓ
-// vanishes out there, but that in 1/ℓ² does not, and its ratio to the curvature is a score test.
-// A prior leaves no length-scale so long.
-func (s *search) restart(on solver, best optimum, e effort) (optimum, error) {
-	const worthwhile = 0.5 // nats
-	for best.converged && s.Optimize {
-		values, wanted := best.kernel.Values(), false
-		for _, k := range best.lengthscales() {
-			i := best.learned[k]
-			p, slope, curvature := best.kernel.Parameters[i], best.mode.Gradient[k], best.mode.Information.At(k, k)
-			if curvature > 0 && slope < -curvature && slope*slope/(2*curvature) > worthwhile { // take a Newton step in 1/ℓ²
-				values[i], wanted = max(p.Value-math.Log1p(-2*slope/curvature)/2, min(p.Value, p.Typical)), true
-			}
-		}
-		if !wanted {
-			break
-		}
-		start, before := best.setting, best
-		start.kernel = start.kernel.With(values)
-		var err error
-		best, err = s.better(on, best, start, e)
-		if err != nil || !best.beats(before, worthwhile) {
-			return best, err
-		}
-	}
-	return best, nil
-}
