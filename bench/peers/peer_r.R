@@ -23,6 +23,15 @@ logistic <- function(path) {
   report("mgcv", time[["elapsed"]], "bam, Laplace's approximation")
 }
 
+# A logistic additive model, on discretised inputs.
+smooths <- function(path, formula) {
+  suppressMessages(library(mgcv))
+  data <- read.csv(path)
+  threads <- unique(c(1, as.integer(Sys.getenv("OMP_NUM_THREADS", "1"))))
+  times <- sapply(threads, function(n) system.time(bam(as.formula(formula), binomial, data, discrete = TRUE, nthreads = n))[["elapsed"]])
+  report("mgcv", min(times), "discrete bam")
+}
+
 # Logistic regression with group effects. nAGQ = 0 leaves the fixed effects out of
 # Laplace's approximation, which is rougher and much faster.
 groups <- function(path, formula, settings) {
@@ -56,4 +65,4 @@ stan <- function(path) {
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)
-do.call(list(logistic = logistic, groups = groups, stan = stan)[[arguments[1]]], as.list(arguments[-1]))
+do.call(list(logistic = logistic, groups = groups, smooths = smooths, stan = stan)[[arguments[1]]], as.list(arguments[-1]))
