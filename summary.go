@@ -56,12 +56,12 @@ type Summary struct {
 
 // Correction says how a posterior that is far from Gaussian was corrected.
 type Correction struct {
-	Method string `json:"method"` // "hmc"
+	Method string `json:"method"` // "hmc", or "variances" for those of a constrained covariance
 	Draws  int    `json:"draws"`
-	// EffectiveDraws is the least, and RHat the greatest, among the coefficients and the hyperparameters.
-	EffectiveDraws float64 `json:"effective_draws"`
-	RHat           float64 `json:"r_hat"`
-	Gradients      int     `json:"gradients"` // how often the density was evaluated
+	// Under "hmc", EffectiveDraws is the least, and RHat the greatest, among the coefficients and the hyperparameters.
+	EffectiveDraws float64 `json:"effective_draws,omitempty"`
+	RHat           float64 `json:"r_hat,omitempty"`
+	Gradients      int     `json:"gradients,omitempty"` // how often the density was evaluated
 }
 
 // Likelihood names a model's likelihood. Its parameters are among the hyperparameters.
@@ -129,6 +129,9 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 		Covariance: r.Covariance, Kernel: r.Kernel, Inducing: r.Inducing, Hyperparameters: m.hyperparameters(level),
 		Coefficients: []Coefficient{}, Level: level, Transformations: m.Transformations(),
 		Correction: (*Correction)(m.posterior.Correction), LOO: checks.LOO, Importance: checks.Importance,
+	}
+	if s.Correction == nil && r.Probes > 0 {
+		s.Correction = &Correction{Method: "variances", Draws: r.Probes}
 	}
 	for _, input := range r.Inputs {
 		s.Inputs = append(s.Inputs, Relevance(input))

@@ -154,7 +154,9 @@ func findingLines(s *vgauss.Summary) (lines [][2]string) {
 	} else {
 		line("log evidence", "about %.3f (not a bound)", s.LogEvidence)
 	}
-	if c := s.Correction; c != nil {
+	if c := s.Correction; c != nil && c.Method == "variances" {
+		line("correction", "of the variances, from %d draws", c.Draws)
+	} else if c != nil {
 		line("correction", "by Hamiltonian Monte Carlo: %d draws, at least %.0f effective, R-hat at most %.3f", c.Draws, c.EffectiveDraws, c.RHat)
 	}
 	if c := s.Importance; c != nil {

@@ -194,7 +194,7 @@ func (p *Page) outlierFinding() finding {
 func (p *Page) approximation() finding {
 	a := p.Assessment
 	switch c := a.Importance; {
-	case p.Summary.Correction != nil:
+	case p.Summary.Correction != nil && p.Summary.Correction.Method == "hmc":
 		return found(good, "The posterior was corrected by sampling.", "Hamiltonian Monte Carlo made at least %s effective draws, with R-hat at most %.3f.",
 			grouped(int(p.Summary.Correction.EffectiveDraws)), p.Summary.Correction.RHat)
 	case a.Exact:

@@ -65,14 +65,20 @@ func (s Size) RowSpace() cost.Estimate {
 
 // implicit is the cost of a matrix-free form with a panel of k columns, which holds so many further numbers.
 func (s Size) implicit(k, floats float64) cost.Estimate {
-	const products = 8 // with H or Hᵀ, in an evaluation
+	const products = 4 // with A, in an evaluation
+	n, d, _ := s.floats()
+	tiles := 1.5 * float64(s.NonZeros)
+	return cost.Estimate{Work: products * s.ProductWork(k), Bytes: 8 * (12*n + 24*d + tiles + floats)}
+}
+
+// ProductWork is that of an [Implicit] precision times a panel of k columns.
+func (s Size) ProductWork(k float64) float64 {
 	n, d, entries := s.floats()
 	work := entries * (cost.Entry + cost.Column*k)
 	if s.NonZeros == 0 {
 		work = entries * max(cost.Fetch, k)
 	}
-	tiles := 1.5 * float64(s.NonZeros)
-	return cost.Estimate{Work: products * (work + cost.Fetch*(n+2*d)*k), Bytes: 8 * (12*n + 24*d + tiles + floats)}
+	return 2 * (work + cost.Fetch*(n+2*d)*k)
 }
 
 // width returns k, or the number of coefficients if that is less.

@@ -102,7 +102,7 @@ func NewTable(mixture *posterior.Posterior) *Table {
 		if node.cutSpread.Rows > 0 {
 			spread = node.cutSpread
 		}
-		t.weights, t.nodes, t.cutSpreads = append(t.weights, c.Weight), append(t.nodes, node.q), append(t.cutSpreads, spread)
+		t.weights, t.nodes, t.cutSpreads = append(t.weights, c.Weight), append(t.nodes, node.q.Widened(p.q.Missed)), append(t.cutSpreads, spread)
 		t.stretches = append(t.stretches, node.stretch)
 	}
 	add := func(from, to int) {

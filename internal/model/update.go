@@ -105,6 +105,7 @@ func (m *model) refit(ctx context.Context, p *Conditional, places []int32, more 
 	if m.form == nil || len(places) < m.Columns {
 		options.Form, options.IndependentClasses = earlier.Form(m.Columns)
 	}
+	options.Check = earlier.Missed != nil
 	options.Start = m.startFrom(ctx, p, places, more)
 	return solve.Fit(ctx, m.held(rows.Join(more.Previous, more.Added), earlier), options)
 }

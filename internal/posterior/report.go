@@ -10,6 +10,7 @@ type Report struct {
 	Converged       bool             `json:"converged"`
 	Evaluations     int              `json:"evaluations"`
 	Covariance      string           `json:"covariance,omitempty"` // a linear model's form, as its flag spells it
+	Probes          int              `json:"probes,omitempty"`     // the draws that corrected a constrained form's variances
 	Kernel          string           `json:"kernel,omitempty"`
 	Inducing        int              `json:"inducing,omitempty"`
 	Hyperparameters []Hyperparameter `json:"hyperparameters"`  // at the mode; all but the likelihood's, which its site holds

@@ -48,7 +48,9 @@ func (m *model) chooseSystem(ctx context.Context, options *Options) (system, err
 	case m.method.Lanczos > 0 && !local:
 		return nil, spec.Errorf("method %v needs the rows in this process", m.method)
 	case !isFull && local && (!size.PrefersDense(options.Form) || options.matrixFree):
-		return newMatrixFree(ops, m, options.Form), nil
+		free := newMatrixFree(ops, m, options.Form)
+		free.productWork = size.ProductWork(covar.Probes)
+		return free, nil
 	}
 	return newPrimal(ops, m, &denseLayout{Columns: m.d, Outputs: 1, form: options.Form}), nil
 }

@@ -92,12 +92,7 @@ func (m *model) fit(ctx context.Context, options Options, integrate bool) (*Mixt
 			return nil, err
 		}
 	}
-	if free, ok := s.system.(*matrixFree); ok && m.method.Lanczos > 0 {
-		if err := free.alternate(ctx, s.iteration, tolerance); err != nil {
-			return nil, err
-		}
-	}
-	p, err := s.posterior(ctx, tolerance)
+	p, mode, err := s.finish(ctx, mode, tolerance)
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +107,26 @@ func (m *model) fit(ctx context.Context, options Options, integrate bool) (*Mixt
 		err = s.integrate(ctx, mixture, mode)
 	}
 	return mixture, cmp.Or(err, ctx.Err())
+}
+
+// finish returns the posterior once the hyperparameters are learned. Allowing for a constrained form may move them.
+func (s *solver) finish(ctx context.Context, mode hyper.Mode, tolerance float64) (p *Posterior, _ hyper.Mode, err error) {
+	var left *missed
+	switch free, isFree := s.system.(*matrixFree); {
+	case isFree && s.model.method.Lanczos > 0:
+		err = free.alternate(ctx, s.iteration, tolerance)
+	case isFree && s.options.Check && !free.form.Traits().Exact(s.model.d):
+		if err = s.solve(ctx, tolerance); err == nil && s.converged {
+			left, mode, err = s.correctVariances(ctx, free, mode, tolerance)
+		}
+	}
+	if err == nil {
+		p, err = s.posterior(ctx, tolerance)
+	}
+	if err == nil && left != nil {
+		p.Missed, p.Report.Probes = left.variance, left.draws
+	}
+	return p, mode, err
 }
 
 func newSolver(ctx context.Context, m *model, options Options) (*solver, error) {

@@ -24,6 +24,8 @@ type matrixFree struct {
 	space     covar.Workspace
 	growth    growthWatch
 
+	productWork float64 // of A times a panel of probes
+
 	cov, triedCov *covar.Structured
 	slope         []float64 // ∂B/∂m at the accepted state
 	ahead         *advance  // a full step from the accepted state, not yet evaluated

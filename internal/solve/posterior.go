@@ -22,6 +22,8 @@ type Posterior struct {
 	Covariance covar.Covariance
 	// Exact says that the covariance is the inverse of the precision, not a constrained stand-in.
 	Exact bool
+	// Missed is nil, or the variance that a constrained covariance leaves out of each coefficient.
+	Missed []float64
 
 	Site   site.Site
 	Terms  []site.Site
@@ -58,6 +60,16 @@ func (p *Posterior) Refit(problem Problem, learn bool) Problem {
 		}
 	}
 	return problem
+}
+
+// Widened returns the posterior with more variance for each coefficient, if its covariance is constrained. That serves
+// single coefficients, but not predictions: much of it would cancel in the sum over a row.
+func (p *Posterior) Widened(more []float64) *Posterior {
+	s, isConstrained := p.Covariance.(*covar.Structured)
+	if more == nil || !isConstrained {
+		return p
+	}
+	return &Posterior{Mean: p.Mean, Covariance: s.Widened(more), Site: p.Site}
 }
 
 // Factor returns the posterior as the Gaussian factor of a later problem.
@@ -126,6 +138,9 @@ func (p *Posterior) Store(b *modelfile.Bundle) {
 	b.PutValue("fit", stored)
 	b.PutFloats("mean", p.Mean)
 	p.Covariance.Store(b.Sub("covariance"))
+	if p.Missed != nil {
+		b.PutFloats("missed", p.Missed)
+	}
 }
 
 // Restore reads what Store wrote.
@@ -134,6 +149,9 @@ func Restore(b *modelfile.Bundle) (*Posterior, error) {
 	b.Value("fit", &stored)
 	p := &Posterior{Mean: b.Floats("mean", modelfile.Any), Exact: stored.Exact, Theta: stored.Theta, Site: stored.Site.Site, Report: stored.Report}
 	p.Covariance = covar.Restore(b.Sub("covariance"), len(p.Mean))
+	if b.Has("missed") {
+		p.Missed = b.Floats("missed", len(p.Mean))
+	}
 	var err error
 	p.Method, err = ParseMethod(p.Report.Method)
 	b.Require(err == nil, "%v", err)

@@ -83,7 +83,7 @@ type Options struct {
 	// too far, the form is a chevron on so many Leading columns, unless that is 0.
 	Factors bool
 	Leading int
-	// Check has [Integrate] estimate the gap. The method must be G-KL.
+	// Check has the fit estimate its gap or, under a chevron or a diagonal, the variances that it misses. The method must be G-KL.
 	Check bool
 	hyper.Control
 
