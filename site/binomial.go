@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// binaryLink is a binomial likelihood's link, symmetric about f = 0.
+// binaryLink is a binomial likelihood's link.
 type binaryLink interface {
 	chance(f float64) float64
 	inverse(chance float64) float64
@@ -15,6 +15,20 @@ type binaryLink interface {
 	meanChance(m, v float64) float64
 	// meanChances is the same for at most chunk rows.
 	meanChances(dst, mean, variance []float64, w *workspace)
+}
+
+// chances is the part of a binaryLink that its mirror has.
+type chances interface {
+	chance(f float64) float64
+	meanChance(m, v float64) float64
+}
+
+// mirror returns the link whose chance of success at −f is l's chance of failure at f.
+func mirror(l binaryLink) chances {
+	if _, isSkewed := l.(cloglog); isSkewed {
+		return loglog{}
+	}
+	return l
 }
 
 // Chances sets dst[i] to the chance of success in one trial of a Binary target, when f is
@@ -30,14 +44,17 @@ func Chances(dst []float64, s Site, mean, variance []float64) {
 }
 
 func binomialMoments(l binaryLink, trials, m, v float64) (mean, variance float64) {
-	p, q := l.meanChance(m, v), l.meanChance(-m, v)
+	p, q := l.meanChance(m, v), mirror(l).meanChance(-m, v)
 	variance = trials * p * q
 	if trials > 1 {
-		rarer := min(p, q)
+		rarer, side := p, chances(l)
+		if q < p {
+			rarer, side, m = q, mirror(l), -m
+		}
 		variance += trials * (trials - 1) * average(func(f float64) float64 {
-			d := l.chance(f) - rarer
+			d := side.chance(f) - rarer
 			return d * d
-		}, -math.Abs(m), v, feature{0, 1})
+		}, m, v, feature{0, 1})
 	}
 	return trials * p, variance
 }
@@ -50,14 +67,14 @@ func binomialCDF(l binaryLink, y, trials, m, v float64) float64 {
 	case y >= trials:
 		return 1
 	case trials == 1:
-		return l.meanChance(-m, v)
+		return mirror(l).meanChance(-m, v)
 	}
 	// At most y successes means that the (y+1)th smallest uniform is above the chance.
 	a, b := y+1, trials-y
 	p := a / (a + b)
 	sd := math.Sqrt(p * (1 - p) / (a + b + 1))
 	bend := feature{l.inverse(p), (l.inverse(p+sd/2) - l.inverse(p-sd/2))}
-	return average(func(f float64) float64 { return betaCDF(b, a, l.chance(-f)) }, m, v, bend)
+	return average(func(f float64) float64 { return betaCDF(b, a, mirror(l).chance(-f)) }, m, v, bend)
 }
 
 // binomialGuess is near the p quantile of the number of successes.
@@ -65,7 +82,7 @@ func binomialGuess(l binaryLink, p, trials, m, v float64) float64 {
 	mean := trials * l.chance(m)
 	z := normalQuantile(p)
 	latent := trials*l.chance(m+z*math.Sqrt(v)) - mean
-	return min(mean+math.Copysign(math.Sqrt(latent*latent+z*z*mean*l.chance(-m)), z), trials)
+	return min(mean+math.Copysign(math.Sqrt(latent*latent+z*z*mean*mirror(l).chance(-m)), z), trials)
 }
 
 func drawBinomial(rng *rand.Rand, trials, chance float64) float64 {

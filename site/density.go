@@ -14,9 +14,9 @@ type density interface {
 // observation is a prepared y. Its log φ bends most near f = centre, and is
 // analytic within about width of there: quadrature places its nodes by both.
 type observation struct {
-	y, trials     float64
-	centre, width float64
-	constant      float64 // for the density's own use
+	y, trials              float64
+	centre, width          float64
+	constant, spread, logY float64 // for the density's own use
 }
 
 // smooth is a density with two continuous derivatives.

@@ -40,13 +40,14 @@ type record struct {
 	Name       string      `json:"name"`
 	Classes    int         `json:"classes,omitempty"`
 	Parameters []Parameter `json:"parameters,omitempty"`
+	Censored   bool        `json:"censored,omitempty"`
 }
 
 func (m *member) MarshalJSON() ([]byte, error) {
 	if familyNamed(m.Name()) == nil {
 		return nil, ErrCustom
 	}
-	return json.Marshal(record{m.Name(), m.classes, m.parameters})
+	return json.Marshal(record{m.Name(), m.classes, m.parameters, m.censored})
 }
 
 func (m *member) UnmarshalJSON(data []byte) error {
@@ -63,6 +64,10 @@ func (m *member) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("site %s: %w", r.Name, err)
 	}
 	*m = *f.member(parameters, r.Classes)
+	if n, _ := noiseOf(m.density); r.Censored && n == nil {
+		return fmt.Errorf("site %s cannot be censored", r.Name)
+	}
+	m.censored = r.Censored
 	return nil
 }
 
@@ -82,6 +87,9 @@ func (r record) parametersOf(f *family) ([]Parameter, error) {
 			return nil, fmt.Errorf("parameter %q, want %q", stored.Name, p.Name)
 		}
 		p.assign(stored)
+		if p.Varies = stored.Varies; p.Varies && (p.Learned || !slices.Contains(PredictorNames(), p.Name)) {
+			return nil, fmt.Errorf("%s cannot have a predictor", p.Name)
+		}
 		if err := p.check(); err != nil {
 			return nil, err
 		}

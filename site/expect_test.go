@@ -28,7 +28,7 @@ func TestLogDensityMatchesReference(t *testing.T) {
 
 func (e example) bruteExpect(y, m, s float64) (want expectation) {
 	base, span := e.site.LogDensity(y, e.trials, m), 10.0
-	if e.site.Traits().Link == LogLink {
+	if e.overflows() {
 		span += min(math.Ceil(s), 10)
 	}
 	bruteForce(span, e.sharp(y, m, s), func(z, w float64) {
@@ -43,7 +43,7 @@ func TestExpectMatchesBruteForce(t *testing.T) {
 	deviations := []float64{0.014, 0.06, 0.144, 0.3, 0.447, 0.565, 0.57, 0.8, 0.999, 1.09, 1.4, 2.5, 6, 20, 300, 1e3, 1e5}
 	eachExample(t, func(t *testing.T, e example) {
 		for _, s := range deviations {
-			if name := e.site.Name(); s > 6 && (name == "poisson" || name == "gamma") {
+			if s > 6 && e.overflows() {
 				break // exp(s²/2) is out of brute force's reach
 			}
 			for i, m := range []float64{-9, -1.3, 0.05, 0.7, 4, 0.8 * s, -3 * s, 13 * s} {
@@ -240,8 +240,7 @@ func TestExtremeRowsGiveNoNaN(t *testing.T) {
 		for _, m := range []float64{-1e9, -800, 0, 800, 1e9} {
 			for _, v := range []float64{0, 1e-40, 1, 1e6, 1e20} {
 				got := e.apply(Rule{}, e.ys[0], m, v)
-				overflows := e.site.Name() == "poisson" || e.site.Name() == "gamma"
-				if sum := got.value + got.slope + got.curvature; math.IsNaN(got.value) || !overflows && sum-sum != 0 {
+				if sum := got.value + got.slope + got.curvature; math.IsNaN(got.value) || !e.overflows() && sum-sum != 0 {
 					t.Errorf("m=%v v=%v: %v", m, v, got)
 				}
 				if e.site.Traits().LogConcave && got.curvature < 0 {

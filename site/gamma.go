@@ -38,8 +38,17 @@ type gamma struct {
 }
 
 func newGamma(shape float64) *gamma {
-	return &gamma{shape: shape, saturated: math.Log(shape)/2 - logRoot2Pi - stirlingError(shape)}
+	g := new(gamma)
+	g.setShape(shape)
+	return g
 }
+
+func (g *gamma) setShape(shape float64) {
+	g.shape, g.saturated = shape, math.Log(shape)/2-logRoot2Pi-stirlingError(shape)
+}
+
+// saturatedSlope is the derivative of saturated in the log shape.
+func (g *gamma) saturatedSlope() float64 { return 0.5 - g.shape*stirlingSlope(g.shape) }
 
 func (g *gamma) observe(y, _ float64) observation {
 	logY := math.Log(y)
@@ -76,7 +85,7 @@ func (g *gamma) expect(b Batch, out Terms, _ *workspace) {
 func (g *gamma) addGradient(b Batch, out Terms, w *workspace) {
 	logY := w.column(0, len(b.Mean))
 	simd.Log(logY, b.Y)
-	each := 0.5 - g.shape*stirlingSlope(g.shape) - g.saturated
+	each := g.saturatedSlope() - g.saturated
 	for i, value := range out.Value {
 		out.Gradient[0] += value + at(b.Weight, i, 1)*(each+logY[i])
 	}

@@ -13,16 +13,17 @@ var gaussianFamily = &family{
 	name:       "gaussian",
 	traits:     Traits{Link: IdentityLink, Scaled: true, LogConcave: true, Quadratic: true},
 	parameters: []Parameter{scaleParameter},
-	density: func(p []Parameter) density {
-		scale := p[0].Value
-		return &gaussian{locationScale{scale: scale, constant: -math.Log(scale) - logRoot2Pi}, 1 / (scale * scale)}
-	},
-	start: startScale(0.5),
+	density:    func(p []Parameter) density { return newGaussian(p[0].Value) },
+	start:      startScale(0.5),
 }
 
 type gaussian struct {
 	locationScale
 	precision float64
+}
+
+func newGaussian(scale float64) *gaussian {
+	return &gaussian{locationScale{scale: scale, constant: -math.Log(scale) - logRoot2Pi}, 1 / (scale * scale)}
 }
 
 func (g *gaussian) log(o observation, f float64) float64 { return g.localBound(o, f, 0).value }

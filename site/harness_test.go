@@ -3,6 +3,7 @@ package site
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/integrate/quad"
@@ -74,23 +75,37 @@ func kinkedAndStepped(f float64) float64 {
 
 // examples must have an entry for every family.
 var examples = map[string]example{
-	"gaussian":                {Gaussian(0.3), []float64{0.4}, 1, func(y, f float64) float64 { return distuv.Normal{Mu: f, Sigma: 0.3}.LogProb(y) }, "glve"},
-	"logistic":                {Logistic(), []float64{0, 1}, 1, binomialReference(1, sigmoid), "glve"},
-	"logistic trials":         {Logistic(), []float64{0, 7, 30}, 30, binomialReference(30, sigmoid), "glve"},
-	"probit":                  {Probit(), []float64{0, 1}, 1, binomialReference(1, normalCDF), "gle"},
-	"probit trials":           {Probit(), []float64{0, 7}, 30, binomialReference(30, normalCDF), "gle"},
-	"student_t":               {StudentT(4, 0.1), []float64{0.4}, 1, studentReference(4, 0.1), "glve"},
-	"student_t light":         {StudentT(300, 2), []float64{0.4}, 1, studentReference(300, 2), "glve"},
-	"cauchy":                  {Cauchy(0.7), []float64{-1}, 1, studentReference(1, 0.7), "glve"},
-	"laplace":                 {Laplace(0.2), []float64{0.4}, 1, func(y, f float64) float64 { return distuv.Laplace{Mu: f, Scale: 0.2}.LogProb(y) }, "gve"},
-	"quantile":                {Quantile(0.9, 0.2), []float64{0.4}, 1, quantileReference, "gve"},
-	"poisson":                 {Poisson(), []float64{0, 3, 2000}, 1, func(y, f float64) float64 { return distuv.Poisson{Lambda: math.Exp(f)}.LogProb(y) }, "gle"},
-	"negative_binomial":       {NegativeBinomial(0.7), []float64{0, 3, 500}, 1, negativeBinomialReference(0.7), "gle"},
-	"negative_binomial tight": {NegativeBinomial(5000), []float64{0, 9}, 1, negativeBinomialReference(5000), "gle"},
-	"gamma":                   {Gamma(0.6), []float64{0.01, 3}, 1, gammaReference(0.6), "gle"},
-	"gamma tight":             {Gamma(40), []float64{1.5}, 1, gammaReference(40), "gle"},
-	"ordinal":                 {Ordinal(4), []float64{0, 1, 2, 3}, 1, ordinalReference, "glve"},
-	"custom":                  {must(FromFunc(kinkedAndStepped)), []float64{0}, 1, func(y, f float64) float64 { return kinkedAndStepped(f - y) }, "ge"},
+	"gaussian":                        {Gaussian(0.3), []float64{0.4}, 1, func(y, f float64) float64 { return distuv.Normal{Mu: f, Sigma: 0.3}.LogProb(y) }, "glve"},
+	"logistic":                        {Logistic(), []float64{0, 1}, 1, binomialReference(1, sigmoid), "glve"},
+	"logistic trials":                 {Logistic(), []float64{0, 7, 30}, 30, binomialReference(30, sigmoid), "glve"},
+	"probit":                          {Probit(), []float64{0, 1}, 1, binomialReference(1, normalCDF), "gle"},
+	"probit trials":                   {Probit(), []float64{0, 7}, 30, binomialReference(30, normalCDF), "gle"},
+	"student_t":                       {StudentT(4, 0.1), []float64{0.4}, 1, studentReference(4, 0.1), "glve"},
+	"student_t light":                 {StudentT(300, 2), []float64{0.4}, 1, studentReference(300, 2), "glve"},
+	"cauchy":                          {Cauchy(0.7), []float64{-1}, 1, studentReference(1, 0.7), "glve"},
+	"laplace":                         {Laplace(0.2), []float64{0.4}, 1, func(y, f float64) float64 { return distuv.Laplace{Mu: f, Scale: 0.2}.LogProb(y) }, "gve"},
+	"quantile":                        {Quantile(0.9, 0.2), []float64{0.4}, 1, quantileReference, "gve"},
+	"poisson":                         {Poisson(), []float64{0, 3, 2000}, 1, poissonReference, "gle"},
+	"negative_binomial":               {NegativeBinomial(0.7), []float64{0, 3, 500}, 1, negativeBinomialReference(0.7), "gle"},
+	"negative_binomial tight":         {NegativeBinomial(5000), []float64{0, 9}, 1, negativeBinomialReference(5000), "gle"},
+	"gamma":                           {Gamma(0.6), []float64{0.01, 3}, 1, gammaReference(0.6), "gle"},
+	"gamma tight":                     {Gamma(40), []float64{1.5}, 1, gammaReference(40), "gle"},
+	"cloglog":                         {Cloglog(), []float64{0, 1}, 1, cloglogReference(1), "gle"},
+	"cloglog trials":                  {Cloglog(), []float64{0, 7}, 30, cloglogReference(30), "gle"},
+	"lognormal":                       {LogNormal(0.6), []float64{0.2, 3}, 1, logNormalReference, "gle"},
+	"weibull":                         {Weibull(1.3), []float64{0.2, 3}, 1, func(y, f float64) float64 { return distuv.Weibull{K: 1 / 1.3, Lambda: math.Exp(f)}.LogProb(y) }, "gle"},
+	"loglogistic":                     {LogLogistic(0.2), []float64{0.2, 3}, 1, logLogisticReference, "gle"},
+	"beta":                            {Beta(12), []float64{0.03, 0.6}, 1, betaReference, "gle"},
+	"beta_binomial":                   {BetaBinomial(4), []float64{0, 30, 7}, 30, betaBinomialReference, "gle"},
+	"tweedie":                         {Tweedie(1.5, 1.4), []float64{0, 0.2, 40, 3}, 1, tweedieReference, "gle"},
+	"zero_inflated_poisson":           zerosExample("zero_inflated_poisson(zero=0.3)", poissonReference),
+	"zero_inflated_negative_binomial": zerosExample("zero_inflated_negative_binomial(zero=0.3, shape=2)", negativeBinomialReference(2)),
+	"hurdle_poisson":                  zerosExample("hurdle_poisson(zero=0.3)", poissonReference),
+	"hurdle_negative_binomial":        zerosExample("hurdle_negative_binomial(zero=0.3, shape=2)", negativeBinomialReference(2)),
+	"hurdle_gamma":                    zerosExample("hurdle_gamma(zero=0.3, shape=2)", gammaReference(2)),
+	"hurdle_lognormal":                zerosExample("hurdle_lognormal(zero=0.3, scale=0.6)", logNormalReference),
+	"ordinal":                         {Ordinal(4), []float64{0, 1, 2, 3}, 1, ordinalReference, "glve"},
+	"custom":                          {must(FromFunc(kinkedAndStepped)), []float64{0}, 1, func(y, f float64) float64 { return kinkedAndStepped(f - y) }, "ge"},
 	"custom joint": {
 		FromLikelihood(func(f, y float64) float64 { return -softplus(-y * f) }), []float64{-1}, 1,
 		func(y, f float64) float64 { return math.Log(sigmoid(y * f)) }, "ge",
@@ -104,6 +119,13 @@ func TestNoFamilyIsMissing(t *testing.T) {
 			t.Errorf("%s has no entry in examples", name)
 		}
 	}
+}
+
+// overflows reports whether the log density has a term in e^f or e^−f.
+func (e example) overflows() bool {
+	return slices.ContainsFunc([]string{"poisson", "gamma", "cloglog", "weibull", "tweedie"}, func(name string) bool {
+		return strings.HasSuffix(e.site.Name(), name)
+	})
 }
 
 func eachExample(t *testing.T, test func(t *testing.T, e example)) {
@@ -176,6 +198,9 @@ func (e example) sharp(y, m, s float64) []float64 {
 		f = customKink
 	case e.site.Traits().Link == LogLink:
 		f = math.Log(y + 1e-3)
+		if y == 0 && e.site.Traits().Indirect {
+			f = 0
+		}
 	case e.site.Traits().Link != IdentityLink:
 		f = 0
 	}

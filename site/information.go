@@ -4,7 +4,8 @@ import "math"
 
 // Information is the mutual information between y and f, in nats: what observing
 // this row is expected to teach. For a mixture it is the mean over components.
-// It is good to about four digits.
+// It is good to about four digits, but for amounts with zeros and proportions, where it is that of Gaussian noise of
+// the same variance.
 func (p Predictive) Information() float64 {
 	return p.mix(func(c Component) float64 {
 		d, traits := c.density(), c.Site.Traits()
@@ -20,6 +21,11 @@ func (p Predictive) Information() float64 {
 			last = float64(traits.Classes - 1)
 		case Count:
 			last = math.Inf(1)
+		case NonNegative, Proportion:
+			const step = 1e-4
+			at, variance := d.(observable).moments(1, c.Mean, 0)
+			moved, _ := d.(observable).moments(1, c.Mean+step, 0)
+			return 0.5 * math.Log1p(c.Variance*math.Pow((moved-at)/step, 2)/max(variance, 1e-300))
 		case Binary:
 		default:
 			return shiftInformation(d.(shifted), c.Variance)

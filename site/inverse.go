@@ -14,18 +14,34 @@ func (p Predictive) Quantile(prob float64) float64 {
 	if _, ok := d.(observable); !ok || math.IsNaN(heaviest.Mean+heaviest.Variance) {
 		return math.NaN()
 	}
+	target := p.traits().Target
+	if target == NonNegative && p.CDF(0) >= prob {
+		return 0
+	}
 	guess, known := 0.0, false
-	if closed, ok := d.(inverter); ok {
+	closed, isClosed := d.(inverter)
+	switch {
+	case isClosed && (target == Binary || !heaviest.Site.concrete().passing):
 		guess, known = closed.quantile(prob, p.trials(), heaviest.Mean, heaviest.Variance)
+	case target == Real || target == Proportion:
+		guess = heaviest.Mean
+	}
+	if guess == 0 && !known && p.traits().Link == LogLink || guess == 0 && target == NonNegative {
+		guess, known, isClosed = math.Exp(heaviest.Mean), false, false
 	}
 	if known && len(p.Components) == 1 {
 		return guess
 	}
 	spread := math.Hypot(d.observe(0, 1).width, math.Sqrt(heaviest.Variance))
-	switch target := p.traits().Target; {
+	switch {
 	case target.Discrete():
 		return searchCounts(p.CDF, prob, guess)
-	case target == Positive:
+	case target == Proportion:
+		return sigmoid(solveCDF(func(x float64) float64 { return p.CDF(sigmoid(x)) }, prob, guess, spread/3))
+	case target == Positive || target == NonNegative:
+		if !isClosed {
+			spread *= 50
+		}
 		cdf := func(x float64) float64 { return p.CDF(math.Exp(x)) }
 		return math.Exp(solveCDF(cdf, prob, math.Log(guess), math.Abs(math.Log(guess)-heaviest.Mean)/2+0.01*spread))
 	default:

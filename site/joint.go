@@ -4,8 +4,8 @@ import "github.com/vgauss/vgauss/internal/simd"
 
 // JointBatch is a [Batch] for a likelihood of K predictors. Each line has an entry for each row.
 type JointBatch struct {
-	Y, Weight []float64
-	Mean      [][]float64 // a line for each predictor
+	Y, Weight, Trials, Limit, Entry []float64
+	Mean                            [][]float64 // a line for each predictor
 	// Covariance has a line for each pair of predictors, row-major; nil stands for zeros.
 	Covariance [][]float64
 }
@@ -17,6 +17,7 @@ type JointTerms struct {
 	Slope [][]float64 // ∂I/∂m, a line for each predictor
 	// Curvature is Λ = −2·∂I/∂V, laid out as the covariance is. Only the lines that are not nil are filled.
 	Curvature [][]float64
+	Gradient  []float64 // as in [Terms]
 }
 
 // jointDensity is a density of several predictors.
@@ -26,7 +27,8 @@ type jointDensity interface {
 	expectJoint(b JointBatch, out JointTerms)
 }
 
-// Predictors returns the number of latent values that s takes for each row. It is 1 for nil.
+// Predictors returns the number of latent values that s takes from every column: the classes of a softmax, and
+// otherwise 1, as for nil. [Further] predictors have columns of their own.
 func Predictors(s Site) int {
 	if s != nil {
 		if joint, ok := s.concrete().density.(jointDensity); ok {
@@ -38,7 +40,11 @@ func Predictors(s Site) int {
 
 // ExpectJoint is [Site.Expect] for a likelihood of several predictors. The value may be a lower bound on the expectation.
 func ExpectJoint(s Site, b JointBatch, out JointTerms) {
-	s.concrete().density.(jointDensity).expectJoint(b, out)
+	if joint, ok := s.concrete().density.(jointDensity); ok {
+		joint.expectJoint(b, out)
+	} else {
+		s.concrete().expectFurther(b, out)
+	}
 	for _, lines := range [][][]float64{{out.Value}, out.Slope, out.Curvature} {
 		for _, line := range lines {
 			if line != nil && b.Weight != nil {

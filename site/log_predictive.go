@@ -14,10 +14,11 @@ func LogPredictive(dst []float64, s Site, b Batch) {
 	for lo := 0; lo < len(b.Mean); lo += chunk {
 		rows := b.Slice(lo, min(lo+chunk, len(b.Mean)))
 		logs := dst[lo:][:len(rows.Mean)]
-		expandLogPredictive(logs, s.concrete().density, rows, w)
+		expandLogPredictive(logs, s.concrete(), rows, w)
 		for i, m := range rows.Mean {
 			if math.IsNaN(logs[i]) {
-				logs[i] = Component{1, s, m, rows.Variance[i]}.logDensity(at(rows.Y, i, 0), at(rows.Trials, i, 1))
+				y := at(rows.Y, i, 0)
+				logs[i] = Component{1, s, m, rows.Variance[i]}.logLikelihood(y, at(rows.Trials, i, 1), at(rows.Limit, i, y), at(rows.Entry, i, math.Inf(-1)))
 			}
 		}
 	}
@@ -29,10 +30,11 @@ func LogPredictive(dst []float64, s Site, b Batch) {
 //	log E φ = I + ½·(va²/(1 + vλ) + vλ − log(1 + vλ)),
 //
 // with an error of third order in va², vλ and v/width².
-func expandLogPredictive(dst []float64, d density, b Batch, w *workspace) {
+func expandLogPredictive(dst []float64, m *member, b Batch, w *workspace) {
 	const slight = 1.5e-3
+	d := m.density
 	closed, isClosed := d.(expecter)
-	if _, isSmooth := d.(smooth); !isClosed || !isSmooth {
+	if _, isSmooth := d.(smooth); !isClosed && !m.byScores() || !isSmooth {
 		simd.Fill(dst, math.NaN())
 		return
 	}
@@ -41,7 +43,11 @@ func expandLogPredictive(dst []float64, d density, b Batch, w *workspace) {
 	b.Variance = w.terms[0][:n]
 	simd.Clamp(b.Variance, variance, 0, widest) // wide rows would cost more, for nothing
 	terms := Terms{Value: dst, Slope: w.terms[1][:n], Curvature: w.terms[2][:n]}
-	closed.expect(b, terms, w)
+	if m.byScores() {
+		expectGiven(d, b, given{score: [slots][]float64{w.column(0, n), w.column(1, n)}}, terms)
+	} else {
+		closed.expect(b, terms, w)
+	}
 	for i, v := range variance[:n] {
 		pull, bend := v*terms.Slope[i]*terms.Slope[i], v*terms.Curvature[i]
 		if v <= widest && pull < slight && math.Abs(bend) < slight {

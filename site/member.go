@@ -28,10 +28,12 @@ type member struct {
 	parameters []Parameter
 	classes    int
 	density    density
+	censored   bool
+	passing    bool // made for one row, so that tables would not repay their cost
 }
 
 func (f *family) member(parameters []Parameter, classes int) *member {
-	return &member{f, parameters, classes, f.density(parameters)}
+	return &member{family: f, parameters: parameters, classes: classes, density: f.density(parameters)}
 }
 
 // fixed is the member with the given values, which must be valid.
@@ -53,7 +55,7 @@ func (m *member) Name() string { return m.family.name }
 func (m *member) String() string {
 	var given []string
 	for _, p := range m.parameters[:len(m.family.parameters)] {
-		if !p.Learned {
+		if !p.Learned && !p.Varies {
 			given = append(given, p.Name+"="+strconv.FormatFloat(p.Value, 'g', -1, 64))
 		}
 	}
@@ -65,7 +67,10 @@ func (m *member) String() string {
 
 func (m *member) Traits() Traits {
 	t := m.family.traits
-	t.Classes = m.classes
+	t.Classes, t.Censored = m.classes, m.censored
+	if _, further := m.varying(); further > 0 || m.censored {
+		t.Quadratic, t.LogConcave = false, false
+	}
 	return t
 }
 
@@ -88,13 +93,17 @@ func (m *member) Check(y, trials float64) error {
 	var wanted string
 	switch target := m.family.traits.Target; {
 	case target != Binary && trials != 1:
-		return fmt.Errorf("the %s likelihood takes no trials: use logistic or probit", m.Name())
+		return fmt.Errorf("the %s likelihood takes no trials: use logistic, probit, cloglog or beta_binomial", m.Name())
 	case !isCount(trials):
 		return fmt.Errorf("trials must be a whole number, 0 or more, not %v", trials)
 	case math.IsNaN(y) || math.IsInf(y, 0):
 		wanted = "a finite number"
 	case target == Positive && y <= 0:
 		wanted = "a value above 0"
+	case target == NonNegative && y < 0:
+		wanted = "a value of 0 or more"
+	case target == Proportion && !(y > 0 && y < 1):
+		wanted = "a value between 0 and 1, and neither of them"
 	case target == Count && !isCount(y):
 		wanted = "a count (0, 1, 2, …)"
 	case target == Binary && (!isCount(y) || y > trials):

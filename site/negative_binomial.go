@@ -19,6 +19,9 @@ var negativeBinomialFamily = &family{
 	parameters: []Parameter{{Name: "shape", Value: 1, Learned: true, Lower: 1e-3, Upper: 1e7}},
 	density: func(p []Parameter) density {
 		n := &negativeBinomial{shape: p[0].Value, logShape: math.Log(p[0].Value), mixing: newGamma(p[0].Value)}
+		if p[0].passing {
+			return n
+		}
 		n.small = sync.OnceValue(func() *[64]shapedCount {
 			var table [64]shapedCount
 			for y := range table {
@@ -38,8 +41,8 @@ var negativeBinomialFamily = &family{
 // shape failures.
 type negativeBinomial struct {
 	shape, logShape float64
-	mixing          *gamma // y is Poisson with a mean from this
-	small           func() *[64]shapedCount
+	mixing          *gamma                  // y is Poisson with a mean from this
+	small           func() *[64]shapedCount // nil if every count is prepared afresh
 }
 
 // shapedCount is the work on a count that does not depend on f.
@@ -61,8 +64,8 @@ func (n *negativeBinomial) prepare(y float64) shapedCount {
 }
 
 func (n *negativeBinomial) count(y float64) shapedCount {
-	if table := n.small(); isIndex(y, len(table)) {
-		return table[int(y)]
+	if n.small != nil && isIndex(y, 64) {
+		return n.small()[int(y)]
 	}
 	return n.prepare(y)
 }
@@ -90,6 +93,25 @@ func (n *negativeBinomial) expect(b Batch, out Terms, w *workspace) {
 		y := at(b.Y, i, 0)
 		out.set(i, s.binomial(i, y, n.shape, m, n.count(y).binomialPeak))
 		meanSoftplus[i] = max(m, 0) + s.base[i] + s.excess[i]
+	}
+}
+
+func (n *negativeBinomial) expectGiven(b Batch, g given, out Terms, w *workspace) {
+	eta, shift, own := w.column(softplusColumns, len(b.Mean)), g.shift[spreadSlot], *n
+	simd.Affine(eta, 1, b.Mean, -n.logShape)
+	if shift != nil {
+		simd.Sub(eta, eta, shift)
+		own.small = nil
+	}
+	s := preciseSoftplus(eta, b.Variance, w)
+	for i, m := range eta {
+		if shift != nil {
+			own.shape = n.shape * math.Exp(shift[i])
+		}
+		y := at(b.Y, i, 0)
+		c := own.count(y)
+		out.set(i, s.binomial(i, y, own.shape, m, c.binomialPeak))
+		g.score[spreadSlot][i] = own.shape*(c.digammas-max(m, 0)-s.base[i]-s.excess[i]) - out.Slope[i]
 	}
 }
 

@@ -18,7 +18,12 @@ type Parameter struct {
 	// TargetUnits says that the value is in the target's units.
 	TargetUnits bool `json:"-"`
 
-	domain domain
+	// Varies says that it has a predictor of its own, and so no one value; see [Vary].
+	Varies bool `json:"varies,omitempty"`
+
+	domain  domain
+	origin  float64 // of a fraction
+	passing bool    // see member
 }
 
 // domain is the set of a parameter's values, and so its unconstrained form.
@@ -28,6 +33,7 @@ const (
 	positive    domain = iota // optimised as its logarithm
 	anyReal                   // as it is
 	ascending                 // as the logarithm of its gap from the one before
+	fraction                  // within 1 above its origin, as log odds
 	probability               // never learned
 	freedom                   // never learned
 )
@@ -48,6 +54,8 @@ func (p Parameter) check() error {
 	switch {
 	case p.domain == probability && !(p.Value > 0 && p.Value < 1):
 		return fmt.Errorf("%s must lie between 0 and 1, not %v", p.Name, p.Value)
+	case p.domain == fraction && !(p.Value > p.origin && p.Value < p.origin+1):
+		return fmt.Errorf("%s must lie between %v and %v, not %v", p.Name, p.origin, p.origin+1, p.Value)
 	case p.domain == freedom && !(p.Value >= 0.1 && p.Value <= 1e12):
 		return fmt.Errorf("%s must lie between 0.1 and 1e12, not %v", p.Name, p.Value)
 	case p.domain == positive && !(p.Value > 0):
@@ -75,7 +83,9 @@ func (m *member) Parameter(name string) (Parameter, bool) {
 func (m *member) edit(change func(p []Parameter)) *member {
 	parameters := m.Parameters()
 	change(parameters)
-	return m.family.member(parameters, m.classes)
+	edited := m.family.member(parameters, m.classes)
+	edited.censored = m.censored
+	return edited
 }
 
 // assign copies what a caller may change; bounds left at zero stay as they were.
@@ -113,7 +123,7 @@ func (m *member) Fixed() Site {
 func (m *member) Rescale(factor float64) Site {
 	return m.edit(func(p []Parameter) {
 		for i := range p {
-			if p[i].TargetUnits {
+			if p[i].TargetUnits && !p[i].Varies {
 				p[i].Value *= factor
 				p[i].Lower *= factor
 				p[i].Upper *= factor
@@ -140,7 +150,9 @@ func (m *member) Free() (theta, lower, upper []float64) {
 		if p.domain == ascending {
 			p.Value -= m.parameters[i-1].Value
 		}
-		if p.domain != anyReal {
+		if p.domain == fraction {
+			p.Value, p.Lower, p.Upper = logit(p.Value-p.origin), logit(p.Lower-p.origin), logit(p.Upper-p.origin)
+		} else if p.domain != anyReal {
 			p.Value, p.Lower, p.Upper = math.Log(p.Value), math.Log(p.Lower), math.Log(p.Upper)
 		}
 		theta, lower, upper = append(theta, p.Value), append(lower, p.Lower), append(upper, p.Upper)
@@ -163,6 +175,8 @@ func (m *member) WithFree(theta []float64) Site {
 			switch p[i].domain {
 			case anyReal:
 				p[i].Value = theta[0]
+			case fraction:
+				p[i].Value = p[i].origin + sigmoid(theta[0])
 			case ascending:
 				p[i].Value = p[i-1].Value + math.Exp(theta[0])
 			default:
@@ -172,3 +186,6 @@ func (m *member) WithFree(theta []float64) Site {
 		}
 	})
 }
+
+// Fraction reports whether p lies between origin and origin + 1, and is optimised as log odds.
+func (p Parameter) Fraction() (origin float64, ok bool) { return p.origin, p.domain == fraction }

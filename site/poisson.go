@@ -79,6 +79,11 @@ func (poisson) expect(b Batch, out Terms, _ *workspace) {
 	}
 }
 
+func (p poisson) expectGiven(b Batch, g given, out Terms, w *workspace) {
+	p.expect(b, out, w)
+	clear(g.score[spreadSlot])
+}
+
 func (poisson) moments(_, m, v float64) (mean, variance float64) {
 	mean, variance = logNormalMoments(m, v, 0)
 	return mean, mean + variance

@@ -97,7 +97,11 @@ func (c Component) logDensity(y, trials float64) float64 {
 		return math.NaN()
 	}
 	if l, ok := d.(binaryLink); ok && trials == 1 {
-		if chance := l.meanChance((2*y-1)*c.Mean, c.Variance); chance > 1e-300 {
+		side := chances(l)
+		if y == 0 {
+			side = mirror(l)
+		}
+		if chance := side.meanChance((2*y-1)*c.Mean, c.Variance); chance > 1e-300 {
 			return math.Log(chance)
 		}
 	}
@@ -120,11 +124,14 @@ func (p Predictive) CDF(y float64) float64 {
 }
 
 // CDFRange gives the probabilities of an observation below y and at most y. They
-// differ only for a discrete target.
+// differ only where y has a probability of its own.
 func (p Predictive) CDFRange(y float64) (below, atMost float64) {
 	atMost = p.CDF(y)
 	if p.traits().Target.Discrete() {
 		return p.CDF(y - 1), atMost
+	}
+	if y == 0 && p.traits().Target == NonNegative {
+		return 0, atMost
 	}
 	return atMost, atMost
 }

@@ -36,7 +36,7 @@ func TestQuantileInvertsCDF(t *testing.T) {
 	eachObservable(t, check)
 	eachExample(t, func(t *testing.T, e example) {
 		for _, c := range [][2]float64{{-6, 9}, {4.5, 0.001}, {9, 0.01}, {3, 400}, {20, 1e-6}} {
-			if e.site.Name() != "custom" {
+			if e.site.Name() != "custom" && e.site.Name() != "beta" { // whose quantiles would round to 0 or 1
 				check(t, e, e.predictive(c[0], c[1]))
 			}
 		}
@@ -81,7 +81,7 @@ func TestDensityIsTheCDFsDerivative(t *testing.T) {
 			y := p.Quantile(prob)
 			below, atMost := p.CDFRange(y)
 			got, want := math.Exp(p.LogDensity(y)), atMost-below
-			if !e.site.Traits().Target.Discrete() {
+			if below == atMost {
 				want = difference(p.CDF, y, 1e-4*math.Abs(y))
 			}
 			if !near(got/want, 1, 1e-6) {
@@ -113,8 +113,8 @@ func TestDrawsFollowThePredictive(t *testing.T) {
 
 func TestInformationMatchesMonteCarlo(t *testing.T) {
 	eachExample(t, func(t *testing.T, e example) {
-		if e.site.Name() == "custom" {
-			return
+		if target := e.site.Traits().Target; e.site.Name() == "custom" || target == NonNegative || target == Proportion {
+			return // theirs is only a Gaussian's
 		}
 		for _, c := range [][2]float64{{0.5, 0.3}, {5, 0.05}} {
 			p, rng, samples := e.predictive(c[0], c[1]), rand.New(rand.NewPCG(5, 6)), make([]float64, 2000)

@@ -48,6 +48,10 @@ func (r Rule) Check(s Site) error {
 	case r.Method == GKL:
 	case s.Traits().Target == Categorical:
 		reason = "it has several outputs a row"
+	case Latents(s) > 1:
+		reason = "it has several predictors"
+	case s.Traits().Censored:
+		reason = "its target is censored"
 	case r.Method == LaplaceMethod && !isSmooth:
 		reason = "the method needs a second derivative everywhere"
 	case r.Method == LocalBound && !hasBound:
@@ -92,10 +96,15 @@ func (r Rule) Apply(s Site, b Batch, out Terms) {
 	defer workspaces.Put(w)
 	wanted := out.Gradient != nil && m.NumFree() > 0
 	exact, hasExact := m.density.(differentiator)
-	hasExact = hasExact && r.Method == GKL
+	byScores := r.Method == GKL && m.byScores()
+	hasExact = hasExact && r.Method == GKL || byScores
 	for lo := 0; lo < len(b.Mean); lo += chunk {
 		hi := min(lo+chunk, len(b.Mean))
 		rows, terms := b.Slice(lo, hi), out.Slice(lo, hi)
+		if byScores {
+			m.applyByScores(rows, terms, w)
+			continue
+		}
 		r.fill(m.density, rows, terms, w)
 		if wanted && hasExact {
 			exact.addGradient(rows, terms, w)

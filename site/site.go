@@ -64,6 +64,7 @@ const (
 	LogLink      Link = "log"
 	LogitLink    Link = "logit"
 	ProbitLink   Link = "probit"
+	CloglogLink  Link = "cloglog"
 	SoftmaxLink  Link = "softmax"
 )
 
@@ -74,6 +75,8 @@ type Target int
 const (
 	Real        Target = iota // any finite number
 	Positive                  // above zero
+	NonNegative               // zero, which has a probability of its own, or above
+	Proportion                // between 0 and 1, and neither
 	Count                     // 0, 1, 2, …
 	Binary                    // 0 or 1; with trials, the number of successes
 	Ordered                   // an ordered class, from 0
@@ -98,6 +101,10 @@ type Traits struct {
 	Quadratic bool
 	// Quantile says that f is a quantile of the target, not its centre.
 	Quantile bool
+	// Indirect says that the target's mean is not the link's inverse at f alone.
+	Indirect bool
+	// Censored says that rows may have a limit or a late entry; see [Censored].
+	Censored bool
 }
 
 // Batch holds rows of observations and the marginals of their f, offset
@@ -108,6 +115,11 @@ type Batch struct {
 	Weight   []float64 // nil means ones; 2 is a repeated row
 	Mean     []float64
 	Variance []float64 // at least 0; Laplace's rule does not read it
+
+	// Limit and Entry are for a [Censored] site. The target lies between Y and Limit, which is Y if it was seen, and
+	// infinite if it is bounded on one side only; nil means Y. A row is in the data only because its target is above
+	// Entry; nil means −Inf.
+	Limit, Entry []float64
 
 	// Shift and Precision are ν and λ of each row's present Gaussian site,
 	// exp(νf − λf²/2), weight included. Only EP reads them; nil means zeros,
@@ -136,6 +148,7 @@ func (b Batch) Slice(lo, hi int) Batch {
 	return Batch{
 		Y: cut(b.Y, lo, hi), Trials: cut(b.Trials, lo, hi), Weight: cut(b.Weight, lo, hi),
 		Mean: b.Mean[lo:hi], Variance: cut(b.Variance, lo, hi),
+		Limit: cut(b.Limit, lo, hi), Entry: cut(b.Entry, lo, hi),
 		Shift: cut(b.Shift, lo, hi), Precision: cut(b.Precision, lo, hi),
 	}
 }

@@ -91,3 +91,16 @@ func betaCDF(a, b, x float64) float64 {
 	root, ca, cb := math.Cbrt(x*b/((1-x)*a)), 1/(9*a), 1/(9*b)
 	return normalCDF(((1-cb)*root - (1 - ca)) / math.Sqrt(cb*root*root+ca))
 }
+
+// logGamma returns log Γ(x) and its first two derivatives, for x > 0.
+func logGamma(x float64) (value, digamma, trigamma float64) {
+	product := 1.0
+	for ; x < 10; x++ {
+		r := 1 / x
+		product, digamma, trigamma = product*x, digamma-r, trigamma+r*r
+	}
+	logX, r := math.Log(x), 1/x
+	u := r * r
+	trigamma += r * (1 + r/2 + u*(1.0/6-u*(1.0/30-u*(1.0/42-u*(1.0/30-u*5/66)))))
+	return (x-0.5)*logX - x + logRoot2Pi + stirlingError(x) - math.Log(product), digamma + logX - r/2 + stirlingSlope(x), trigamma
+}

@@ -1,6 +1,10 @@
 package site
 
-import "math"
+import (
+	"math"
+
+	"github.com/vgauss/vgauss/internal/simd"
+)
 
 // The entries of a summary: weighted sums over rows, followed by the weight of
 // each class for an Ordered or Categorical target. Under an identity link y has
@@ -13,6 +17,9 @@ const (
 	sumOffset
 	sumRawY
 	sumExposure
+	sumZeros // their weight
+	sumLogs  // of a Positive or NonNegative y, where it is not zero
+	sumLogSquares
 	sumClasses
 )
 
@@ -39,6 +46,13 @@ func (m *member) Summarize(sum, y, trials, weight, offset []float64) {
 			value /= exposure
 		case traits.Target >= Ordered:
 			sum[sumClasses+int(raw)] += w
+		}
+		if raw == 0 {
+			sum[sumZeros] += w
+		} else if traits.Indirect && !traits.Target.Discrete() {
+			logY := math.Log(raw) - shift
+			sum[sumLogs] += w * logY
+			sum[sumLogSquares] += w * logY * logY
 		}
 		sum[sumWeight] += w
 		sum[sumY] += w * value
@@ -71,6 +85,13 @@ func (s summary) meanOffset() float64 { return s[sumOffset] / s[sumWeight] }
 
 func (s summary) variance() float64 {
 	return max(s[sumSquares]/s[sumWeight]-s.mean()*s.mean(), 0)
+}
+
+// linked returns the moments of log y, where y is not zero.
+func (s summary) linked() (mean, variance float64) {
+	weight := max(s[sumWeight]-s[sumZeros], 1e-300)
+	mean = s[sumLogs] / weight
+	return mean, max(s[sumLogSquares]/weight-mean*mean, 0)
 }
 
 // spread is the standard deviation, or for a constant target its size, or 1.
@@ -107,11 +128,19 @@ func (s summary) logRate() float64 { return math.Log(max(s[sumRawY], 0.5) / s[su
 func Guess(dst []float64, s Site, y, trials []float64) {
 	d, traits := s.concrete().density, s.Traits()
 	link, isBinomial := d.(binaryLink)
+	zero := 0.0 // an amount of 0 counts as a small one
+	if traits.Target == NonNegative && len(y) > 0 {
+		zero = math.Log(max(simd.Sum(y)/float64(len(y))/4, 1e-300))
+	}
 	for i := range dst {
 		value, n := at(y, i, 0), at(trials, i, 1)
 		switch {
 		case traits.Target == Count:
 			dst[i] = math.Log(value + 0.5)
+		case traits.Target == NonNegative && value == 0:
+			dst[i] = zero
+		case traits.Target == NonNegative:
+			dst[i] = math.Log(value)
 		case isBinomial && n > 1:
 			dst[i] = link.inverse((value + 0.5) / (n + 1))
 		default:

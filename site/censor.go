@@ -1,0 +1,308 @@
+package site
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/vgauss/vgauss/internal/spec"
+)
+
+// Censored returns s for rows that have a [Batch.Limit] or a [Batch.Entry]. The error is a *spec.Error.
+func Censored(s Site) (Site, error) {
+	m := *s.concrete()
+	if n, _ := noiseOf(m.density); n == nil {
+		return nil, spec.Errorf("the %s likelihood takes no Surv(): use cox, weibull, lognormal, loglogistic, gamma or gaussian", m.Name())
+	}
+	m.censored = true
+	return &m, nil
+}
+
+// noise is the distribution of e = y − f, or of log y − f.
+type noise interface {
+	// logNoise returns the log density at e, and its derivative.
+	logNoise(e float64) (logDensity, slope float64)
+	// logTail is the log probability of a value above e, or else of one below.
+	logTail(e float64, above bool) float64
+	// width is the scale on which the density changes.
+	width() float64
+}
+
+// noiseOf returns the noise of a density, or nil, and the function of y to which it is added.
+func noiseOf(d density) (n noise, of func(y float64) float64) {
+	switch d := d.(type) {
+	case *logged:
+		return d.base, logOfTime
+	case *gamma:
+		return d, logOfTime
+	case *hazard:
+		return unitGumbel, d.logCumulative
+	case scaled:
+		return d, func(y float64) float64 { return y }
+	}
+	return nil, nil
+}
+
+func logOfTime(y float64) float64 { return math.Log(max(y, 0)) }
+
+// bracket is the probability, as a density of f, that f plus noise lies in (lo, hi).
+type bracket struct {
+	noise  noise
+	lo, hi float64
+}
+
+func (b bracket) observe(_, _ float64) observation {
+	o := observation{centre: b.lo, width: b.noise.width()}
+	if math.IsInf(b.lo, -1) {
+		o.centre = b.hi
+	}
+	return o
+}
+
+func (b bracket) log(_ observation, f float64) float64 {
+	lo, hi := b.lo-f, b.hi-f
+	above := lo+hi > 0 // the nearer tail keeps more digits
+	if !above {
+		lo, hi = hi, lo
+	}
+	logP := b.noise.logTail(lo, above)
+	if math.IsInf(hi, 0) {
+		return logP
+	}
+	return logP + math.Log(-math.Expm1(b.noise.logTail(hi, above)-logP))
+}
+
+// point also returns the derivative in the noise's log scale.
+func (b bracket) point(f float64) (e expectation, stretch float64) {
+	e.value = b.log(observation{}, f)
+	for _, end := range [...]struct{ at, sign float64 }{{b.lo - f, 1}, {b.hi - f, -1}} {
+		if math.IsInf(end.at, 0) {
+			continue
+		}
+		logDensity, slope := b.noise.logNoise(end.at)
+		if ratio := end.sign * math.Exp(logDensity-e.value); ratio != 0 {
+			e.slope, e.curvature, stretch = e.slope+ratio, e.curvature+ratio*slope, stretch+ratio*end.at
+		}
+	}
+	e.curvature += e.slope * e.slope
+	return e, stretch
+}
+
+func (b bracket) derivatives(_ observation, f float64) expectation {
+	e, _ := b.point(f)
+	return e
+}
+
+// expectBracket gives I, a and λ of a bracket, and the derivative of I in the noise's log scale.
+func expectBracket(n noise, lo, hi, m, v float64) (sum expectation, stretch float64) {
+	if g, ok := n.(*gumbel); ok && math.IsInf(hi, 1) {
+		sum = g.survival(lo-m, v)
+		return sum, (lo-m)*sum.slope + v*sum.curvature
+	}
+	b := bracket{n, lo, hi}
+	o := b.observe(0, 1)
+	if _, isKinked := n.(*kinked); isKinked && v > 0 { // its curvature jumps, so the rule must break there
+		o.width = min(o.width, math.Sqrt(v))
+	}
+	gaussianNodes(m, math.Sqrt(v), feature{o.centre, o.width}, func(f, w float64) {
+		e, own := b.point(f)
+		sum, stretch = sum.plus(w, e), stretch+w*own
+	})
+	return sum, stretch
+}
+
+// censor puts the probability of its bracket in place of each censored row's density, and divides by that of
+// surviving to a late entry.
+func censor(b Batch, out Terms, score []float64, expect func(i int, lo, hi float64) (expectation, float64)) {
+	for i, limit := range b.Limit {
+		if y := b.Y[i]; limit != y {
+			e, own := expect(i, min(y, limit), max(y, limit))
+			out.set(i, e)
+			score[i] = own
+		}
+	}
+	for i, entry := range b.Entry {
+		if !math.IsInf(entry, -1) {
+			e, own := expect(i, entry, math.Inf(1))
+			out.set(i, out.row(i).plus(-1, e))
+			score[i] -= own
+		}
+	}
+}
+
+// LogLikelihood is [Predictive.LogDensity] for a row with the given [Batch.Limit] and [Batch.Entry].
+func (p Predictive) LogLikelihood(y, limit, entry float64) float64 {
+	total := math.Inf(-1)
+	for _, c := range p.Components {
+		total = logAddExp(total, math.Log(c.Weight)+c.logLikelihood(y, p.trials(), limit, entry))
+	}
+	return total
+}
+
+func (c Component) logLikelihood(y, trials, limit, entry float64) float64 {
+	if limit == y && math.IsInf(entry, -1) || math.IsNaN(c.Mean+c.Variance) {
+		return c.logDensity(y, trials)
+	}
+	n, of := noiseOf(c.density())
+	row := entered{c.density(), bracket{n, of(min(y, limit)), of(max(y, limit))}, bracket{n, of(entry), math.Inf(1)}, limit == y, 1}
+	if _, isHazard := c.density().(*hazard); isHazard {
+		row.sign = -1
+	}
+	if _, isSmooth := row.density.(smooth); row.exact && !isSmooth {
+		return tilt(struct{ density }{row}, row.observe(y, 1), 1, c.Mean, c.Variance).logZ
+	}
+	return tilt(row, row.observe(y, 1), 1, c.Mean, c.Variance).logZ
+}
+
+// entered is the likelihood of one row, given that it survived to its entry.
+type entered struct {
+	density         density
+	within, entered bracket
+	exact           bool
+	sign            float64 // of f in the brackets
+}
+
+func (r entered) observe(y, trials float64) observation {
+	if r.exact {
+		return r.density.observe(y, trials)
+	}
+	o := r.within.observe(y, trials)
+	o.centre *= r.sign
+	return o
+}
+
+func (r entered) log(o observation, f float64) (value float64) {
+	if r.exact {
+		value = r.density.log(o, f)
+	} else {
+		value = r.within.log(o, r.sign*f)
+	}
+	if math.IsInf(r.entered.lo, -1) || math.IsInf(value, -1) {
+		return value
+	}
+	return value - r.entered.log(o, r.sign*f)
+}
+
+func (r entered) derivatives(o observation, f float64) (e expectation) {
+	of := func(b bracket) expectation {
+		own := b.derivatives(o, r.sign*f)
+		own.slope *= r.sign
+		return own
+	}
+	if r.exact {
+		e = r.density.(smooth).derivatives(o, f)
+	} else {
+		e = of(r.within)
+	}
+	if math.IsInf(r.entered.lo, -1) || math.IsInf(e.value, -1) {
+		return e
+	}
+	return e.plus(-1, of(r.entered))
+}
+
+func (l *locationScale) width() float64 { return l.scale }
+
+func (g *gaussian) width() float64 { return probitWidth * g.scale }
+
+func (g *gaussian) logNoise(e float64) (logDensity, slope float64) {
+	return g.constant - g.precision*e*e/2, -g.precision * e
+}
+
+func (g *gaussian) logTail(e float64, above bool) float64 {
+	return logNormalCDF(facing(e, above) / g.scale).value
+}
+
+// facing returns the e whose lower tail, under a symmetric noise, is the one asked for.
+func facing(e float64, above bool) float64 {
+	if above {
+		return -e
+	}
+	return e
+}
+
+func (t *student) logNoise(e float64) (logDensity, slope float64) {
+	own := t.localBound(observation{y: e}, 0, 0)
+	return own.value, -own.slope
+}
+
+func (t *student) logTail(e float64, above bool) float64 {
+	var tail float64
+	if e*e < t.scale*t.scale {
+		tail = (1 - betaCDF(0.5, t.df/2, e*e/(t.square+e*e))) / 2
+	} else {
+		tail = betaCDF(t.df/2, 0.5, t.square/(t.square+e*e)) / 2
+	}
+	switch {
+	case facing(e, above) > 0:
+		return math.Log1p(-tail)
+	case tail < leastTail:
+		return millsTail(t, e)
+	}
+	return math.Log(tail)
+}
+
+// leastTail is the probability below which a tail comes from millsTail.
+const leastTail = 1e-280
+
+// millsTail is the log of the density over the rate at which it falls.
+func millsTail(n noise, e float64) float64 {
+	logDensity, slope := n.logNoise(e)
+	return logDensity - math.Log(math.Abs(slope))
+}
+
+func (k *kinked) logNoise(e float64) (logDensity, slope float64) {
+	return k.constant - k.rate(e)*e, -k.rate(e)
+}
+
+func (k *kinked) logTail(e float64, above bool) float64 {
+	outer := millsTail(k, e) // which is exact for an exponential
+	if above != math.Signbit(e) {
+		return outer
+	}
+	return math.Log(-math.Expm1(outer))
+}
+
+func (g *gamma) width() float64 { return g.logWidth() }
+
+func (g *gamma) logNoise(e float64) (logDensity, slope float64) {
+	excess := math.Expm1(min(e, 700))
+	return g.saturated - g.shape*(excess-e), -g.shape * excess
+}
+
+func (g *gamma) logTail(e float64, above bool) float64 {
+	x, tail := g.shape*math.Exp(min(e, 600)), mathext.GammaIncReg
+	if above {
+		tail = mathext.GammaIncRegComp
+	}
+	if math.IsNaN(x) {
+		return x
+	}
+	if p := tail(g.shape, x); p >= leastTail {
+		return math.Log(p)
+	}
+	return millsTail(g, e)
+}
+
+// expectGiven takes the score of a censored row by differences: the incomplete gamma function has no simple
+// derivative in its shape.
+func (g *gamma) expectGiven(b Batch, moved given, out Terms, w *workspace) {
+	const step = 1e-4
+	logs, shift, score := logBatch(b, w), moved.shift[spreadSlot], moved.score[spreadSlot]
+	own, each := &gamma{shape: g.shape, saturated: g.saturated}, g.saturatedSlope()
+	for i, m := range b.Mean {
+		if shift != nil {
+			own.setShape(g.shape * math.Exp(shift[i]))
+			each = own.saturatedSlope()
+		}
+		out.set(i, own.terms(logs.Y[i], m, b.Variance[i], math.Exp(logs.Y[i]-m+b.Variance[i]/2)))
+		score[i] = out.Value[i] + logs.Y[i] - own.saturated + each
+	}
+	censor(logs, out, score, func(i int, lo, hi float64) (expectation, float64) {
+		with := func(change float64) expectation {
+			own.setShape(min(max(g.shape*math.Exp(at(shift, i, 0)+change), 1e-100), 1e100))
+			e, _ := expectBracket(own, lo, hi, b.Mean[i], b.Variance[i])
+			return e
+		}
+		return with(0), (with(step).value - with(-step).value) / (2 * step)
+	})
+}

@@ -1,0 +1,104 @@
+package site
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+// Cloglog is the binomial likelihood with chance of success 1 − exp(−e^f): that of an event within a period, under
+// proportional hazards.
+func Cloglog() Site { return cloglogFamily.fixed() }
+
+var cloglogFamily = &family{
+	name:    "cloglog",
+	traits:  Traits{Link: CloglogLink, Target: Binary, Classes: 2, LogConcave: true},
+	density: func([]Parameter) density { return cloglog{} },
+	start:   func(s summary, _ []Parameter) float64 { return cloglog{}.inverse(s.successRate()) - s.meanOffset() },
+}
+
+// cloglogBend is where exp(−e^f) falls. It is bounded within π/2 of the real line.
+var cloglogBend = feature{0.7, 0.9}
+
+// cloglog keeps the log binomial coefficient as an observation's constant.
+type cloglog struct{}
+
+// logCloglog gives log(1 − exp(−e^f)) with its derivatives.
+func logCloglog(f float64) expectation {
+	rate := math.Exp(min(f, 6.5))
+	if f < -12 {
+		return expectation{f - rate/2, 1 - rate/2, rate / 2}
+	}
+	odds := math.Expm1(rate)
+	slope := rate / odds
+	return expectation{-math.Log1p(1 / odds), slope, slope * (rate + slope - 1)}
+}
+
+func (cloglog) observe(y, trials float64) observation {
+	return observation{y: y, trials: trials, centre: cloglogBend.at, width: cloglogBend.width, constant: peakOfTrials(y, trials).coefficient}
+}
+
+func (c cloglog) log(o observation, f float64) float64 { return c.derivatives(o, f).value }
+
+func (c cloglog) derivatives(o observation, f float64) expectation { return c.terms(o, f, 0) }
+
+// terms is the expectation. That of the failures is closed.
+func (cloglog) terms(o observation, m, v float64) expectation {
+	e := expectation{value: o.constant}
+	if o.y > 0 {
+		gaussianNodes(m, math.Sqrt(v), cloglogBend, func(f, w float64) { e = e.plus(w*o.y, logCloglog(f)) })
+	}
+	if o.y < o.trials {
+		rate := math.Exp(m + v/2)
+		e = e.plus(o.trials-o.y, expectation{-rate, -rate, rate})
+	}
+	return e
+}
+
+func (c cloglog) expect(b Batch, out Terms, _ *workspace) {
+	for i, m := range b.Mean {
+		out.set(i, c.terms(b.observe(c, i), m, b.Variance[i]))
+	}
+}
+
+func (cloglog) chance(f float64) float64 { return -math.Expm1(-math.Exp(f)) }
+
+func (cloglog) inverse(p float64) float64 { return math.Log(-math.Log1p(-p)) }
+
+func (c cloglog) meanChance(m, v float64) float64 { return c.meanOf(1, c.chance, m, v) }
+
+// meanOf averages the chance of y in one trial.
+func (c cloglog) meanOf(y float64, chance func(float64) float64, m, v float64) float64 {
+	if mean := average(chance, m, v, cloglogBend); mean > preciseMass {
+		return min(mean, 1)
+	}
+	return math.Exp(tilt(c, c.observe(y, 1), 1, m, v).logZ)
+}
+
+func (c cloglog) meanChances(dst, mean, variance []float64, _ *workspace) {
+	for i, m := range mean {
+		dst[i] = c.meanChance(m, variance[i])
+	}
+}
+
+func (c cloglog) moments(trials, m, v float64) (mean, variance float64) {
+	return binomialMoments(c, trials, m, v)
+}
+
+func (c cloglog) cdf(y, trials, m, v float64) float64 { return binomialCDF(c, y, trials, m, v) }
+
+func (c cloglog) quantile(p, trials, m, v float64) (float64, bool) {
+	return binomialGuess(c, p, trials, m, v), false
+}
+
+func (c cloglog) draw(rng *rand.Rand, trials, f float64) float64 {
+	return drawBinomial(rng, trials, c.chance(f))
+}
+
+// loglog is the mirror of cloglog.
+type loglog struct{}
+
+func (loglog) chance(f float64) float64 { return math.Exp(-math.Exp(-f)) }
+
+func (l loglog) meanChance(m, v float64) float64 {
+	return cloglog{}.meanOf(0, func(f float64) float64 { return l.chance(-f) }, -m, v)
+}

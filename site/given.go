@@ -1,0 +1,103 @@
+package site
+
+import (
+	"math"
+
+	"github.com/vgauss/vgauss/internal/simd"
+)
+
+// A density has at most two learned parameters, each in a slot.
+const (
+	spreadSlot   = iota // a scale, shape, precision or dispersion
+	fractionSlot        // the chance of a zero, or Tweedie's power
+	slots
+)
+
+// given moves a density's parameters row by row, and takes each row's derivatives in them. Both are on the scale on
+// which the parameters are optimised.
+type given struct {
+	shift [slots][]float64 // nil means zeros
+	score [slots][]float64
+}
+
+// variable is a density that takes a given. It gets at most chunk rows, and ignores weights and out.Gradient.
+type variable interface {
+	expectGiven(b Batch, g given, out Terms, w *workspace)
+}
+
+// pointwise is a smooth density with a spread, whose expectations come from quadrature.
+type pointwise interface {
+	// observeGiven also returns the derivative of the observation's constant in the log spread.
+	observeGiven(y, trials, shift float64) (o observation, score float64)
+	// point is derivatives, with the rest of that derivative.
+	point(o observation, f float64) (e expectation, score float64)
+}
+
+// expectGiven fills out and the scores of the density's own slots.
+func expectGiven(d density, b Batch, g given, out Terms) {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	switch d := d.(type) {
+	case variable:
+		d.expectGiven(b, g, out, w)
+	case scaled:
+		expectScaled(d, b, g, out, w)
+	case pointwise:
+		for i, m := range b.Mean {
+			o, score := d.observeGiven(at(b.Y, i, 0), at(b.Trials, i, 1), at(g.shift[spreadSlot], i, 0))
+			var sum expectation
+			gaussianNodes(m, math.Sqrt(b.Variance[i]), feature{0, o.width}, func(f, weight float64) {
+				e, own := d.point(o, f)
+				sum, score = sum.plus(weight, e), score+weight*own
+			})
+			out.set(i, sum)
+			g.score[spreadSlot][i] = score
+		}
+	}
+}
+
+// byScores reports whether m's expectations come from expectGiven.
+func (m *member) byScores() bool {
+	_, isClosed := m.density.(expecter)
+	_, isVariable := m.density.(variable)
+	_, isPointwise := m.density.(pointwise)
+	return m.censored || !isClosed && (isVariable || isPointwise)
+}
+
+// scores returns a given that moves nothing, for n rows.
+func (w *workspace) scores(n int) given {
+	return given{score: [slots][]float64{w.terms[0][:n], w.terms[1][:n]}}
+}
+
+// applyByScores is G-KL for at most one chunk.
+func (m *member) applyByScores(b Batch, out Terms, w *workspace) {
+	g := w.scores(len(b.Mean))
+	expectGiven(m.density, b, g, out)
+	out.weigh(b.Weight)
+	m.addScores(out.Gradient, g, b.Weight)
+}
+
+// addScores adds the rows' weighted scores to the gradient in the learned parameters, unless that is nil.
+func (m *member) addScores(gradient []float64, g given, weight []float64) {
+	for _, p := range m.parameters {
+		if !p.Learned || gradient == nil {
+			continue
+		}
+		if weight == nil {
+			gradient[0] += simd.Sum(g.score[p.slot()])
+		}
+		for i, w := range weight {
+			if w != 0 {
+				gradient[0] += w * g.score[p.slot()][i]
+			}
+		}
+		gradient = gradient[1:]
+	}
+}
+
+func (p Parameter) slot() int {
+	if p.domain == fraction {
+		return fractionSlot
+	}
+	return spreadSlot
+}
