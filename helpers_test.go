@@ -29,6 +29,8 @@ func simulate(seed uint64, n int) *table.Table {
 		}
 		numbers["real"] = append(numbers["real"], 20+3*(f+0.3*random.NormFloat64()))
 		numbers["positive"] = append(numbers["positive"], math.Exp(f/2)*(random.ExpFloat64()+random.ExpFloat64()))
+		numbers["share"] = append(numbers["share"], 1/(1+math.Exp(-noisy/3)))
+		numbers["amount"] = append(numbers["amount"], min(count, 1)*numbers["positive"][len(numbers["amount"])])
 		numbers["grade"] = append(numbers["grade"], max(1, min(3, math.Round(2+noisy/2))))
 		texts["kind"] = append(texts["kind"], "k"+strconv.Itoa(kind))
 		texts["class"] = append(texts["class"], map[bool]string{false: "no", true: "yes"}[noisy > 0])
@@ -45,7 +47,7 @@ func simulate(seed uint64, n int) *table.Table {
 	return t
 }
 
-var targets = []string{"real", "positive", "count", "class", "grade", "species"}
+var targets = []string{"real", "positive", "count", "class", "grade", "species", "share", "amount"}
 
 // of returns the options with every other target ignored.
 func of(target string, o vgauss.Options) vgauss.Options {
@@ -72,6 +74,19 @@ var modelCases = []modelCase{
 	{"negative_binomial", of("count", vgauss.Options{Likelihood: "negative_binomial"}), 1e-2},
 	{"logistic", of("class", vgauss.Options{}), 1e-3},
 	{"probit", of("class", vgauss.Options{Likelihood: "probit", Covariance: "diagonal"}), 1e-3},
+	{"cloglog", of("class", vgauss.Options{Likelihood: "cloglog"}), 1e-2},
+	{"beta_binomial", of("class", vgauss.Options{Likelihood: "beta_binomial"}), 1e-2},
+	{"beta", of("share", vgauss.Options{Likelihood: "beta"}), 1e-2},
+	{"lognormal", of("positive", vgauss.Options{Likelihood: "lognormal"}), 1e-2},
+	{"weibull", of("positive", vgauss.Options{Likelihood: "weibull"}), 1e-2},
+	{"loglogistic", of("positive", vgauss.Options{Likelihood: "loglogistic"}), 1e-2},
+	{"tweedie", of("amount", vgauss.Options{Likelihood: "tweedie"}), 1e-2},
+	{"hurdle_gamma", of("amount", vgauss.Options{Likelihood: "hurdle_gamma"}), 1e-2},
+	{"hurdle_lognormal", of("amount", vgauss.Options{Likelihood: "hurdle_lognormal"}), 1e-2},
+	{"hurdle_poisson", of("count", vgauss.Options{Likelihood: "hurdle_poisson"}), 1e-2},
+	{"hurdle_negative_binomial", of("count", vgauss.Options{Likelihood: "hurdle_negative_binomial"}), 1e-2},
+	{"zero_inflated_poisson", of("count", vgauss.Options{Likelihood: "zero_inflated_poisson"}), 1e-2},
+	{"zero_inflated_negative_binomial", of("count", vgauss.Options{Likelihood: "zero_inflated_negative_binomial"}), 1e-2},
 	{"ordinal", of("grade", vgauss.Options{Likelihood: "ordinal"}), 1e-3},
 	{"softmax", of("species", vgauss.Options{}), 1e-3},
 	{"groups", vgauss.Options{Formula: "real ~ a + b + c + (1 | kind)"}, 1e-3},

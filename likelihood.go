@@ -32,7 +32,7 @@ func settleLikelihood(likelihood site.Site, draft *formula.Draft, o *Options) (*
 	case o.Exposure != "" && traits.Link != site.LogLink:
 		return nil, nil, spec.Errorf("--exposure needs a likelihood with a log link, such as poisson, not %s", name)
 	case o.Trials != "" && traits.Target != site.Binary:
-		return nil, nil, spec.Errorf("--trials needs the logistic or probit likelihood, not %s", name)
+		return nil, nil, spec.Errorf("--trials needs the logistic, probit, cloglog or beta_binomial likelihood, not %s", name)
 	case o.Offset != "" && traits.Target == site.Categorical:
 		return nil, nil, spec.Errorf("--offset has no meaning for softmax: it would move every class alike")
 	}

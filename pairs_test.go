@@ -17,6 +17,9 @@ import (
 var targetOf = map[string]string{
 	"gaussian": "real", "student_t": "real", "cauchy": "real", "laplace": "real", "quantile": "real", "gamma": "positive",
 	"poisson": "count", "negative_binomial": "count", "logistic": "class", "probit": "class", "ordinal": "grade", "softmax": "species",
+	"cloglog": "class", "beta_binomial": "class", "beta": "share", "lognormal": "positive", "weibull": "positive", "loglogistic": "positive",
+	"tweedie": "amount", "hurdle_gamma": "amount", "hurdle_lognormal": "amount", "hurdle_poisson": "count", "hurdle_negative_binomial": "count",
+	"zero_inflated_poisson": "count", "zero_inflated_negative_binomial": "count",
 }
 
 // pairTerms has the right side of a formula for each kind of term.
@@ -114,13 +117,15 @@ func checkAgreement(t *testing.T, m *vgauss.Model, fresh *table.Table, target st
 					near(t, row+" score", chance, p.Probabilities[k], 1e-6)
 				}
 			}
-		case traits.Target == site.Count:
+		case traits.Target == site.Count || truth.At(i) == 0:
 			nearShare(t, row+" score", chance, func(d int) bool { return drawn.At(d) == truth.At(i) })
 		default:
 			if traits.Quantile {
 				drawn = &latents[i]
 			}
-			nearShare(t, row+" lower", (1-level)/2, func(d int) bool { return drawn.At(d) < p.Lower })
+			if p.Lower != 0 {
+				nearShare(t, row+" lower", (1-level)/2, func(d int) bool { return drawn.At(d) < p.Lower })
+			}
 			nearShare(t, row+" upper", (1-level)/2, func(d int) bool { return drawn.At(d) > p.Upper })
 			width := min((p.Upper-p.Lower)/20, truth.At(i)/10)
 			nearShare(t, row+" score", 2*width*chance, func(d int) bool { return math.Abs(draws[i].At(d)-truth.At(i)) < width })

@@ -200,7 +200,7 @@ func withoutRounding(v float64) float64 {
 // ratio's median, exp(mean), and each sd the ratio's by the delta method.
 func (s *Summary) Exponentiate() error {
 	link := s.Likelihood.Link
-	if s.Model != "linear" || link != site.LogitLink && link != site.LogLink && link != site.SoftmaxLink {
+	if s.Model != "linear" || link != site.LogitLink && link != site.LogLink && link != site.CloglogLink && link != site.SoftmaxLink {
 		return spec.Errorf("--exponentiate needs a linear model with a logit or log link, not a %s model with the %s link", s.Model, link)
 	}
 	exp := func(v float64) float64 { return min(math.Exp(v), math.MaxFloat64) }

@@ -37,6 +37,11 @@ func (m *Model) respond(dst []float64, likelihood site.Site, mean, variance []fl
 			variance = make([]float64, len(mean))
 		}
 		site.Chances(dst, likelihood, mean, variance)
+	case m.traits.Indirect:
+		for i, f := range mean {
+			part := [1]site.Component{{Weight: 1, Site: likelihood, Mean: f, Variance: valueOr(variance, i, 0)}}
+			dst[i], _ = site.Predictive{Components: part[:]}.Moments()
+		}
 	case m.traits.Link == site.LogLink:
 		copy(dst, mean)
 		if variance != nil {

@@ -2,6 +2,7 @@ package hyper
 
 import (
 	"math"
+	"slices"
 
 	"github.com/vgauss/vgauss/site"
 )
@@ -75,14 +76,22 @@ func ofShape(spread Prior) Prior {
 func OfSite(s site.Site, rows, spareRows, unit float64) []Parameter {
 	values, lower, upper := s.Free()
 	traits, parameters := s.Traits(), make([]Parameter, len(values))
+	learned := slices.DeleteFunc(s.Parameters(), func(p site.Parameter) bool { return !p.Learned })
 	for i := range parameters {
+		_, isFraction := learned[i].Fraction()
 		p := Parameter{Value: values[i], Lower: lower[i], Upper: upper[i], Information: max(1, 0.3*rows/float64(len(values)))}
 		switch {
 		case traits.Target == site.Ordered:
 			p.Role = Profiled
 		case traits.Scaled:
 			p.Prior, p.Information = noise(unit, spareRows), max(1, 2*rows)
-		case traits.Target == site.Count: // counts are noisy even without overdispersion, which may then be nil
+		case isFraction:
+			p.Prior, p.Influence = Normal(0, weakScale), 0.5
+		case learned[i].Name == "scale": // of log y
+			p.Prior, p.Information = noise(1, spareRows), max(1, rows)
+		case learned[i].Name == "dispersion": // whose units follow the target's, so that no value is special
+			p.Prior, p.Influence = Power(0), 0.5
+		case traits.Target.Discrete(): // counts are noisy even without overdispersion, which may then be nil
 			p.Prior, p.Influence = ofShape(WeakScale(1)), 0.5
 		default:
 			p.Prior, p.Influence = ofShape(noise(1, spareRows)), 0.5
@@ -98,6 +107,9 @@ func SiteReadouts(s site.Site, first int, targetScale float64) []Readout {
 	for _, p := range s.Parameters() {
 		if p.Learned && s.Traits().Target != site.Ordered {
 			r := Readout{Name: "likelihood." + p.Name, Transform: Exponential, First: first + len(readouts), Unit: 1}
+			if origin, ok := p.Fraction(); ok {
+				r.Transform, r.Centre = Logistic, origin
+			}
 			if p.TargetUnits {
 				r.Unit = targetScale
 			}

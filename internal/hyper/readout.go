@@ -23,11 +23,12 @@ type Readout struct {
 // Transform gives the g of a readout's value Centre + Unit·g.
 type Transform string
 
-// The transforms. The first three are rising functions of one coordinate.
+// The transforms. The first four are rising functions of one coordinate.
 const (
 	Identity    Transform = "identity"
 	Exponential Transform = "exp"
 	Tanh        Transform = "tanh"
+	Logistic    Transform = "logistic"
 	Deviation   Transform = "deviation"   // of Left
 	Correlation Transform = "correlation" // of Left and Right
 	Cumulative  Transform = "cumulative"  // Σ Left·exp θ over consecutive coordinates: a cut point, from the gaps below it
@@ -41,6 +42,8 @@ func (r Readout) Value(theta []float64) float64 {
 		g = math.Exp(g)
 	case Tanh:
 		g = math.Tanh(g)
+	case Logistic:
+		g = 1 / (1 + math.Exp(-g))
 	case Cumulative:
 		g = 0
 		for i, weight := range r.Left {
@@ -71,7 +74,7 @@ func whitened(root dense.Matrix, a []float64) []float64 {
 func (r Readout) valid(coordinates int) bool {
 	needs := 1
 	switch r.Transform {
-	case Identity, Exponential, Tanh:
+	case Identity, Exponential, Tanh, Logistic:
 	case Cumulative:
 		needs = len(r.Left)
 	case Deviation, Correlation:

@@ -23,6 +23,13 @@ func standIn(s site.Site, b *rows.Block, target, precision []float64) {
 		simd.Log(target, precision)
 	case traits.Target == site.Positive:
 		simd.Log(target, target)
+	case traits.Target == site.NonNegative || traits.Target == site.Proportion:
+		site.Guess(target, s, b.Y, nil)
+		for i, y := range b.Y {
+			if y == 0 && traits.Indirect { // below a hurdle a row says nothing of f
+				precision[i] = 0
+			}
+		}
 	case traits.Target == site.Binary:
 		binomialStandIn(traits.Link, b.Trials, target, precision)
 	default:
