@@ -150,7 +150,7 @@ func sequence(from, to int) []int {
 
 func near(t *testing.T, what string, got, want, tolerance float64) {
 	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) && !(math.IsNaN(got) && math.IsNaN(want)) {
+	if got != want && !(math.Abs(got-want) <= tolerance) && !(math.IsNaN(got) && math.IsNaN(want)) {
 		t.Errorf("%s = %.10g, want %.10g within %g", what, got, want, tolerance)
 	}
 }

@@ -50,7 +50,7 @@ func TestPredictionDrawsMatchThePredictions(t *testing.T) {
 			return
 		case m.Classes() != nil:
 			near(t, "share of positives", share(func(i int) bool { return first.Codes[i] == 1 }), p.Mean, 0.03)
-		case m.Traits().Target.Discrete():
+		case m.Traits().Target.Discrete() || p.Lower == 0:
 			near(t, "mean", stat.Mean(values(first), nil), p.Mean, 0.07*p.SD)
 		case !m.Traits().Quantile:
 			near(t, "coverage", share(func(i int) bool { return p.Lower < first.At(i) && first.At(i) < p.Upper }), 0.8, 0.03)

@@ -41,7 +41,7 @@ func loggedFamily(name string, base func(scale float64) logBase) *family {
 		density:    func(p []Parameter) density { return &logged{base(p[0].Value)} },
 		start: func(s summary, p []Parameter) float64 {
 			mean, variance := s.linked()
-			p[0].Value = max(0.8*math.Sqrt(variance), 1e-3)
+			p[0].Value = max(0.8*math.Sqrt(variance), 0.5) // a narrow start would make the first marginals far too wide for it
 			return mean
 		},
 	}
