@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 
 	"github.com/vgauss/vgauss/internal/assess"
 	"github.com/vgauss/vgauss/internal/formula"
@@ -185,7 +184,7 @@ func (m *Model) densities(ctx context.Context, a *Assessment, observed *formula.
 	return densities, m.posterior.Each(ctx, observed.Source, func(f *posterior.Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
 		f.Load(b, scratch)
 		for i, density := range f.LogDensities(b, scratch) {
-			densities[first+i] = density - math.Log(m.recipe.UserSlope(b.Y[i]))
+			densities[first+i] = density - m.logUnit(b, i)
 		}
 	})
 }

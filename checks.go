@@ -47,7 +47,7 @@ func (m *Model) diagnose(ctx context.Context, t training, seed uint64) error {
 func (m *Model) noteCounts(observed *formula.Encoded) {
 	target := m.recipe.Target
 	dispersion := target.Deviation * target.Deviation / target.Mean
-	if m.posterior.Mode.Site().Name() != "gaussian" || !target.Counts || target.Distinct < 3 || dispersion < 0.5 {
+	if m.posterior.Mode.Site().Name() != "gaussian" || m.traits.Censored || !target.Counts || target.Distinct < 3 || dispersion < 0.5 {
 		return
 	}
 	if m.recipe.Observed(slices.Min(observed.Y)) < 0.5 || dispersion < 2 && target.Mean < 30 {
@@ -127,7 +127,7 @@ func (m *Model) checkIfCheap(ctx context.Context, t training, seed uint64) (err 
 	if !ok || p.IsExact() || m.posterior.Correction != nil {
 		return nil
 	}
-	affordable := int(budget / drawCost(t.len(), p.Dimension()))
+	affordable := int(budget / drawCost(t.len(), p.Dimension()) / math.Pow(4, float64(len(m.recipe.Further()))))
 	if affordable < 1000 {
 		return nil
 	}

@@ -3,6 +3,7 @@ package vgauss
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -45,6 +46,9 @@ func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, isLocal := data.(*localData); !isLocal && likelihood.Traits().Censored {
+		return nil, errors.New("a Surv() target needs all the rows in one process")
+	}
 	source, err := data.Rows(ctx, recipe, likelihood)
 	if err != nil {
 		return nil, err
@@ -69,6 +73,7 @@ func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 	}
 	m.record.Checksum = &checksum
 	if local, ok := data.(*localData); ok {
+		m.record.Censored = censoredWeight(local.observed)
 		m.noteCounts(local.observed)
 		if err := m.diagnose(ctx, trainingOf(local.observed), o.Seed); err != nil {
 			return nil, err

@@ -87,6 +87,8 @@ var modelCases = []modelCase{
 	{"hurdle_negative_binomial", of("count", vgauss.Options{Likelihood: "hurdle_negative_binomial"}), 1e-2},
 	{"zero_inflated_poisson", of("count", vgauss.Options{Likelihood: "zero_inflated_poisson"}), 1e-2},
 	{"zero_inflated_negative_binomial", of("count", vgauss.Options{Likelihood: "zero_inflated_negative_binomial"}), 1e-2},
+	{"cox", vgauss.Options{Formula: "Surv(positive, count > 0) ~ a + b + c + kind", Likelihood: "cox"}, 1e-2},
+	{"scale", vgauss.Options{Formula: "real ~ a + b + c + kind; scale ~ c"}, 1e-2},
 	{"ordinal", of("grade", vgauss.Options{Likelihood: "ordinal"}), 1e-3},
 	{"softmax", of("species", vgauss.Options{}), 1e-3},
 	{"groups", vgauss.Options{Formula: "real ~ a + b + c + (1 | kind)"}, 1e-3},

@@ -39,7 +39,7 @@ func (m *Model) CheckApproximation(ctx context.Context, training *table.Table, d
 
 func (m *Model) importance(ctx context.Context, training rows.Source, draws int, seed uint64) (*Importance, error) {
 	p, ok := m.posterior.Mode.(*model.Conditional)
-	if !ok || p.Dimension() > model.MaxRatioDimension {
+	if !ok || p.Dimension() > model.MaxRatioDimension || m.traits.Hazard { // a partial likelihood is no product over rows
 		return nil, nil
 	}
 	weighed, err := p.Weigh(ctx, training, draws, seed)
@@ -52,7 +52,7 @@ func (m *Model) importance(ctx context.Context, training rows.Source, draws int,
 	}
 	c := &Importance{
 		KHat: smoothed.K, Draws: draws, EffectiveDraws: smoothed.EffectiveDraws,
-		LogEvidence: userDensity(smoothed.LogEvidence.Value, m.record.Weight, m.recipe),
+		LogEvidence: userDensity(smoothed.LogEvidence.Value, m.record.Weight-m.record.Censored, m.recipe),
 	}
 	c.MeanError, c.SDError = smoothed.Errors(weighed.Draws)
 	c.Poor = c.fault() != ""

@@ -15,9 +15,15 @@ var defaultLikelihoods = map[formula.Coding]string{
 	formula.Ordered:     "ordinal",
 }
 
+// defaultCensored gives it for each kind of Surv.
+var defaultCensored = map[string]string{formula.Right: "cox", formula.Left: "gaussian", formula.Interval: "gaussian"}
+
 // settleLikelihood returns the recipe for the likelihood, chosen from the target if nil, and the
 // likelihood in that recipe's scaled units.
 func settleLikelihood(likelihood site.Site, draft *formula.Draft, o *Options) (*formula.Recipe, site.Site, error) {
+	if kind := draft.Censoring(); likelihood == nil && kind != "" {
+		likelihood, _ = site.Parse(defaultCensored[kind])
+	}
 	if likelihood == nil {
 		coding, err := draft.DefaultCoding()
 		if err != nil {
@@ -43,7 +49,26 @@ func settleLikelihood(likelihood site.Site, draft *formula.Draft, o *Options) (*
 	if traits.Scaled && !traits.Quadratic {
 		draft.IgnoreWildTargets(recipe)
 	}
+	if likelihood, err = extend(likelihood, recipe); err != nil {
+		return nil, nil, err
+	}
 	return recipe, likelihood.WithClasses(len(recipe.Classes())).Rescale(1 / recipe.TargetScale), nil
+}
+
+// extend gives the likelihood the recipe's further predictors and censoring.
+func extend(likelihood site.Site, recipe *formula.Recipe) (_ site.Site, err error) {
+	for _, name := range recipe.Further() {
+		if likelihood, err = site.Vary(likelihood, name); err != nil {
+			return nil, err
+		}
+	}
+	switch kind := recipe.Design.Censoring(); {
+	case likelihood.Traits().Hazard && kind != formula.Right:
+		return nil, spec.Errorf("cox needs a target Surv(time, event) or Surv(start, stop, event); for other censoring use weibull")
+	case kind != "":
+		return site.Censored(likelihood)
+	}
+	return likelihood, nil
 }
 
 func codingFor(traits site.Traits) formula.Coding {

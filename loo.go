@@ -42,13 +42,13 @@ func (m *Model) leaveOneOut(ctx context.Context, p *posterior.Posterior, t train
 	if err != nil {
 		return heldOut{training: t}, err
 	}
-	if !m.WarpsTarget() {
+	if !m.WarpsTarget() && !m.traits.Censored {
 		floats.AddConst(userDensity(0, 1, m.recipe), densities)
 		return heldOut{t, densities}, nil
 	}
 	return heldOut{t, densities}, t.source.Each(ctx, func(first int, b *rows.Block, _ *rows.Scratch) {
-		for i, y := range b.Y {
-			densities[first+i] -= math.Log(m.recipe.UserSlope(y))
+		for i := range b.Y {
+			densities[first+i] -= m.logUnit(b, i)
 		}
 	})
 }

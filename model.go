@@ -34,6 +34,7 @@ type record struct {
 	Conventions table.Conventions `json:"conventions"`
 	Rows        int               `json:"rows"`
 	Weight      float64           `json:"weight"`             // of those rows
+	Censored    float64           `json:"censored,omitempty"` // the part of that weight whose target was not seen
 	TargetMean  float64           `json:"target_mean"`        // over those rows
 	Checksum    *formula.Checksum `json:"checksum,omitempty"` // of those rows; format 1 has none
 	DataNotes   []string          `json:"data_notes"`

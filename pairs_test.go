@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -17,7 +18,7 @@ import (
 var targetOf = map[string]string{
 	"gaussian": "real", "student_t": "real", "cauchy": "real", "laplace": "real", "quantile": "real", "gamma": "positive",
 	"poisson": "count", "negative_binomial": "count", "logistic": "class", "probit": "class", "ordinal": "grade", "softmax": "species",
-	"cloglog": "class", "beta_binomial": "class", "beta": "share", "lognormal": "positive", "weibull": "positive", "loglogistic": "positive",
+	"cox": "positive", "cloglog": "class", "beta_binomial": "class", "beta": "share", "lognormal": "positive", "weibull": "positive", "loglogistic": "positive",
 	"tweedie": "amount", "hurdle_gamma": "amount", "hurdle_lognormal": "amount", "hurdle_poisson": "count", "hurdle_negative_binomial": "count",
 	"zero_inflated_poisson": "count", "zero_inflated_negative_binomial": "count",
 }
@@ -39,12 +40,15 @@ var pairTerms = map[string]vgauss.Options{
 func TestEveryLikelihoodWithEveryTerm(t *testing.T) {
 	for _, likelihood := range site.Names() {
 		for term, o := range pairTerms {
-			if testing.Short() && !slices.Contains([]string{"gaussian", "softmax"}, likelihood) {
+			if likelihood == "cox" && o.Model != "" || testing.Short() && !slices.Contains([]string{"gaussian", "softmax"}, likelihood) {
 				continue
 			}
 			t.Run(likelihood+"/"+term, func(t *testing.T) {
 				t.Parallel()
 				o.Formula, o.Likelihood = targetOf[likelihood]+" ~ "+o.Formula, likelihood
+				if likelihood == "cox" {
+					o.Formula = strings.Replace(o.Formula, "positive", "Surv(positive)", 1)
+				}
 				if likelihood == "quantile" {
 					o.Likelihood = "quantile(q=0.7)"
 				}

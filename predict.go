@@ -22,6 +22,9 @@ type Prediction struct {
 	// likelihood, Mean is the quantile and the limits are the quantile's.
 	Mean, SD, Lower, Upper float64
 
+	// Median is that of a new observation, if the target is a Surv().
+	Median float64
+
 	// LatentMean and LatentSD describe the function before the link and the noise.
 	LatentMean, LatentSD float64
 
@@ -42,7 +45,7 @@ type Predictions struct {
 
 func undefined() Prediction {
 	nan := math.NaN()
-	return Prediction{Mean: nan, SD: nan, Lower: nan, Upper: nan, LatentMean: nan, LatentSD: nan}
+	return Prediction{Mean: nan, Median: nan, SD: nan, Lower: nan, Upper: nan, LatentMean: nan, LatentSD: nan}
 }
 
 // CheckLevel returns a [*UsageError] unless level can be the probability of an interval.
@@ -161,6 +164,9 @@ func (m *Model) predict(f *posterior.Predictor, i int, level float64) Prediction
 	default:
 		p.Mean, p.SD = m.recipe.UserMoments(dist)
 	}
+	if m.traits.Censored {
+		p.Median = m.userValue(dist.Quantile(0.5))
+	}
 	if level > 0 {
 		p.Lower, p.Upper = interval(dist, level)
 	}
@@ -201,6 +207,8 @@ func (ps *Predictions) Columns() []table.Column {
 		add("probability", mean)
 	case m.traits.Quantile:
 		add("quantile", mean)
+	case m.traits.Censored:
+		add("median", func(p *Prediction) float64 { return p.Median })
 	default:
 		add("mean", mean)
 		add("sd", func(p *Prediction) float64 { return p.SD })

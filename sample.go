@@ -86,9 +86,9 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 		return nil, nil, noRows(queries.Findings, "rows to draw predictions for")
 	}
 	b := queries.Source.Whole()
-	k := m.posterior.Mode.Outputs()
+	k := site.Latents(m.posterior.Mode.Site())
 	draws, err := m.draw(ctx, s, t.Len(), func(c int) (posterior.Drawer, error) {
-		drawLatent, err := m.posterior.LatentSampler(ctx, b, c)
+		drawLatent, err := m.posterior.LatentsSampler(ctx, b, c)
 		likelihood := m.posterior.Components()[c].Site()
 		return func(dst []float64, random *rand.Rand) {
 			f := make([]float64, b.Len()*k)
@@ -96,10 +96,10 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 			simd.Fill(dst, math.NaN())
 			for i := range b.Len() {
 				value := f[i*k] + valueOr(b.Offset, i, 0)
-				if k > 1 {
+				if m.traits.Target == site.Categorical {
 					value = float64(drawClass(random, f[i*k:][:k]))
 				} else if !s.Latent {
-					value = site.Draw(random, likelihood, 1, value)
+					value = site.Draw(random, site.Given(likelihood, f[i*k+1:][:k-1]), 1, value)
 				}
 				dst[queries.TableRow(i)] = m.userValue(value)
 			}

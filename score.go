@@ -24,11 +24,13 @@ type Score struct {
 	RMSE, NMSE, Coverage float64
 	// ErrorRate, AUC and Brier are for classes.
 	ErrorRate, AUC, Brier float64
+	// Concordance is Harrell's C, for a Surv() target, which has no measure but this and NLPD.
+	Concordance float64
 
 	Level    float64          // of the intervals whose Coverage is given
 	Findings formula.Findings // why rows were left out
 
-	classes bool
+	classes, censored bool
 }
 
 // Measure is one named number of a score.
@@ -39,6 +41,9 @@ type Measure struct {
 
 // Measures returns those that apply to the model.
 func (s *Score) Measures() []Measure {
+	if s.censored {
+		return []Measure{{"nlpd", s.NLPD}, {"concordance", s.Concordance}}
+	}
 	if s.classes {
 		return []Measure{{"nlpd", s.NLPD}, {"error_rate", s.ErrorRate}, {"auc", s.AUC}, {"brier", s.Brier}}
 	}
@@ -70,12 +75,14 @@ func (m *Model) Score(ctx context.Context, t *table.Table, level float64) (*Scor
 	return scorer.Score()
 }
 
-// Scorer scores a model on one batch of rows after another, in bounded memory.
+// Scorer scores a model on one batch of rows after another, in bounded memory unless its target is a Surv().
 type Scorer struct {
 	model    *Model
 	level    float64
 	sums     diagnose.Scorer
 	findings formula.Findings
+
+	lifetimes []diagnose.Lifetime
 }
 
 // NewScorer returns a scorer with intervals of the probability level.
@@ -111,6 +118,9 @@ func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 	for i, o := range outcomes {
 		y, weight := observed.Y[i], valueOr(observed.Weight, i, 1)
 		switch {
+		case m.traits.Censored:
+			s.sums.AddNumber(math.NaN(), math.NaN(), math.NaN(), o.logDensity, weight)
+			s.addLifetime(observed, i, o.point)
 		case m.manyClasses():
 			s.sums.AddClass(int(y), o.probabilities, o.logDensity, weight)
 		case m.traits.Target == site.Binary:
@@ -133,6 +143,11 @@ func (m *Model) judge(f *posterior.Predictor, outcomes []outcome, b *rows.Block,
 	}
 	for i, logDensity := range f.LogDensities(b, scratch) {
 		dist := f.Predictive(i, valueOr(b.Trials, i, 1))
+		if m.traits.Censored {
+			latent, _ := dist.LatentMoments()
+			outcomes[i] = outcome{logDensity: logDensity - m.logUnit(b, i), point: latent}
+			continue
+		}
 		outcomes[i] = outcome{logDensity: logDensity - math.Log(m.recipe.UserSlope(b.Y[i])), point: assess.Point(m.recipe, m.traits, dist)}
 		if m.traits.Target != site.Binary {
 			outcomes[i].covered = dist.Covers(b.Y[i], level)
@@ -147,6 +162,7 @@ func (s *Scorer) Score() (*Score, error) {
 		return &Score{
 			Rows: scores.Rows, NLPD: scores.NLPD, RMSE: scores.RMSE, NMSE: scores.NMSE, Coverage: scores.Coverage,
 			ErrorRate: scores.ErrorRate, AUC: scores.AUC, Brier: scores.Brier,
+			Concordance: diagnose.Concordance(slices.Clone(s.lifetimes)), censored: s.model.traits.Censored,
 			Level: s.level, Findings: s.findings, classes: s.model.classes != nil,
 		}, nil
 	}

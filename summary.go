@@ -157,7 +157,7 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 }
 
 func (m *Model) logEvidence() float64 {
-	return userDensity(m.posterior.Mode.Report().LogEvidence+m.recipe.Transform.LogJacobian, m.record.Weight, m.recipe)
+	return userDensity(m.posterior.Mode.Report().LogEvidence+m.recipe.Transform.LogJacobian, m.record.Weight-m.record.Censored, m.recipe)
 }
 
 // hyperparameters lists the likelihood's and then the model's, with intervals of the given probability.
@@ -182,6 +182,9 @@ func (m *Model) likelihoodParameters() []Hyperparameter {
 		return list // its cut points are among the coefficients
 	}
 	for _, p := range m.posterior.Mode.Site().Rescale(m.recipe.TargetScale).Parameters() {
+		if p.Varies {
+			continue
+		}
 		if p.TargetUnits && !p.Learned {
 			p.Value = withoutRounding(p.Value)
 		}

@@ -75,7 +75,7 @@ func (m *Model) recordWith(recipe *formula.Recipe, added *formula.Encoded, notes
 		r.Weight += weight
 		r.TargetMean += (m.recipe.Observed(y) - r.TargetMean) * weight / r.Weight
 	}
-	r.Rows += added.Len()
+	r.Rows, r.Censored = r.Rows+added.Len(), r.Censored+censoredWeight(added)
 	r.DataNotes = slices.Concat(r.DataNotes, notes, added.Findings.Notes("left out of an update"))
 	r.Checks = checks{}
 	return r

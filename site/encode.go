@@ -41,13 +41,14 @@ type record struct {
 	Classes    int         `json:"classes,omitempty"`
 	Parameters []Parameter `json:"parameters,omitempty"`
 	Censored   bool        `json:"censored,omitempty"`
+	Baseline   *Baseline   `json:"baseline,omitempty"`
 }
 
 func (m *member) MarshalJSON() ([]byte, error) {
 	if familyNamed(m.Name()) == nil {
 		return nil, ErrCustom
 	}
-	return json.Marshal(record{m.Name(), m.classes, m.parameters, m.censored})
+	return json.Marshal(record{m.Name(), m.classes, m.parameters, m.censored, m.baseline()})
 }
 
 func (m *member) UnmarshalJSON(data []byte) error {
@@ -64,6 +65,13 @@ func (m *member) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("site %s: %w", r.Name, err)
 	}
 	*m = *f.member(parameters, r.Classes)
+	if r.Baseline != nil && f == coxFamily {
+		fitted, err := Cox(*r.Baseline)
+		if err != nil {
+			return err
+		}
+		*m = *fitted.concrete()
+	}
 	if n, _ := noiseOf(m.density); r.Censored && n == nil {
 		return fmt.Errorf("site %s cannot be censored", r.Name)
 	}

@@ -21,6 +21,7 @@ var families = []*family{
 	logNormalFamily,
 	weibullFamily,
 	logLogisticFamily,
+	coxFamily,
 	tweedieFamily,
 	hurdleGammaFamily,
 	hurdleLogNormalFamily,

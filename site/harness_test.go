@@ -114,8 +114,8 @@ var examples = map[string]example{
 
 func TestNoFamilyIsMissing(t *testing.T) {
 	for _, name := range Names() {
-		// Softmax has several outputs, and tests of its own.
-		if e, ok := examples[name]; name != "softmax" && (!ok || e.site.Name() != name) {
+		// Softmax has several outputs and cox is always censored, and they have tests of their own.
+		if e, ok := examples[name]; name != "softmax" && name != "cox" && (!ok || e.site.Name() != name) {
 			t.Errorf("%s has no entry in examples", name)
 		}
 	}

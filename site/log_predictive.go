@@ -7,8 +7,13 @@ import (
 )
 
 // LogPredictive sets dst[i] to the log predictive density of row i's y under its
-// marginal. It ignores weights.
+// marginal. It ignores weights. With [Further] predictors, b has the means and the covariances of each row's latent
+// values, row after row.
 func LogPredictive(dst []float64, s Site, b Batch) {
+	if Latents(s) > 1 {
+		logPredictiveJoint(dst, s, b)
+		return
+	}
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
 	for lo := 0; lo < len(b.Mean); lo += chunk {

@@ -81,6 +81,9 @@ func (m *member) Parameter(name string) (Parameter, bool) {
 
 // edit is m after a change to a copy of its parameters.
 func (m *member) edit(change func(p []Parameter)) *member {
+	if len(m.parameters) == 0 {
+		return m
+	}
 	parameters := m.Parameters()
 	change(parameters)
 	edited := m.family.member(parameters, m.classes)

@@ -105,6 +105,8 @@ type Traits struct {
 	Indirect bool
 	// Censored says that rows may have a limit or a late entry; see [Censored].
 	Censored bool
+	// Hazard says that f is a log hazard ratio, which is fitted by the partial likelihood; see [Cox].
+	Hazard bool
 }
 
 // Batch holds rows of observations and the marginals of their f, offset

@@ -18,13 +18,13 @@ var tweedieFamily = &family{
 	traits: Traits{Link: LogLink, Target: NonNegative, LogConcave: true},
 	parameters: []Parameter{
 		{Name: "dispersion", Value: 1, Learned: true, Lower: 1e-30, Upper: 1e30},
-		{Name: "power", Value: 1.5, Learned: true, Lower: 1.02, Upper: 1.98, domain: fraction, origin: 1},
+		{Name: "power", Value: 1.5, Learned: true, Lower: 1.05, Upper: 1.99, domain: fraction, origin: 1},
 	},
 	density: func(p []Parameter) density { return newTweedie(p[0].Value, p[1].Value) },
 	start: func(s summary, p []Parameter) float64 {
 		mean := max(s.mean(), 1e-30)
 		unit := math.Pow(mean, 2-p[1].Value)
-		p[0].Value = unit / s.momentShape()
+		p[0].Value, p[0].Lower, p[0].Upper = unit/s.momentShape(), unit/1e8, unit*1e8
 		return math.Log(mean)
 	},
 }

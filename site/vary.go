@@ -13,7 +13,7 @@ import (
 func PredictorNames() []string { return []string{"scale", "shape", "precision", "zero"} }
 
 // Vary gives a learned parameter of s a predictor of its own: its logarithm or, for zero, its log odds. The latent
-// values of a row are then f and those of [Further], and the site is used through [ExpectJoint], [LogPredictiveJoint],
+// values of a row are then f and those of [Further], and the site is used through [ExpectJoint], [LogPredictive],
 // [AppendComponents] and [Given]. The error is a *spec.Error.
 func Vary(s Site, name string) (Site, error) {
 	m := s.concrete()
@@ -267,9 +267,7 @@ func AppendComponents(dst []Component, weight float64, s Site, mean, covariance 
 	return dst
 }
 
-// LogPredictiveJoint is [LogPredictive] for a site with further predictors. The batch has the observations, with the
-// means and covariances of their latent values row after row.
-func LogPredictiveJoint(dst []float64, s Site, b Batch) {
+func logPredictiveJoint(dst []float64, s Site, b Batch) {
 	k, p := Latents(s), Predictive{}
 	for i, y := range b.Y {
 		p.Components, p.Trials = AppendComponents(p.Components[:0], 1, s, b.Mean[i*k:][:k], b.Variance[i*k*k:][:k*k]), at(b.Trials, i, 1)

@@ -20,6 +20,7 @@ func (a *app) predictCommand() *cobra.Command {
 	var (
 		level  float64
 		groups string
+		times []float64
 	)
 	cmd := a.mapRows(&cobra.Command{
 		Use:     "predict MODEL DATA [-o FILE]",
@@ -30,10 +31,16 @@ func (a *app) predictCommand() *cobra.Command {
 		if err != nil {
 			return nil, nil, err
 		}
-		return predictions.Columns(), predictions.Findings, nil
+		var curves []table.Column
+		if times != nil {
+			curves, err = model.PredictSurvival(ctx, batch, times, level, vgauss.Groups(groups))
+		}
+		return append(predictions.Columns(), curves...), predictions.Findings, err
 	})
 	levelFlag(cmd, &level)
 	cmd.Flags().StringVar(&groups, "groups", "known", "whose group effects to include: known (the row's own), new or none")
+	cmd.Flags().Float64SliceVar(&times, "times", nil, "add the probability of surviving past each of this `LIST` of times")
+	cmd.Flags().Lookup("times").DefValue = ""
 	complete(cmd, "groups", "known", "new", "none")
 	return cmd
 }

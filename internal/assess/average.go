@@ -14,6 +14,7 @@ import (
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/vdmgp"
+	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -100,16 +101,24 @@ func (m *Model) drawAverages(ctx context.Context, s scenarios, mostRows int, sam
 	}
 	a.draws, err = m.Posterior.Draws(ctx, sampling, (1+parts)*a.width, func(c int) (posterior.Drawer, error) {
 		drawLatent, err := m.Posterior.LatentSampler(ctx, b, c)
-		likelihood := m.Posterior.Components()[c].Site()
+		likelihood, outputs := m.Posterior.Components()[c].Site(), m.Posterior.Mode.Outputs()
+		if m.usesFurther() {
+			drawLatent, err = m.Posterior.LatentsSampler(ctx, b, c)
+			outputs = site.Latents(likelihood)
+		}
 		return func(dst []float64, random *rand.Rand) {
 			scratch := rows.BorrowScratch()
 			defer scratch.Release()
-			latent, responses := scratch.Floats(b.Len()*m.Posterior.Mode.Outputs()), scratch.Matrix(b.Len(), k)
+			latent, responses := scratch.Floats(b.Len()*outputs), scratch.Matrix(b.Len(), k)
 			drawLatent(latent, random)
-			if b.Offset != nil {
-				simd.Add(latent, latent, b.Offset)
+			if m.usesFurther() {
+				m.respondToAll(responses.Data, likelihood, b, latent)
+			} else {
+				if b.Offset != nil {
+					simd.Add(latent, latent, b.Offset)
+				}
+				m.respond(responses.Data, likelihood, latent, nil)
 			}
-			m.respond(responses.Data, likelihood, latent, nil)
 			for j := range s.count {
 				dense.Serial.Gemv(1, responses.View(j*n, 0, n, k).T(), weight, 0, dst[j*k:][:k])
 				for fold := range parts {

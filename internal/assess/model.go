@@ -40,6 +40,8 @@ func Point(recipe *formula.Recipe, traits site.Traits, dist site.Predictive) (po
 	switch {
 	case traits.Target == site.Binary:
 		return dist.Probability()
+	case traits.Censored && traits.Indirect: // the mean of a time may lie far beyond the data
+		return dist.Quantile(0.5)
 	case traits.Link == site.IdentityLink && recipe.Transform.Target == nil:
 		point, _ = dist.LatentMoments() // the centre or the quantile, even where there is no mean
 		return recipe.UserValue(point)

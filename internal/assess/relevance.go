@@ -68,6 +68,7 @@ func (m *Model) coefficientColumns() iter.Seq2[model.Coefficient, rows.Column] {
 			return
 		}
 		layout, list, outputs := m.Recipe.Layout(), m.Coefficients().Coefficients(0.5), m.Posterior.Mode.Outputs()
+		list = list[:len(list)-layout.FurtherFixed()]
 		columns := slices.Clone(layout.Fixed)
 		for j := range layout.Features {
 			columns = append(columns, rows.Column{Input: m.Recipe.FeatureName(j), Scale: 1})

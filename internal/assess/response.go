@@ -40,7 +40,7 @@ func (m *Model) respond(dst []float64, likelihood site.Site, mean, variance []fl
 	case m.traits.Indirect:
 		for i, f := range mean {
 			part := [1]site.Component{{Weight: 1, Site: likelihood, Mean: f, Variance: valueOr(variance, i, 0)}}
-			dst[i], _ = site.Predictive{Components: part[:]}.Moments()
+			dst[i] = Point(m.Recipe, m.traits, site.Predictive{Components: part[:]})
 		}
 	case m.traits.Link == site.LogLink:
 		copy(dst, mean)
@@ -110,6 +110,14 @@ func (m *Model) predict(ctx context.Context, t *table.Table, plugIn bool) ([]flo
 	all := slices.Repeat([]float64{math.NaN()}, t.Len()*k)
 	return all, queries.Source.Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
 		n := b.Len()
+		if m.usesFurther() {
+			f := m.Posterior.NewPredictor()
+			f.Load(b, scratch)
+			for i := range n {
+				all[queries.TableRow(first+i)] = Point(m.Recipe, m.traits, f.Predictive(i, 1))
+			}
+			return
+		}
 		mean, part, sum := scratch.Floats(n*outputs), scratch.Floats(n*k), scratch.Floats(n*k)
 		var variance []float64
 		if !plugIn && (m.traits.Link != site.IdentityLink || m.Recipe.Transform.Target != nil) {
@@ -128,4 +136,15 @@ func (m *Model) predict(ctx context.Context, t *table.Table, plugIn bool) ([]flo
 			copy(all[queries.TableRow(first+i)*k:][:k], sum[i*k:])
 		}
 	})
+}
+
+// usesFurther reports whether the response depends on further predictors, as a mean does on the odds of a zero.
+func (m *Model) usesFurther() bool { return m.traits.Indirect && m.Posterior.HasFurther() }
+
+// respondToAll is respond for known values of all the predictors of b, without its offsets.
+func (m *Model) respondToAll(dst []float64, likelihood site.Site, b *rows.Block, latent []float64) {
+	k := site.Latents(likelihood)
+	for i := range dst {
+		m.respond(dst[i:i+1], site.Given(likelihood, latent[i*k+1:][:k-1]), []float64{latent[i*k] + valueOr(b.Offset, i, 0)}, nil)
+	}
 }

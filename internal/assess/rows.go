@@ -170,7 +170,9 @@ func (m *Model) check(f *posterior.Predictor, b *rows.Block, i, tableRow int) (R
 	} else {
 		dist := f.Predictive(i, c.Trials)
 		c.Predicted, c.LogDensity = Point(m.Recipe, m.traits, dist), dist.LogDensity(y)-math.Log(m.Recipe.UserSlope(y))
-		below, atMost = dist.CDFRange(y)
+		if below, atMost = dist.CDFRange(y); m.traits.Censored {
+			c.LogDensity, below, atMost = m.censoredRange(dist, b, i)
+		}
 		if m.traits.Target == site.Count {
 			r.zero = dist.CDF(0)
 		}
@@ -191,4 +193,21 @@ func (m *Model) check(f *posterior.Predictor, b *rows.Block, i, tableRow int) (R
 		}
 	}
 	return c, r
+}
+
+// censoredRange returns the log likelihood of row i, and the distribution function at each end of what is known of its
+// target, given that the row survived to its entry.
+func (m *Model) censoredRange(dist site.Predictive, b *rows.Block, i int) (logDensity, below, atMost float64) {
+	y, limit, entry := b.Y[i], b.Limit[i], valueOr(b.Entry, i, math.Inf(-1))
+	if logDensity = dist.LogLikelihood(y, limit, entry); b.Seen(i) {
+		logDensity -= math.Log(m.Recipe.UserSlope(y))
+	}
+	cdf := func(x float64) float64 {
+		if math.IsInf(x, 0) {
+			return (1 + math.Copysign(1, x)) / 2
+		}
+		return dist.CDF(x)
+	}
+	gone := min(cdf(entry), 1-1e-12)
+	return logDensity, max(cdf(min(y, limit))-gone, 0) / (1 - gone), max(cdf(max(y, limit))-gone, 0) / (1 - gone)
 }

@@ -73,6 +73,11 @@ func (p *checksumPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch
 			simd.Axpy(projected, math.Sqrt(float64(k)+0.3), values)
 		}
 	}
+	for _, bounds := range [][]float64{b.Limit, b.Entry} {
+		for i, bound := range bounds {
+			projected[i] += math.Atan(bound - b.Y[i])
+		}
+	}
 	triangle := func(x float64) float64 { return 4 * math.Abs(x-math.RoundToEven(x)) }
 	for _, x := range projected {
 		reply[0] += triangle(x)

@@ -27,6 +27,7 @@ type design struct {
 	Offsets []expression `json:"offsets,omitempty"`
 	Weight  *expression  `json:"weight,omitempty"`
 	Trials  *expression  `json:"trials,omitempty"`
+	Surv    *surv        `json:"surv,omitempty"`
 
 	Kernel       bool `json:"kernel,omitempty"`
 	NewLevels    bool `json:"new_levels,omitempty"` // see [Request]
@@ -121,7 +122,8 @@ type grouping struct {
 	Keys  []int64 `json:"keys,omitempty"` // for several: the combinations seen, in mixed radix, rising
 	Terms []term  `json:"terms"`
 
-	Correlated bool `json:"correlated,omitempty"`
+	Correlated bool   `json:"correlated,omitempty"`
+	Predictor  string `json:"predictor,omitempty"` // a further one
 }
 
 // index builds the maps that find levels.
@@ -175,7 +177,7 @@ func (d *design) expressions() iter.Seq2[*expression, bool] {
 		for i := range d.Offsets {
 			all = append(all, &d.Offsets[i])
 		}
-		for i, e := range append(all, &d.Target.expression, d.Weight, d.Trials) {
+		for i, e := range append(append(all, &d.Target.expression, d.Weight, d.Trials), d.Surv.expressions()...) {
 			if e != nil && !yield(e, i >= len(d.Variables)) {
 				return
 			}
@@ -297,6 +299,9 @@ func (d *design) name(t *term, choices []int) string {
 }
 
 func (d *design) levels(g *grouping) int {
+	if g.isWhole() {
+		return 1
+	}
 	if len(g.By) == 1 {
 		return d.size(&d.Variables[g.By[0]])
 	}

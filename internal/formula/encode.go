@@ -20,6 +20,7 @@ type Encoded struct {
 
 	// Y, Weight, Offset and Trials are those of the source's blocks, end to end.
 	Y, Weight, Offset, Trials []float64
+	Limit, Entry              []float64 // likewise
 
 	Findings  Findings
 	NewGroups int // groups that the training rows did not have; see [Layout]
@@ -53,12 +54,13 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 	simd.Affine(s.y, 1, s.y, -r.TargetCentre)
 	simd.Scale(s.y, 1/r.TargetScale, s.y)
 	r.Transform.WarpTargets(s.y)
+	r.scaleBounds(s)
 	if s.offset == nil && r.LinkCentre != 0 {
 		s.offset = make([]float64, s.usable.n)
 	}
 	r.scaleOffset(s.offset)
 	e := &Encoded{Y: s.y, Weight: s.weight, Offset: s.offset, Trials: s.trials, NewGroups: s.numberNewGroups(), usable: s.usable}
-	e.Findings = s.findings
+	e.Findings, e.Limit, e.Entry = s.findings, s.limit, s.entry
 	sets := s.countBeyond()
 	if e.Beyond = sets > 0; e.Beyond {
 		s.design = s.compressed()
@@ -72,7 +74,8 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 		if r.Transform.Inputs != nil {
 			r.Transform.WarpInputs(rows.AsDense(x))
 		}
-		return &rows.Block{X: x, Y: window(e.Y, from, n), Weight: window(e.Weight, from, n), Offset: window(e.Offset, from, n), Trials: window(e.Trials, from, n)}
+		return &rows.Block{X: x, Limit: window(e.Limit, from, n), Entry: window(e.Entry, from, n),
+			Y: window(e.Y, from, n), Weight: window(e.Weight, from, n), Offset: window(e.Offset, from, n), Trials: window(e.Trials, from, n)}
 	}
 	switch {
 	case s.Sparse && s.entries == 0 && s.matrix != nil && s.usable.kept == nil:

@@ -23,7 +23,7 @@ func (d *design) effectsOf(g *grouping) *design {
 // centres reports whether the numbers among g's effects are measured from their means. That is only a change of basis
 // if the effects are correlated and span a constant, and the prior then does not depend on where zero lies.
 func (d *design) centres(g *grouping) bool {
-	return g.Correlated && d.effectsOf(g).constantColumns() != nil
+	return (g.Correlated || g.isWhole()) && d.effectsOf(g).constantColumns() != nil
 }
 
 // groupingOf returns the grouping that t belongs to.
@@ -89,7 +89,7 @@ func (r *Recipe) WithGroups(ctx context.Context, t *table.Table) (*Recipe, error
 	}
 	for k := range d.Groupings {
 		g := &d.Groupings[k]
-		if len(g.By) == 1 {
+		if len(g.By) <= 1 {
 			continue
 		}
 		for i, key := range g.Keys {

@@ -35,6 +35,8 @@ type Layout struct {
 	Smooths               []Smooth
 	Groupings             []Grouping
 
+	Split *rows.Split // the columns of each predictor; nil if there is only one
+
 	Standardized bool
 	Target       Target
 	Classes      []string
@@ -58,6 +60,12 @@ type Grouping struct {
 	Levels  []string
 	Effects []rows.Column
 
+	// Predictor is the further one that it adds to, if any. With Whole it is no grouping, but that predictor's fixed terms
+	// as one level of every row; Constant is then as in a [Layout].
+	Predictor string
+	Whole     bool
+	Constant  []int
+
 	Correlated bool
 	// Cells lists the effects that together give each level of a factor its own intercept, if any do. With Treatment
 	// the first is that of the baseline, and the others are differences from it.
@@ -78,7 +86,9 @@ func (l *Layout) Name(column int) string {
 		return l.Fixed[column].Name
 	}
 	for _, g := range slices.Backward(l.Groupings) {
-		if at := column - g.First; at >= 0 {
+		if at := column - g.First; at >= 0 && g.Whole {
+			return g.Name + "." + g.Effects[at].Name
+		} else if at >= 0 {
 			name := g.Name + "[" + g.Levels[at/len(g.Effects)] + "]"
 			if effect := g.Effects[at%len(g.Effects)].Name; effect != Intercept {
 				name += ":" + effect
@@ -113,7 +123,7 @@ func (r *Recipe) Layout() *Layout {
 	l.Features, l.FeatureBase = r.Features()
 	l.ToUser, _ = d.toUser(s.columns)
 	l.Smooths = d.smooths(s.fixed + s.features)
-	l.ToUser = withLevels(l.ToUser, l.Smooths)
+	l.ToUser = withLevels(l.ToUser, smoothsOf(l.Smooths, "", 0))
 	d.classifyColumns(l)
 	first := s.fixed + s.features + s.smooth
 	for i := range d.Groupings {
@@ -128,9 +138,11 @@ func (r *Recipe) Layout() *Layout {
 		for level := range added.Levels {
 			added.Levels[level] = d.levelName(g, level)
 		}
+		d.place(&added, g, l.Smooths)
 		l.Groupings = append(l.Groupings, added)
 		first += len(added.Levels) * len(added.Effects)
 	}
+	l.Split = l.split(r.Further())
 	return l
 }
 

@@ -46,6 +46,8 @@ func plan(r Request, t *table.Table, without []string, imputations map[string]im
 	}
 	p.addTerms(response)
 	p.addSmooths()
+	p.addFurther(response, dot)
+	p.checkNeighbours()
 	p.addOffsets()
 	p.Predictors = len(p.Inputs)
 	p.addResponse(response)
@@ -218,6 +220,10 @@ func (p *planner) addResponse(response *syntax.Expr) {
 		return new(p.compile(syntax.Column(p.resolve(name))))
 	}
 	p.Weight, p.design.Trials = role(p.Weights), role(p.Request.Trials)
+	if response.Is("Surv") {
+		p.design.Target = variable{expression: p.compile(p.addSurv(response))}
+		return
+	}
 	if response.Is("cbind") {
 		if len(response.Args) != 2 || p.design.Trials != nil {
 			p.fail(formulaError("cbind takes the successes and the failures, in place of --trials"))

@@ -62,7 +62,7 @@ func (l *Layout) effectOf(column, effects int) int {
 	}
 	before := 0
 	for _, g := range l.Groupings {
-		if at := column - g.First; at >= 0 && at < len(g.Levels)*len(g.Effects) {
+		if at := column - g.First; at >= 0 && at < len(g.Levels)*len(g.Effects) && !g.Whole {
 			return before + at%len(g.Effects)
 		}
 		before += len(g.Effects)

@@ -11,9 +11,13 @@ import (
 // Reading tells a reader what the formula needs: the only columns in use, or nil if any may be, and
 // the kinds of those that only name levels. Groups are text whatever they look like.
 func (r Request) Reading() (use []string, kinds map[string]table.Kind) {
-	response, terms, err := syntax.Parse(r.Formula)
-	if err != nil {
+	response, terms, err := syntax.Parse(syntax.Parts(r.Formula)[0])
+	others, otherErr := r.parseFurther()
+	if err != nil || otherErr != nil {
 		return nil, nil
+	}
+	for _, f := range others {
+		terms = operator("+", terms, f.terms)
 	}
 	u := uses{}
 	u.addVariable(response, asValue)

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -34,7 +35,7 @@ func (d *Draft) Recipe(coding Coding) (*Recipe, error) {
 	design := *d.design
 	design.Inputs, design.Variables = slices.Clone(d.Inputs), slices.Clone(d.Variables)
 	r := &Recipe{stored{Design: &design, Target: d.Summary(), Coding: coding, TargetScale: 1}, slices.Clone(d.notes)}
-	if err := d.codeTarget(r); err != nil {
+	if err := cmp.Or(d.codeTarget(r), d.codeEvents(r)); err != nil {
 		return nil, err
 	}
 	design.index()

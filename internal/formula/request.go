@@ -62,7 +62,7 @@ func (r Request) parse(header *table.Table) (response, terms *syntax.Expr, err e
 	case r.Formula != "" && r.Target != "":
 		return nil, nil, spec.Errorf("give --target or --formula, not both")
 	case r.Formula != "":
-		if response, terms, err = syntax.Parse(r.Formula); err != nil {
+		if response, terms, err = syntax.Parse(syntax.Parts(r.Formula)[0]); err != nil {
 			return nil, nil, formulaError("%v", err)
 		}
 		return response, terms, nil

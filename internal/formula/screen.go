@@ -26,6 +26,7 @@ type screened struct {
 	*binding
 	usable                    selection
 	y, weight, offset, trials []float64
+	limit, entry              []float64
 	findings                  Findings
 }
 
@@ -69,6 +70,7 @@ func (s *screened) allocate(use purpose) {
 	observed := use != predicting
 	s.y, s.offset = vector(observed), vector(len(s.Offsets) > 0)
 	s.weight, s.trials = vector(observed && s.Weight != nil), vector(observed && s.Trials != nil)
+	s.limit, s.entry = vector(observed && s.Surv != nil), vector(observed && s.Censoring() == Right && s.Surv.Other != nil)
 }
 
 func (s *screened) compact(dropped []bool) {
@@ -83,7 +85,7 @@ func (s *screened) compact(dropped []bool) {
 		}
 	}
 	s.usable = selection{n: len(kept), kept: kept}
-	for _, v := range []*[]float64{&s.y, &s.weight, &s.offset, &s.trials} {
+	for _, v := range []*[]float64{&s.y, &s.weight, &s.offset, &s.trials, &s.limit, &s.entry} {
 		if *v != nil {
 			for k, i := range kept {
 				(*v)[k] = (*v)[i]
@@ -124,7 +126,9 @@ func (s *screener) check(out *screened) {
 	if s.purpose < surveying {
 		s.checkLevels()
 	}
-	if s.purpose != predicting {
+	if out.limit != nil {
+		s.censored(out)
+	} else if s.purpose != predicting {
 		s.response(out.y[s.start:][:s.n], out.trials)
 	}
 }
@@ -156,7 +160,7 @@ func (s *screener) checkMissing() {
 			}
 			continue
 		}
-		if runIsFinite && s.bound[in].inRun {
+		if runIsFinite && s.bound[in].inRun || s.isOpen(in) {
 			continue
 		}
 		if values := s.input(in); !isFinite(simd.Sum(values)) {

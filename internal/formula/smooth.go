@@ -17,6 +17,8 @@ type smoothTerm struct {
 	Term   *smooth.Term `json:"term"`
 	Inputs []int        `json:"inputs"` // variables
 
+	Predictor string `json:"predictor,omitempty"` // a further one
+
 	By      *int    `json:"by,omitempty"`       // a variable
 	ByScale float64 `json:"by_scale,omitempty"` // divides a number
 
@@ -189,6 +191,7 @@ type Smooth struct {
 	Name string // such as "s(x)", or "s(x):fb" for level b of a factor f
 	smooth.Penalized
 	First, Columns int
+	Predictor      string // a further one, or ""
 
 	Inputs []rows.Column
 	Box    [][2]float64 // the range of each in the training rows
@@ -215,12 +218,13 @@ func (d *design) smooths(first int) (all []Smooth) {
 	if len(d.Smooths) == 0 {
 		return nil
 	}
-	b, sizes := newBasis(d), d.shape()
+	sizes := d.shape()
 	slot := sizes.effects - sizes.places
 	for k := range d.Smooths {
 		s := &d.Smooths[k]
+		b := newBasis(d.fixedOf(s.Predictor))
 		kind, _ := smooth.Find(s.Term.Kind)
-		own := Smooth{Name: s.Name, Penalized: s.basis(), Box: s.Box, Series: kind.Factor > smooth.Copies, Unit: 1 / cmp.Or(s.ByScale, 1), Means: s.Means}
+		own := Smooth{Name: s.Name, Predictor: s.Predictor, Penalized: s.basis(), Box: s.Box, Series: kind.Factor > smooth.Copies, Unit: 1 / cmp.Or(s.ByScale, 1), Means: s.Means}
 		own.Columns, _ = s.Term.Size()
 		own.Slot, own.Coordinates = slot, d.coordinates(s)
 		slot += own.Coordinates

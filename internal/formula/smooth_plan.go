@@ -170,6 +170,9 @@ func (p *planner) addSmooths() {
 			}
 		}
 	}
+}
+
+func (p *planner) checkNeighbours() {
 	if len(p.Neighbours) > 0 && !slices.ContainsFunc(p.Smooths, func(s smoothTerm) bool { return s.uses(smooth.Regions) }) {
 		p.fail(spec.Errorf("--neighbours needs a term mrf(region) in the formula"))
 	}

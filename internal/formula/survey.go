@@ -29,7 +29,8 @@ type Survey struct {
 	Classes            []level // the target's values, until there are more than MaxClasses
 	Response, Residual moments // the target, and the target less its offset
 	Offset             moments
-	NotCounts          bool // a target is negative or a fraction
+	Events             []level // the codes of a Surv
+	NotCounts          bool    // a target is negative or a fraction
 
 	Features, Entries int // columns and non-zeros of the sparse features
 }
@@ -48,6 +49,7 @@ func (s *Survey) Merge(later *Survey) {
 	if len(s.Classes) <= MaxClasses {
 		merge(&s.Classes, later.Classes)
 	}
+	merge(&s.Events, later.Events)
 	s.Moments = mergeEach(s.Moments, later.Moments, (*moments).merge)
 	s.Histograms = mergeEach(s.Histograms, later.Histograms, (*histogram).merge)
 	s.Answers, s.Sums = mergeEach(s.Answers, later.Answers, mergeAnswers), mergeEach(s.Sums, later.Sums, addSums)
@@ -222,7 +224,9 @@ func (s *screened) countLevels(survey *Survey) {
 			survey.Levels[i] = s.withIdleRegions(v, s.count(v, math.MaxInt))
 		}
 	}
-	survey.Classes = s.count(&s.Target, MaxClasses)
+	if survey.Events = s.countEvents(); s.Censoring() != Interval { // whose ends may be missing
+		survey.Classes = s.count(&s.Target, MaxClasses)
+	}
 	if s.matrix != nil {
 		survey.Features, survey.Entries = s.matrix.Cols, s.matrix.Starts[s.n]-s.matrix.Starts[0]
 	}

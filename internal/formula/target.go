@@ -89,7 +89,7 @@ func hasStrays(classes []level) bool {
 
 func (d *Draft) show(l level) string { return d.showAll([]level{l})[0] }
 
-func (d *Draft) targetError(row int, format string, args ...any) error {
+func (d *Draft) targetError(row int, format string, args ...any) *table.Error {
 	return &table.Error{Row: row, Column: d.Target.Label, Cause: fmt.Sprintf(format, args...)}
 }
 

@@ -57,7 +57,7 @@ func (d *design) validInputs() bool {
 			return in.Kind < table.Factor && (!in.Imputed || in.Kind != table.Text || within(int(in.Fill), max(len(in.Labels), 1)))
 		}) &&
 		all(d.Variables, func(v variable) bool { return d.validVariable(v, d.Predictors) }) &&
-		d.validVariable(d.Target, len(d.Inputs)) && all(d.Offsets, predictor) && role(d.Weight) && role(d.Trials) &&
+		d.validVariable(d.Target, len(d.Inputs)) && all(d.Offsets, predictor) && role(d.Weight) && role(d.Trials) && d.Surv.valid(role) &&
 		(d.Features == nil || within(d.Features.Count-1, MaxCoefficients))
 }
 
@@ -109,7 +109,7 @@ func (d *design) validTerm(t term) bool {
 }
 
 func (d *design) validGrouping(g grouping) bool {
-	return (len(g.By) == 1 || len(g.By) > 1 && len(g.Keys) > 0) && all(g.Terms, d.validTerm) && slices.IsSorted(g.Keys) &&
+	return d.validPredictor(g.Predictor) && (len(g.By) == 1 || g.isWhole() && g.Predictor != "" && len(g.Terms) > 0 || len(g.By) > 1 && len(g.Keys) > 0) && all(g.Terms, d.validTerm) && slices.IsSorted(g.Keys) &&
 		all(g.By, func(v int) bool { return within(v, len(d.Variables)) && d.Variables[v].isFactor() }) &&
 		all(g.Keys, func(key int64) bool { return key >= 0 })
 }

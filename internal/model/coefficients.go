@@ -62,6 +62,7 @@ func (t *Table) Draw(dst []float64, component int, random *rand.Rand) {
 		simd.Axpy(state, random.NormFloat64(), spread.Row(k))
 	}
 	t.apply(dst, state, t.Centre)
+	t.addScaleUnits(dst)
 }
 
 // stateOf returns the mean coefficients followed by any cut points.
@@ -119,9 +120,13 @@ func NewTable(mixture *posterior.Posterior) *Table {
 			first = 1
 		}
 	}
+	if p.q.Site.Traits().Hazard { // the intercept is part of the baseline
+		first = 1
+	}
 	add(first, len(l.Fixed)+l.Features)
+	eachGrouping(l, true, add)
 	t.population = len(t.slots)
-	add(l.FirstGroup(), l.Columns)
+	eachGrouping(l, false, add)
 
 	for c, n := range t.nodes {
 		mean, variance := make([]float64, len(t.slots)), t.slotVariances(n)
@@ -135,6 +140,7 @@ func NewTable(mixture *posterior.Posterior) *Table {
 			simd.AddMul(variance, mean, mean)
 		}
 		t.apply(mean, stateOf(n), l.Centre)
+		t.addScaleUnits(mean)
 		t.means, t.variances = append(t.means, mean), append(t.variances, variance)
 	}
 	return t
@@ -159,6 +165,7 @@ func toUser(l *formula.Layout) *rows.Sparse {
 		}
 	}
 	simd.Scale(m.Values, l.Scale, m.Values)
+	unscaleFurther(m, l)
 	return m
 }
 

@@ -64,5 +64,8 @@ func (p *Conditional) Cavities(ctx context.Context, b *rows.Block, mean, varianc
 	if _, d := b.X.Dims(); d != p.Columns {
 		return posterior.ErrNoCavity
 	}
+	if p.Split != nil {
+		return p.furtherCavities(ctx, b, mean, variance)
+	}
 	return p.q.Cavities(ctx, b, mean, variance)
 }

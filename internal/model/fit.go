@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -48,6 +49,9 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 	if err := checkColumns(source, o.Layout); err != nil {
 		return nil, err
 	}
+	if o.Site.Traits().Hazard && !o.Layout.HasIntercept() {
+		return nil, errors.New("cox has a baseline in place of an intercept, and there is none to take out: leave out 0, -1 and --no-intercept")
+	}
 	n, d := source.Dims()
 	if _, err := covar.Choose(covar.Diagonal{}, covar.Size{Rows: n, Coefficients: d, NonZeros: 1}); err != nil {
 		return nil, err // not even the least form fits, and the priors alone might not
@@ -71,7 +75,7 @@ func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o 
 		o.Correct = Never
 	}
 	problem := solve.Problem{
-		Source: source, Site: anchorCuts(m.Likelihood, m.Layout), Weight: m.Target.Weight, Unit: m.Unit(), TargetScale: m.Scale,
+		Source: source, Split: m.Split, Site: anchorCuts(m.Likelihood, m.Layout), Weight: m.Target.Weight, Unit: m.Unit(), TargetScale: m.Scale,
 	}
 	for _, t := range m.terms {
 		if err := t.AddPrior(ctx, &problem); err != nil {
@@ -144,7 +148,7 @@ func (m *model) options(form covar.Form, method solve.Method) solve.Options {
 
 // held returns the problem of some rows at the hyperparameters of a fit.
 func (m *model) held(source rows.Source, q *solve.Posterior) solve.Problem {
-	problem := solve.Problem{Source: source}
+	problem := solve.Problem{Source: source, Split: m.Split}
 	for _, t := range m.gaussians {
 		prior := solve.Gaussian{Structure: t}
 		if centred, ok := t.(interface{ Mean() []float64 }); ok {

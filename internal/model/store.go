@@ -89,6 +89,9 @@ func migrateGroupScales(q *solve.Posterior, layout *formula.Layout) {
 func (m *model) suits(q *solve.Posterior) bool {
 	const largest = 300 // the exponential of a hyperparameter must be finite
 	traits, outputs, scales := q.Site.Traits(), site.Predictors(q.Site), len(q.Priors[0].Scales)
+	if latents := site.Latents(q.Site); m.Split == nil && latents > outputs || m.Split != nil && m.Split.Predictors != latents {
+		return false
+	}
 	valid := len(q.Mean) == m.Columns*outputs && (traits.Target < site.Ordered || traits.Classes == len(m.Classes)) &&
 		(!q.Priors[0].Separate && scales == 0 || scales == outputs*(len(m.Fixed)+m.Features-term.FirstOrdinary(q.Priors))) &&
 		len(q.Theta) == len(m.gaussians)

@@ -30,7 +30,10 @@ func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (post
 	if err != nil {
 		return nil, err
 	}
-	q.Site, q.Priors, q.Theta = p.q.Site, p.q.Priors, p.q.Theta // these remember what was once learned
+	q.Priors, q.Theta = p.q.Priors, p.q.Theta // these remember what was once learned
+	if !q.Site.Traits().Hazard {              // whose baseline follows the rows
+		q.Site = p.q.Site
+	}
 	next := m.conditional(q)
 	if more.Previous != nil && p.cutSpread.Rows > 0 {
 		next.cutSpread, err = measureCuts(ctx, rows.Join(more.Previous, more.Added), q)
@@ -82,7 +85,7 @@ func (m *model) condition(ctx context.Context, p *Conditional, places []int32, a
 	if !ok {
 		return nil, posterior.ErrNeedPrevious
 	}
-	problem := solve.Problem{Source: added, Site: earlier.Site.Fixed(), Gaussians: []solve.Gaussian{prior}}
+	problem := solve.Problem{Source: added, Split: m.Split, Site: earlier.Site.Fixed(), Gaussians: []solve.Gaussian{prior}}
 	options := m.options(covar.Full{}, earlier.Method)
 	if len(places) == m.Columns {
 		options.Start = earlier

@@ -15,6 +15,7 @@ import (
 type Predictor struct {
 	components []Component
 	outputs    int
+	further    bool // the outputs are the main predictor and further ones
 
 	// These hold the block last loaded, by component. The means include the offset.
 	means, variances [][]float64
@@ -31,6 +32,9 @@ func (p *Posterior) NewPredictor() *Predictor {
 	f := &Predictor{
 		components: p.components, outputs: p.Mode.Outputs(), means: make([][]float64, n), variances: make([][]float64, n),
 		parts: make([]site.Component, n), probabilities: make([]float64, traits.Classes), part: make([]float64, traits.Classes),
+	}
+	if f.further = p.HasFurther(); f.further {
+		f.outputs = site.Latents(p.Mode.Site())
 	}
 	if traits.Target == site.Categorical {
 		f.averager = site.NewClassAverager(f.outputs)
@@ -58,6 +62,10 @@ func (f *Predictor) allocate(n int, scratch *rows.Scratch) {
 func (f *Predictor) Load(b *rows.Block, scratch *rows.Scratch) {
 	f.allocate(b.Len(), scratch)
 	for c, component := range f.components {
+		if f.further {
+			f.loadFurther(c, b, scratch)
+			continue
+		}
 		component.Marginals(b.X, f.means[c], f.variances[c], scratch)
 		if b.Offset != nil {
 			simd.Add(f.means[c], f.means[c], b.Offset)
@@ -72,14 +80,17 @@ func (f *Predictor) weight(c, i int) float64 {
 	return f.components[c].Weight
 }
 
-// Predictive returns the distribution of loaded row i, under a likelihood of one predictor.
+// Predictive returns the distribution of loaded row i, under any likelihood but a softmax.
 func (f *Predictor) Predictive(i int, trials float64) site.Predictive {
 	parts := f.parts[:0]
 	for c, component := range f.components {
-		if weight := f.weight(c, i); weight > 0 {
+		if weight, k := f.weight(c, i), f.outputs; weight > 0 && f.further {
+			parts = site.AppendComponents(parts, weight, component.Site(), f.means[c][i*k:], f.variances[c][i*k*k:])
+		} else if weight > 0 {
 			parts = append(parts, site.Component{Weight: weight, Site: component.Site(), Mean: f.means[c][i], Variance: f.variances[c][i]})
 		}
 	}
+	f.parts = parts
 	return site.Predictive{Components: parts, Trials: trials}
 }
 
@@ -124,10 +135,11 @@ func (f *Predictor) softmax(c, i int) []float64 {
 
 // Chances returns the probability of the positive class of two, for each row that [Predictor.Load] loaded.
 func (f *Predictor) Chances(scratch *rows.Scratch) []float64 {
-	total, part := scratch.Floats(len(f.means[0])), scratch.Floats(len(f.means[0]))
+	total, part := scratch.Floats(len(f.means[0])/f.outputs), scratch.Floats(len(f.means[0])/f.outputs)
 	clear(total)
 	for c, component := range f.components {
-		site.Chances(part, component.Site(), f.means[c], f.variances[c])
+		mean, variance := f.mainMarginals(c, scratch)
+		site.Chances(part, component.Site(), mean, variance)
 		simd.Axpy(total, component.Weight, part)
 	}
 	return total
@@ -139,7 +151,7 @@ func (f *Predictor) componentDensities(b *rows.Block, scratch *rows.Scratch) den
 	logs := scratch.Matrix(len(f.components), b.Len())
 	for c, component := range f.components {
 		if f.averager == nil {
-			site.LogPredictive(logs.Row(c), component.Site(), site.Batch{Y: b.Y, Trials: b.Trials, Mean: f.means[c], Variance: f.variances[c]})
+			site.LogPredictive(logs.Row(c), component.Site(), site.Batch{Y: b.Y, Trials: b.Trials, Limit: b.Limit, Entry: b.Entry, Mean: f.means[c], Variance: f.variances[c]})
 			continue
 		}
 		for i, class := range b.Y {

@@ -7,7 +7,13 @@ import "github.com/vgauss/vgauss/internal/dense"
 type Block struct {
 	X                                Matrix
 	Y, Weight, Offset, Trials, Extra []float64
+
+	// Limit and Entry are those of a censored target, as in package site's Batch.
+	Limit, Entry []float64
 }
+
+// Seen reports whether the target of row i is not censored.
+func (b *Block) Seen(i int) bool { return b.Limit == nil || b.Limit[i] == b.Y[i] }
 
 // Len returns the number of rows.
 func (b *Block) Len() int {
@@ -15,8 +21,8 @@ func (b *Block) Len() int {
 	return n
 }
 
-func (b *Block) vectors() [5]*[]float64 {
-	return [...]*[]float64{&b.Y, &b.Weight, &b.Offset, &b.Trials, &b.Extra}
+func (b *Block) vectors() [7]*[]float64 {
+	return [...]*[]float64{&b.Y, &b.Weight, &b.Offset, &b.Trials, &b.Extra, &b.Limit, &b.Entry}
 }
 
 // Slice views rows [from, to).

@@ -37,7 +37,8 @@ func (p *Posterior) Cavities(ctx context.Context, b *rows.Block, mean, variance 
 func LeaveOut(method Method, s site.Site, b *rows.Block, mean, variance []float64) {
 	scratch := rows.BorrowScratch()
 	defer scratch.Release()
-	if site.Predictors(s) > 1 {
+	if k := site.Latents(s); k > 1 {
+		addOffset(mean, b, k)
 		leaveOutJointly(s, b, mean, variance, scratch)
 		return
 	}
@@ -80,7 +81,7 @@ func sitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, s
 
 // leaveOutJointly uses V′ = (I − V·Λ)⁻¹·V and m′ = m − V′·a.
 func leaveOutJointly(s site.Site, b *rows.Block, mean, variance []float64, scratch *rows.Scratch) {
-	n, k := len(b.Y), site.Predictors(s)
+	n, k := len(b.Y), site.Latents(s)
 	means, covariances, slopes, curvatures := scratch.Matrix(k, n), scratch.Matrix(k*k, n), scratch.Matrix(k, n), scratch.Matrix(k*k, n)
 	means.CopyFrom(dense.ByRow(n, k, mean).T())
 	covariances.CopyFrom(dense.ByRow(n, k*k, variance).T())

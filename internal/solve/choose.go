@@ -27,6 +27,9 @@ func (m *model) chooseSystem(ctx context.Context, options *Options) (system, err
 	if m.outputs() > 1 {
 		return m.chooseJoint(ctx, size, options)
 	}
+	if m.terms[0].Site.Traits().Hazard {
+		return m.newCox(ctx, size, options)
+	}
 	if m.method.Method != site.EP && m.method.Lanczos == 0 {
 		cheapest, full := covar.Diagonal{}.Cost(size), covar.Full{}.Cost(size)
 		if s, err := m.trySparse(ctx, options, full, cheapest); s != nil || err != nil {
@@ -41,6 +44,7 @@ func (m *model) chooseSystem(ctx context.Context, options *Options) (system, err
 	_, local := m.size()
 	isEP, fewRows := m.method.Method == site.EP, size.PrefersWoodbury() && m.priors.left == nil && m.priors.centre == nil
 	switch {
+	case m.given.Split != nil || m.terms[0].Site.Traits().Censored && size.PrefersDense(options.Form):
 	case isEP && (!isFull || !local):
 		return nil, spec.Errorf("method ep needs the full covariance, and the rows in this process; use gkl")
 	case isFull && local && (isEP || fewRows):
@@ -67,10 +71,10 @@ func (m *model) chooseForm(options *Options, size covar.Size) (covar.Form, error
 		form, m.method.Lanczos = covar.Full{}, 0
 	case k > 0:
 		form = covar.Lanczos{K: k}
-	case isAuto && (m.method.Method == site.EP || !local):
+	case isAuto && (m.method.Method == site.EP || !local || m.given.Split != nil):
 		form = covar.Full{}
 	}
-	if !local || form.Traits().NeedsDense && !isAuto && form != (covar.Full{}) { // the precision is then dense
+	if !local || m.given.Split != nil || form.Traits().NeedsDense && !isAuto && form != (covar.Full{}) { // the precision is then dense
 		if _, err := covar.Choose(covar.Full{}, covar.Size{Rows: max(size.Rows, m.d), Coefficients: m.d}); err != nil {
 			return nil, err
 		}

@@ -51,7 +51,7 @@ var (
 func nameOf(text string) string { return strings.Split(text, "(")[0] }
 
 func TestConformanceTableLacksNoMember(t *testing.T) {
-	var sites []string
+	sites := []string{"cox"} // which has one form and one method
 	for _, s := range conformingSites {
 		sites = append(sites, s[0])
 	}

@@ -31,7 +31,7 @@ func LogJoint(ctx context.Context, problem Problem, draws mat.Matrix) ([]float64
 	density := m.priors.logDensities(w)
 	simd.Affine(density, 1, density, m.constant)
 	for _, t := range m.terms {
-		reply, err := t.source(ops).Sum(ctx, &densityPass{Site: t.Site, Draws: w})
+		reply, err := t.source(ops).Sum(ctx, &densityPass{Site: t.Site, Split: problem.Split, Draws: w})
 		if err != nil {
 			return nil, err
 		}
@@ -68,6 +68,7 @@ func (p *priors) logDensities(draws dense.Matrix) []float64 {
 // densityPass sums log φ for each draw; with Extra, its expectation.
 type densityPass struct {
 	Site  site.Site
+	Split *rows.Split
 	Draws dense.Matrix // row-major
 }
 
@@ -75,6 +76,10 @@ func (p *densityPass) Size() int { return p.Draws.Rows }
 
 func (p *densityPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	const drawsAtOnce = 48
+	if p.Split != nil {
+		p.addSplit(reply, b, scratch)
+		return
+	}
 	n, d := b.X.Dims()
 	k := p.Draws.Cols / d
 	latent, terms, variance := scratch.Matrix(drawsAtOnce*k, n), scratchTerms(scratch, n), scratch.Floats(n)

@@ -168,6 +168,7 @@ func (s *solver) posterior(ctx context.Context, tolerance float64) (*Posterior, 
 	s.report(&p.Report, s.options.Method)
 	p.Method, p.Report.Covariance = s.options.Method, cmp.Or(p.Report.Covariance, form.String())
 	s.model.describe(p)
+	p.Report.IsLowerBound = p.Report.IsLowerBound && !s.model.terms[0].Site.Traits().Hazard
 	return p, nil
 }
 

@@ -118,7 +118,7 @@ func observeJoint(b *rows.Block, mean, covariance [][]float64, scratch *rows.Scr
 		simd.Add(widened, covariance[at], b.Extra)
 		covariance[at] = widened
 	}
-	return site.JointBatch{Y: b.Y, Weight: b.Weight, Mean: mean, Covariance: covariance}
+	return site.JointBatch{Y: b.Y, Weight: b.Weight, Trials: b.Trials, Limit: b.Limit, Entry: b.Entry, Mean: mean, Covariance: covariance}
 }
 
 func linesOf(m dense.Matrix) [][]float64 {

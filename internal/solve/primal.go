@@ -20,6 +20,7 @@ type primal struct {
 	sources []rows.Source
 	squares []*squares // of the Gaussian terms
 	growth  growthWatch
+	risks   *riskSets // under cox
 
 	expansion *expansion // unless nil, it stands in for passes over the rows
 
@@ -57,6 +58,9 @@ func newPrimal(ops dense.Ops, m *model, l layout) *primal {
 	p := &primal{layout: l, model: m, squares: make([]*squares, len(m.terms)), diagonalAt: make([]int, m.d)}
 	for _, t := range m.terms {
 		p.sources = append(p.sources, t.source(ops))
+	}
+	if split := m.given.Split; split != nil {
+		p.sources[0] = splitSource{p.sources[0], split}
 	}
 	for j := range p.diagonalAt {
 		p.diagonalAt[j] = l.index(j, j)
@@ -184,6 +188,9 @@ func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
 		return p.expansion.at(dense.On(ctx), p.layout, s), nil
 	}
 	likelihood, source := p.model.terms[i].Site, p.sources[i]
+	if p.risks != nil {
+		return p.risks.sum(ctx, p.layout, s)
+	}
 	if outputs := p.model.outputs(); outputs > 1 {
 		pass := &jointPass{Layout: p.layout, Site: likelihood, Mean: s.mean, Covariance: newOutputCovariance(s.cov, outputs)}
 		reply, err := source.Sum(ctx, pass)
@@ -269,7 +276,7 @@ func (p *primal) current() marginals {
 	return marginals{s.mean, s.variance, s.couplings, s.cov, s.prior}
 }
 
-func (p *primal) posterior(_ context.Context, settled bool) (*Posterior, error) {
+func (p *primal) posterior(ctx context.Context, settled bool) (*Posterior, error) {
 	s, evidence := p.accepted, p.accepted.objective
 	if p.ahead != nil && (settled || p.atMode()) {
 		s = &primalState{mean: s.mean, cov: p.ahead.cov}
@@ -279,6 +286,11 @@ func (p *primal) posterior(_ context.Context, settled bool) (*Posterior, error) 
 	}
 	if p.atMode() {
 		evidence += entropy(p.model.d, s.cov.LogDet()) - float64(p.model.d)/2
+	}
+	if p.risks != nil {
+		if err := p.setBaseline(ctx, s); err != nil {
+			return nil, err
+		}
 	}
 	result := &Posterior{Mean: s.mean, Covariance: s.cov}
 	result.Exact = p.isInverse() && !p.independentClasses()

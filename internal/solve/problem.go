@@ -19,6 +19,7 @@ type Problem struct {
 	// Targets must pass Site.Check, which Fit sees to only for rows held in memory.
 	Source rows.Source
 	Site   site.Site
+	Split  *rows.Split // the columns of each predictor, if Site has further ones
 
 	Terms     []Term
 	Priors    []Prior    // a coefficient that none covers has a flat prior

@@ -18,6 +18,9 @@ func standIn(s site.Site, b *rows.Block, target, precision []float64) {
 	simd.Fill(precision, 1)
 	switch {
 	case traits.Scaled:
+	case traits.Hazard:
+		clear(target)
+		copy(target, b.Offset)
 	case traits.Target == site.Count:
 		simd.Affine(precision, 1, target, 0.5)
 		simd.Log(target, precision)
@@ -94,5 +97,5 @@ func startPrecision(s site.Site, summary []float64, hasTargets bool) float64 {
 
 // observe pairs a block's observations with the marginals of their latent values.
 func observe(b *rows.Block, mean, variance []float64) site.Batch {
-	return site.Batch{Y: b.Y, Trials: b.Trials, Weight: b.Weight, Mean: mean, Variance: variance}
+	return site.Batch{Y: b.Y, Trials: b.Trials, Weight: b.Weight, Limit: b.Limit, Entry: b.Entry, Mean: mean, Variance: variance}
 }

@@ -28,7 +28,11 @@ type group struct {
 
 func groupTerms(m Model) (terms []Term) {
 	for _, grouping := range m.Groupings {
-		g := &group{Grouping: grouping, model: m, k: len(grouping.Effects)}
+		if grouping.Whole {
+			terms = append(terms, furtherFixed{grouping})
+			continue
+		}
+		g := &group{Grouping: grouping, model: m.of(grouping.Predictor), k: len(grouping.Effects)}
 		for i := range g.k {
 			for j := 0; j < i && g.Correlated; j++ {
 				g.block = append(g.block, [2]int{i, j})

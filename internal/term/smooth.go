@@ -36,6 +36,7 @@ const pinned = 0.01
 
 func smoothTerms(m Model) (terms []Term) {
 	for _, s := range m.Smooths {
+		m := m.of(s.Predictor)
 		const typicalFreedom = 10
 		setting := smooth.Setting{
 			Unit: m.Unit(), Deviation: m.deviation(min(s.Columns, typicalFreedom)), Scale: m.Scale * s.Unit,

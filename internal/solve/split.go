@@ -1,0 +1,136 @@
+package solve
+
+import (
+	"context"
+	"encoding/gob"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/site"
+)
+
+// Under further predictors each column belongs to one of them. With Hₖ for the rows of predictor k alone,
+//
+//	Σₖₗ Hₖᵀ·Λₖₗ·Hₗ = Σₖ Hₖᵀ·(Λₖₖ − Σ_{l≠k} Λₖₗ)·Hₖ + Σ_{k>l} (Hₖ + Hₗ)ᵀ·Λₖₗ·(Hₖ + Hₗ),
+//
+// so every layout and covariance of one output serves as it is.
+
+func init() {
+	gob.Register(&splitPass{})
+	gob.Register(&splitStartPass{})
+}
+
+// splitPass is the sitePass of a likelihood with further predictors.
+type splitPass struct {
+	Split *rows.Split
+	Pass  sitePass
+}
+
+func (p *splitPass) Size() int { return p.Pass.Size() }
+
+func (p *splitPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
+	n, k, out := b.Len(), p.Split.Predictors, viewSums(reply, p.Pass.Layout.planeSize(), len(p.Pass.Mean))
+	pairs := lowerPairs(k, false)
+	means, covariances, curvatures := scratch.Matrix(k, n), scratch.Matrix(k*k, n), scratch.Matrix(len(pairs), n)
+	own, located := make([]rows.Matrix, k), make([]locatedRows, len(pairs))
+	for at, pair := range pairs {
+		h := p.Split.Only(b.X, pair.K, pair.L, scratch)
+		if pair.K == pair.L {
+			own[pair.K] = h
+			rows.Mul(means.Row(pair.K), h, p.Pass.Mean)
+		}
+		located[at] = p.Pass.Layout.locate(h, scratch)
+		located[at].covariances(covariances.View(pair.K*k+pair.L, 0, 1, n), p.Pass.Covariance)
+	}
+	p.Split.Polarize(covariances)
+	if b.Offset != nil {
+		simd.Add(means.Row(0), means.Row(0), b.Offset)
+	}
+	terms := site.JointTerms{
+		Value: scratch.Floats(n), Slope: linesOf(scratch.Matrix(k, n)), Curvature: byPair(curvatures, pairs, k, false), Gradient: out.further,
+	}
+	site.ExpectJoint(p.Pass.Site, observeJoint(b, linesOf(means), linesOf(covariances), scratch), terms)
+
+	out.totals[totalValue] += simd.Sum(terms.Value)
+	for j, slope := range terms.Slope {
+		rows.AddMulT(out.slope, own[j], slope)
+	}
+	for at, pair := range pairs {
+		out.totals[totalTrace] += float64(1+min(pair.K-pair.L, 1)) * simd.Dot(curvatures.Row(at), covariances.Row(pair.K*k+pair.L))
+	}
+	for at, pair := range pairs {
+		if pair.K != pair.L {
+			simd.Axpy(terms.Curvature[pair.K*k+pair.K], -1, curvatures.Row(at))
+			simd.Axpy(terms.Curvature[pair.L*k+pair.L], -1, curvatures.Row(at))
+		}
+	}
+	for at := range pairs {
+		located[at].addGram(out.gram, curvatures.Row(at))
+	}
+}
+
+// splitStartPass is the squaresPass of the main predictor. Each further one has a stand-in of 0.
+type splitStartPass struct {
+	Split *rows.Split
+	Pass  squaresPass
+}
+
+func (p *splitStartPass) Size() int { return p.Pass.Size() }
+
+func (p *splitStartPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
+	main, weight := *b, scratch.Floats(b.Len())
+	main.X = p.Split.Only(b.X, 0, 0, scratch)
+	p.Pass.Add(reply, &main, scratch)
+	simd.Fill(weight, 1)
+	copy(weight, b.Weight)
+	for k := 1; k < p.Split.Predictors; k++ {
+		p.Pass.Layout.locate(p.Split.Only(b.X, k, k, scratch), scratch).addGram(reply[:p.Pass.Layout.planeSize()], weight)
+	}
+}
+
+// splitSource hands a split problem's passes to its source in the form that they need.
+type splitSource struct {
+	rows.Source
+	split *rows.Split
+}
+
+// Sum implements [rows.Source].
+func (s splitSource) Sum(ctx context.Context, pass rows.Pass) ([]float64, error) {
+	switch p := pass.(type) {
+	case *sitePass:
+		pass = &splitPass{s.split, *p}
+	case *squaresPass:
+		pass = &splitStartPass{s.split, *p}
+	}
+	return s.Source.Sum(ctx, pass)
+}
+
+// addSplit is densityPass.Add under further predictors.
+func (p *densityPass) addSplit(reply []float64, b *rows.Block, scratch *rows.Scratch) {
+	n, k := b.Len(), p.Split.Predictors
+	own, means := make([]rows.Matrix, k), scratch.Matrix(k, n)
+	for j := range own {
+		own[j] = p.Split.Only(b.X, j, j, scratch)
+	}
+	batch, values := observeJoint(b, linesOf(means), make([][]float64, k*k), scratch), scratch.Floats(n)
+	terms := site.JointTerms{Value: values, Slope: linesOf(scratch.Matrix(k, n))}
+	for draw := range reply {
+		for j, h := range own {
+			rows.Mul(means.Row(j), h, p.Draws.Row(draw))
+		}
+		if b.Offset != nil {
+			simd.Add(means.Row(0), means.Row(0), b.Offset)
+		}
+		site.ExpectJoint(p.Site, batch, terms)
+		reply[draw] += simd.Sum(values)
+	}
+}
+
+// addOffset adds a block's offsets to the first of each row's k latent values.
+func addOffset(mean []float64, b *rows.Block, k int) {
+	line := dense.ByRow(len(mean)/k, k, mean)
+	for i, offset := range b.Offset {
+		line.Set(i, 0, line.At(i, 0)+offset)
+	}
+}
