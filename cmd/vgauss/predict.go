@@ -20,7 +20,7 @@ func (a *app) predictCommand() *cobra.Command {
 	var (
 		level  float64
 		groups string
-		times []float64
+		times  []float64
 	)
 	cmd := a.mapRows(&cobra.Command{
 		Use:     "predict MODEL DATA [-o FILE]",
