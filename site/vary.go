@@ -145,10 +145,10 @@ func (c *conditioning) needs(list [slots]int, count int) (ratio [slots]float64) 
 
 var noNode = []node{{0, 1}}
 
-// eachNode visits a product of Gauss-Hermite rules for ζ, of at most so many pairs each.
+// eachNode visits a product of Gauss-Hermite rules for ζ, of at most so many pairs each. With none, ζ is 0.
 func eachNode(ratio [slots]float64, count, mostPairs int, visit func(zeta [slots]float64, w float64)) {
 	rules := [slots][]node{noNode, noNode}
-	for j := range count {
+	for j := 0; j < count && mostPairs > 0; j++ {
 		if rules[j] = hermiteFor(ratio[j]); rules[j] == nil || len(rules[j]) > 2*mostPairs {
 			rules[j] = hermiteRules()[mostPairs]
 		}
@@ -180,6 +180,10 @@ func (m *member) expectFurther(b JointBatch, out JointTerms) {
 	defer workspaces.Put(sums)
 	list, count := m.varying()
 	var conditions [chunk]conditioning
+	mostPairs := maxPairs / count
+	if b.Covariance[count+2] == nil && out.Curvature == nil {
+		mostPairs = 0
+	}
 	for lo := 0; lo < len(out.Value); lo += chunk {
 		n := min(chunk, len(out.Value)-lo)
 		rows, g, terms := b.slice(lo, lo+n, w), w.scores(n), Terms{Value: w.column(2, n), Slope: w.column(3, n), Curvature: w.column(4, n)}
@@ -201,7 +205,7 @@ func (m *member) expectFurther(b JointBatch, out JointTerms) {
 		for k := range moments {
 			moments[k] = [slots][]float64{sums.zeros(5+2*k, n), sums.zeros(6+2*k, n)}
 		}
-		eachNode(ratio, count, maxPairs/count, func(zeta [slots]float64, weight float64) {
+		eachNode(ratio, count, mostPairs, func(zeta [slots]float64, weight float64) {
 			for i := range n {
 				f, further := conditions[i].move(zeta)
 				rows.Mean[i] = b.Mean[0][lo+i] + f

@@ -89,8 +89,8 @@ func OfSite(s site.Site, rows, spareRows, unit float64) []Parameter {
 			p.Prior, p.Influence = Normal(0, weakScale), 0.5
 		case learned[i].Name == "scale": // of log y
 			p.Prior, p.Information = noise(1, spareRows), max(1, rows)
-		case learned[i].Name == "dispersion": // whose units follow the target's, as its start does
-			p.Prior, p.Influence = Normal(values[i], 2*weakScale), 0.5
+		case learned[i].Name == "dispersion": // whose units follow the target's, as its limits do
+			p.Prior, p.Influence = Normal((lower[i]+upper[i])/2, 2*weakScale), 0.5
 		case traits.Target.Discrete(): // counts are noisy even without overdispersion, which may then be nil
 			p.Prior, p.Influence = ofShape(WeakScale(1)), 0.5
 		default:

@@ -13,6 +13,7 @@ import (
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/internal/term"
 	"github.com/vgauss/vgauss/site"
 )
@@ -72,6 +73,12 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o Options) (*posterior.Posterior, error) {
 	// A quantile's likelihood is never the true one, and nor is its exact posterior.
 	if o.Correct == Auto && (form != covar.Auto{} || o.Method != solve.Method{} || o.Optimize || m.Likelihood.Traits().Quantile) {
+		o.Correct = Never
+	}
+	if m.Likelihood.Traits().Hazard {
+		if o.Correct == Always {
+			return nil, spec.Errorf("--correct always cannot be used with cox: use weibull")
+		}
 		o.Correct = Never
 	}
 	problem := solve.Problem{

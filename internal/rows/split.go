@@ -31,13 +31,16 @@ func (s *Split) Only(h Matrix, k, l int, scratch *Scratch) Matrix {
 		}
 		return Dense{x.T()}
 	}
+	if d > len(s.Owner) { // in the later columns even a zero may have a meaning
+		return s.pick(sparse, 1, func(_ int, owner uint8) bool { return kept[owner] == 1 })
+	}
 	from, to := sparse.Starts[0], sparse.Starts[n]
 	part := &Sparse{Cols: d, Starts: scratch.Ints(n + 1), Index: sparse.Index[from:to], Values: scratch.Floats(to - from)}
 	for i, start := range sparse.Starts {
 		part.Starts[i] = start - from
 	}
 	for e, j := range part.Index {
-		part.Values[e] = sparse.Values[from+e] * kept[s.owner(int(j))&3]
+		part.Values[e] = sparse.Values[from+e] * kept[s.Owner[j]&3]
 	}
 	return part
 }
@@ -51,13 +54,17 @@ func (s *Split) owner(column int) uint8 {
 
 // Apart returns a row for each predictor of each row of h, in that order.
 func (s *Split) Apart(h Matrix) *Sparse {
-	whole := AsSparse(h)
-	n, d := h.Dims()
+	return s.pick(AsSparse(h), s.Predictors, func(k int, owner uint8) bool { return int(owner) == k })
+}
+
+// pick returns so many copies of each row, with the entries that each copy keeps.
+func (s *Split) pick(whole *Sparse, copies int, keeps func(k int, owner uint8) bool) *Sparse {
+	n, d := whole.Dims()
 	apart := &Sparse{Cols: d, Starts: []int{0}}
-	for at := range n * s.Predictors {
-		index, values := whole.Row(at / s.Predictors)
+	for at := range n * copies {
+		index, values := whole.Row(at / copies)
 		for e, j := range index {
-			if int(s.owner(int(j))) == at%s.Predictors {
+			if keeps(at%copies, s.owner(int(j))) {
 				apart.Index, apart.Values = append(apart.Index, j), append(apart.Values, values[e])
 			}
 		}

@@ -31,7 +31,7 @@ type model struct {
 func newModel(ops dense.Ops, problem Problem, method Method) (*model, error) {
 	m := &model{terms: slices.Clone(problem.Terms), method: method, given: problem}
 	if problem.Source != nil {
-		m.terms = slices.Insert(m.terms, 0, Term{Site: problem.Site, Source: problem.Source})
+		m.terms = slices.Insert(m.terms, 0, Term{Site: problem.Site, Source: problem.Source, split: problem.Split})
 	}
 	if problem.Factor != nil {
 		if err := m.addFactor(ops, problem.Factor); err != nil {
@@ -139,7 +139,7 @@ func (t Term) dims() (n, d int) {
 func (t Term) source(ops dense.Ops) rows.Source {
 	switch op := t.Operator.(type) {
 	case nil:
-		return t.Source
+		return t.withSplit(t.Source)
 	case rows.Explicit:
 		return rows.NewLocal(&rows.Block{X: op.Entries(), Y: t.Y})
 	default:

@@ -59,9 +59,6 @@ func newPrimal(ops dense.Ops, m *model, l layout) *primal {
 	for _, t := range m.terms {
 		p.sources = append(p.sources, t.source(ops))
 	}
-	if split := m.given.Split; split != nil {
-		p.sources[0] = splitSource{p.sources[0], split}
-	}
 	for j := range p.diagonalAt {
 		p.diagonalAt[j] = l.index(j, j)
 	}

@@ -38,6 +38,8 @@ type Term struct {
 	Source   rows.Source
 	Operator rows.Operator
 	Y        []float64
+
+	split *rows.Split
 }
 
 // Prior is one site on each of a set of coefficients.

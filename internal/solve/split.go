@@ -31,6 +31,15 @@ func (p *splitPass) Size() int { return p.Pass.Size() }
 
 func (p *splitPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	n, k, out := b.Len(), p.Split.Predictors, viewSums(reply, p.Pass.Layout.planeSize(), len(p.Pass.Mean))
+	if l, ok := p.Pass.Layout.(*noLayout); ok && l.Share == 0 {
+		own := ownRows(p.Split, b, scratch)
+		terms := atPoint(p.Pass.Site, own, b, p.Pass.Mean, scratch)
+		out.totals[totalValue] += simd.Sum(terms.Value)
+		for j, slope := range terms.Slope {
+			rows.AddMulT(out.slope, own[j], slope)
+		}
+		return
+	}
 	pairs := lowerPairs(k, false)
 	means, covariances, curvatures := scratch.Matrix(k, n), scratch.Matrix(k*k, n), scratch.Matrix(len(pairs), n)
 	own, located := make([]rows.Matrix, k), make([]locatedRows, len(pairs))
@@ -95,6 +104,13 @@ type splitSource struct {
 	split *rows.Split
 }
 
+func (t Term) withSplit(source rows.Source) rows.Source {
+	if t.split == nil {
+		return source
+	}
+	return splitSource{source, t.split}
+}
+
 // Sum implements [rows.Source].
 func (s splitSource) Sum(ctx context.Context, pass rows.Pass) ([]float64, error) {
 	switch p := pass.(type) {
@@ -106,24 +122,37 @@ func (s splitSource) Sum(ctx context.Context, pass rows.Pass) ([]float64, error)
 	return s.Source.Sum(ctx, pass)
 }
 
+// ownRows returns those of each predictor.
+func ownRows(split *rows.Split, b *rows.Block, scratch *rows.Scratch) []rows.Matrix {
+	own := make([]rows.Matrix, split.Predictors)
+	for k := range own {
+		own[k] = split.Only(b.X, k, k, scratch)
+	}
+	return own
+}
+
+// atPoint returns the rows' log densities and slopes at known coefficients.
+func atPoint(s site.Site, own []rows.Matrix, b *rows.Block, w []float64, scratch *rows.Scratch) site.JointTerms {
+	n, k := b.Len(), len(own)
+	means := scratch.Matrix(k, n)
+	for j, h := range own {
+		rows.Mul(means.Row(j), h, w)
+	}
+	if b.Offset != nil {
+		simd.Add(means.Row(0), means.Row(0), b.Offset)
+	}
+	terms := site.JointTerms{Value: scratch.Floats(n), Slope: linesOf(scratch.Matrix(k, n))}
+	site.ExpectJoint(s, observeJoint(b, linesOf(means), make([][]float64, k*k), scratch), terms)
+	return terms
+}
+
 // addSplit is densityPass.Add under further predictors.
 func (p *densityPass) addSplit(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, k := b.Len(), p.Split.Predictors
-	own, means := make([]rows.Matrix, k), scratch.Matrix(k, n)
-	for j := range own {
-		own[j] = p.Split.Only(b.X, j, j, scratch)
-	}
-	batch, values := observeJoint(b, linesOf(means), make([][]float64, k*k), scratch), scratch.Floats(n)
-	terms := site.JointTerms{Value: values, Slope: linesOf(scratch.Matrix(k, n))}
+	own, each := ownRows(p.Split, b, scratch), rows.BorrowScratch()
+	defer each.Release()
 	for draw := range reply {
-		for j, h := range own {
-			rows.Mul(means.Row(j), h, p.Draws.Row(draw))
-		}
-		if b.Offset != nil {
-			simd.Add(means.Row(0), means.Row(0), b.Offset)
-		}
-		site.ExpectJoint(p.Site, batch, terms)
-		reply[draw] += simd.Sum(values)
+		reply[draw] += simd.Sum(atPoint(p.Site, own, b, p.Draws.Row(draw), each).Value)
+		each.Reset()
 	}
 }
 

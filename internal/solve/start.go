@@ -24,6 +24,9 @@ func standIn(s site.Site, b *rows.Block, target, precision []float64) {
 	case traits.Target == site.Count:
 		simd.Affine(precision, 1, target, 0.5)
 		simd.Log(target, precision)
+		if traits.Indirect { // extra zeros say nothing of f
+			copy(precision, b.Y)
+		}
 	case traits.Target == site.Positive:
 		simd.Log(target, target)
 	case traits.Target == site.NonNegative || traits.Target == site.Proportion:

@@ -50,11 +50,14 @@ func newWhitening(ctx context.Context, s *solver, sampled []int, deviations []fl
 		primal: p, theta: s.theta, sampled: sampled, parameters: s.parameters,
 		mean: mode.mean, gram: slices.Clone(mode.precision), curvature: make([]float64, d), sides: make([][2]secant, len(sampled)),
 	}
-	for _, source := range p.sources {
+	for i, source := range p.sources {
+		if split, ok := source.(splitSource); ok {
+			source = split.Source
+		}
 		if local := source.(*rows.Local); local.Held() == nil {
 			source = rows.NewLocal(local.Whole())
 		}
-		w.sources = append(w.sources, source)
+		w.sources = append(w.sources, s.model.terms[i].withSplit(source))
 	}
 	s.model.priors.startPrecision(w.curvature)
 	for j, start := range w.curvature {

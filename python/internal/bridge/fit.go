@@ -59,7 +59,7 @@ func columnsOf(target string) []string {
 func (r *request) fit(ctx context.Context) (_ result, err error) {
 	o := r.Options
 	// The estimator, not the look of the target, decides between numbers and classes.
-	if o.Likelihood == "" && !r.Classify && o.Exposure == "" {
+	if o.Likelihood == "" && !r.Classify && o.Exposure == "" && !strings.HasPrefix(strings.TrimSpace(o.Formula), "Surv(") {
 		o.Likelihood = "gaussian"
 	}
 	if likelihood, err := site.Parse(o.Likelihood); err == nil && hasClasses(likelihood.Traits()) != r.Classify {

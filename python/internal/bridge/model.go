@@ -30,6 +30,7 @@ type description struct {
 	Directions    int      `json:"directions"`
 	LogEvidence   float64  `json:"log_evidence"`
 	Converged     bool     `json:"converged"`
+	Censored      bool     `json:"censored"`
 }
 
 // keep holds a new model, and describes it.
@@ -41,7 +42,7 @@ func (r *request) keep(m *vgauss.Model) (result, error) {
 	d := description{
 		Model: s.Model, Likelihood: s.Likelihood.Name, Response: s.Target, Classes: m.Classes(), Text: []string{},
 		IndexBase: m.Conventions().IndexBase, Missing: m.Missing(), TargetColumns: []string{s.Target},
-		Features: m.Features(), Directions: len(s.Directions), LogEvidence: s.LogEvidence, Converged: s.Converged,
+		Features: m.Features(), Directions: len(s.Directions), LogEvidence: s.LogEvidence, Converged: s.Converged, Censored: m.Traits().Censored,
 	}
 	names := []string{}
 	for _, input := range m.Inputs(true) {

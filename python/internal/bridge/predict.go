@@ -73,6 +73,20 @@ func (r *request) mean(ctx context.Context) (result, error) {
 	})), nil
 }
 
+func (r *request) latent(ctx context.Context) (result, error) {
+	means, findings, err := r.model().PredictLatent(ctx, r.table)
+	return columns(table.Numbers("latent_mean", means)), cmp.Or(err, r.unusable(findings))
+}
+
+// survival gives three columns for each time.
+func (r *request) survival(ctx context.Context) (result, error) {
+	if _, err := r.latent(ctx); err != nil {
+		return result{}, err
+	}
+	curves, err := r.model().PredictSurvival(ctx, r.table, r.Times, r.Level, vgauss.KnownGroups)
+	return columns(curves...), err
+}
+
 // probabilities gives a column for each class.
 func (r *request) probabilities(ctx context.Context) (result, error) {
 	if !r.ownGroups() {

@@ -26,6 +26,7 @@ type request struct {
 	First    int      // the rows before a partition
 
 	Level                        float64
+	Times                        []float64
 	Spread, Exponentiate, Latent bool
 	N                            int
 	Seed                         uint64
@@ -62,6 +63,8 @@ var operations = map[string]func(*request, context.Context) (result, error){
 	"coefficients": (*request).coefficients,
 
 	"mean":          (*request).mean,
+	"latent":        (*request).latent,
+	"survival":      (*request).survival,
 	"probabilities": (*request).probabilities,
 	"predict":       (*request).predict,
 	"project":       (*request).project,

@@ -6,6 +6,7 @@ from ._answers import compare
 from ._models import (
     BayesianClassifier,
     BayesianRegressor,
+    BayesianSurvival,
     GPClassifier,
     GPRegressor,
     VDMGPClassifier,
@@ -18,6 +19,7 @@ from ._results import Points, Report, Suggestions, Summary
 __all__ = [
     "BayesianClassifier",
     "BayesianRegressor",
+    "BayesianSurvival",
     "GPClassifier",
     "GPRegressor",
     "Optimizer",

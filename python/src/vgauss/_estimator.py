@@ -115,11 +115,7 @@ class Estimator(Answers, BaseEstimator):
             options[_ROLES[name]] = name
         own = names or ([] if sparse.issparse(X) else _table.unnamed(self.n_features_in_, self.index_base))
         roles = self._roles(own, options)
-        target = self._target_name(y, [*(names or ()), *more], roles["response"], options)
-        if y is not None:
-            y = more[target] = _target(y)
-        elif target in (names or ()):
-            y = X[target]
+        target, y = self._place_target(X, y, more, roles["response"], options)
         self._prepare(y, options)
 
         classify = is_classifier(self)
@@ -156,6 +152,21 @@ class Estimator(Answers, BaseEstimator):
         if options.keys().isdisjoint({"formula", "text", "ignore"}):
             return {"response": [], "text": [], "factors": [], "unread": []}
         return dict(call("roles", brief=True, Options=options, Names=names, Text=options.get("text"))[0])
+
+    def _place_target(
+        self, X: Any, y: Any, more: dict[str, Any], response: list[str], options: dict[str, Any]
+    ) -> tuple[str, Any]:
+        """Add y to the further columns. Return the target's column, and its values if there are any."""
+        names = self._names() or []
+        target = self._target_name(y, [*names, *more], response, options)
+        if y is not None:
+            y = more[target] = _target(y)
+        elif target in names:
+            y = X[target]
+        return target, y
+
+    def _target_columns(self, y: Any) -> dict[str, Any]:
+        return {self._model.response: _target(y)}
 
     def _target_name(self, y: Any, taken: list[str], response: list[str], options: dict[str, Any]) -> str:
         """The column that y becomes. Without a formula, the options then name it."""
@@ -230,7 +241,7 @@ class Estimator(Answers, BaseEstimator):
         """The columns that fit's other arguments add to X."""
         observed, more = self._fitted().observed, _given(sample_weight=sample_weight, **arrays)
         if y is not None:
-            more[self._model.response] = _target(y)
+            more.update(self._target_columns(y))
         if "sample_weight" in observed and "sample_weight" not in _table.column_names(X):
             more.setdefault("sample_weight", 1)
         return more

@@ -48,6 +48,7 @@ class Model:
         self.directions: int = about["directions"]
         self.log_evidence: float = about["log_evidence"]
         self.converged: bool = about["converged"]
+        self.censored: bool = about["censored"]
 
     def __getstate__(self) -> dict[str, Any]:
         # Go gets the bytes at the first use. Unpickling must not fail in a forked process, since

@@ -16,6 +16,7 @@ from sklearn.utils.multiclass import type_of_target
 from ._column import label
 from ._estimator import Estimator
 from ._model import Floats, decode
+from ._survival import Survival
 from ._table import Table
 from ._tasks import Classifier, Regressor
 
@@ -88,6 +89,25 @@ class BayesianRegressor(Regressor, Linear):
     def intercept_(self) -> float:
         """The intercept's posterior mean, or 0 if there is none."""
         return float(self._fitted().coefficients.intercepts[0])
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BayesianSurvival(Survival, Linear):
+    """A Bayesian model of censored times: Cox's, or with `likelihood="weibull"` and the like, one of log time.
+
+    y is a structured array of a boolean event indicator and the time, as in scikit-survival. Or leave y out, and give a
+    formula such as `"Surv(start, stop, event) ~ s(age) + (1 | clinic)"` over the columns of X.
+    """
+
+    @property
+    def coef_(self) -> Floats:
+        """The posterior means: log hazard ratios under cox, and otherwise effects on log time."""
+        return self._fitted().coefficients.means.ravel()
+
+    @property
+    def coef_sd_(self) -> Floats:
+        """The posterior standard deviations."""
+        return self._fitted().coefficients.deviations.ravel()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -193,12 +213,22 @@ class VDMGPClassifier(Classifier, Projection):
 
 def load(
     path: str | os.PathLike[str],
-) -> BayesianRegressor | BayesianClassifier | GPRegressor | GPClassifier | VDMGPRegressor | VDMGPClassifier:
+) -> (
+    BayesianRegressor
+    | BayesianClassifier
+    | BayesianSurvival
+    | GPRegressor
+    | GPClassifier
+    | VDMGPRegressor
+    | VDMGPClassifier
+):
     """Open a model file, whether Python, Go or the command line wrote it, as a fitted estimator.
 
     The file does not hold the parameters of the fit: the estimator has the model's likelihood, and defaults.
     """
     model = decode(Path(path).read_bytes())
+    if model.censored:
+        return BayesianSurvival(likelihood=model.likelihood)._restore(model)
     if model.kind == "linear":
         return (BayesianClassifier if model.classes else BayesianRegressor)(likelihood=model.likelihood)._restore(model)
     if model.kind == "gp":
