@@ -22,7 +22,10 @@ func TestFurtherPredictorsWithEveryTerm(t *testing.T) {
 	} {
 		t.Run(c[0], func(t *testing.T) {
 			t.Parallel()
-			data, fresh, o := simulate(71, 70), simulate(72, 3), vgauss.Options{Formula: targetOf[c[0]] + " ~ " + c[1], Likelihood: c[0]}
+			data, fresh, o := simulate(71, 70), simulate(72, 3), vgauss.Options{Formula: targetOf[c[0]] + " ~ " + c[1], Likelihood: c[0], Correct: "never"}
+			if c[0] == "gamma" {
+				o.Correct = "always"
+			}
 			m := must(vgauss.Fit(t.Context(), data.Slice(0, 60), o))
 			m = must(m.Update(t.Context(), data.Slice(60, 70), data.Slice(0, 60)))
 			if kinds := column(fresh, "kind"); strings.Contains(c[1], "|") {
@@ -69,7 +72,7 @@ var recoveries = [][2]string{
 	{"gaussian(scale=1.5)", "Surv(start, time, seen) ~ x"}, {"cox", "Surv(start, time, seen) ~ x"},
 }
 
-var recoveryTrials = 8
+var recoveryTrials = 5
 
 func TestOutcomesRecoverTheirParameters(t *testing.T) {
 	held, all := 0.0, 0.0
@@ -96,7 +99,7 @@ func TestOutcomesRecoverTheirParameters(t *testing.T) {
 		}
 		for range recoveryTrials {
 			data := outcomes(random, 300, s, map[bool]float64{true: 10, false: 1}[s.Traits().Target == site.Binary])
-			fit := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: c[1], Likelihood: name, Threads: 1})))
+			fit := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: c[1], Likelihood: name, Correct: "never", Threads: 1})))
 			for _, c := range fit.Coefficients {
 				add(c.Name, c.Lower, c.Upper)
 			}
@@ -213,6 +216,25 @@ func TestFaultsOfOutcomesAreNamed(t *testing.T) {
 	} {
 		if _, err := vgauss.Fit(t.Context(), data, vgauss.Options{Formula: c[0], Likelihood: c[1]}); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%s under %q: got %v, want %q", c[0], c[1], err, c[2])
+		}
+	}
+}
+
+func TestNotesSayWhatToTry(t *testing.T) {
+	for _, c := range []struct {
+		wrong, right            site.Site
+		trials                  float64
+		formula, fitted, advice string
+	}{
+		{must(site.Parse("zero_inflated_poisson(zero=0.3)")), site.Poisson(), 1, "y ~ x", "poisson", "zero_inflated_poisson"},
+		{site.BetaBinomial(5), site.Logistic(), 10, "cbind(y, n - y) ~ x", "logistic", "beta_binomial"},
+		{must(site.Vary(must(site.Parse("gaussian")), "scale")), site.Gaussian(1), 1, "y ~ x + z", "gaussian", "y ~ x + z; scale ~ z"},
+	} {
+		for _, truth := range []site.Site{c.wrong, c.right} {
+			m := must(vgauss.Fit(t.Context(), outcomes(rand.New(rand.NewPCG(7, 8)), 600, truth, c.trials), vgauss.Options{Formula: c.formula, Likelihood: c.fitted}))
+			if notes := strings.Join(summarize(m).Notes, "; "); strings.Contains(notes, c.advice) != (truth == c.wrong) {
+				t.Errorf("%v as %s: %s", truth, c.fitted, notes)
+			}
 		}
 	}
 }

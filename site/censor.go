@@ -101,11 +101,15 @@ func expectBracket(n noise, lo, hi, m, v float64) (sum expectation, stretch floa
 	}
 	b := bracket{n, lo, hi}
 	o := b.observe(0, 1)
-	if _, isKinked := n.(*kinked); isKinked && v > 0 { // its curvature jumps, so the rule must break there
+	_, isKinked := n.(*kinked)
+	if isKinked = isKinked && v > 1e-12*o.width*o.width; isKinked {
 		o.width = min(o.width, math.Sqrt(v))
 	}
 	gaussianNodes(m, math.Sqrt(v), feature{o.centre, o.width}, func(f, w float64) {
 		e, own := b.point(f)
+		if isKinked { // its curvature jumps, so take that from the slope
+			e.curvature = (m - f) * e.slope / v
+		}
 		sum, stretch = sum.plus(w, e), stretch+w*own
 	})
 	return sum, stretch

@@ -103,7 +103,7 @@ func TestCensoredRowsMatchBruteForce(t *testing.T) {
 			out, logs := NewTerms(1), []float64{0}
 			out.Gradient = make([]float64, s.NumFree())
 			s.Expect(b, out)
-			if LogPredictive(logs, s, b); !out.row(0).near(want, 2e-3) || !near(out.Value[0], want.value, 1e-5) || !near(logs[0], math.Log(predictive), 1e-5) {
+			if LogPredictive(logs, s, b); !out.row(0).near(want, 1e-4) || !near(out.Value[0], want.value, 1e-5) || !near(logs[0], math.Log(predictive), 1e-5) {
 				t.Errorf("%v at %v: got %v and %v, want %v and %v", s, row, out.row(0), logs[0], want, math.Log(predictive))
 			}
 			theta, _, _ := s.Free()

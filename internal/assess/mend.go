@@ -103,3 +103,15 @@ func (s *inspector) mendZeros(excess bool) (text, flags string) {
 	}
 	return s.withTarget("I(%s > 0)"), "--likelihood logistic"
 }
+
+// WithPredictor returns a formula with a further predictor, or with one more term in it.
+func WithPredictor(text, predictor, term string) string {
+	parts := formula.Parts(text)
+	for k := 1; k < len(parts); k++ {
+		if left, _, _ := strings.Cut(parts[k], "~"); strings.TrimSpace(left) == predictor {
+			parts[k] += " + " + term
+			return strings.Join(parts, "; ")
+		}
+	}
+	return strings.Join(append(parts, predictor+" ~ "+term), "; ")
+}
