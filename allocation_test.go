@@ -12,7 +12,7 @@ import (
 func TestOneRowOfALinearModelAllocatesNothing(t *testing.T) {
 	row := vgauss.Row{"a": 1, "b": 2.5, "c": 0.3, "kind": "k1"}
 	for _, c := range modelCases {
-		if c.options.Model != "" || c.name == "ordinal" || c.name == "softmax" {
+		if c.options.Model != "" || c.name == "ordinal" || c.name == "softmax" || c.name == "scale" {
 			continue
 		}
 		m := must(vgauss.Fit(t.Context(), simulate(57, 60), c.options))

@@ -80,10 +80,9 @@ func (m *Model) latentRange(ctx context.Context, source *rows.Local) ([2]float64
 
 func (m *Model) checkHeldOut(ctx context.Context, t training) error {
 	c := &m.record.Checks
-	var inspect func(*posterior.Predictor, int, *rows.Block, []float64)
-	pearson := make([]float64, t.len()/rows.BlockRows+1) // by block
-	if m.posterior.Mode.Site().Name() == "poisson" {
-		inspect = func(f *posterior.Predictor, first int, b *rows.Block, _ []float64) {
+	hints, pearson := m.newHints(t), make([]float64, t.len()/rows.BlockRows+1) // by block
+	inspect := func(f *posterior.Predictor, first int, b *rows.Block, densities []float64) {
+		if hints.inspect(f, first, b, densities); m.posterior.Mode.Site().Name() == "poisson" {
 			pearson[first/rows.BlockRows] = poissonPearson(f, b)
 		}
 	}
@@ -103,6 +102,7 @@ func (m *Model) checkHeldOut(ctx context.Context, t training) error {
 		c.notef("the counts are overdispersed: they vary %.3g times as much as a Poisson allows, so these intervals are "+
 			"too narrow; use --likelihood negative_binomial", dispersion)
 	}
+	hints.note(c)
 	return nil
 }
 

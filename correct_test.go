@@ -118,7 +118,7 @@ func TestFewCountsGetASkewedInterval(t *testing.T) {
 func TestSamplingAgreesWithAGoodGaussian(t *testing.T) {
 	cases := map[string]vgauss.Options{}
 	for likelihood, target := range targetOf {
-		if likelihood != "quantile" {
+		if likelihood != "quantile" && likelihood != "cox" && !slices.Contains(furtherOutcomes, likelihood) {
 			cases[likelihood] = vgauss.Options{Formula: target + " ~ a + b", Likelihood: likelihood}
 		}
 	}
@@ -127,6 +127,8 @@ func TestSamplingAgreesWithAGoodGaussian(t *testing.T) {
 			cases[term] = o
 		}
 	}
+	cases["further"] = vgauss.Options{Formula: "real ~ a + b; scale ~ c"}
+	cases["censored"] = vgauss.Options{Formula: "Surv(positive, count > 0) ~ a + b", Likelihood: "weibull"}
 	cases["sparse"] = vgauss.Options{Formula: "count ~ a + (1 | g:kind) + (1 | g)", Likelihood: "poisson"}
 	for name, o := range cases {
 		if testing.Short() && name != "sparse" {

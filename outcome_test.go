@@ -238,3 +238,9 @@ func TestNotesSayWhatToTry(t *testing.T) {
 		}
 	}
 }
+
+// furtherOutcomes are likelihoods that reach the solver as one of the others does, so that slow tests may leave them out.
+var furtherOutcomes = []string{
+	"cloglog", "beta_binomial", "beta", "lognormal", "loglogistic", "tweedie", "hurdle_gamma", "hurdle_lognormal", "hurdle_poisson",
+	"hurdle_negative_binomial", "zero_inflated_poisson", "zero_inflated_negative_binomial",
+}

@@ -46,6 +46,9 @@ func TestEveryLikelihoodWithEveryTerm(t *testing.T) {
 			t.Run(likelihood+"/"+term, func(t *testing.T) {
 				t.Parallel()
 				o.Formula, o.Likelihood = targetOf[likelihood]+" ~ "+o.Formula, likelihood
+				if slices.Contains(furtherOutcomes, likelihood) {
+					o.Correct = "never"
+				}
 				if likelihood == "cox" {
 					o.Formula = strings.Replace(o.Formula, "positive", "Surv(positive)", 1)
 				}

@@ -19,7 +19,7 @@ type Row map[string]any
 
 // PredictRow predicts one row, with an interval of the probability level or, for 0, none. A row
 // that cannot be used is a [*DataError]. With a linear model it allocates nothing, unless there
-// are class Probabilities to return.
+// are class Probabilities to return, or further predictors.
 func (m *Model) PredictRow(row Row, level float64) (Prediction, error) {
 	return m.serve(level, func(r *formula.Row) error {
 		for i, input := range m.inputs {

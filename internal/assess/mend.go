@@ -32,15 +32,22 @@ func (s *inspector) mendMean(a axis) (text, flags string) {
 	present := regexp.MustCompile(`\bs\(\s*` + regexp.QuoteMeta(name) + `\s*(,\s*k\s*=\s*(\d+)\s*)?\)`).FindStringSubmatch(s.formula)
 	switch {
 	case values <= 10: // too few for a smooth
-		return s.formula + " + factor(" + name + ")", ""
+		return s.adding("factor(" + name + ")"), ""
 	case present == nil:
-		return s.formula + " + s(" + name + ")", ""
+		return s.adding("s(" + name + ")"), ""
 	}
 	size, _ := strconv.Atoi(cmp.Or(present[2], "10"))
 	if size >= min(values, 100) {
 		return "", "--model gp"
 	}
 	return strings.Replace(s.formula, present[0], fmt.Sprintf("s(%s, k = %d)", name, min(3*size, values, 100)), 1), ""
+}
+
+// adding returns the formula with one more term in its main predictor.
+func (s *inspector) adding(term string) string {
+	parts := formula.Parts(s.formula)
+	parts[0] += " + " + term
+	return strings.Join(parts, "; ")
 }
 
 func (s *inspector) otherKernel() string {
@@ -56,14 +63,24 @@ func (s *inspector) withTarget(format string) string {
 	return fmt.Sprintf(format, strings.TrimSpace(left)) + " ~" + right
 }
 
-// mendSpread takes logarithms if the spread grows with the predictions, and otherwise lets the tails be heavier.
-func (s *inspector) mendSpread() (text, flags string) {
+// mendSpread takes logarithms if the spread grows with the predictions, and otherwise lets it follow the input, or
+// the tails be heavier.
+func (s *inspector) mendSpread(a axis) (text, flags string) {
 	predicted, sizes, positive := make([]float64, len(s.checked)), make([]float64, len(s.checked)), true
 	for i, c := range s.checked {
 		predicted[i], sizes[i], positive = c.Predicted, math.Abs(c.NormalScore()), positive && c.Observed > 0
 	}
-	if s.traits.Target == site.Real && positive && stat.Correlation(predicted, sizes, nil) > 0.1 {
+	if s.traits.Target == site.Real && !s.traits.Censored && positive && stat.Correlation(predicted, sizes, nil) > 0.1 {
 		return s.withTarget("log(%s)"), ""
+	}
+	for _, p := range s.Posterior.Mode.Site().Parameters() {
+		if a.input != nil && !a.feature && s.Coefficients() != nil && (p.Learned || p.Varies) && p.Name != "zero" && slices.Contains(site.PredictorNames(), p.Name) {
+			term := formula.Quote(a.name)
+			if a.levels == nil && len(slices.Compact(slices.Clone(a.x))) > 10 {
+				term = "s(" + term + ")"
+			}
+			return WithPredictor(s.formula, p.Name, term), ""
+		}
 	}
 	if wider := WiderLikelihood(s.Posterior.Mode.Site().Name()); wider != "" {
 		return "", "--likelihood " + wider
@@ -89,7 +106,7 @@ func (s *inspector) mendSerial(a axis) (text, flags string) {
 	return "", fmt.Sprintf("--model gp --kernel '%s + matern12(%s)'", smooth, formula.Quote(a.name))
 }
 
-// mendZeros lets a Poisson vary more, or else models the zeros by themselves.
+// mendZeros lets a Poisson vary more, or else gives the zeros a probability of their own.
 func (s *inspector) mendZeros(excess bool) (text, flags string) {
 	var positive []float64
 	for _, c := range s.checked {
@@ -101,7 +118,15 @@ func (s *inspector) mendZeros(excess bool) (text, flags string) {
 	if excess && s.Posterior.Mode.Site().Name() == "poisson" && stat.StdDev(positive, nil) > 1.2 {
 		return "", "--likelihood negative_binomial"
 	}
-	return s.withTarget("I(%s > 0)"), "--likelihood logistic"
+	// A hurdle allows for too few zeros as well as too many.
+	name := strings.TrimPrefix(s.Posterior.Mode.Site().Name(), "zero_inflated_")
+	if strings.HasPrefix(name, "hurdle_") {
+		return "", ""
+	}
+	if excess && !s.traits.Indirect {
+		return "", "--likelihood zero_inflated_" + name
+	}
+	return "", "--likelihood hurdle_" + name
 }
 
 // WithPredictor returns a formula with a further predictor, or with one more term in it.

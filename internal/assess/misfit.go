@@ -223,7 +223,7 @@ func (s *inspector) spread(a axis) found {
 	}
 	f := found{a.describe(spreadMisfit, bins[floats.MaxIdx(sizes)]), n * between / within}
 	f.Observed, f.Expected = ratio, 1
-	f.Formula, f.Flags = s.mendSpread()
+	f.Formula, f.Flags = s.mendSpread(a)
 	return f
 }
 
