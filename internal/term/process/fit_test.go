@@ -27,6 +27,9 @@ import (
 func TestEveryLikelihoodAndMethodFits(t *testing.T) {
 	cases := [][2]string{{"logistic", "laplace"}, {"logistic", "vb"}, {"probit", "ep"}, {"student_t", "vb"}}
 	for _, name := range site.Names() {
+		if name == "cox" { // which needs a Surv(), and so a linear model
+			continue
+		}
 		cases = append(cases, [2]string{strings.Replace(name, "quantile", "quantile(q=0.8)", 1), "gkl"})
 	}
 	for _, c := range cases {
