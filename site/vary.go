@@ -248,33 +248,3 @@ func (m *member) expectFurther(b JointBatch, out JointTerms) {
 		}
 	}
 }
-
-// predictivePairs bounds each rule of a prediction, which needs fewer digits than a fit.
-const predictivePairs = 6
-
-// AppendComponents appends a mixture of sites of one predictor that stands for a row of a site with further ones,
-// given the mean and the row-major covariance of its latent values. Their weights add up to weight.
-func AppendComponents(dst []Component, weight float64, s Site, mean, covariance []float64) []Component {
-	list, count := s.concrete().varying()
-	if math.IsNaN(covariance[0]) {
-		return append(dst, Component{weight, Given(s, mean[1:count+1]), mean[0], covariance[0]})
-	}
-	c := condition(count, func(k, l int) float64 { return covariance[k*(count+1)+l] })
-	ratio := c.needs(list, count)
-	eachNode([slots]float64{ratio[0] / 4, ratio[1] / 4}, count, predictivePairs/count+1, func(zeta [slots]float64, w float64) {
-		f, further := c.move(zeta)
-		for j := range count {
-			further[j] += mean[1+j]
-		}
-		dst = append(dst, Component{weight * w, Given(s, further[:count]), mean[0] + f, c.rest})
-	})
-	return dst
-}
-
-func logPredictiveJoint(dst []float64, s Site, b Batch) {
-	k, p := Latents(s), Predictive{}
-	for i, y := range b.Y {
-		p.Components, p.Trials = AppendComponents(p.Components[:0], 1, s, b.Mean[i*k:][:k], b.Variance[i*k*k:][:k*k]), at(b.Trials, i, 1)
-		dst[i] = p.LogLikelihood(y, at(b.Limit, i, y), at(b.Entry, i, math.Inf(-1)))
-	}
-}

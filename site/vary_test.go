@@ -66,6 +66,16 @@ func TestFurtherPredictorsMatchBruteForce(t *testing.T) {
 		var slopes, curvatures mat.Dense
 		slopes.Mul(inverse.T(), first)
 		curvatures.Product(inverse.T(), second, &inverse)
+		for _, share := range []float64{1, 0.2} {
+			var covariance mat.Dense
+			covariance.Mul(root, root.T())
+			covariance.Scale(share*share, &covariance)
+			got, parts := []float64{0}, AppendComponents(nil, 1, s, mean, covariance.RawMatrix().Data)
+			LogPredictive(got, s, Batch{Y: []float64{c.y}, Trials: []float64{c.n}, Mean: mean, Variance: covariance.RawMatrix().Data})
+			if want := (Predictive{parts, c.n}).LogDensity(c.y); !near(got[0], want, 1e-5) {
+				t.Errorf("%s: the log predictive density is %v, want %v", c.name, got[0], want)
+			}
+		}
 		value, slope, curvature := jointRow(s, Batch{Y: []float64{c.y}, Trials: []float64{c.n}}, mean, root)
 		if !near(value, want, 1e-7) || !mat.EqualApprox(mat.NewDense(k, 1, slope), &slopes, 1e-6) || !mat.EqualApprox(mat.NewDense(k, k, curvature), &curvatures, 1e-5) {
 			t.Errorf("%s: got %v, %v, %v; want %v, %v, %v", c.name, value, slope, curvature, want, slopes.RawMatrix().Data, curvatures.RawMatrix().Data)

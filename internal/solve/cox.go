@@ -18,9 +18,10 @@ import (
 )
 
 // riskSets is Cox's partial likelihood, with Efron's handling of ties: each event is a step s, whose risk set has lost
-// the share φₛ of the rows that fail at that time. With rᵢ = E exp fᵢ, their sum Rₛ over the set, and its mean row h̄ₛ,
+// the share φₛ of the rows that fail at that time. With rᵢ = exp mᵢ, their sum Rₛ over the set, and the means h̄ₛ and
+// v̄ₛ of the rows and their variances under those weights,
 //
-//	E log Σ exp fᵢ ≈ log Rₛ − ½·h̄ₛᵀ·S·h̄ₛ,
+//	E log Σ exp fᵢ ≈ log Rₛ + ½·(v̄ₛ − h̄ₛᵀ·S·h̄ₛ),
 //
 // to second order in the spread of f within the set. All are running sums in time order. The partial likelihood leaves
 // the level of f open, so its mean over the events is held at 0, with the variance 1/events that a baseline's level has.
@@ -35,6 +36,7 @@ type riskSets struct {
 	centre  []float64 // their mean row
 
 	risk, scale, weight []float64    // by row, and Rₛ and the weight of each step
+	within              []float64    // v̄ₛ
 	means, spread       dense.Matrix // h̄ₛ, and S·h̄ₛ
 	shift               float64      // the logarithm of the unit of risk
 }
@@ -85,7 +87,7 @@ func newRiskSets(ctx context.Context, source rows.Source) (*riskSets, error) {
 	slices.SortStableFunc(r.entries, func(i, j int32) int { return cmp.Compare(b.Entry[i], b.Entry[j]) })
 	r.scale, r.means, r.spread = make([]float64, steps), dense.New(steps, d), dense.New(steps, d)
 	b.Y, b.Limit, b.Extra, r.failed = make([]float64, n), make([]float64, n), make([]float64, n), failed
-	r.source = rows.NewLocal(b)
+	r.within, r.source = make([]float64, steps), rows.NewLocal(b)
 	return r, nil
 }
 
@@ -174,13 +176,11 @@ func (r *riskSets) weigh(ctx context.Context, s *primalState) (mean, variance []
 	if b.Offset != nil {
 		simd.Add(mean, mean, b.Offset)
 	}
-	copy(r.risk, mean)
-	simd.Axpy(r.risk, 0.5, variance)
-	r.shift = slices.Max(r.risk)
-	if simd.ExpAffine(r.risk, 1, r.risk, -r.shift); b.Weight != nil {
+	r.shift = slices.Max(mean)
+	if simd.ExpAffine(r.risk, 1, mean, -r.shift); b.Weight != nil {
 		simd.Mul(r.risk, r.risk, b.Weight)
 	}
-	r.sweepBack()
+	r.sweepBack(variance)
 	return mean, variance, err
 }
 
@@ -195,9 +195,8 @@ func (r *riskSets) sum(ctx context.Context, l layout, s *primalState) (sums, err
 	ops.Gemm(1, r.means, explicit(s.cov), 0, r.spread)
 	logs := make([]float64, len(r.scale))
 	simd.Log(logs, r.scale)
-	between := r.sweepOn()
-	value += between/2 - simd.Dot(logs, r.weight)
-	simd.Sub(b.Y, r.failed, b.Extra)
+	between := r.sweepOn(variance)
+	value += (between-simd.Dot(r.within, r.weight))/2 - simd.Dot(logs, r.weight)
 
 	reply, err := r.source.Sum(ctx, &gatherPass{l, d})
 	if err != nil {
@@ -215,21 +214,21 @@ func (r *riskSets) sum(ctx context.Context, l layout, s *primalState) (sums, err
 	return out, nil
 }
 
-// sweepBack fills each step's Rₛ and h̄ₛ, from the last time to the first.
-func (r *riskSets) sweepBack() {
+// sweepBack fills each step's Rₛ, v̄ₛ and h̄ₛ, from the last time to the first.
+func (r *riskSets) sweepBack(variance []float64) {
 	d, next, leaving := r.means.Cols, len(r.risk), len(r.entries)
-	sum, tied, total := make([]float64, d), make([]float64, d), 0.0
+	sum, tied, total, wide := make([]float64, d), make([]float64, d), 0.0, 0.0
 	for _, t := range slices.Backward(r.ties) {
 		for ; next > t.from; next-- {
 			r.add(sum, next-1, r.risk[next-1])
-			total += r.risk[next-1]
+			total, wide = total+r.risk[next-1], wide+r.risk[next-1]*variance[next-1]
 		}
 		for ; leaving > 0 && r.block.Entry[r.entries[leaving-1]] >= r.times[t.from]; leaving-- {
 			i := int(r.entries[leaving-1])
 			r.add(sum, i, -r.risk[i])
-			total -= r.risk[i]
+			total, wide = total-r.risk[i], wide-r.risk[i]*variance[i]
 		}
-		r.scale[t.step] = total
+		r.scale[t.step], r.within[t.step] = total, wide/total
 		if simd.Scale(r.means.Row(t.step), 1/total, sum); t.steps == 1 {
 			continue
 		}
@@ -237,52 +236,67 @@ func (r *riskSets) sweepBack() {
 		for i := t.from; i < t.to; i++ {
 			r.add(tied, i, r.risk[i])
 		}
-		for k, lost := 1, simd.Sum(r.risk[t.from:t.to]); k < t.steps; k++ {
+		lost, lostWide := simd.Sum(r.risk[t.from:t.to]), simd.Dot(r.risk[t.from:t.to], variance[t.from:t.to])
+		for k := 1; k < t.steps; k++ {
 			share, s := float64(k)/float64(t.steps), t.step+k
 			r.scale[s] = total - share*lost
+			r.within[s] = (wide - share*lostWide) / r.scale[s]
 			simd.Scale(r.means.Row(s), 1/r.scale[s], sum)
 			simd.Axpy(r.means.Row(s), -share/r.scale[s], tied)
 		}
 	}
 }
 
-// sweepOn sets each row's curvature to rᵢ·Σ (1 − (hᵢ − h̄ₛ)ᵀ·S·h̄ₛ)/Rₛ over the steps at which it is at risk, and returns
-// Σ h̄ₛᵀ·S·h̄ₛ.
-func (r *riskSets) sweepOn() (between float64) {
-	d, lambda, next, entering := r.means.Cols, r.block.Extra, 0, 0
-	pull, spared, hazard := make([]float64, d), make([]float64, d), 0.0
+// exposure is a running sum over steps of 1/Rₛ, alone and times h̄ₛᵀ·S·h̄ₛ − v̄ₛ/2 and S·h̄ₛ.
+type exposure struct {
+	hazard, level float64
+	pull          []float64
+}
+
+func (e *exposure) add(rate, level float64, spread []float64) {
+	e.hazard, e.level = e.hazard+rate, e.level+rate*level
+	simd.Axpy(e.pull, rate, spread)
+}
+
+// sweepOn sets each row's curvature to rᵢ·Σ 1/Rₛ over the steps at which it is at risk, and its slope to its events less
+// rᵢ·Σ (1 + (vᵢ − v̄ₛ)/2 − (hᵢ − h̄ₛ)ᵀ·S·h̄ₛ)/Rₛ. It returns Σ h̄ₛᵀ·S·h̄ₛ.
+func (r *riskSets) sweepOn(variance []float64) (between float64) {
+	slope, lambda, next, entering := r.block.Y, r.block.Extra, 0, 0
+	all, spared := exposure{pull: make([]float64, r.means.Cols)}, exposure{pull: make([]float64, r.means.Cols)}
 	clear(lambda)
+	copy(slope, r.failed)
+	expose := func(i int, sign float64, e *exposure) {
+		risk := sign * r.risk[i]
+		lambda[i] += risk * e.hazard
+		slope[i] -= risk * (e.hazard*(1+variance[i]/2) + e.level - r.dot(i, e.pull))
+	}
 	reach := func(row int, time float64) { // the rows that leave or enter before it
 		for ; next < row; next++ {
-			lambda[next] += hazard - r.dot(next, pull)
+			expose(next, 1, &all)
 		}
 		for ; entering < len(r.entries) && r.block.Entry[r.entries[entering]] < time; entering++ {
-			i := int(r.entries[entering])
-			lambda[i] -= hazard - r.dot(i, pull)
+			expose(int(r.entries[entering]), -1, &all)
 		}
 	}
 	for _, t := range r.ties {
 		reach(t.from, r.times[t.from])
-		saved := 0.0
 		for k := range t.steps {
 			s := t.step + k
 			square, rate := simd.Dot(r.means.Row(s), r.spread.Row(s)), r.weight[s]/r.scale[s]
-			between, hazard = between+r.weight[s]*square, hazard+rate*(1+square)
-			if simd.Axpy(pull, rate, r.spread.Row(s)); k > 0 {
-				rate *= float64(k) / float64(t.steps)
-				simd.Axpy(spared, rate, r.spread.Row(s))
-				saved += rate * (1 + square)
+			between += r.weight[s] * square
+			if all.add(rate, square-r.within[s]/2, r.spread.Row(s)); k > 0 {
+				spared.add(rate*float64(k)/float64(t.steps), square-r.within[s]/2, r.spread.Row(s))
 			}
 		}
 		if t.steps > 1 {
 			for i := t.from; i < t.to; i++ {
-				lambda[i] -= saved - r.dot(i, spared)
+				expose(i, -1, &spared)
 			}
-			clear(spared)
+			clear(spared.pull)
+			spared.hazard, spared.level = 0, 0
 		}
 	}
 	reach(len(lambda), math.Inf(1))
-	simd.Mul(lambda, lambda, r.risk)
 	return between
 }
 
