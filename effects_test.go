@@ -107,6 +107,8 @@ func TestAdjustedMeansAreAveragedPredictions(t *testing.T) {
 			switch {
 			case p.Probabilities != nil:
 				p.Mean = p.Probabilities[0]
+			case m.Traits().Hazard:
+				p.Mean = p.Median
 			case math.IsNaN(p.Mean):
 				p.Mean = p.LatentMean
 			}
