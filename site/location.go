@@ -35,6 +35,9 @@ type scaled interface {
 
 func (*locationScale) isScaled() {}
 
+// leastScale is added to a scale that has a predictor, so that noise-free rows leave a finite precision.
+const leastScale = 1 / scaleRange
+
 // expectScaled gives each row its own scale by a change of units, which takes the row to the density's.
 func expectScaled(d scaled, b Batch, g given, out Terms, w *workspace) {
 	n, shift, score := len(b.Mean), g.shift[spreadSlot], g.score[spreadSlot]
@@ -42,7 +45,9 @@ func expectScaled(d scaled, b Batch, g given, out Terms, w *workspace) {
 	defer workspaces.Put(own)
 	ratio := own.column(0, n)
 	if shift != nil {
-		simd.ExpAffine(ratio, -1, shift, 0)
+		simd.Exp(ratio, shift)
+		simd.Affine(ratio, 1, ratio, leastScale)
+		simd.Reciprocal(ratio, ratio)
 		for j, line := range []*[]float64{&b.Y, &b.Limit, &b.Entry, &b.Mean, &b.Variance} {
 			if *line != nil {
 				simd.Mul(own.column(j+1, n), *line, ratio)
@@ -56,12 +61,15 @@ func expectScaled(d scaled, b Batch, g given, out Terms, w *workspace) {
 		score[i] = (at(b.Y, i, 0)-m)*out.Slope[i] + b.Variance[i]*out.Curvature[i] - 1
 	}
 	if shift != nil {
-		simd.Sub(out.Value, out.Value, shift)
+		simd.Log(own.column(6, n), ratio)
+		simd.Add(out.Value, out.Value, own.column(6, n))
 	}
 	censor(b, out, score, func(i int, lo, hi float64) (expectation, float64) {
 		return expectBracket(d, lo, hi, b.Mean[i], b.Variance[i])
 	})
 	if shift != nil {
+		simd.Affine(own.column(6, n), -leastScale, ratio, 1)
+		simd.Mul(score, score, own.column(6, n))
 		simd.Mul(out.Slope, out.Slope, ratio)
 		simd.Mul(out.Curvature, out.Curvature, ratio)
 		simd.Mul(out.Curvature, out.Curvature, ratio)

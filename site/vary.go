@@ -34,7 +34,9 @@ func Vary(s Site, name string) (Site, error) {
 		return nil, spec.Errorf("%s has a formula, so %s cannot also fix it", name, m)
 	}
 	return m.edit(func(p []Parameter) {
-		p[i].Learned, p[i].Varies, p[i].Value = false, true, p[i].at(0)
+		if p[i].Learned, p[i].Varies, p[i].Value = false, true, 1; p[i].domain == fraction {
+			p[i].Value = 0.5
+		}
 	}), nil
 }
 
@@ -76,7 +78,7 @@ func (p Parameter) at(x float64) float64 {
 		return sigmoid(min(max(x, -36), 36))
 	}
 	if p.Name == "scale" {
-		return math.Exp(min(max(x, -300), 300))
+		return math.Exp(min(x, 300)) + leastScale
 	}
 	return min(max(math.Exp(x), p.Lower), p.Upper)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/internal/term"
 	"github.com/vgauss/vgauss/site"
+	"github.com/vgauss/vgauss/table"
 )
 
 // Options describe a model. Site and Layout are required.
@@ -92,6 +93,9 @@ func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o 
 	options := m.options(form, o.Method)
 	options.Control, options.Check = o.Control, o.Correct == Auto
 	mixture, err := solve.Integrate(ctx, problem, options)
+	if errors.Is(err, solve.ErrNoEvents) {
+		return nil, &table.Error{Column: m.Target.Name, Cause: err.Error()}
+	}
 	if err != nil {
 		return nil, err
 	}

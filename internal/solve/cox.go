@@ -44,7 +44,8 @@ type riskSets struct {
 // tie is the rows [from, to) that fail at one time, and its steps.
 type tie struct{ from, to, step, steps int }
 
-var errNoEvents = errors.New("cox needs at least one event after time 0")
+// ErrNoEvents says that there is nothing for a partial likelihood to compare.
+var ErrNoEvents = errors.New("cox needs at least one event after time 0")
 
 func newRiskSets(ctx context.Context, source rows.Source) (*riskSets, error) {
 	local, ok := source.(*rows.Local)
@@ -71,7 +72,7 @@ func newRiskSets(ctx context.Context, source rows.Source) (*riskSets, error) {
 		}
 	}
 	if len(r.ties) == 0 || b.Y[r.ties[len(r.ties)-1].from] == 0 {
-		return nil, errNoEvents
+		return nil, ErrNoEvents
 	}
 	steps := len(r.weight)
 	if need := 8 * float64(d) * float64(2*steps+12*d); need > memory.Limit() {
