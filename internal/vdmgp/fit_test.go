@@ -301,7 +301,7 @@ func TestCavitiesMatchUpdates(t *testing.T) {
 	refitted := make([]float64, checked)
 	for i := range refitted {
 		without := must(update(t, p, rows.NewLocal(b.Slice(0, i)), rows.NewLocal(b.Slice(i+1, b.Len()))))
-		without.function.Marginals(b.X.Slice(i, i+1), refitted[i:i+1], nil, nil)
+		without.Marginals(b.X.Slice(i, i+1), refitted[i:i+1], nil, nil)
 	}
 	if miss, move := floats.Distance(mean[:checked], refitted, 2), floats.Distance(own[:checked], refitted, 2); miss > move/2 {
 		t.Errorf("cavity means miss the refits by %v, and the fit itself by %v", miss, move)
@@ -317,7 +317,7 @@ func TestUpdateLearnsFromNewRows(t *testing.T) {
 	if before, after := g.miss(first), g.miss(second); after > 0.7*before {
 		t.Errorf("the relative squared error went from %v to %v", before, after)
 	}
-	near(t, "hyperparameters", []float64{second.function.Amplitude, scaleOf(second.Site())}, []float64{first.function.Amplitude, scaleOf(first.Site())}, 1e-12)
+	near(t, "hyperparameters", []float64{second.Amplitude, scaleOf(second.Site())}, []float64{first.Amplitude, scaleOf(first.Site())}, 1e-12)
 }
 
 func TestLoadingsAreInTheUsersUnits(t *testing.T) {

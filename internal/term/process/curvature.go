@@ -73,7 +73,8 @@ func (s *primal) traceSlopes(ctx context.Context) []float64 {
 func (s *primal) addTraceCurvature(c dense.Matrix, slopes []float64) {
 	role := func(k int) kernel.Role { return s.kernel.Parameters[s.learned[k]].Role }
 	v := make([]float64, c.Rows)
-	for from, to := 0, 0; from < len(slopes); from = to {
+	var to int
+	for from := 0; from < len(slopes); from = to {
 		to = from + 1
 		for to < len(slopes) && role(to) != kernel.Amplitude {
 			to++
