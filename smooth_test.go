@@ -78,6 +78,8 @@ func krige(k func(a, b moment) float64, noise float64, seen, at []moment) (evide
 	return -(mat.Dot(y, &alpha) + logDet + float64(n)*math.Log(2*math.Pi)) / 2, means.RawVector().Data, covariance
 }
 
+func squared(x float64) float64 { return x * x }
+
 func within(a, b moment, covariance float64) float64 {
 	if a.g != b.g {
 		return 0
@@ -89,7 +91,7 @@ func within(a, b moment, covariance float64) float64 {
 func TestSeriesAreTheirGaussianProcesses(t *testing.T) {
 	type values = map[string]float64
 	ar1 := func(h values, a, b moment) float64 {
-		return within(a, b, math.Pow(h["ar1(t).scale"], 2)*math.Pow(h["ar1(t).correlation"], math.Abs(a.t-b.t)))
+		return within(a, b, squared(h["ar1(t).scale"])*math.Pow(h["ar1(t).correlation"], math.Abs(a.t-b.t)))
 	}
 	for name, c := range map[string]struct {
 		formula string
@@ -100,12 +102,12 @@ func TestSeriesAreTheirGaussianProcesses(t *testing.T) {
 		"negative": {"ar1(t, by = g)", -0.9, func(h values, _ float64, a, b moment) float64 { return ar1(h, a, b) }},
 		"rw1": {"rw1(t, by = g)", 0.7, func(h values, _ float64, a, b moment) float64 {
 			shared := (math.Abs(a.t) + math.Abs(b.t) - math.Abs(a.t-b.t)) / 2
-			return within(a, b, math.Pow(h["rw1(t).start.scale"], 2)+math.Pow(h["rw1(t).scale"], 2)*shared)
+			return within(a, b, squared(h["rw1(t).start.scale"])+squared(h["rw1(t).scale"])*shared)
 		}},
 		"rw2": {"rw2(t, by = g)", 0.7, func(h values, unit float64, a, b moment) float64 {
 			const span = 23
-			bend := math.Pow(h["rw2(t).scale"], 2)
-			sum := math.Pow(h["rw2(t).start.scale"], 2) + (12*math.Pow(2.5*unit/span, 2)+bend*span)*a.t*b.t
+			bend := squared(h["rw2(t).scale"])
+			sum := squared(h["rw2(t).start.scale"]) + (12*squared(2.5*unit/span)+bend*span)*a.t*b.t
 			for k := 0.0; k < 40; k++ {
 				sum += bend * (max(a.t-1-k, 0)*max(b.t-1-k, 0) + max(-a.t-k, 0)*max(-b.t-k, 0))
 			}
@@ -113,11 +115,11 @@ func TestSeriesAreTheirGaussianProcesses(t *testing.T) {
 		}},
 		"gp": {`gp(t, z, kernel = "matern32")`, 0.7, func(h values, _ float64, a, b moment) float64 {
 			r := math.Sqrt(3) * math.Hypot((a.t-b.t)/h["gp(t, z).lengthscale[t]"], (a.z-b.z)/h["gp(t, z).lengthscale[z]"])
-			return math.Pow(h["gp(t, z).amplitude"], 2) * (1 + r) * math.Exp(-r)
+			return squared(h["gp(t, z).amplitude"]) * (1 + r) * math.Exp(-r)
 		}},
 		"mrf": {"mrf(g)", 0.7, func(h values, _ float64, a, b moment) float64 {
 			// Two neighbours have Q = [3 −1; −1 3]/4σ², and the others are islands.
-			variance := math.Pow(h["mrf(g).scale"], 2)
+			variance := squared(h["mrf(g).scale"])
 			if a.g > 1 || b.g > 1 {
 				return within(a, b, variance)
 			}
@@ -180,7 +182,7 @@ func checkProcess(t *testing.T, m *vgauss.Model, k func(a, b moment) float64, se
 func TestLandmarksApproachTheExactProcess(t *testing.T) {
 	seen, at := panel(6, 0.5), []moment{{0, 4.5, 0.2, 0}, {0, 11.2, 0.7, 0}, {0, 45, 0.5, 0}}
 	k := func(a, b moment) float64 {
-		return 4 + math.Exp(-(math.Pow((a.t-b.t)/5, 2)+math.Pow((a.z-b.z)/0.8, 2))/2)
+		return 4 + math.Exp(-(squared((a.t-b.t)/5)+squared((a.z-b.z)/0.8))/2)
 	}
 	_, mean, covariance := krige(k, 0.4, seen, at)
 	for size, tolerance := range map[int]float64{15: 0.5, 40: 0.1, 55: 0.03, 70: 1e-4} {
@@ -208,7 +210,7 @@ func curveRows(seed uint64, n int, noise float64, f func(m moment) float64) (mom
 
 func TestBandsOfASmoothCover(t *testing.T) {
 	const fits = 40
-	f, covered := func(m moment) float64 { return math.Sin(7*m.t) + 2*math.Exp(-40*math.Pow(m.t-0.3, 2)) }, 0.0
+	f, covered := func(m moment) float64 { return math.Sin(7*m.t) + 2*math.Exp(-40*squared(m.t-0.3)) }, 0.0
 	for seed := range uint64(fits) {
 		moments := curveRows(seed, 120, 0.5, f)
 		m := must(vgauss.Fit(t.Context(), panelOf(moments), vgauss.Options{Formula: "y ~ s(t)"}))
@@ -241,7 +243,7 @@ func TestSmoothsFindTheirCurves(t *testing.T) {
 		m := must(vgauss.Fit(t.Context(), panelOf(moments), vgauss.Options{Formula: "y ~ " + formula}))
 		s, fresh, squares := summarize(m), curveRows(9, 100, 0, c.f), 0.0
 		for i, p := range must(m.Predict(t.Context(), panelOf(fresh), 0.95)).Rows {
-			squares += math.Pow(p.LatentMean-fresh[i].y, 2) / 100
+			squares += squared(p.LatentMean-fresh[i].y) / 100
 		}
 		if !s.Converged || math.Sqrt(squares) > 0.04 || len(s.Smooths) != len(c.edf) || s.LOO == nil {
 			t.Fatalf("%s: converged %v, error %.3f, smooths %v", formula, s.Converged, math.Sqrt(squares), s.Smooths)
@@ -380,5 +382,24 @@ func TestManyRowsGetThePlainFitInFewerPasses(t *testing.T) {
 	allNear(t, "prediction", got[0], got[1], 1e-3)
 	if 2*steps[0] > steps[1] {
 		t.Errorf("%d steps on the rows, and %d without the expansion", steps[0], steps[1])
+	}
+}
+
+// The draws of a long forecast are made in windows, and must be one walk across their joins.
+func TestALongForecastIsOneWalk(t *testing.T) {
+	const horizon, n = 1300, 150
+	m := must(vgauss.Fit(t.Context(), panelOf(panel(17, 0.9)), vgauss.Options{Formula: "y ~ rw1(t)", Hyperparameters: "optimize"}))
+	var later []moment
+	for step := range horizon {
+		later = append(later, moment{t: float64(24 + step)})
+	}
+	draws, _, err := m.Sample(t.Context(), panelOf(later), vgauss.Sampling{Draws: n, Latent: true})
+	columns, scale := must(draws, err).Columns, hyperparametersOf(m)["rw1(t).scale"]
+	for step := 1; step < horizon; step++ {
+		squares := 0.0
+		for d := range n {
+			squares += squared(columns[step].At(d)-columns[step-1].At(d)) / n
+		}
+		near(t, fmt.Sprint("step ", step), math.Sqrt(squares), scale, 0.3*scale)
 	}
 }

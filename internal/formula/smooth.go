@@ -141,12 +141,19 @@ func (f *frame) eachSmooth(use func(index []int32, values []float64, entries, fi
 // appendSmooths adds their entries to each row i at next[i].
 func (f *frame) appendSmooths(dst *rows.Sparse, next []int) {
 	f.eachSmooth(func(index []int32, values []float64, entries, first int) {
+		toIndex, toValues, shift := dst.Index, dst.Values, int32(first)
 		for i, at := range next {
-			toIndex, toValues, own := dst.Index[at:][:entries], dst.Values[at:][:entries], values[i*entries:][:entries]
-			for e, j := range index[i*entries:][:entries] {
-				toIndex[e], toValues[e] = j+int32(first), own[e]
+			e, end := i*entries, (i+1)*entries
+			for ; e+4 <= end; e, at = e+4, at+4 { // those of a spline come in fours
+				from, to := (*[4]int32)(index[e:e+4]), (*[4]int32)(toIndex[at:at+4])
+				to[0], to[1], to[2], to[3] = from[0]+shift, from[1]+shift, from[2]+shift, from[3]+shift
+				own, row := (*[4]float64)(values[e:e+4]), (*[4]float64)(toValues[at:at+4])
+				row[0], row[1], row[2], row[3] = own[0], own[1], own[2], own[3]
 			}
-			next[i] += entries
+			for ; e < end; e, at = e+1, at+1 {
+				toIndex[at], toValues[at] = index[e]+shift, values[e]
+			}
+			next[i] = at
 		}
 	})
 }
@@ -165,17 +172,29 @@ func (f *frame) fillSmooths(dst dense.Matrix) {
 	})
 }
 
+func (d *design) isNumber(v int) bool {
+	return within(v, len(d.Variables)) && d.Variables[v].Kind == number
+}
+
 func (d *design) validSmooth(s smoothTerm) bool {
-	isNumber := func(v int) bool { return within(v, len(d.Variables)) && d.Variables[v].Kind == number }
-	if s.Term == nil || !s.Term.Learned || d.Kernel || len(s.Inputs) != s.Term.Inputs || len(s.Box) != len(s.Inputs) || !all(s.Inputs, isNumber) {
+	if s.Term == nil || !s.Term.Learned || d.Kernel || len(s.Inputs) != s.Term.Inputs || len(s.Box) != len(s.Inputs) || !all(s.Inputs, d.isNumber) {
 		return false
 	}
 	kind, _ := smooth.Find(s.Term.Kind)
 	columns, _ := s.Term.Size()
-	return kind.IsPenalized() && (len(s.Inputs) > 0 || s.Grouping != nil && within(*s.Grouping, len(d.Groupings)) && d.levels(&d.Groupings[*s.Grouping]) == columns) &&
-		(len(s.Means) == columns || s.Means == nil && !s.basis().Traits().Centred) &&
-		(s.By == nil || kind.Factor == smooth.Copies && within(*s.By, len(d.Variables)) && (d.copiedBy(&s) != nil || isNumber(*s.By) && s.ByScale > 0)) &&
-		(s.Grouping == nil && kind.Factor != smooth.Regions || s.Grouping != nil && kind.Factor > smooth.Copies && within(*s.Grouping, len(d.Groupings)) && len(d.Groupings[*s.Grouping].By) == 1)
+	return kind.IsPenalized() && d.validFactor(&s, columns) && (len(s.Means) == columns || s.Means == nil && !s.basis().Traits().Centred)
+}
+
+func (d *design) validFactor(s *smoothTerm, columns int) bool {
+	switch {
+	case s.By != nil:
+		return s.Grouping == nil && s.uses(smooth.Copies) && within(*s.By, len(d.Variables)) && (d.copiedBy(s) != nil || d.isNumber(*s.By) && s.ByScale > 0)
+	case s.Grouping == nil:
+		return !s.uses(smooth.Regions)
+	case !within(*s.Grouping, len(d.Groupings)) || len(d.Groupings[*s.Grouping].By) != 1:
+		return false
+	}
+	return s.uses(smooth.Series) || s.uses(smooth.Regions) && d.levels(&d.Groupings[*s.Grouping]) == columns
 }
 
 func validBasis(v variable) bool {

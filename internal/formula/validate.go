@@ -19,8 +19,7 @@ func all[T any](items []T, valid func(T) bool) bool {
 func (r *Recipe) validate() error {
 	d := r.Design
 	if d == nil || !(r.TargetScale > 0) || !slices.Contains([]Coding{Measurement, Raw, Binary, Unordered, Ordered}, r.Coding) ||
-		!d.validInputs() || !all(d.Terms, d.validTerm) || !all(d.Groupings, d.validGrouping) ||
-		!all(d.Smooths, d.validSmooth) || d.checkSize() != nil {
+		!d.validInputs() || !d.validTerms() || d.checkSize() != nil {
 		return errDamaged
 	}
 	classes := 0
@@ -47,6 +46,10 @@ func (r *Recipe) validate() error {
 	}
 	d.index()
 	return nil
+}
+
+func (d *design) validTerms() bool {
+	return all(d.Terms, d.validTerm) && all(d.Groupings, d.validGrouping) && all(d.Smooths, d.validSmooth)
 }
 
 func (d *design) validInputs() bool {

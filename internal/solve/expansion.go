@@ -52,14 +52,14 @@ func (s *solver) approach(ctx context.Context, tolerance float64) error {
 	const (
 		rounds = 6
 		first  = 30   // nats left to gain, from which an expansion is worth a search
-		close  = 0.01 // nats by which the last one was out
+		enough = 0.01 // nats by which the last one was out
 	)
 	p := s.expandable()
 	if p == nil {
 		return nil
 	}
 	err := s.solve(ctx, first)
-	for round, miss := 0, math.Inf(1); err == nil && round < rounds && miss > close; round++ {
+	for round, miss := 0, math.Inf(1); err == nil && round < rounds && miss > enough; round++ {
 		kept, theta, score, control, highest := p.accepted, s.theta, s.score(), s.control, s.highest
 		p.expansion, s.control, s.history = &expansion{kept.terms[0], kept.mean}, hyper.Control{}, nil
 		if _, err = s.learn(ctx, tolerance); err == nil {

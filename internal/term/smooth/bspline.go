@@ -3,6 +3,9 @@ package smooth
 import (
 	"math"
 	"slices"
+
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
 )
 
 // bsplines are the B-splines on some breaks from 0 to 1, held as a polynomial for each that is not zero on each piece.
@@ -15,8 +18,10 @@ type bsplines struct {
 
 	// The polynomial of a piece's j-th spline is at (piece·order + j)·order, in rising powers of the distance from its origin.
 	polynomials []float64
-	guess       []int32 // a piece at or before each of so many equal cells
+	guess       [guesses + 1]int32 // a piece at or before each of so many equal cells
 }
+
+const guesses = 2048
 
 // rising reports whether breaks go from 0 to 1 in steps that are not lost to rounding.
 func rising(breaks []float64) bool {
@@ -41,9 +46,8 @@ func newBSplines(breaks []float64, order, beyond int, cyclic bool) *bsplines {
 			clear(b.piece(piece)[j*order:][min(beyond, order):order])
 		}
 	}
-	b.guess = make([]int32, 16*m+1)
 	for cell := range b.guess {
-		at, _ := slices.BinarySearch(breaks, float64(cell)/float64(16*m))
+		at, _ := slices.BinarySearch(breaks, float64(cell)/guesses)
 		b.guess[cell] = int32(max(at, 1))
 	}
 	return b
@@ -87,46 +91,55 @@ func (b *bsplines) recur(dst []float64, i int, origin float64) {
 
 // locate returns the piece of u, and the first spline that is not zero there.
 func (b *bsplines) locate(u float64) (piece, first int) {
-	m := len(b.breaks) - 1
-	switch {
-	case !(u >= 0):
-		return 0, 0
-	case u > 1:
-		return m + 1, m - 1
+	if u >= 0 && u <= 1 {
+		for piece = int(b.guess[int(u*guesses)]); u > b.breaks[piece]; {
+			piece++
+		}
+		return piece, piece - 1
 	}
-	piece = int(b.guess[int(u*float64(16*m))])
-	for u > b.breaks[piece] {
-		piece++
+	if u > 1 {
+		return len(b.breaks), len(b.breaks) - 2
 	}
-	return piece, piece - 1
+	return 0, 0
 }
 
 // fill writes order entries for each of x, whose place on the breaks is (x − low)/width.
-func (b *bsplines) fill(index []int32, values, x []float64, low, width float64) {
-	n, factor := b.order, 1/width
-	for i, v := range x {
-		u := (v - low) * factor
-		if b.cyclic {
-			u -= math.Floor(u)
+func (b *bsplines) fill(index []int32, values, x []float64, low, width float64, scratch *rows.Scratch) {
+	n, places := b.order, scratch.Floats(len(x))
+	simd.Affine(places, 1, x, -low)
+	simd.Scale(places, 1/width, places)
+	for i := 0; i < len(places) && b.cyclic; i++ {
+		places[i] -= math.Floor(places[i])
+	}
+	if n == 4 {
+		b.fillCubics(index, values, places)
+	}
+	for i := 0; i < len(places) && n != 4; i++ {
+		piece, first := b.locate(places[i])
+		for j := range n {
+			index[i*n+j], values[i*n+j] = int32(first+j), derivative(b.piece(piece)[j*n:][:n], 0, places[i]-b.origin(piece))
 		}
-		piece, first := b.locate(u)
-		t, columns, row := u-b.origin(piece), index[i*n:][:n], values[i*n:][:n]
-		if n == 4 {
-			c, j := (*[16]float64)(b.polynomials[16*piece:]), int32(first)
-			columns[0], columns[1], columns[2], columns[3] = j, j+1, j+2, j+3
-			row[0], row[1] = c[0]+t*(c[1]+t*(c[2]+t*c[3])), c[4]+t*(c[5]+t*(c[6]+t*c[7]))
-			row[2], row[3] = c[8]+t*(c[9]+t*(c[10]+t*c[11])), c[12]+t*(c[13]+t*(c[14]+t*c[15]))
-		} else {
-			for j := range row {
-				columns[j], row[j] = int32(first+j), derivative(b.piece(piece)[j*n:][:n], 0, t)
-			}
-		}
-		for wrapped := first + n - b.count; wrapped > 0; wrapped-- { // the last entry of a cycle comes first
+	}
+	for i := 0; i < len(places) && b.cyclic; i++ {
+		for columns, row := index[i*n:][:n], values[i*n:][:n]; int(columns[n-1]) >= b.count; { // the last entry of a cycle comes first
 			column, value := columns[n-1]-int32(b.count), row[n-1]
 			copy(columns[1:], columns)
 			copy(row[1:], row)
 			columns[0], row[0] = column, value
 		}
+	}
+}
+
+func (b *bsplines) fillCubics(index []int32, values, places []float64) {
+	for i, u := range places {
+		piece, first := b.locate(u)
+		t, j, c := u-b.origin(piece), int32(first), (*[16]float64)(b.polynomials[16*piece:16*piece+16])
+		columns, row, square := (*[4]int32)(index[4*i:4*i+4]), (*[4]float64)(values[4*i:4*i+4]), t*t
+		columns[0], columns[1], columns[2], columns[3] = j, j+1, j+2, j+3
+		row[0] = c[0] + t*c[1] + square*(c[2]+t*c[3])
+		row[1] = c[4] + t*c[5] + square*(c[6]+t*c[7])
+		row[2] = c[8] + t*c[9] + square*(c[10]+t*c[11])
+		row[3] = c[12] + t*c[13] + square*(c[14]+t*c[15])
 	}
 }
 

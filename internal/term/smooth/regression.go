@@ -134,7 +134,7 @@ func (r *regression) Size() (columns, entries int) { return r.Columns, r.Columns
 func (r *regression) Fill(index []int32, values []float64, at Points, scratch *rows.Scratch) {
 	n := r.splines.order
 	splines, weights := scratch.Index(at.Len*n), scratch.Floats(at.Len*n)
-	r.splines.fill(splines, weights, at.X[0], r.Boundary[0], r.width())
+	r.splines.fill(splines, weights, at.X[0], r.Boundary[0], r.width(), scratch)
 	for i := range at.Len {
 		for j := range r.Columns {
 			sum := 0.0

@@ -156,12 +156,12 @@ func (s *spline) Size() (columns, entries int) {
 
 func (s *spline) Fill(index []int32, values []float64, at Points, scratch *rows.Scratch) {
 	m := &s.Margins[0]
-	m.splines.fill(index, values, at.X[0], m.Low, m.Width)
+	m.splines.fill(index, values, at.X[0], m.Low, m.Width, scratch)
 	for input, entries := 1, m.order(); input < len(s.Margins); input++ {
 		m = &s.Margins[input]
 		n := m.order()
 		columns, factors := scratch.Index(at.Len*n), scratch.Floats(at.Len*n)
-		m.splines.fill(columns, factors, at.X[input], m.Low, m.Width)
+		m.splines.fill(columns, factors, at.X[input], m.Low, m.Width, scratch)
 		for e := at.Len*entries - 1; e >= 0; e-- { // backwards, since each entry becomes n in place
 			column, value, own := index[e]*int32(m.K), values[e], e/entries*n
 			for j := range n {

@@ -67,8 +67,7 @@ func reach(neighbours [][]int, from int, hops []float64) []int {
 	return set
 }
 
-// scale returns two coordinates of a connected set, by classical scaling of the hops from some far-flung pivots (Brandes
-// and Pich 2007).
+// scale returns two coordinates of a connected set, by classical scaling of the hops from some far-flung pivots.
 func scale(neighbours [][]int, set []int) [2][]float64 {
 	const mostPivots = 50
 	squares := dense.New(min(len(set), mostPivots), len(set))
