@@ -10,8 +10,9 @@ import (
 // Shape is what one term such as s(x), te(x, z), ar1(t) or mrf(region) adds to the linear predictor, at points that
 // picture it. A centred term is measured from its mean over the training rows.
 type Shape struct {
-	Name  string
-	Class string // of a softmax, measured from the mean over the classes
+	Name      string
+	Predictor string // a further one, such as "scale", whose link it is on
+	Class     string // of a softmax, measured from the mean over the classes
 
 	// Axes has the term's inputs. One gives a curve, and more a grid over the first two, with the second changing
 	// faster and any others at the middle of their range. A map has none.
@@ -35,7 +36,7 @@ type ShapeAxis struct {
 func (m *Model) Shapes(ctx context.Context) ([]Shape, error) {
 	var shapes []Shape
 	for _, s := range model.Shapes(ctx, m.posterior) {
-		shape := Shape{Name: s.Name}
+		shape := Shape{Name: s.Name, Predictor: s.Predictor}
 		for k, input := range s.Inputs {
 			shape.Axes = append(shape.Axes, ShapeAxis{input.Name, input.Date, s.At.X[k]})
 		}

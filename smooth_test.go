@@ -403,3 +403,18 @@ func TestALongForecastIsOneWalk(t *testing.T) {
 		near(t, fmt.Sprint("step ", step), math.Sqrt(squares), scale, 0.3*scale)
 	}
 }
+
+func TestAFurtherPredictorHasItsOwnShape(t *testing.T) {
+	moments := curveRows(18, 600, 1, func(moment) float64 { return 0 })
+	for i, m := range moments {
+		moments[i].y = 50 * (m.t + m.y*math.Exp(math.Sin(2*math.Pi*m.t)))
+	}
+	o := vgauss.Options{Formula: "y ~ s(t, k = 8); scale ~ s(t, k = 8)", Hyperparameters: "optimize", Correct: "never"}
+	shape := must(must(vgauss.Fit(t.Context(), panelOf(moments), o)).Shapes(t.Context()))[1]
+	if shape.Name != "scale.s(t)" || shape.Predictor != "scale" {
+		t.Errorf("%q of %q", shape.Name, shape.Predictor)
+	}
+	for i, x := range shape.Axes[0].Values {
+		near(t, "log scale", shape.Mean[i], math.Sin(2*math.Pi*x), 4*shape.SD[i])
+	}
+}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,6 +24,7 @@ func (p *Page) smooths() section {
 		if shape.Class == "" {
 			f.Caption = fixed(p.Summary.Smooths[k].EDF, 1) + " effective degrees of freedom." + f.Caption
 		}
+		f.Caption += when(shape.Predictor != "", " It adds to the "+cmp.Or(when(shape.Predictor == "zero", "log odds of a zero"), "log "+shape.Predictor)+".")
 		s.Figures = append(s.Figures, f)
 	}
 	return s

@@ -159,6 +159,7 @@ func (p *planner) unpenalized() []syntax.Term {
 }
 
 func (p *planner) addSmooths() {
+	first := len(p.Smooths) // of this predictor
 	for _, product := range p.model.Terms {
 		switch e := p.model.Variables[product[0]]; {
 		case !p.isSmooth(product):
@@ -166,7 +167,7 @@ func (p *planner) addSmooths() {
 			p.fail(formulaError("%.80v needs --model linear, where gp(…) is a term too", e))
 		default:
 			if t, c := p.newTerm(e); t != nil {
-				p.addSmooth(e, t, c)
+				p.addSmooth(e, t, c, first)
 			}
 		}
 	}
@@ -187,7 +188,7 @@ func (p *planner) groupingBy(v int) *int {
 	return &k
 }
 
-func (p *planner) addSmooth(e *syntax.Expr, t *smooth.Term, c smoothCall) {
+func (p *planner) addSmooth(e *syntax.Expr, t *smooth.Term, c smoothCall, first int) {
 	kind, _ := smoothKind(e)
 	s, shown := smoothTerm{Term: t}, c.Inputs
 	for _, input := range c.inputs {
@@ -214,7 +215,7 @@ func (p *planner) addSmooth(e *syntax.Expr, t *smooth.Term, c smoothCall) {
 		shown = []string{c.factor.Label()}
 	}
 	s.Name = e.Text + "(" + strings.Join(shown, ", ") + ")"
-	if slices.ContainsFunc(p.Smooths, func(other smoothTerm) bool {
+	if slices.ContainsFunc(p.Smooths[first:], func(other smoothTerm) bool {
 		return other.Name == s.Name && (other.By == nil) == (s.By == nil) && (s.By == nil || *s.By == *other.By)
 	}) {
 		s.Name = e.Label()

@@ -179,7 +179,7 @@ func (e *extended) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matri
 type drawing struct {
 	sync.Mutex
 	function *extended
-	x        rows.Matrix
+	x        *rows.Sparse
 	resolved *rows.Sparse
 	windows  []window
 }
@@ -271,7 +271,7 @@ func (e *extended) prepareDraws(x *rows.Sparse) (*rows.Sparse, []window) {
 	d := e.latest
 	d.Lock()
 	defer d.Unlock()
-	if d.function != e || d.x != x {
+	if d.function != e || !slices.Equal(d.x.Starts, x.Starts) || !slices.Equal(d.x.Index, x.Index) || !slices.Equal(d.x.Values, x.Values) {
 		var remainders []remainder
 		d.function, d.x, d.windows = e, x, nil
 		d.resolved, remainders = e.resolve(x)

@@ -33,8 +33,12 @@ func Shapes(ctx context.Context, mixture *posterior.Posterior) (shapes []Shape) 
 		for range mode.Outputs() {
 			s.Mean, s.SD = append(s.Mean, make([]float64, s.At.Len)), append(s.SD, make([]float64, s.At.Len))
 		}
+		unit := s.Unit
+		if s.Predictor == "" {
+			unit *= mode.Scale
+		}
 		for _, c := range mixture.Components() {
-			s.add(ctx, c, x, centre, mode.Scale*s.Unit)
+			s.add(ctx, c.Conditional.(*Conditional).extended, c.Weight, x, centre, unit)
 		}
 		for output, squares := range s.SD {
 			for i, mean := range s.Mean[output] {
@@ -70,7 +74,7 @@ func (m *model) rowsOf(s *formula.Smooth, at smooth.Points) *rows.Sparse {
 }
 
 // add takes in one component's first and second moments of x − centre.
-func (s *Shape) add(ctx context.Context, c posterior.Component, x, centre *rows.Sparse, unit float64) {
+func (s *Shape) add(ctx context.Context, c *extended, weight float64, x, centre *rows.Sparse, unit float64) {
 	k, scratch := c.Outputs(), new(rows.Scratch)
 	level, levelVariance, shared := make([]float64, k), c.Covariance(ctx, centre, nil), c.Covariance(ctx, centre, x)
 	c.Marginals(centre, level, nil, scratch)
@@ -91,8 +95,8 @@ func (s *Shape) add(ctx context.Context, c posterior.Component, x, centre *rows.
 					a, b := at/k, at%k
 					variance += contrast[a] * contrast[b] * (variances[i*k*k+at] - 2*shared.At(a, (from+i)*k+b) + levelVariance.At(a, b))
 				}
-				s.Mean[output][from+i] += c.Weight * mean
-				s.SD[output][from+i] += c.Weight * (variance + mean*mean)
+				s.Mean[output][from+i] += weight * mean
+				s.SD[output][from+i] += weight * (variance + mean*mean)
 			}
 		}
 	}

@@ -106,7 +106,9 @@ func (t *penalized) Describe(r *posterior.Report, fit Fit) {
 	describe(r, t, fit.Theta)
 	edf, outputs := t.freedom(fit), fit.Function().Outputs()
 	r.Smooths = append(r.Smooths, posterior.Smooth{Name: t.Name, EDF: edf})
-	if most := (t.Columns - 1) * max(outputs-1, 1); t.Traits().Truncated && edf > crowded*float64(most) {
+	// With next to no noise even a straight line uses every degree of freedom.
+	straight := len(fit.Theta) > 0 && fit.Theta[0] < t.Parameters()[0].Lower+0.5
+	if most := (t.Columns - 1) * max(outputs-1, 1); t.Traits().Truncated && !straight && edf > crowded*float64(most) {
 		r.Notef("%s uses %.1f of its %d degrees of freedom, so its basis may be too small: raise k", t.Name, edf, most)
 	} else if prior, ok := t.prior.(smooth.Resolving); ok && !prior.Resolves(fit.Theta) {
 		r.Notef("%s has finer detail than its %d coefficients can hold, so its basis is too small: raise k", t.Name, t.Columns)
