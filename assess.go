@@ -34,6 +34,9 @@ type Assessment struct {
 	// Misfits holds what the tests along every input found, by kind, the clearest first.
 	Misfits []Misfit
 
+	// Survival has a curve for each third of the rows, from those predicted to fail first, if the target is censored on the right.
+	Survival []SurvivalCurve
+
 	// Spreads holds, by a coefficient's name, the scale of its column: what makes coefficients
 	// comparable. An intercept or a cut point has none.
 	Spreads map[string]float64
@@ -151,6 +154,11 @@ func (m *Model) Assess(ctx context.Context, t *table.Table, level float64) (*Ass
 		return Effect{e.Input, e.Time, e.X, e.Levels, e.OmittedLevels, convert(e.Curves, func(c assess.Curve) Curve { return Curve(c) }), e.Interacts, e.Misfit}
 	})
 	a.Inputs, a.Misfits = result.Inputs, convert(result.Misfits, func(f assess.Misfit) Misfit { return Misfit(f) })
+	curves, err := subject.SurvivalCurves(ctx, t, observed)
+	if err != nil {
+		return nil, err
+	}
+	a.Survival = convert(curves, func(c assess.SurvivalCurve) SurvivalCurve { return SurvivalCurve(c) })
 	return a, m.assessApproximation(ctx, a, observed.Source)
 }
 

@@ -49,6 +49,9 @@ func settleLikelihood(likelihood site.Site, draft *formula.Draft, o *Options) (*
 	if traits.Scaled && !traits.Quadratic {
 		draft.IgnoreWildTargets(recipe)
 	}
+	if traits.Hazard {
+		recipe.LinkCentre = 0 // f is a log ratio
+	}
 	if likelihood, err = extend(likelihood, recipe); err != nil {
 		return nil, nil, err
 	}

@@ -179,8 +179,12 @@ func TestSurvivalCurvesAndConcordance(t *testing.T) {
 			near(t, likelihood+" median", rows[i].Median/(scale*math.Pow(math.Ln2, 0.7)), 1, 0.15)
 		}
 		near(t, likelihood+" concordance", must(m.Score(t.Context(), fresh, 0.9)).Concordance, agreed/pairs, 1e-12)
-		if a := must(m.Assess(t.Context(), data.Slice(0, 200), 0.9)); len(a.Effects) != 1 {
-			t.Errorf("%s: %d effects", likelihood, len(a.Effects))
+		thirds := must(m.Assess(t.Context(), data, 0.9)).Survival
+		for _, third := range thirds {
+			allNear(t, likelihood+" Kaplan-Meier", third.KaplanMeier, third.Predicted, 0.06)
+		}
+		if len(thirds) != 3 {
+			t.Errorf("%s: %d curves", likelihood, len(thirds))
 		}
 	}
 }
@@ -211,7 +215,8 @@ func TestFaultsOfOutcomesAreNamed(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Surv(t, e) ~ x", "", "row 3"}, {"Surv(t, e) ~ x", "weibull", "above 0, not -2"}, {"Surv(e, x - 1, e) ~ p", "", "not after its start"},
 		{"Surv(x, three) ~ p", "", "2 is a third event code"}, {"p ~ x", "beta", "row 2"}, {"x ~ p; zero ~ e", "poisson", "has no zero"},
-		{"t ~ p; sigma ~ e", "", "unknown predictor"}, {"t ~ p; scale ~ e", "gaussian(scale=1)", "cannot also fix"}, {"x ~ p", "cox", "needs a target Surv"},
+		{"t ~ p; sigma ~ e", "", "unknown predictor"}, {"t ~ p; scale ~ e", "gaussian(scale=1)", "cannot also fix"}, {"Surv(x, e) ~ strata(three)", "", "no strata()"},
+		{"x ~ p", "cox", "needs a target Surv"},
 		{"Surv(x, e) ~ p", "poisson", "takes no Surv"}, {"Surv(x, e * 0) ~ p", "", "at least one event"},
 	} {
 		if _, err := vgauss.Fit(t.Context(), data, vgauss.Options{Formula: c[0], Likelihood: c[1]}); err == nil || !strings.Contains(err.Error(), c[2]) {

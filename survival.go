@@ -14,6 +14,11 @@ import (
 	"github.com/vgauss/vgauss/table"
 )
 
+// SurvivalCurve is the Kaplan-Meier estimate for some rows at rising times, beside the mean of their predicted curves.
+type SurvivalCurve struct {
+	Times, KaplanMeier, Predicted []float64
+}
+
 // PredictSurvival gives, for each row of t and each time, the probability that the target is above that time, and its
 // credible interval of the probability level. The columns are survival_30, survival_30_lower, survival_30_upper, and so on.
 // The target must be a Surv().

@@ -53,6 +53,9 @@ func intervals(title string, list []vgauss.Coefficient, scale func(name string) 
 
 // latentName names the scale on which coefficients act.
 func (p *Page) latentName() string {
+	if p.traits.Hazard {
+		return "log hazard"
+	}
 	switch p.traits.Link {
 	case site.IdentityLink:
 		return shortened(p.Summary.Target)

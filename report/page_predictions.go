@@ -22,6 +22,11 @@ func (p *Page) predictions() section {
 	s := section{ID: "predictions", Title: "Predictions against the data"}
 	switch {
 	case len(p.Assessment.Sample) == 0:
+	case p.traits.Censored: // what is recorded of a censored row is no target to plot
+		s.Figures = []figure{p.pitHistogram(), p.residuals()}
+		if p.Assessment.Survival != nil {
+			s.Figures = slices.Insert(s.Figures, 0, p.survival())
+		}
 	case !p.classifies():
 		s.Figures = []figure{p.againstObserved()}
 		if !math.IsNaN(p.Assessment.Sample[0].PIT) {

@@ -204,6 +204,8 @@ func (p *Page) approximation() finding {
 	case c != nil:
 		return found(good, "The Gaussian approximation is good.", "Weighed against the true posterior, %s draws from it count for %s (Pareto k̂ = %.2f).",
 			grouped(c.Draws), grouped(int(c.EffectiveDraws)), c.KHat)
+	case p.traits.Hazard:
+		return found(unknown, "The approximation was not checked.", "There is no such check of a partial likelihood.")
 	case p.Summary.Model == "linear" && !a.Training:
 		return found(unknown, "The approximation was not checked.", "That needs the training rows.")
 	}

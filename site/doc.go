@@ -10,7 +10,8 @@
 // to about 1e-8 at any variance. A [Rule] fills the same three numbers for
 // Laplace's method, the local bound or expectation propagation. [Predictive] is
 // the distribution of a new observation. A likelihood of several predictors,
-// such as the softmax, gives them through [ExpectJoint].
+// such as the softmax, gives them through [ExpectJoint]. [Vary] gives a
+// parameter a predictor of its own, and [Censored] admits censored targets.
 //
 // To add a likelihood, write one file with a family (its traits, parameters and
 // start) and a density, and list the family in families.go. The density needs

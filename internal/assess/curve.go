@@ -296,6 +296,9 @@ func (tr *tracer) placeData(e *Effect, class int, x []float64) {
 			curve.DataX, curve.DataY = append(curve.DataX, x), append(curve.DataY, y)
 		}
 	}
+	if tr.traits.Censored { // a censored row has no residual
+		return
+	}
 	if tr.traits.Link == site.IdentityLink {
 		for i, c := range tr.checked {
 			place(x[i], interpolate(e.X, curve.Centre, x[i])+c.Observed-tr.fitted[i])

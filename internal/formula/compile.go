@@ -129,6 +129,8 @@ func (p *planner) appendSteps(steps []step, e *syntax.Expr) []step {
 		return p.appendSteps(steps, e.Args[0])
 	case e.Is("-") && len(e.Args) == 1:
 		s.Op = opNegate
+	case e.Is("strata"):
+		p.fail(formulaError("there is no strata(): fit each stratum apart, or give each its own scale under --likelihood weibull, as in Surv(t, e) ~ x + f; scale ~ f"))
 	case e.Kind == syntax.Call && !slices.Contains(functionNames(), e.Text):
 		if _, isTerm := smoothKind(e); isTerm {
 			p.fail(formulaError("%.60v is a term, and no part of arithmetic", e))
