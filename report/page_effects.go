@@ -59,6 +59,7 @@ func (p *Page) effectsText() string {
 		text += "Each row keeps its own group. "
 	}
 	switch {
+	case p.traits.Censored:
 	case p.traits.Link == site.IdentityLink:
 		text += "Each dot is one row: the curve plus its residual"
 	case p.classes != nil:
@@ -66,7 +67,9 @@ func (p *Page) effectsText() string {
 	default:
 		text += "Each dot is a run of neighbouring rows: the curve times their ratio of observed to predicted"
 	}
-	text += ", so dots follow the curve if the model is right. "
+	if !p.traits.Censored {
+		text += ", so dots follow the curve if the model is right. "
+	}
 	if a.Inputs > len(a.Effects) {
 		text += fmt.Sprintf("These are the most relevant %d of %s inputs, in order. ", len(a.Effects), grouped(a.Inputs))
 	} else if len(a.Effects) > 1 {

@@ -76,7 +76,7 @@ func TestLogPredictiveMatchesEachRow(t *testing.T) {
 }
 
 func TestDensityIsTheCDFsDerivative(t *testing.T) {
-	eachObservable(t, func(t *testing.T, e example, p Predictive) {
+	eachObservable(t, func(t *testing.T, _ example, p Predictive) {
 		for _, prob := range []float64{0.01, 0.4, 0.95} {
 			y := p.Quantile(prob)
 			below, atMost := p.CDFRange(y)

@@ -72,9 +72,10 @@ func sumAround(peak, width float64, visit func(j, weight float64) (matters bool)
 	if peak < 12*width {
 		step = 1
 	}
-	for k := 0.0; k < mostSteps+24*width/step && visit(start+k*step, step); k++ {
-	}
-	for k := 1.0; k < mostSteps+24*width/step && start > k*step && visit(start-k*step, step); k++ {
+	for _, way := range [...]struct{ j, step float64 }{{start, step}, {start - step, -step}} {
+		for k := 0.0; k < mostSteps+24*width/step && way.j > 0 && visit(way.j, step); k++ {
+			way.j += way.step
+		}
 	}
 }
 

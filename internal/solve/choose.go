@@ -44,7 +44,7 @@ func (m *model) chooseSystem(ctx context.Context, options *Options) (system, err
 	_, local := m.size()
 	isEP, fewRows := m.method.Method == site.EP, size.PrefersWoodbury() && m.priors.left == nil && m.priors.centre == nil
 	switch {
-	case m.given.Split != nil || m.terms[0].Site.Traits().Censored && size.PrefersDense(options.Form):
+	case m.given.Split != nil: // which only the primal system takes
 	case isEP && (!isFull || !local):
 		return nil, spec.Errorf("method ep needs the full covariance, and the rows in this process; use gkl")
 	case isFull && local && (isEP || fewRows):

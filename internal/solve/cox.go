@@ -56,9 +56,9 @@ func newRiskSets(ctx context.Context, source rows.Source) (*riskSets, error) {
 	n, d := b.X.Dims()
 	r := &riskSets{block: b, times: b.Y, centre: make([]float64, d), risk: make([]float64, n)}
 	failed := make([]float64, n)
-	for from, to := 0, 0; from < n; from = max(to, from+1) {
-		total := 0.0
-		for to = from; to < n && b.Y[to] == b.Y[from] && entry(b.Limit, to, b.Y[to]) == b.Y[to]; to++ {
+	for from := 0; from < n; from++ {
+		to, total := from, 0.0
+		for ; to < n && b.Y[to] == b.Y[from] && entry(b.Limit, to, b.Y[to]) == b.Y[to]; to++ {
 			failed[to] = entry(b.Weight, to, 1)
 			total += failed[to]
 		}
@@ -69,6 +69,7 @@ func newRiskSets(ctx context.Context, source rows.Source) (*riskSets, error) {
 			for range steps {
 				r.weight = append(r.weight, total/float64(steps))
 			}
+			from = to - 1
 		}
 	}
 	if len(r.ties) == 0 || b.Y[r.ties[len(r.ties)-1].from] == 0 {
