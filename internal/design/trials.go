@@ -141,7 +141,9 @@ func (t *Trials) search(ctx context.Context, losses []float64) (*Search, error) 
 	means := p.LatentMeans(b, new(rows.Scratch))
 	order := make([]int, len(means))
 	floats.Argsort(means, order)
-	s := &Search{Space: t.Space, Components: p.Components(), Goal: Goal{Sign: -1, Best: -means[0]}, Encode: t.encode, Seed: t.Seed, Spent: t.Points}
+	// An improvement within the noise could not be told from none, and would hold the search where it is.
+	noise, _ := p.Mode.Site().Parameter("scale")
+	s := &Search{Space: t.Space, Components: p.Components(), Goal: Goal{Sign: -1, Best: noise.Value - means[0]}, Encode: t.encode, Seed: t.Seed, Spent: t.Points}
 	for _, i := range order[:min(len(order), 3)] {
 		s.Good = append(s.Good, t.Points[i])
 	}
