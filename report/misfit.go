@@ -70,7 +70,7 @@ func (p *Page) misfit(m vgauss.Misfit) (f finding) {
 	case "serial":
 		f = found(caution, "Residuals are correlated along "+along(m)+".", "Each has a correlation of %s with the next, so the rows hold less "+
 			"information than the fit assumes, and its intervals for effects are too narrow.%s", fixed(m.Observed, 2),
-			when(m.Input == "", " If the rows are a series, add their time as an input; if they come in clusters, add (1 | cluster)."))
+			when(m.Input == "", " If the rows are a series, add ar1(time); if they come in clusters, add (1 | cluster)."))
 	default:
 		f = found(caution, "It gets the number of zeros wrong.", "There are %s, and it expects %s.%s", grouped(int(math.Round(m.Observed))),
 			grouped(int(math.Round(m.Expected))), when(m.Formula != "", " Model the zeros by themselves, and the other counts apart."))

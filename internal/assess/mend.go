@@ -93,17 +93,20 @@ func WiderLikelihood(name string) string {
 	return map[string]string{"gaussian": "student_t", "poisson": "negative_binomial"}[name]
 }
 
-// mendSerial adds a rough process along the axis, which is an AR(1) that allows gaps. If the axis is neither a date
+// mendSerial adds an AR(1) along the axis, which in a kernel is a Matérn ½. If the axis is neither a date
 // nor the order of the table, the cause is more likely a curve that bends faster than the bins.
 func (s *inspector) mendSerial(a axis) (text, flags string) {
 	if a.kind != table.Time && !slices.IsSorted(a.rows) {
 		return s.mendMean(a)
 	}
-	smooth := "se"
-	if s.Coefficients() != nil {
-		smooth = "linear"
+	name := formula.Quote(a.name)
+	if s.Coefficients() == nil {
+		return "", "--kernel 'se + matern12(" + name + ")'"
 	}
-	return "", fmt.Sprintf("--model gp --kernel '%s + matern12(%s)'", smooth, formula.Quote(a.name))
+	if term := "ar1(" + name + ")"; !strings.Contains(s.formula, term) {
+		return s.formula + " + " + term, ""
+	}
+	return s.mendMean(a)
 }
 
 // mendZeros lets a Poisson vary more, or else gives the zeros a probability of their own.
