@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -41,8 +42,11 @@ type averageDraws struct {
 const folds = 8
 
 // jointRows returns the most rows to draw jointly. Without a sampler they cost a Cholesky factor, and under a
-// projection every pair of rows costs the square of the inducing points.
+// projection every pair of rows costs the square of the inducing points. Under a process term every row does.
 func (m *Model) jointRows() int {
+	if p, ok := m.Posterior.Mode.(*model.Conditional); ok && p.HasProcesses() {
+		return 512
+	}
 	if _, ok := m.Posterior.Mode.(posterior.Sampler); ok {
 		return 4096
 	}

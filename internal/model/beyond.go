@@ -41,6 +41,9 @@ func (m *model) newExtended(q *solve.Posterior) *extended {
 	return e
 }
 
+// HasProcesses reports whether a new row may have to be placed among a term's nodes, which costs far more than a product.
+func (e *extended) HasProcesses() bool { return e.processes != nil }
+
 // remainder is that of one term, in the rows that it does not reach.
 type remainder struct {
 	rows       []int
