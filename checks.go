@@ -99,8 +99,8 @@ func (m *Model) checkHeldOut(ctx context.Context, t training) error {
 	}
 	// Under the model the dispersion is 1, with a standard error near √(2/n).
 	if dispersion := floats.Sum(pearson) / m.record.Weight; dispersion > 1.25+3*math.Sqrt(2/m.record.Weight) {
-		c.notef("the counts are overdispersed: they vary %.3g times as much as a Poisson allows, so these intervals are "+
-			"too narrow; use --likelihood negative_binomial", dispersion)
+		c.notef("the counts are overdispersed: they vary %.3g times as much as a Poisson allows, so predictions are "+
+			"too sure; use --likelihood negative_binomial", dispersion)
 	}
 	hints.note(c)
 	return nil

@@ -131,7 +131,7 @@ func TestSamplingAgreesWithAGoodGaussian(t *testing.T) {
 	cases["censored"] = vgauss.Options{Formula: "Surv(positive, count > 0) ~ a + b", Likelihood: "weibull"}
 	cases["sparse"] = vgauss.Options{Formula: "count ~ a + (1 | g:kind) + (1 | g)", Likelihood: "poisson"}
 	for name, o := range cases {
-		if testing.Short() && name != "sparse" {
+		if o.Intervals = "model"; testing.Short() && name != "sparse" {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

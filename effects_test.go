@@ -39,7 +39,7 @@ func TestEffectsAgreeWithAverageMarginalEffects(t *testing.T) {
 		mean, sd float64
 	}{
 		{vgauss.Options{Formula: "vote ~ own_view + income + age", Prior: "flat"}, "own_view", 0.178098, 0.00459976},
-		{vgauss.Options{Formula: "tv_news ~ own_view + income + age", Likelihood: "poisson"}, "age", 0.0631886, 0.00384903},
+		{vgauss.Options{Formula: "tv_news ~ own_view + income + age", Likelihood: "poisson", Intervals: "model"}, "age", 0.0631886, 0.00384903},
 	} {
 		got := effectsOf(t, must(vgauss.Fit(t.Context(), data, c.options)), data, vgauss.EffectOptions{Of: c.of})[0]
 		near(t, "mean", got.Mean, c.mean, 0.1*c.sd)

@@ -65,7 +65,7 @@ func TestStoredModelsOpenWhole(t *testing.T) {
 		}
 	}
 	for _, path := range must(filepath.Glob("testdata/v*/*.vgauss")) {
-		var want promise
+		want := promise{Summary: &vgauss.Summary{Intervals: "model"}} // which files of format 1 do not say
 		must(0, json.Unmarshal(must(os.ReadFile(path+".json")), &want))
 		if diff := cmp.Diff(want, promiseOf(t, must(vgauss.Load(path))), cmpopts.EquateApprox(1e-6, 1e-9), cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s: %s", path, diff)

@@ -12,6 +12,7 @@ import (
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/remote"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -38,11 +39,11 @@ func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	draft, err := examine(ctx, data, o.request(chosen.kind.kernel), o.Strict)
+	draft, likelihood, err := examineWeighted(ctx, data, o.request(chosen.kind.kernel), chosen.likelihood, o.Strict)
 	if err != nil {
 		return nil, err
 	}
-	recipe, likelihood, err := settleLikelihood(chosen.likelihood, draft, &o)
+	recipe, likelihood, err := settleLikelihood(likelihood, draft, &o)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +73,9 @@ func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 		return nil, err
 	}
 	m.record.Checksum = &checksum
+	if recipe.Weighting() == rows.Precisions {
+		m.record.LogWeight = draft.LogWeight()
+	}
 	if local, ok := data.(*localData); ok {
 		m.record.Censored = censoredWeight(local.observed)
 		m.noteCounts(local.observed)

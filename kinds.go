@@ -38,7 +38,7 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{"linear", []string{"method", "prior", "covariance", "correct", "no-intercept"}, false, fitLinear, restoreLinear},
+	{"linear", []string{"method", "prior", "prior-on", "covariance", "correct", "intervals robust", "no-intercept"}, false, fitLinear, restoreLinear},
 	{"gp", []string{"method", "kernel", "inducing"}, true, fitGP, restoreGP},
 	{"vdmgp", []string{"inducing", "dimensions", "projection", "projection-prior"}, true, fitVDMGP, restoreVDMGP},
 	{"spgp-dr", []string{"inducing", "dimensions", "projection"}, true, fitVDMGP, restoreVDMGP},
@@ -70,6 +70,7 @@ func fitLinear(ctx context.Context, p *problem, o *Options) (*posterior.Posterio
 	return model.Fit(ctx, p.source, model.Options{
 		Site: p.likelihood, Method: p.method, Layout: p.recipe.Layout(), Control: p.control,
 		Prior: o.Prior, PriorSite: o.Custom.Prior, Covariance: o.Covariance, Form: form, Correct: cmp.Or(model.Correct(o.Correct), model.Auto),
+		Intervals: o.Intervals, PriorOn: o.PriorOn,
 	})
 }
 

@@ -33,10 +33,11 @@ type record struct {
 	Recipe      *formula.Recipe   `json:"recipe"`
 	Conventions table.Conventions `json:"conventions"`
 	Rows        int               `json:"rows"`
-	Weight      float64           `json:"weight"`             // of those rows
-	Censored    float64           `json:"censored,omitempty"` // the part of that weight whose target was not seen
-	TargetMean  float64           `json:"target_mean"`        // over those rows
-	Checksum    *formula.Checksum `json:"checksum,omitempty"` // of those rows; format 1 has none
+	Weight      float64           `json:"weight"`               // of those rows
+	LogWeight   float64           `json:"log_weight,omitempty"` // the sum of their precisions' logarithms
+	Censored    float64           `json:"censored,omitempty"`   // the part of that weight whose target was not seen
+	TargetMean  float64           `json:"target_mean"`          // over those rows
+	Checksum    *formula.Checksum `json:"checksum,omitempty"`   // of those rows; format 1 has none
 	DataNotes   []string          `json:"data_notes"`
 	Checks      checks            `json:"checks"`
 }

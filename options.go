@@ -32,8 +32,14 @@ type Options struct {
 	// Correct is "auto", which samples a linear model's posterior if it is far from Gaussian, "never" or "always".
 	Correct string `json:"correct,omitempty"`
 
+	// Intervals is "auto", "model", or "robust" for the data's own spread: the sandwich. Only a linear model has that.
+	Intervals string `json:"intervals,omitempty"`
+
 	Prior      string `json:"prior,omitempty"`      // of a linear model, such as "normal(scale=1)"
 	Covariance string `json:"covariance,omitempty"` // of a linear model, such as "chevron(k=50)"
+
+	// PriorOn gives single coefficients their own priors, in the data's units, as in "treat=normal(mean=0, scale=1)".
+	PriorOn []string `json:"prior_on,omitempty"`
 
 	Kernel          string `json:"kernel,omitempty"`    // of a GP, such as "se + periodic(year, period=1)"
 	Transform       string `json:"transform,omitempty"` // of a GP's target and inputs: "auto" or "none"
@@ -44,10 +50,14 @@ type Options struct {
 
 	// Each of these names a column, which is then no input.
 	Weights  string   `json:"weights,omitempty"`
+	SE       string   `json:"se,omitempty"` // each row's known standard error
 	Offset   string   `json:"offset,omitempty"`
 	Exposure string   `json:"exposure,omitempty"`
 	Trials   string   `json:"trials,omitempty"`
 	Ignore   []string `json:"ignore,omitempty"`
+
+	// WeightKind is "frequency", "precision" or "sampling". Left empty, the weights must look like repeats.
+	WeightKind string `json:"weight_kind,omitempty"`
 
 	Positive string   `json:"positive,omitempty"` // the positive one of two classes
 	Levels   []string `json:"levels,omitempty"`   // the classes, in order
@@ -121,10 +131,15 @@ func (o *Options) parse() (c choices, err error) {
 	if ways := []string{"auto", "none"}; o.Transform != "" && !slices.Contains(ways, o.Transform) {
 		return c, spec.Unknown("transform", o.Transform, ways)
 	}
+	if o.Intervals != "" && !slices.Contains(model.IntervalNames(), o.Intervals) {
+		return c, spec.Unknown("kind of intervals", o.Intervals, model.IntervalNames())
+	}
 	if c.method, err = solve.ParseMethod(o.Method); err != nil {
 		return c, err
 	}
-	return c, cmp.Or(o.request(false).Validate(), model.Options{Prior: o.Prior, Covariance: o.Covariance}.Validate())
+	return c, cmp.Or(o.request(false).Validate(), model.Options{
+		Prior: o.Prior, PriorOn: o.PriorOn, Covariance: o.Covariance, Correct: model.Correct(o.Correct), Intervals: o.Intervals,
+	}.Validate())
 }
 
 // kind returns the kind of model asked for, having checked that it takes every option given.
@@ -138,10 +153,12 @@ func (o *Options) kind() (*kind, error) {
 		given bool
 	}{
 		{"prior", o.Prior != "" || o.Custom.Prior != nil},
+		{"prior-on", len(o.PriorOn) > 0},
 		{"covariance", o.Covariance != "" && o.Covariance != "auto" || o.Custom.Covariance != nil},
 		{"method", o.Method != "" && o.Method != "gkl"},
 		{"correct", o.Correct == "always"},
 		{"no-intercept", o.NoIntercept && !o.NoStandardize}, // a GP has a constant mean unless it is on raw values
+		{"intervals robust", o.Intervals == model.RobustIntervals},
 		{"kernel", o.Kernel != ""},
 		{"inducing", o.Inducing != 0},
 		{"dimensions", o.Dimensions != 0},
@@ -163,6 +180,7 @@ func (o *Options) request(forKernel bool) formula.Request {
 		Target: o.Target, Formula: o.Formula,
 		Weights: o.Weights, Offset: o.Offset, Exposure: o.Exposure, Trials: o.Trials, Ignore: o.Ignore,
 		Positive: o.Positive, Levels: o.Levels, Missing: o.Missing, Neighbours: o.Neighbours,
+		WeightKind: o.WeightKind, SE: o.SE,
 		NoIntercept: o.NoIntercept, NoStandardize: o.NoStandardize, Kernel: forKernel,
 		NewLevels: strings.EqualFold(o.Model, "gp"),
 	}

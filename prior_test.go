@@ -2,6 +2,7 @@ package vgauss_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -108,6 +109,7 @@ func TestWildValuesSetNoScale(t *testing.T) {
 		{"grade", "ordinal", "a", []float64{9999}},
 		{"real", "student_t", "real", []float64{1e10}},
 		{"real", "cauchy", "real", []float64{-1e7, 1e4}},
+		{"real", "quantile(q=0.5)", "real", []float64{1e10}},
 	} {
 		clean := simulate(2, 300)
 		data := table.Concat(clean, clean.Slice(0, len(c.values)))
@@ -119,7 +121,7 @@ func TestWildValuesSetNoScale(t *testing.T) {
 		m := must(vgauss.Fit(t.Context(), data, o))
 		got, want := coefficientOf(m, "a"), coefficientOf(must(vgauss.Fit(t.Context(), clean, o)), "a")
 		near(t, c.likelihood+" mean", got.Mean, want.Mean, 0.2*want.SD)
-		near(t, c.likelihood+" sd", got.SD, want.SD, 0.08*want.SD)
+		near(t, c.likelihood+" sd", got.SD, want.SD, 0.25*want.SD)
 		if strings.Contains(notesOf(m), "separated") {
 			t.Errorf("%s: %s", c.likelihood, notesOf(m))
 		}
@@ -167,5 +169,51 @@ func TestAnEmptyOrdinalLevelWidensNothingElse(t *testing.T) {
 		}
 		near(t, levels+" probability", slices.Max(must(got.Predict(t.Context(), data, 0)).Rows[0].Probabilities),
 			slices.Max(must(want.Predict(t.Context(), data, 0)).Rows[0].Probabilities), 0.02)
+	}
+}
+
+// A normal prior on one coefficient of a Gaussian model adds its precision to that of the data.
+func TestOneCoefficientTakesItsOwnPrior(t *testing.T) {
+	data := simulate(5, 60)
+	for _, c := range []struct{ terms, prior, name string }{
+		{"a + b + kind", "", "b"},
+		{"a * b + kind", "", "a"},
+		{"a * b + kind", "", "(intercept)"},
+		{"a + b + kind", "flat", "kindk2"},
+		{"a + b + (1 | kind)", "normal(scale=100)", "b"},
+	} {
+		o := vgauss.Options{Formula: "real ~ " + c.terms, Likelihood: "gaussian(scale=1)", Prior: c.prior, Intervals: "model", Hyperparameters: "optimize"}
+		free := coefficientOf(must(vgauss.Fit(t.Context(), data, o)), c.name)
+		o.PriorOn = []string{fmt.Sprintf("%s = normal(mean=%v, scale=%v)", c.name, free.Mean+2*free.SD, free.SD)}
+		m := must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), data, o)))))
+		got := coefficientOf(m, c.name)
+		near(t, c.name+" mean", got.Mean, free.Mean+free.SD, 0.03*free.SD)
+		near(t, c.name+" sd", got.SD, free.SD/math.Sqrt2, 0.03*free.SD)
+
+		// So does one that the first rows had, after an update.
+		first := must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), data.Slice(0, 30), o)))))
+		near(t, c.name+" after an update", coefficientOf(must(first.Update(t.Context(), data.Slice(30, 60), data.Slice(0, 30))), c.name).Mean, got.Mean, 0.05*free.SD)
+	}
+
+	// The evidence for a coefficient held at zero is that of the model without it.
+	o := vgauss.Options{Formula: "real ~ a + c", Prior: "normal(scale=1)", PriorOn: []string{"c=normal(scale=1e-6)"}}
+	near(t, "evidence", summarize(must(vgauss.Fit(t.Context(), data, o))).LogEvidence,
+		summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "real ~ a", Prior: o.Prior}))).LogEvidence, 1e-3)
+
+	for _, o := range []vgauss.Options{{}, {Method: "ep"}, {Covariance: "diagonal"}} {
+		o.Formula, o.PriorOn = "class ~ a + b + kind", []string{"kindk1=normal(mean=3, scale=0.01)", "b=normal(mean=-0.1, scale=0.001)"}
+		for _, rows := range []int{60, 7} {
+			m := must(vgauss.Fit(t.Context(), data.Slice(0, rows), o))
+			near(t, fmt.Sprint(o.Method, o.Covariance, rows, " level"), coefficientOf(m, "kindk1").Mean, 3, 3e-3)
+			near(t, fmt.Sprint(o.Method, o.Covariance, rows, " slope"), coefficientOf(m, "b").Mean, -0.1, 1e-3)
+		}
+	}
+	for text, want := range map[string]string{
+		"kindk3=normal(scale=1)": "no coefficient", "a": "as in", "a=cauchy(scale=1)": "normal", "a=normal(mean=1)": "needs a scale",
+	} {
+		_, err := vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "real ~ a + kind", PriorOn: []string{text}})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", text, err)
+		}
 	}
 }

@@ -2,6 +2,8 @@ package vgauss
 
 import (
 	"context"
+	"fmt"
+	"hash/fnv"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -17,7 +19,7 @@ import (
 	"github.com/vgauss/vgauss/table"
 )
 
-// Sampling says how to draw. The same seed gives the same draws.
+// Sampling says how to draw. The same seed gives the same draws of one model, and independent draws of two.
 type Sampling struct {
 	Draws int
 	Seed  uint64
@@ -29,8 +31,18 @@ func (m *Model) draw(ctx context.Context, s Sampling, values int, prepare func(c
 	if s.Draws < 1 {
 		return dense.Matrix{}, spec.Errorf("-n must be at least 1")
 	}
-	return m.posterior.Draws(ctx, posterior.Sampling{Draws: s.Draws, Seed: s.Seed}, values, prepare)
+	return m.posterior.Draws(ctx, posterior.Sampling{Draws: s.Draws, Seed: s.Seed ^ m.fingerprint()}, values, prepare)
 }
+
+// fingerprint tells fits apart, by their rows and their evidence.
+func (m *Model) fingerprint() uint64 {
+	hash := fnv.New64a()
+	fmt.Fprint(hash, m.record.Formula, m.record.Checksum, m.record.TargetMean, m.logEvidence())
+	return hash.Sum64()
+}
+
+// TrialColumns names the columns that give a row's trials, if the model has them.
+func (m *Model) TrialColumns() []string { return m.recipe.TrialColumns() }
 
 func columnOf(draws dense.Matrix, j int, name string) table.Column {
 	return table.Column{Name: name, Numbers: draws.Data[j : j+(draws.Rows-1)*draws.Cols+1], Stride: draws.Cols}
@@ -73,7 +85,7 @@ func (m *Model) SampleCoefficients(ctx context.Context, s Sampling) (*table.Tabl
 
 // Sample draws predictions for all rows of t jointly. The result has a column for each row of t, named
 // row1, row2, …, and a row for each draw. The column of a row that cannot be used is missing, and the
-// findings say why.
+// findings say why. If t has the model's [Model.TrialColumns], a draw is a number of successes out of the row's trials.
 func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.Table, formula.Findings, error) {
 	if s.Latent && m.traits.Target == site.Categorical {
 		return nil, nil, spec.Errorf("--latent needs a model with one latent value a row, which a softmax is not")
@@ -84,6 +96,10 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 	}
 	if queries.Len() == 0 {
 		return nil, nil, noRows(queries.Findings, "rows to draw predictions for")
+	}
+	trials, err := m.recipe.Trials(ctx, t)
+	if err != nil {
+		return nil, nil, err
 	}
 	b := queries.Source.Whole()
 	k := site.Latents(m.posterior.Mode.Site())
@@ -98,8 +114,10 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 				value := f[i*k] + valueOr(b.Offset, i, 0)
 				if m.traits.Target == site.Categorical {
 					value = float64(drawClass(random, f[i*k:][:k]))
+				} else if n := valueOr(trials, queries.TableRow(i), 1); !s.Latent && math.IsNaN(n) {
+					continue
 				} else if !s.Latent {
-					value = site.Draw(random, site.Given(likelihood, f[i*k+1:][:k-1]), 1, value)
+					value = site.Draw(random, site.Given(likelihood, f[i*k+1:][:k-1]), n, value)
 				}
 				dst[queries.TableRow(i)] = m.userValue(value)
 			}
@@ -110,7 +128,7 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 	}
 	out := &table.Table{Columns: make([]table.Column, t.Len())}
 	for j := range out.Columns {
-		if out.Columns[j] = columnOf(draws, j, "row"+strconv.Itoa(t.First+j+1)); m.classes != nil && !s.Latent {
+		if out.Columns[j] = columnOf(draws, j, "row"+strconv.Itoa(t.First+j+1)); m.classes != nil && !s.Latent && trials == nil {
 			out.Columns[j] = m.labelled(out.Columns[j])
 		}
 	}

@@ -116,7 +116,7 @@ func (s *Scorer) Add(ctx context.Context, t *table.Table) error {
 	}
 	s.findings.Merge(observed.Findings)
 	for i, o := range outcomes {
-		y, weight := observed.Y[i], valueOr(observed.Weight, i, 1)
+		y, weight := observed.Y[i], valueOr(counted(observed), i, 1)
 		switch {
 		case m.traits.Censored:
 			s.sums.AddNumber(math.NaN(), math.NaN(), math.NaN(), o.logDensity, weight)

@@ -41,6 +41,7 @@ type Summary struct {
 	Coefficients  []Coefficient `json:"coefficients"`
 	GroupEffects  []Coefficient `json:"group_effects,omitempty"`
 	Smooths       []Smooth      `json:"smooths,omitempty"`
+	Intervals     string        `json:"intervals"` // "model", or "robust" if they come from the sandwich
 	Level         float64       `json:"level"`
 	Exponentiated bool          `json:"exponentiated,omitempty"`
 
@@ -127,8 +128,8 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 		Likelihood: Likelihood{m.posterior.Mode.Site().Name(), m.traits.Link},
 		Method:     r.Method, LogEvidence: m.logEvidence(), IsLowerBound: r.IsLowerBound, Converged: r.Converged, Evaluations: r.Evaluations,
 		Covariance: r.Covariance, Kernel: r.Kernel, Inducing: r.Inducing, Hyperparameters: m.hyperparameters(level),
-		Coefficients: []Coefficient{}, Level: level, Transformations: m.Transformations(),
 		Correction: (*Correction)(m.posterior.Correction), LOO: checks.LOO, Importance: checks.Importance,
+		Coefficients: []Coefficient{}, Intervals: model.ModelIntervals, Level: level, Transformations: m.Transformations(),
 	}
 	if s.Correction == nil && r.Probes > 0 {
 		s.Correction = &Correction{Method: "variances", Draws: r.Probes}
@@ -147,6 +148,9 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 		s.Seconds = new(*m.seconds)
 	}
 	if p, ok := m.posterior.Mode.(*model.Conditional); ok {
+		if p.IsRobust() {
+			s.Intervals = model.RobustIntervals
+		}
 		t := m.coefficients()
 		s.Prior, s.Coefficients, s.GroupEffects = p.Prior(), convertCoefficients(t.Coefficients(level)), convertCoefficients(t.GroupEffects(level))
 	}
@@ -157,7 +161,8 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 }
 
 func (m *Model) logEvidence() float64 {
-	return userDensity(m.posterior.Mode.Report().LogEvidence+m.recipe.Transform.LogJacobian, m.record.Weight-m.record.Censored, m.recipe)
+	return m.precisionEvidence() +
+		userDensity(m.posterior.Mode.Report().LogEvidence+m.recipe.Transform.LogJacobian, m.record.Weight-m.record.Censored, m.recipe)
 }
 
 // hyperparameters lists the likelihood's and then the model's, with intervals of the given probability.

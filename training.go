@@ -22,7 +22,7 @@ type training struct {
 	tableRow func(i int) int // where row i stood in the user's table, from 0
 }
 
-func trainingOf(e *formula.Encoded) training { return training{e.Source, e.Weight, e.TableRow} }
+func trainingOf(e *formula.Encoded) training { return training{e.Source, counted(e), e.TableRow} }
 
 func (t training) len() int {
 	n, _ := t.source.Dims()

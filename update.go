@@ -3,11 +3,13 @@ package vgauss
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -72,7 +74,9 @@ func (m *Model) recordWith(recipe *formula.Recipe, added *formula.Encoded, notes
 	r.Recipe = recipe
 	for i, y := range added.Y {
 		weight := valueOr(added.Weight, i, 1) * valueOr(added.Trials, i, 1)
-		r.Weight += weight
+		if r.Weight += weight; added.Weighting == rows.Precisions {
+			r.LogWeight += math.Log(weight)
+		}
 		r.TargetMean += (m.recipe.Observed(y) - r.TargetMean) * weight / r.Weight
 	}
 	r.Rows, r.Censored = r.Rows+added.Len(), r.Censored+censoredWeight(added)

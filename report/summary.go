@@ -188,6 +188,7 @@ func method(s *vgauss.Summary) []string {
 	priorName, _, _ := strings.Cut(s.Prior, "(")
 	add(s.Prior != "", priorName+" prior")
 	add(s.Covariance != "", s.Covariance+" covariance")
+	add(s.Intervals == "robust", "robust intervals")
 	add(s.Kernel != "", "kernel "+s.Kernel)
 	add(s.Inducing > 0, counted(s.Inducing, "inducing point"))
 	add(s.Converged, "converged in "+counted(s.Evaluations, "evaluation"))

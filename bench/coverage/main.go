@@ -75,6 +75,9 @@ func (o *outcome) add(s scenario, data *table.Table) error {
 	if c.Lower <= truth && truth <= c.Upper {
 		o.covered++
 	}
+	if summary.Intervals == "robust" {
+		o.robust++
+	}
 	o.error, o.sd = o.error+c.Mean-truth, o.sd+c.SD
 	return nil
 }

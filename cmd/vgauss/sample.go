@@ -48,7 +48,11 @@ func (a *app) sample(ctx context.Context, args []string, sampling vgauss.Samplin
 	if len(args) == 1 {
 		return model.SampleCoefficients(ctx, sampling)
 	}
-	data, err := a.readAll(ctx, args[1], a.forModels(false, model))
+	reading := a.forModels(false, model)
+	for _, name := range model.TrialColumns() {
+		reading.Kinds[name] = table.Number
+	}
+	data, err := a.readAll(ctx, args[1], reading)
 	if err != nil {
 		return nil, err
 	}

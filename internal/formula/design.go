@@ -29,6 +29,8 @@ type design struct {
 	Trials  *expression  `json:"trials,omitempty"`
 	Surv    *surv        `json:"surv,omitempty"`
 
+	Weighting weighting `json:"weighting,omitzero"`
+
 	Kernel       bool `json:"kernel,omitempty"`
 	NewLevels    bool `json:"new_levels,omitempty"` // see [Request]
 	Standardized bool `json:"standardized"`

@@ -105,6 +105,9 @@ func (d *Draft) Absorb(s *Survey) (err error) {
 		if d.leaveOut(d.identifiers(s), "left out text that is unique to each row, or nearly so") {
 			return d.plan()
 		}
+		if d.normalize(s) {
+			return nil
+		}
 		if err = d.absorbFirst(s); err == nil {
 			err = d.startLearners()
 		}

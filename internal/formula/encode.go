@@ -22,6 +22,7 @@ type Encoded struct {
 	Y, Weight, Offset, Trials []float64
 	Limit, Entry              []float64 // likewise
 
+	Weighting rows.Weighting
 	Findings  Findings
 	NewGroups int // groups that the training rows did not have; see [Layout]
 
@@ -60,7 +61,7 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 	}
 	r.scaleOffset(s.offset)
 	e := &Encoded{Y: s.y, Weight: s.weight, Offset: s.offset, Trials: s.trials, NewGroups: s.numberNewGroups(), usable: s.usable}
-	e.Findings, e.Limit, e.Entry = s.findings, s.limit, s.entry
+	e.Findings, e.Limit, e.Entry, e.Weighting = s.findings, s.limit, s.entry, r.Weighting()
 	sets := s.countBeyond()
 	if e.Beyond = sets > 0; e.Beyond {
 		s.design = s.compressed()
@@ -74,8 +75,12 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 		if r.Transform.Inputs != nil {
 			r.Transform.WarpInputs(rows.AsDense(x))
 		}
-		return &rows.Block{X: x, Limit: window(e.Limit, from, n), Entry: window(e.Entry, from, n),
-			Y: window(e.Y, from, n), Weight: window(e.Weight, from, n), Offset: window(e.Offset, from, n), Trials: window(e.Trials, from, n)}
+		b := &rows.Block{X: x, Y: window(e.Y, from, n), Offset: window(e.Offset, from, n), Trials: window(e.Trials, from, n)}
+		b.Limit, b.Entry = window(e.Limit, from, n), window(e.Entry, from, n)
+		if e.Weight != nil {
+			b.Weight, b.Weighting = e.Weight[from:to], e.Weighting
+		}
+		return b
 	}
 	switch {
 	case s.Sparse && s.entries == 0 && s.matrix != nil && s.usable.kept == nil:

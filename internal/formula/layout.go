@@ -38,6 +38,7 @@ type Layout struct {
 	Split *rows.Split // the columns of each predictor; nil if there is only one
 
 	Standardized bool
+	Weighting    rows.Weighting
 	Target       Target
 	Classes      []string
 
@@ -124,6 +125,7 @@ func (r *Recipe) Layout() *Layout {
 	l.ToUser, _ = d.toUser(s.columns)
 	l.Smooths = d.smooths(s.fixed + s.features)
 	l.ToUser = withLevels(l.ToUser, smoothsOf(l.Smooths, "", 0))
+	l.Weighting = r.Weighting()
 	d.classifyColumns(l)
 	first := s.fixed + s.features + s.smooth
 	for i := range d.Groupings {

@@ -220,6 +220,7 @@ func (p *planner) addResponse(response *syntax.Expr) {
 		return new(p.compile(syntax.Column(p.resolve(name))))
 	}
 	p.Weight, p.design.Trials = role(p.Weights), role(p.Request.Trials)
+	p.addWeighting()
 	if response.Is("Surv") {
 		p.design.Target = variable{expression: p.compile(p.addSurv(response))}
 		return

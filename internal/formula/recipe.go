@@ -27,6 +27,9 @@ type stored struct {
 	// the mean, whatever the units of the target and the exposure.
 	LinkCentre float64 `json:"link_centre,omitempty"`
 
+	// BodyMoments says that no far tail rules a predicted mean. Files of format 1 predict as they did.
+	BodyMoments bool `json:"body_moments,omitempty"`
+
 	Transform Transform `json:"transform,omitzero"`
 }
 
@@ -34,7 +37,7 @@ type stored struct {
 func (d *Draft) Recipe(coding Coding) (*Recipe, error) {
 	design := *d.design
 	design.Inputs, design.Variables = slices.Clone(d.Inputs), slices.Clone(d.Variables)
-	r := &Recipe{stored{Design: &design, Target: d.Summary(), Coding: coding, TargetScale: 1}, slices.Clone(d.notes)}
+	r := &Recipe{stored{Design: &design, Target: d.Summary(), Coding: coding, TargetScale: 1, BodyMoments: true}, slices.Clone(d.notes)}
 	if err := cmp.Or(d.codeTarget(r), d.codeEvents(r)); err != nil {
 		return nil, err
 	}

@@ -28,6 +28,10 @@ type Request struct {
 	Weights, Offset, Exposure, Trials string
 	Ignore                            []string
 
+	WeightKind string // one of [WeightKinds], or empty for repeats
+	SE         string // a column of standard errors, in place of Weights
+	Shares     bool   // the target is a share of the Trials
+
 	Positive string   // the positive one of two classes
 	Levels   []string // the classes, in order
 
@@ -48,7 +52,7 @@ func (r Request) Validate() error {
 	if r.Missing != "" && !slices.Contains(MissingPolicies(), r.Missing) {
 		return spec.Unknown("value of --missing", r.Missing, MissingPolicies())
 	}
-	return nil
+	return r.validateWeights()
 }
 
 func formulaError(format string, args ...any) error {
@@ -75,7 +79,7 @@ func (r Request) parse(header *table.Table) (response, terms *syntax.Expr, err e
 }
 
 func (r Request) roles() []string {
-	return slices.DeleteFunc([]string{r.Weights, r.Offset, r.Exposure, r.Trials}, func(name string) bool { return name == "" })
+	return slices.DeleteFunc([]string{r.Weights, r.SE, r.Offset, r.Exposure, r.Trials}, func(name string) bool { return name == "" })
 }
 
 // walkTerms calls visit on e and on every expression within it but the arguments of functions.

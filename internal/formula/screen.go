@@ -108,7 +108,7 @@ type screener struct {
 func (s *screener) check(out *screened) {
 	s.checkMissing()
 	if s.purpose != predicting {
-		s.repeats(out.weight, s.Weight)
+		s.weights(out.weight)
 		s.repeats(out.trials, s.Trials)
 	}
 	for i := range s.Variables {
@@ -277,6 +277,9 @@ func (s *screener) response(y, trials []float64) {
 	}
 	if trials != nil {
 		for i, n := range trials[s.start:][:s.n] {
+			if s.Weighting.Shares {
+				y[i] = math.Round(y[i] * n)
+			}
 			if !s.dropped[i] && (y[i] < 0 || y[i] > n) {
 				s.fail(i, name, "there cannot be %v successes in %v trials", y[i], n)
 			}

@@ -15,6 +15,7 @@ import (
 type Survey struct {
 	Seen, Rows int     // all rows, and those that can be used
 	Weight     float64 // of those rows, times their trials
+	Weights    weightSums
 	Findings   Findings
 
 	Moments []moments // of what the round measures
@@ -31,6 +32,7 @@ type Survey struct {
 	Offset             moments
 	Events             []level // the codes of a Surv
 	NotCounts          bool    // a target is negative or a fraction
+	NotShares          bool    // a target lies outside [0, 1]
 
 	Features, Entries int // columns and non-zeros of the sparse features
 }
@@ -42,6 +44,8 @@ func (s *Survey) Merge(later *Survey) {
 	s.Weight += later.Weight
 	s.Features, s.Entries = max(s.Features, later.Features), s.Entries+later.Entries
 	s.NotCounts = s.NotCounts || later.NotCounts
+	s.NotShares = s.NotShares || later.NotShares
+	s.Weights.merge(later.Weights)
 	s.Response.merge(later.Response)
 	s.Residual.merge(later.Residual)
 	s.Offset.merge(later.Offset)
@@ -92,13 +96,15 @@ func (d *Draft) Survey(ctx context.Context, t *table.Table) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
+	var weights weightSums
+	weights.add(s.weight)
 	if s.trials != nil { // a row of n trials counts as n rows
 		if s.weight != nil {
 			simd.Mul(s.trials, s.trials, s.weight)
 		}
 		s.weight = s.trials
 	}
-	survey := &Survey{Seen: s.n, Rows: s.usable.n, Weight: float64(s.usable.n), Findings: s.findings}
+	survey := &Survey{Seen: s.n, Rows: s.usable.n, Weight: float64(s.usable.n), Weights: weights, Findings: s.findings}
 	if s.weight != nil {
 		survey.Weight = simd.Sum(s.weight)
 	}
@@ -175,6 +181,7 @@ func (m *meter) measureTarget(y, offset []float64) {
 		return
 	}
 	m.NotCounts = m.NotCounts || slices.ContainsFunc(y, func(v float64) bool { return v < 0 || v != math.Trunc(v) })
+	m.NotShares = m.NotShares || slices.ContainsFunc(y, func(v float64) bool { return v < 0 || v > 1 })
 	m.Response.add(y, m.w, m.scratch)
 	if offset != nil {
 		m.Offset.add(offset, m.w, m.scratch)

@@ -107,7 +107,11 @@ func (r *Recipe) UserSlope(scaled float64) float64 {
 func (r *Recipe) UserMoments(dist site.Predictive) (mean, sd float64) {
 	w := r.Transform.Target
 	if w == nil {
-		mean, sd = dist.Moments()
+		moments := site.Predictive.Moments
+		if r.BodyMoments {
+			moments = site.Predictive.BodyMoments
+		}
+		mean, sd = moments(dist)
 		return r.UserValue(mean), r.TargetScale * sd
 	}
 	variance, seen := 0.0, 0.0

@@ -40,7 +40,7 @@ func (p *Conditional) Prior() string {
 	switch prior := p.q.Priors[0]; {
 	case p.Joint != nil && p.Joint.Whole:
 		return "function"
-	case p.Joint != nil && prior.Site == nil:
+	case p.Joint != nil && p.Joint.Rank > 0 && prior.Site == nil:
 		return "normal"
 	case prior.Site == nil:
 		return "flat"

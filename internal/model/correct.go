@@ -89,7 +89,7 @@ func (p *Conditional) Resample(ctx context.Context, more posterior.Addition) (*p
 	if err := checkColumns(source, description.Layout); err != nil {
 		return nil, fmt.Errorf("--previous: %w", err)
 	}
-	o := Options{Correct: p.policy}
+	o := Options{Correct: p.policy, Intervals: p.robust.choice}
 	o.Optimize = p.optimized
 	return newModel(description, nil).fit(ctx, source, covar.Auto{}, o)
 }

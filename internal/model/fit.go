@@ -27,13 +27,15 @@ type Options struct {
 	// Prior and PriorSite are those of a [term.Model].
 	Prior     string
 	PriorSite site.Site
+	PriorOn   []string // see [term.ParseGiven]
 
 	// Covariance is in the grammar of [covar.Parse]. Form, if set, takes its place.
 	Covariance string
 	Form       covar.Form
 
-	Method  solve.Method
-	Correct Correct // [Auto] is [Never] under a method or a form that is given, or optimised hyperparameters
+	Method    solve.Method
+	Correct   Correct // [Auto] is [Never] under a method or a form that is given, or optimised hyperparameters
+	Intervals string  // one of [IntervalNames]
 	hyper.Control
 }
 
@@ -42,8 +44,12 @@ func (o Options) Validate() error {
 	if err := term.CheckPrior(o.Prior); err != nil {
 		return err
 	}
+	if o.Correct == Always && o.Intervals == RobustIntervals {
+		return spec.Errorf("--correct always samples the model's own posterior, so it cannot go with --intervals robust")
+	}
 	_, err := covar.Parse(o.Covariance)
-	return err
+	_, givenErr := term.ParseGiven(o.PriorOn)
+	return cmp.Or(err, givenErr)
 }
 
 // Fit approximates the posterior given the rows of source.
@@ -66,6 +72,13 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 	}
 	description := term.Model{Layout: o.Layout, Likelihood: o.Site, Prior: o.Prior, PriorSite: o.PriorSite}
 	if description.Joint, err = description.DefaultJoint(ctx, source); err != nil {
+		return nil, err
+	}
+	given, err := term.ParseGiven(o.PriorOn)
+	if err != nil {
+		return nil, err
+	}
+	if description.Joint, err = description.WithGiven(given); err != nil {
 		return nil, err
 	}
 	return newModel(description, o.Form).fit(ctx, source, form, o)
@@ -98,6 +111,15 @@ func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o 
 	}
 	if err != nil {
 		return nil, err
+	}
+	if m.robust.choice = o.Intervals; o.Correct == Always {
+		m.robust.choice = ModelIntervals
+	}
+	if err := m.settleIntervals(ctx, source, mixture.Mode); err != nil {
+		return nil, err
+	}
+	if m.robust.sandwich.Factors != nil {
+		o.Correct = Never // it would find the exact posterior of a likelihood that is wrong
 	}
 	mode := m.conditional(mixture.Mode)
 	if mode.cutSpread, err = measureCuts(ctx, source, mixture.Mode); err != nil {
@@ -132,6 +154,7 @@ type model struct {
 	gaussians []term.Gaussian // among those
 	form      covar.Form      // the caller's own, if any
 	drawing   drawing
+	robust    robustness
 }
 
 func newModel(description term.Model, form covar.Form) *model {
@@ -206,6 +229,9 @@ func (p *Conditional) describe(isAuto bool) {
 				"use --likelihood gaussian, or ordinal for a few values"
 		}
 		r.Notef("the noise is at its floor: %s", cause)
+	}
+	if p.robust.note != "" {
+		r.Notef("%s", p.robust.note)
 	}
 	p.report = r
 }

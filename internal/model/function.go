@@ -34,7 +34,10 @@ type effectRoot struct {
 }
 
 func (m *model) newFunction(q *solve.Posterior) *function {
-	f := &function{known: q.Function(), fit: q, columns: m.Columns, stretch: newStretch(q, m.ScaleStretch(q))}
+	f := &function{known: q.Function(), fit: q, columns: m.Columns, stretch: newStretch(q, m.robust.sandwich)}
+	if f.stretch.factors == nil {
+		f.stretch = newStretch(q, m.ScaleStretch(q))
+	}
 	for k, t := range m.gaussians {
 		if grouped, ok := t.(term.Grouped); ok {
 			root := grouped.NewLevel(q.Theta[k])

@@ -29,6 +29,7 @@ func (p *Conditional) Store(b *modelfile.Bundle, isMode bool) {
 		}
 		b.PutValue("resampling", again)
 	}
+	p.robust.store(b.Sub("intervals"))
 	if p.Joint != nil {
 		p.Joint.Store(b.Sub("prior"))
 	}
@@ -52,7 +53,8 @@ func Restorer(layout *formula.Layout) posterior.Restorer {
 			b.Value("resampling", &again)
 		}
 		if mode == nil {
-			m = newModel(term.Model{Layout: layout, Likelihood: q.Site, Prior: again.Prior, Joint: term.RestoreJoint(b.Sub("prior"), len(layout.Fixed))}, nil)
+			m = newModel(term.Model{Layout: layout, Likelihood: q.Site, Prior: again.Prior, Joint: term.RestoreJoint(b.Sub("prior"), layout)}, nil)
+			m.robust = restoreRobustness(b.Sub("intervals"), len(q.Mean))
 		} else {
 			m = mode.(*Conditional).model
 		}

@@ -34,6 +34,13 @@ func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (post
 	if !q.Site.Traits().Hazard {              // whose baseline follows the rows
 		q.Site = p.q.Site
 	}
+	if m.robust = p.robust.placed(places, m.Columns); more.Mode != nil {
+		m.robust = more.Mode.(*Conditional).robust
+	} else if more.Previous != nil {
+		if err := m.settleIntervals(ctx, rows.Join(more.Previous, more.Added), q); err != nil {
+			return nil, err
+		}
+	}
 	next := m.conditional(q)
 	if more.Previous != nil && p.cutSpread.Rows > 0 {
 		next.cutSpread, err = measureCuts(ctx, rows.Join(more.Previous, more.Added), q)

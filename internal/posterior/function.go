@@ -57,6 +57,7 @@ type Addition struct {
 	Recipe   *formula.Recipe
 	Added    *rows.Local
 	Previous *rows.Local // nil unless the user gave them
+	Mode     Conditional // the updated one; nil while the mode itself is updated
 }
 
 var (

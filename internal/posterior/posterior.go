@@ -73,6 +73,7 @@ func (p *Posterior) Update(ctx context.Context, more Addition) (*Posterior, erro
 	if err != nil {
 		return nil, err
 	}
+	more.Mode = mode
 	var nodes []Component
 	for _, node := range p.nodes {
 		if node.Conditional, err = node.Update(ctx, more); err != nil {

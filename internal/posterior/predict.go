@@ -20,6 +20,7 @@ type Predictor struct {
 	// These hold the block last loaded, by component. The means include the offset.
 	means, variances [][]float64
 	rowWeights       dense.Matrix // of each component for each row; empty if they are the mixture's
+	precisions       []float64    // of the rows; nil unless they have their own
 
 	parts               []site.Component
 	averager            *site.ClassAverager // of a softmax
@@ -61,6 +62,7 @@ func (f *Predictor) allocate(n int, scratch *rows.Scratch) {
 // Load computes the latent marginals of the rows of b.
 func (f *Predictor) Load(b *rows.Block, scratch *rows.Scratch) {
 	f.allocate(b.Len(), scratch)
+	f.takePrecisions(b)
 	for c, component := range f.components {
 		if f.further {
 			f.loadFurther(c, b, scratch)
@@ -87,7 +89,7 @@ func (f *Predictor) Predictive(i int, trials float64) site.Predictive {
 		if weight, k := f.weight(c, i), f.outputs; weight > 0 && f.further {
 			parts = site.AppendComponents(parts, weight, component.Site(), f.means[c][i*k:], f.variances[c][i*k*k:])
 		} else if weight > 0 {
-			parts = append(parts, site.Component{Weight: weight, Site: component.Site(), Mean: f.means[c][i], Variance: f.variances[c][i]})
+			parts = append(parts, site.Component{Weight: weight, Site: f.siteOf(c, i), Mean: f.means[c][i], Variance: f.variances[c][i]})
 		}
 	}
 	f.parts = parts
@@ -150,6 +152,13 @@ func (f *Predictor) Chances(scratch *rows.Scratch) []float64 {
 func (f *Predictor) componentDensities(b *rows.Block, scratch *rows.Scratch) dense.Matrix {
 	logs := scratch.Matrix(len(f.components), b.Len())
 	for c, component := range f.components {
+		if f.precisions != nil {
+			for i, y := range b.Y {
+				own := []site.Component{{Weight: 1, Site: f.siteOf(c, i), Mean: f.means[c][i], Variance: f.variances[c][i]}}
+				logs.Set(c, i, site.Predictive{Components: own}.LogDensity(y))
+			}
+			continue
+		}
 		if f.averager == nil {
 			site.LogPredictive(logs.Row(c), component.Site(), site.Batch{Y: b.Y, Trials: b.Trials, Limit: b.Limit, Entry: b.Entry, Mean: f.means[c], Variance: f.variances[c]})
 			continue

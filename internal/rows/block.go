@@ -7,6 +7,7 @@ import "github.com/vgauss/vgauss/internal/dense"
 type Block struct {
 	X                                Matrix
 	Y, Weight, Offset, Trials, Extra []float64
+	Weighting                        Weighting
 
 	// Limit and Entry are those of a censored target, as in package site's Batch.
 	Limit, Entry []float64
@@ -14,6 +15,16 @@ type Block struct {
 
 // Seen reports whether the target of row i is not censored.
 func (b *Block) Seen(i int) bool { return b.Limit == nil || b.Limit[i] == b.Y[i] }
+
+// Weighting says what a weight means. A fit treats every kind as a power of the row's likelihood.
+type Weighting uint8
+
+// The kinds of weight.
+const (
+	Repeats    Weighting = iota // so many copies of the row
+	Precisions                  // one observation, whose noise variance is divided by it
+	Sampled                     // one observation, which stands for so many
+)
 
 // Len returns the number of rows.
 func (b *Block) Len() int {
@@ -55,6 +66,7 @@ func (b *Block) appendRow(src *Block, i int) {
 		b.X = Dense{dense.ByRow(h.Rows+1, d, data)}
 	}
 	from := src.vectors()
+	b.Weighting = src.Weighting
 	for k, v := range b.vectors() {
 		if *from[k] != nil {
 			*v = append(*v, (*from[k])[i])

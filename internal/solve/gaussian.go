@@ -137,11 +137,23 @@ func (g *gaussians) refresh(columns, outputs int) {
 // couplingRows returns the row eᵢ − eⱼ of each coupling.
 func (g *gaussians) couplingRows(d int) *rows.Block {
 	h := &rows.Sparse{Cols: d, Starts: []int{0}}
+	var y []float64
 	for c, i := range g.left {
+		if g.centre != nil {
+			y = append(y, g.centre[i]-g.centre[g.right[c]])
+		}
 		h.Index, h.Values = append(h.Index, g.right[c], i), append(h.Values, -1, 1)
 		h.Starts = append(h.Starts, len(h.Index))
 	}
-	return &rows.Block{X: h, Weight: g.weights}
+	return &rows.Block{X: h, Y: y, Weight: g.weights}
+}
+
+// startShift sets dst to the diagonal's precision times the mean.
+func (g *gaussians) startShift(dst []float64) {
+	clear(dst)
+	for k := 0; k < len(g.covered) && g.centre != nil; k++ {
+		dst[g.covered[k]] = g.diagonal[k] * g.centre[g.covered[k]]
+	}
 }
 
 // applyDiagonal fills the terms of the coefficients that it covers.

@@ -3,6 +3,7 @@ package solve
 import (
 	"context"
 	"encoding/gob"
+	"math"
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/cost"
@@ -97,12 +98,13 @@ func (g *Gram) Invert(ctx context.Context, packed []float64) (covar.Covariance, 
 	return g.layout.invert(dense.On(ctx), packed, make([]float64, g.columns), nil)
 }
 
-// Emphasis says how much a row counts: its weight times its trials, and times hᵀ·Metric·h if there is a metric. A row
-// that goes beyond ±Limit in one of the Limited columns does not count.
+// Emphasis says how much a row counts: its weight times its trials, and, given a metric, times the excess of
+// hᵀ·Metric·h over Threshold. A row that goes beyond ±Limit in one of the Limited columns soon counts for only the share Least.
 type Emphasis struct {
-	Metric  covar.Covariance
-	Limited []int
-	Limit   float64
+	Metric       covar.Covariance
+	Threshold    float64
+	Limited      []int
+	Limit, Least float64
 }
 
 // Products holds Σ u·hhᵀ, packed, with Σ u·h and Σ u.
@@ -163,6 +165,8 @@ func (p *gramPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	}
 	if p.Metric != nil {
 		p.Metric.Variances(work, h, scratch)
+		simd.Affine(work, 1, work, -p.Threshold)
+		simd.Clamp(work, work, 0, math.Inf(1))
 		simd.Mul(weight, weight, work)
 	}
 	for _, j := range p.Limited {
@@ -172,7 +176,7 @@ func (p *gramPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 		rows.Mul(work, h, unit)
 		for i, value := range work {
 			if value*value > p.Limit*p.Limit {
-				weight[i] = 0
+				weight[i] *= max(math.Pow(p.Limit/value, 8), p.Least)
 			}
 		}
 	}

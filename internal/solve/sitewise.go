@@ -71,7 +71,7 @@ func (w *sitewise) startCold(parameters bool) {
 		}
 		w.standIn(w.accepted, i, startPrecision(t.Site, summary, b.Y != nil))
 	}
-	clear(w.accepted.shift[w.rows():])
+	w.model.priors.startShift(w.accepted.shift[w.rows():])
 	w.model.priors.startPrecision(w.accepted.precision[w.rows():])
 }
 
@@ -98,7 +98,7 @@ func (w *sitewise) holdGaussians(s *siteState) {
 		}
 	}
 	if w.model.priors.quadratic() {
-		clear(s.shift[w.rows():])
+		w.model.priors.startShift(s.shift[w.rows():])
 		w.model.priors.startPrecision(s.precision[w.rows():])
 	}
 }

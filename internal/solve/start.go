@@ -73,12 +73,16 @@ func binomialStandIn(link site.Link, trials, target, precision []float64) {
 }
 
 // started gives a site's learned parameters their start and limits, from its summary of the rows. A few far targets may
-// rule that, so the scale of a robust site can also fall as far as the problem's unit would let it.
+// rule that, so the scale of a robust site can also fall as far as the problem's unit would let it. If its tails are
+// exponential they would rule the learned scale too, which is then held within that unit.
 func (m *model) started(s site.Site, summary []float64) site.Site {
-	const finest = 1e-6
+	const finest, ruled = 1e-6, 1.5
 	s, _ = s.Start(summary)
 	if scale, _ := s.Parameter("scale"); scale.Learned && s.Traits().Scaled && !s.Traits().Quadratic && m.given.Unit > 0 {
 		scale.Lower = min(scale.Lower, finest*m.given.Unit)
+		if s.Traits().LogConcave && scale.Upper*finest > ruled*m.given.Unit {
+			scale.Value, scale.Upper = m.given.Unit/4, m.given.Unit/2
+		}
 		return s.With(scale)
 	}
 	return s

@@ -43,14 +43,11 @@ func (l linked) AddPrior(_ context.Context, p *solve.Problem) error {
 }
 
 // Mean returns the prior's mean over all columns, or nil for zeros.
-func (l linked) Mean() (mean []float64) {
-	if l.Centre != 0 {
-		mean = make([]float64, l.layout.Columns)
-		for _, j := range l.layout.Constant {
-			mean[j] = l.Centre
-		}
+func (l linked) Mean() []float64 {
+	if !slices.ContainsFunc(l.mean, func(v float64) bool { return v != 0 }) {
+		return nil
 	}
-	return mean
+	return slices.Concat(l.mean, make([]float64, l.layout.Columns-len(l.mean)))
 }
 
 const (
@@ -124,7 +121,7 @@ func (f fixed) ordinary() int {
 // themselves. Elsewhere it learns how small most coefficients are, with tails that leave the few large ones alone.
 func (f fixed) defaultPrior() (solve.Prior, error) {
 	switch d := f.ordinary(); {
-	case f.Joint != nil && f.Joint.Rank >= d:
+	case f.Joint != nil && f.Joint.covers() >= d && (f.Joint.Whole || f.Joint.Given == nil):
 		return solve.Prior{}, nil
 	case d <= fewCoefficients || f.Target.Weight >= plentyOfRows*float64(d):
 		return solve.Prior{Site: site.Gaussian(weakScale)}, nil
@@ -146,7 +143,7 @@ func (f fixed) AddPrior(ctx context.Context, p *solve.Problem) (err error) {
 		err = f.boundScale(ctx, &prior, p.Source)
 	}
 	p.Priors = append(p.Priors, prior)
-	if f.HasIntercept() && f.Standardized && (prior.Site != nil || f.Joint != nil && !f.Joint.Whole) {
+	if f.HasIntercept() && f.Standardized && (prior.Site != nil || f.Prior == "" && f.Joint != nil && !f.Joint.Whole) {
 		p.Priors = append(p.Priors, solve.Prior{Coefficients: []int{0}, Site: site.Gaussian(InterceptScale)})
 	}
 	return err

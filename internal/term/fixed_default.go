@@ -22,11 +22,13 @@ import (
 // information undoes that. If the predictor has the variance v across rows, the determinant is about (c + v)^(−d/2),
 // where c is 2 for even classes. So the precision is d·cov(h)/s², and s is learned under a prior that makes s² = c + v.
 //
-// The predictor's mean, and any rare level, have a deviation of at most widest·s.
+// The predictor's mean has a deviation of at most widest·s. The rows of a rare level count for more, so that it has one
+// of at most widestLevel·s.
 const (
-	rowsEach   = 2 // the fewest rows for each coefficient that can speak for themselves
-	evenSpread = 2 // c
-	widest     = 5
+	rowsEach    = 2 // the fewest rows for each coefficient that can speak for themselves
+	evenSpread  = 2 // c
+	widest      = 5
+	widestLevel = 2.5
 )
 
 // IsWide reports whether the rows are too few for the number of coefficients.
@@ -56,6 +58,14 @@ func (f fixed) levelPrior() (_ *Joint, isSymmetric bool) {
 	const longest = 200 // beyond this the dense block costs more than the fit
 	even := 1 / math.Sqrt(float64(f.ordinary()))
 	p := &Joint{jointSettings: jointSettings{Name: "prior.level_scale", Floor: leastSignal * even, Ceiling: f.ceiling(), Shrinks: true}}
+	var blocks []formula.Contrast
+	p.solve = func(dst, v []float64) { // the inverse is I + 11ᵀ
+		copy(dst, v)
+		for _, t := range blocks {
+			own := dst[t.First:][:t.Columns]
+			simd.Affine(own, 1, own, simd.Sum(own))
+		}
+	}
 	isSymmetric = true
 	for _, t := range f.Contrasts {
 		if !t.Alone || t.Columns > longest {
@@ -72,7 +82,7 @@ func (f fixed) levelPrior() (_ *Joint, isSymmetric bool) {
 			}
 			p.add(i, i, 1-share)
 		}
-		p.Rank, p.LogDet = p.Rank+t.Columns, p.LogDet+math.Log(share)
+		blocks, p.Rank, p.LogDet = append(blocks, t), p.Rank+t.Columns, p.LogDet+math.Log(share)
 	}
 	if p.Rank == 0 {
 		return nil, isSymmetric
@@ -94,6 +104,9 @@ func (f functionPrior) make(ctx context.Context) (*Joint, error) {
 		summarized = f.Likelihood
 	}
 	emphasis := solve.Emphasis{Limited: f.Wild, Limit: formula.WildDistance}
+	if traits.Target == site.Categorical {
+		emphasis.Least = 1e-11 // only the prior holds what the classes share, and it must show beside the rounding of the rest
+	}
 	sums, err := f.gram.Sum(ctx, emphasis, summarized)
 	if err != nil {
 		return nil, err
@@ -102,8 +115,11 @@ func (f functionPrior) make(ctx context.Context) (*Joint, error) {
 	if summarized != nil {
 		_, constant = summarized.Start(sums.Targets)
 	}
-	if !f.gram.IsDense() && f.Constant != nil {
-		p.Centre = constant // a sparse matrix cannot be centred, so the predictor is drawn to the best constant
+	if !f.gram.IsDense() && constant != 0 { // a sparse matrix cannot be centred, so the predictor is drawn to the best constant
+		p.mean = make([]float64, len(f.Fixed))
+		for _, j := range f.Constant {
+			p.mean[j] = constant
+		}
 	}
 	switch {
 	case f.IsWide():
@@ -114,7 +130,7 @@ func (f functionPrior) make(ctx context.Context) (*Joint, error) {
 		p.Ceiling = f.ceiling()
 	}
 	if p.Aliased, p.Empty = f.aliased(ctx, sums); !traits.Scaled && len(f.TwoValued) > 0 {
-		emphasis.Metric = f.levelMetric(ctx, sums)
+		emphasis.Metric, emphasis.Threshold = f.levelMetric(ctx, sums), widestLevel*widestLevel*strength/sums.Total
 	}
 	sums.Scale(strength / sums.Total)
 	if emphasis.Metric != nil {
@@ -122,7 +138,7 @@ func (f functionPrior) make(ctx context.Context) (*Joint, error) {
 		if err != nil {
 			return nil, err
 		}
-		sums.Add(1.0/(widest*widest), rare)
+		sums.Add(1/(widestLevel*widestLevel), rare)
 	}
 	if f.gram.IsDense() && f.Constant != nil && (!traits.Scaled || f.IsWide()) {
 		share := (1.0/(widest*widest)/sums.Total - 1) / sums.Total
@@ -137,7 +153,7 @@ func (f functionPrior) make(ctx context.Context) (*Joint, error) {
 	if !ok {
 		return nil, ctx.Err() // the columns are too extreme: independent priors will have to do
 	}
-	p.LogDet = -inverse.LogDet()
+	p.LogDet, p.solve = -inverse.LogDet(), inverse.Mul
 	f.gram.Each(sums.Packed, p.add)
 	return p, nil
 }

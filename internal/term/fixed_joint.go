@@ -5,18 +5,26 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/solve"
 )
 
-// Joint is a Gaussian prior N(Mean, s²·A⁻¹) on some of the ordinary coefficients. It is made once, from the training
+// Joint is a Gaussian prior N(μ, s²·A⁻¹) on some of the ordinary coefficients. It is made once, from the training
 // rows, and is kept with the model.
 type Joint struct {
 	jointSettings
 	i, j   []int32   // the entries of A with i ≥ j
 	values []float64 // and their values
+	mean   []float64 // of the leading coefficients; the others' is zero
+
+	solve func(dst, v []float64) // multiplies by A⁻¹, or by 1 where it covers nothing; only while the prior is made
+
+	// See [Model.WithGiven].
+	held                []float64    // the part of the precision that s does not scale, at the same entries
+	combinations, gains dense.Matrix // T, and (T·A⁻¹·Tᵀ)⁻¹·T·A⁻¹
 }
 
 type jointSettings struct {
@@ -32,8 +40,8 @@ type jointSettings struct {
 	// Shrinks says that s is small enough to matter, so that its uncertainty counts.
 	Shrinks bool `json:"shrinks,omitempty"`
 
-	Whole   bool    `json:"whole,omitempty"`   // it covers all the fixed columns
-	Centre  float64 `json:"centre,omitempty"`  // the mean of the constant columns' coefficients
+	Whole   bool    `json:"whole,omitempty"` // it covers all the fixed columns
+	Given   []Given `json:"given,omitempty"`
 	Aliased []int   `json:"aliased,omitempty"` // the columns that the rows cannot tell apart
 	Empty   []int   `json:"empty,omitempty"`   // those of them that are zero in every row
 }
@@ -89,6 +97,7 @@ func (p *Joint) Entries() (i, j []int32) { return p.i, p.j }
 func (p *Joint) Precision(dst, theta []float64) float64 {
 	s := p.scale(theta)
 	simd.Scale(dst, 1/(s*s), p.values)
+	simd.Add(dst[:len(p.held)], dst, p.held)
 	return p.LogDet - float64(p.Rank)*math.Log(2*math.Pi*s*s)
 }
 
@@ -111,7 +120,14 @@ func (p *Joint) Tangent(dst, _ []float64, _ int, w []float64) {
 	for _, i := range p.i {
 		dst[i] = 2 * w[i]
 	}
+	simd.Axpy(dst[:len(p.mean)], -2, p.mean)
+	for n := range p.Given {
+		simd.Axpy(dst[:p.gains.Cols], -simd.Dot(p.combinations.Row(n), dst), p.gains.Row(n))
+	}
 }
+
+// covers returns the number of its columns.
+func (p *Joint) covers() int { return p.Rank + len(p.Given) }
 
 // Store writes the prior.
 func (p *Joint) Store(b *modelfile.Bundle) {
@@ -119,18 +135,34 @@ func (p *Joint) Store(b *modelfile.Bundle) {
 	b.PutInts("rows", p.i)
 	b.PutInts("columns", p.j)
 	b.PutFloats("values", p.values)
+	if p.mean != nil {
+		b.PutFloats("mean", p.mean)
+	}
+	if p.Given != nil {
+		b.PutFloats("held", p.held)
+		b.PutMatrix("combinations", p.combinations)
+		b.PutMatrix("gains", p.gains)
+	}
 }
 
-// RestoreJoint reads the prior of a model with so many fixed columns, or returns nil if there is none.
-func RestoreJoint(b *modelfile.Bundle, columns int) *Joint {
+// RestoreJoint reads the prior of a model with the given layout, or returns nil if there is none.
+func RestoreJoint(b *modelfile.Bundle, l *formula.Layout) *Joint {
+	columns := len(l.Fixed) + l.Features
 	if !b.Has("values") {
 		return nil
 	}
 	p := &Joint{values: b.Floats("values", modelfile.Any)}
 	p.i, p.j = b.Ints("rows", len(p.values), columns), b.Ints("columns", len(p.values), columns)
 	b.Value("settings", &p.jointSettings)
-	outside := func(j int) bool { return j < 0 || j >= columns }
-	b.Require(p.Floor > 0 && !slices.ContainsFunc(slices.Concat(p.Aliased, p.Empty), outside), "its prior is damaged")
+	if b.Has("mean") {
+		p.mean = b.Floats("mean", modelfile.Any)
+	}
+	if p.Given != nil {
+		p.held = b.Floats("held", len(p.values))
+		p.combinations, p.gains = b.Matrix("combinations", len(p.Given), columns), b.Matrix("gains", len(p.Given), columns)
+	}
+	outside := func(j int) bool { return j < 0 || j >= len(l.Fixed) }
+	b.Require(p.Floor > 0 && len(p.mean) <= columns && (p.isLearned() || !p.Added) && !slices.ContainsFunc(slices.Concat(p.Aliased, p.Empty), outside), "its prior is damaged")
 	return p
 }
 
@@ -157,9 +189,7 @@ func (m Model) ScaleStretch(q *solve.Posterior) solve.Stretch {
 		return solve.Stretch{}
 	}
 	g, spread := slices.Clone(q.Mean), make([]float64, len(q.Mean))
-	for _, j := range m.Constant {
-		g[j] -= p.Centre
-	}
+	simd.Sub(g[:len(p.mean)], g, p.mean)
 	g = p.times(g, m.Columns)
 	simd.Scale(g, math.Exp(-2*q.Theta[0][0]), g)
 	q.Covariance.Mul(spread, g)

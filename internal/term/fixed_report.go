@@ -53,7 +53,13 @@ func (f fixed) Describe(r *posterior.Report, fit Fit) {
 
 // Describe implements [Term].
 func (l linked) Describe(r *posterior.Report, fit Fit) {
-	r.Hyperparameters = append(r.Hyperparameters, posterior.Hyperparameter{Name: l.Name, Value: l.scale(fit.Theta), Learned: l.isLearned()})
+	if l.Rank > 0 {
+		r.Hyperparameters = append(r.Hyperparameters, posterior.Hyperparameter{Name: l.Name, Value: l.scale(fit.Theta), Learned: l.isLearned()})
+	}
+	for _, g := range l.Given {
+		r.Hyperparameters = append(r.Hyperparameters,
+			posterior.Hyperparameter{Name: "prior." + g.Name + ".mean", Value: g.Mean}, posterior.Hyperparameter{Name: "prior." + g.Name + ".scale", Value: g.Scale})
+	}
 	l.noteAliased(r)
 }
 

@@ -46,7 +46,9 @@ func distinctRows(b *rows.Block) (distinct *rows.Block, repeats bool) {
 	for i := range b.Len() {
 		key := rowKey(plain, i)
 		before, seen := weights[key]
-		weights[key] += at(b.Weight, i, 1)
+		if weights[key]++; b.Weighting == rows.Repeats {
+			weights[key] = before + at(b.Weight, i, 1)
+		}
 		if surplus += max(weights[key], 1) - max(before, 1); !seen {
 			kept = append(kept, plain.Slice(i, i+1))
 		}

@@ -23,7 +23,7 @@ func (p pilot) warpable(k *kernel.Kernel) []int {
 
 // targetIsWarpable reports whether the noise is Gaussian, and nothing that was given is in the target's units.
 func (p pilot) targetIsWarpable(k *kernel.Kernel) bool {
-	return p.gaussian() && p.Site.NumFree() > 0 && p.sample.Offset == nil && !k.PinsAmplitude()
+	return p.gaussian() && p.Site.NumFree() > 0 && p.sample.Offset == nil && p.sample.Weighting != rows.Precisions && !k.PinsAmplitude()
 }
 
 // withWarps chooses the warps under the best candidate, and fits the plausible candidates to the warped rows. A

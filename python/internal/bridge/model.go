@@ -22,6 +22,7 @@ type description struct {
 	TargetColumns []string `json:"target_columns"` // those of Observed that the target reads
 	Classes       []string `json:"classes"`
 	Inputs        []string `json:"inputs"`
+	Trials        []string `json:"trials"`   // those of Observed that give the trials
 	Observed      []string `json:"observed"` // the columns that only fitting and scoring read
 	Text          []string `json:"text"`     // those of both lists that hold labels
 	Features      int      `json:"features"`
@@ -50,6 +51,7 @@ func (r *request) keep(m *vgauss.Model) (result, error) {
 			d.Text = append(d.Text, input.Name)
 		}
 	}
+	d.Trials = append([]string{}, m.TrialColumns()...)
 	predictors := len(m.Inputs(false))
 	d.Inputs, d.Observed = names[:predictors], names[predictors:]
 	if !slices.Contains(names, d.Response) { // it is a function of the last column

@@ -60,6 +60,8 @@ class Estimator(Answers, BaseEstimator):
     likelihood: str | None = None
     hyperparameters: str | None = None
     weights: str | None = None
+    weight_kind: str | None = None
+    se: str | None = None
     offset: str | None = None
     ignore: Sequence[str] | None = None
     text: Sequence[str] | None = None
@@ -97,7 +99,8 @@ class Estimator(Answers, BaseEstimator):
         """Fit to an array, a sparse matrix or a frame, or to a Dask array or frame on the current client.
 
         With a formula, y is the column on its left side, and may be left out if X has that column. A row of
-        weight 2 counts as two rows. The other arrays have the meanings of the parameters of the same names.
+        sample_weight 2 counts as two rows, unless weight_kind says otherwise. The other arrays have the meanings of
+        the parameters of the same names.
         """
         if self.__sklearn_is_fitted__():
             del self._model  # a fit that fails leaves none
@@ -113,6 +116,8 @@ class Estimator(Answers, BaseEstimator):
             if name in (names or ()) or _ROLES[name] in options:
                 raise ValueError(f"{name} is given both as an array and as a column of X: give only one")
             options[_ROLES[name]] = name
+        if sample_weight is not None:
+            options.setdefault("weight_kind", "frequency")
         own = names or ([] if sparse.issparse(X) else _table.unnamed(self.n_features_in_, self.index_base))
         roles = self._roles(own, options)
         target, y = self._place_target(X, y, more, roles["response"], options)
@@ -143,7 +148,9 @@ class Estimator(Answers, BaseEstimator):
             options["transform"] = options.pop("transformation")
         if "positive" in options:
             options["positive"] = label(options["positive"])
-        for name in options.keys() & {"ignore", "levels", "text"}:
+        if isinstance(options.get("prior_on"), str):
+            options["prior_on"] = [options["prior_on"]]
+        for name in options.keys() & {"ignore", "levels", "prior_on", "text"}:
             options[name] = _listed(options[name])
         return options
 
@@ -364,12 +371,29 @@ class Estimator(Answers, BaseEstimator):
         return self._warned()
 
     def sample(
-        self, X: Any, n: int = 1000, *, seed: int = 0, latent: bool = False, offset: Any = None, exposure: Any = None
+        self,
+        X: Any,
+        n: int = 1000,
+        *,
+        seed: int = 0,
+        latent: bool = False,
+        offset: Any = None,
+        exposure: Any = None,
+        trials: Any = None,
     ) -> Any:
-        """Draw new observations, or the latent function, at all rows of X jointly: one draw a row."""
-        table = self._rows(X, _given(offset=offset, exposure=exposure))
+        """Draw new observations, or the latent function, at all rows of X jointly: one draw a row.
+
+        Given trials, as an array or as the fit's columns of X, a draw is a number of successes.
+        """
+        columns, more = self._fitted().trials, _given(offset=offset, exposure=exposure)
+        if trials is not None:
+            if len(columns) != 1:
+                raise ValueError("trials needs a model that was fitted with trials, not with cbind or without any")
+            more[columns[0]] = trials
+        counts = bool(columns) and set(columns) <= {*more, *_table.column_names(X)}
+        table = self._rows(X, more, columns if counts else [])
         draws = self._columns("sample", table, N=n, Seed=seed, Latent=latent)[1]
-        return draws if latent else self._drawn(draws)
+        return draws if latent or counts else self._drawn(draws)
 
     def _drawn(self, draws: Floats) -> Any:
         return draws

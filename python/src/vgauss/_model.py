@@ -40,6 +40,7 @@ class Model:
         self.target_columns: list[str] = about["target_columns"]
         self.classes: list[str] | None = about["classes"]
         self.inputs: list[str] = about["inputs"]
+        self.trials: list[str] = about["trials"]
         self.observed: list[str] = about["observed"]
         self.reading = Reading(factors=frozenset(about["text"]))
         self.features: int = about["features"]

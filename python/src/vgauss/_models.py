@@ -26,6 +26,8 @@ class Linear(Estimator):
     _kind = "linear"
 
     prior: str | None = None
+    prior_on: str | Sequence[str] | None = None
+    intervals: str | None = None
     covariance: str | None = None
     correct: str | None = None
     method: str | None = None
