@@ -162,7 +162,8 @@ func RestoreJoint(b *modelfile.Bundle, l *formula.Layout) *Joint {
 		p.combinations, p.gains = b.Matrix("combinations", len(p.Given), columns), b.Matrix("gains", len(p.Given), columns)
 	}
 	outside := func(j int) bool { return j < 0 || j >= len(l.Fixed) }
-	b.Require(p.Floor > 0 && len(p.mean) <= columns && (p.isLearned() || !p.Added) && !slices.ContainsFunc(slices.Concat(p.Aliased, p.Empty), outside), "its prior is damaged")
+	isSound := p.Floor > 0 && len(p.mean) <= columns && (p.isLearned() || !p.Added)
+	b.Require(isSound && !slices.ContainsFunc(slices.Concat(p.Aliased, p.Empty), outside), "its prior is damaged")
 	return p
 }
 
