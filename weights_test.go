@@ -127,9 +127,9 @@ func TestSharesAndDrawsOfTrials(t *testing.T) {
 	data = with(data, "n", func(i int) float64 { return float64(20 + i) })
 	n := column(data, "n").At
 	data = with(data, "k", func(i int) float64 { return site.Draw(random, site.Logistic(), n(i), column(data, "a").At(i)) })
-	data = with(data, "share", func(i int) float64 { return column(data, "k").At(i) / n(i) })
+	data = with(data, "rate", func(i int) float64 { return column(data, "k").At(i) / n(i) })
 	want := must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "cbind(k, n - k) ~ a"}))
-	got := must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "share ~ a", Weights: "n", Likelihood: "logistic"})))))
+	got := must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "rate ~ a", Weights: "n", Likelihood: "logistic"})))))
 	allNear(t, "predictions", predicted(t, got, data), predicted(t, want, data), 1e-9)
 
 	var rows [2][]float64
