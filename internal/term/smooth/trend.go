@@ -124,7 +124,7 @@ type trendPrior struct {
 // variance of an ordinary coefficient, and as much again as the slope wanders over the span.
 func (r *trend) Prior(s Setting) Prior {
 	const leastBend = 1e-5 // units; below it rounding in Q shows in the bound
-	perStep, spread := math.Sqrt(420/math.Pow(r.Span, 3)), s.roughness()
+	perStep, spread := math.Sqrt(420/r.Span)/r.Span, s.roughness()
 	spread.Lower = max(spread.Lower, math.Log(leastBend*s.Unit/perStep))
 	spread.Value = max(spread.Value, spread.Lower+1)
 	p := trendPrior{chain: r.chain(2), basis: r}
@@ -132,7 +132,8 @@ func (r *trend) Prior(s Setting) Prior {
 	p.parameters, p.readouts, start = r.wander(s, spread, perStep)
 	p.variances = func(theta []float64) (_, slope, bend float64) {
 		bend = math.Exp(2*theta[0]) * perStep * perStep
-		return start(theta), 12*math.Pow(WeakScale*s.Unit/r.Span, 2) + bend*r.Span, bend
+		line := WeakScale * s.Unit / r.Span
+		return start(theta), 12*line*line + bend*r.Span, bend
 	}
 	p.law = func(theta []float64) func(int32) link {
 		start, slope, bend := p.variances(theta)
