@@ -51,7 +51,8 @@ func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solv
 	}
 	var sandwich *solve.Sandwich
 	if columns := m.sandwichColumns(source, always); columns != nil && q.Exact && !m.IsWide() && m.Split == nil && !traits.Hazard {
-		problem, err := m.held(source, q), error(nil)
+		var err error
+		problem := m.held(source, q)
 		problem.Weight = m.Target.Weight
 		if sandwich, err = solve.NewSandwich(ctx, problem, q, columns, groupings, always); err != nil {
 			return err
@@ -60,19 +61,24 @@ func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solv
 	if sandwich != nil && (always || sandwich.IsClearlyWider()) {
 		m.robust.sandwich = sandwich.Stretch(ctx)
 	}
+	return cmp.Or(ctx.Err(), m.explainIntervals(q.Site, always, outermost))
+}
+
+// explainIntervals notes a sandwich that was not asked for, or one that is needed and missing.
+func (m *model) explainIntervals(likelihood site.Site, always bool, outermost []formula.Grouping) error {
 	const needs = "the full covariance, two rows for each of at most a few thousand coefficients, and neither cox nor further predictors"
 	switch has := m.robust.sandwich.Factors != nil; {
-	case !has && choice == RobustIntervals:
-		return cmp.Or(ctx.Err(), spec.Errorf("--intervals robust needs %s", needs))
+	case !has && m.robust.choice == RobustIntervals:
+		return spec.Errorf("--intervals robust needs %s", needs)
 	case !has && always:
 		m.robust.note = "these intervals are likely too narrow, but the sandwich that would mend them needs " + needs
-	case has && !always && groupings != nil:
+	case has && !always && len(outermost) > 0:
 		m.robust.note = "the groups of " + formula.Quote(outermost[0].Name) + " differ more than the model allows, so the intervals use " +
 			"their own spread (a clustered sandwich); a slope for each group, as in (1 + x | g), may fit"
 	case has && !always:
-		m.robust.note = "the rows vary more than the likelihood allows, so the intervals use their own spread (the sandwich); " + m.remedy(q.Site)
+		m.robust.note = "the rows vary more than the likelihood allows, so the intervals use their own spread (the sandwich); " + m.remedy(likelihood)
 	}
-	return ctx.Err()
+	return nil
 }
 
 // sandwichColumns returns those that the sandwich can afford to cover: all but the groups', or else only the numbers.

@@ -137,7 +137,8 @@ func (p *sandwichPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch
 		dense.Serial.SyrkWeighted(1, z.T(), smooth.Curvature, 1, out.bread)
 		fourths = 0
 		for i, lambda := range smooth.Curvature {
-			fourths += math.Pow(lambda*lengths[i], 2) / copies(b, i)
+			own := lambda * lengths[i]
+			fourths += own * own / copies(b, i)
 		}
 	}
 	out.totals[sandwichFourths] += fourths

@@ -147,7 +147,7 @@ func (f functionPrior) make(ctx context.Context) (*Joint, error) {
 		}
 	}
 	for _, j := range p.Aliased {
-		sums.Packed[f.gram.Index(j, j)] += math.Pow(p.Floor/(widest*weakScale), 2)
+		sums.Packed[f.gram.Index(j, j)] += p.Floor * p.Floor / (widest * widest * weakScale * weakScale)
 	}
 	inverse, ok := f.gram.Invert(ctx, sums.Packed)
 	if !ok {
