@@ -19,9 +19,9 @@ type Assessment struct {
 	// was then predicted from all the others, which not every model allows.
 	Training, LeaveOneOut bool
 
-	Rows       int              // that could be used
-	LogDensity Estimate         // added over those rows
-	Findings   formula.Findings // why others could not
+	Rows       int      // that could be used
+	LogDensity Estimate // added over those rows
+	Findings   Findings // why others could not
 
 	// Sample holds every row or, of more than 20,000, that many spread evenly, in the table's order.
 	// Surprising holds those of lowest density among all rows, the lowest first.

@@ -49,7 +49,7 @@ func valueOr(values []float64, i int, constant float64) float64 {
 }
 
 // noRows is the error for data that has none of what is wanted: the reason why a row was left out, if one was.
-func noRows(findings formula.Findings, wanted string) error {
+func noRows(findings Findings, wanted string) error {
 	if err := findings.Err(); err != nil {
 		return err
 	}

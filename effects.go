@@ -38,9 +38,9 @@ func (o EffectOptions) Reading(m *Model) []string {
 
 // Effects holds average effects or contrasts. As JSON it is what the command line prints.
 type Effects struct {
-	Effects  []AverageEffect  `json:"effects"`
-	Level    float64          `json:"level"`
-	Findings formula.Findings `json:"-"` // why rows were left out
+	Effects  []AverageEffect `json:"effects"`
+	Level    float64         `json:"level"`
+	Findings Findings        `json:"-"` // why rows were left out
 }
 
 // AverageEffect is the posterior of one effect or contrast.

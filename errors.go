@@ -1,6 +1,7 @@
 package vgauss
 
 import (
+	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/solve"
@@ -17,6 +18,13 @@ type (
 
 	// FileError says that a file is not a model that this release can open.
 	FileError = modelfile.Error
+
+	// Findings say which rows of a table could not be used as they stand, and why. Notes words them, and Err gives the
+	// first as an error.
+	Findings = formula.Findings
+
+	// Finding counts the rows of one Column that have one cause, with a few Examples.
+	Finding = formula.Finding
 )
 
 var (

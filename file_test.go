@@ -33,6 +33,8 @@ var storedKinds = map[string]vgauss.Options{
 	"series": {
 		Formula: "real ~ ar1(a, by = kind) + rw2(b, k = 5) + gp(c, k = 6) + mrf(kind)", Neighbours: [][2]string{{"k0", "k1"}}, Hyperparameters: "optimize",
 	},
+	"sparse":    {Formula: "real ~ b + (a | count) + (1 | kind:grade)", Hyperparameters: "optimize"},
+	"corrected": {Formula: "grade ~ a + (1 | kind)", Likelihood: "ordinal", Correct: "always"},
 	"softmax":   of("species", vgauss.Options{}),
 	"gp":        of("real", vgauss.Options{Model: "gp"}),
 	"gp_latent": of("class", vgauss.Options{Model: "gp", Kernel: "matern32(a, b) + linear"}),

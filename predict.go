@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/spec"
@@ -38,7 +37,7 @@ type Prediction struct {
 type Predictions struct {
 	// Rows is in the table's order. A row that could not be used is all NaN, and Findings says why.
 	Rows     []Prediction
-	Findings formula.Findings
+	Findings Findings
 
 	model *Model
 }
@@ -86,7 +85,7 @@ func (m *Model) PredictGroups(ctx context.Context, t *table.Table, level float64
 // variance does. Under an identity link it is the prediction itself, or its median if [Model.WarpsTarget].
 // For a softmax there is one
 // for each class, row after row.
-func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, formula.Findings, error) {
+func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, Findings, error) {
 	if means := m.recipe.PlainPredictor(ctx, t, m.posterior.LatentMeans); means != nil {
 		return means, nil, nil
 	}
@@ -109,7 +108,7 @@ func (m *Model) PredictLatent(ctx context.Context, t *table.Table) ([]float64, f
 
 // PredictProbabilities returns only the probabilities that [Model.Predict] would, at a fraction of
 // its cost: a column for each of [Model.Classes]. It is an error if the model has none.
-func (m *Model) PredictProbabilities(ctx context.Context, t *table.Table) ([]table.Column, formula.Findings, error) {
+func (m *Model) PredictProbabilities(ctx context.Context, t *table.Table) ([]table.Column, Findings, error) {
 	if m.classes == nil {
 		return nil, nil, spec.Errorf("a model with the %s likelihood has no classes", m.posterior.Mode.Site().Name())
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/internal/vdmgp"
@@ -48,7 +47,7 @@ func directionsOf(p *vdmgp.Conditional) (directions []Direction) {
 // Project returns each row's latent coordinates under a VDMGP or SPGP-DR, as the columns z1, z2, … in the order of the
 // summary's directions. They are in length-scales, from the mean of the training rows. A row that could not be used
 // is NaN, and the findings say why. A model that found no direction gives one column of zeros.
-func (m *Model) Project(ctx context.Context, t *table.Table) ([]table.Column, formula.Findings, error) {
+func (m *Model) Project(ctx context.Context, t *table.Table) ([]table.Column, Findings, error) {
 	p, ok := m.posterior.Mode.(*vdmgp.Conditional)
 	if !ok {
 		return nil, nil, spec.Errorf("only a vdmgp or spgp-dr model has latent coordinates; this is a %s model", m.record.Model)

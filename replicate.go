@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/table"
 )
@@ -17,7 +16,7 @@ type Replicates struct {
 	// LogLikelihood, times the row's weight, and Replicated have a row for each draw and a column for each target.
 	LogLikelihood, Replicated *mat.Dense
 
-	Findings formula.Findings // why rows were left out
+	Findings Findings // why rows were left out
 }
 
 // Replicate draws from the posterior at the rows of t, which hold targets. The draws go with those that

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/spec"
@@ -86,7 +85,7 @@ func (m *Model) SampleCoefficients(ctx context.Context, s Sampling) (*table.Tabl
 // Sample draws predictions for all rows of t jointly. The result has a column for each row of t, named
 // row1, row2, …, and a row for each draw. The column of a row that cannot be used is missing, and the
 // findings say why. If t has the model's [Model.TrialColumns], a draw is a number of successes out of the row's trials.
-func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.Table, formula.Findings, error) {
+func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.Table, Findings, error) {
 	if s.Latent && m.traits.Target == site.Categorical {
 		return nil, nil, spec.Errorf("--latent needs a model with one latent value a row, which a softmax is not")
 	}

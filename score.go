@@ -8,7 +8,6 @@ import (
 
 	"github.com/vgauss/vgauss/internal/assess"
 	"github.com/vgauss/vgauss/internal/diagnose"
-	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
@@ -27,8 +26,8 @@ type Score struct {
 	// Concordance is Harrell's C, for a Surv() target, which has no measure but this and NLPD.
 	Concordance float64
 
-	Level    float64          // of the intervals whose Coverage is given
-	Findings formula.Findings // why rows were left out
+	Level    float64  // of the intervals whose Coverage is given
+	Findings Findings // why rows were left out
 
 	classes, censored bool
 }
@@ -80,7 +79,7 @@ type Scorer struct {
 	model    *Model
 	level    float64
 	sums     diagnose.Scorer
-	findings formula.Findings
+	findings Findings
 
 	lifetimes []diagnose.Lifetime
 }

@@ -36,7 +36,7 @@ type Suggestions struct {
 	Gains []float64 // of each, once those before it are measured
 	Table *table.Table
 
-	Findings formula.Findings // why candidates were passed over
+	Findings Findings // why candidates were passed over
 }
 
 // Suggest chooses n different rows of candidates to measure next.
