@@ -40,6 +40,10 @@ var storedKinds = map[string]vgauss.Options{
 	"gp_latent": of("class", vgauss.Options{Model: "gp", Kernel: "matern32(a, b) + linear"}),
 	"gp_sparse": of("count", vgauss.Options{Model: "gp", Likelihood: "poisson", Inducing: 6}),
 	"vdmgp":     of("real", vgauss.Options{Model: "vdmgp", Inducing: 6}),
+	"gp_warped": of("positive", vgauss.Options{Model: "gp", Inducing: 6}),
+	"zeros":     {Formula: "count ~ a; zero ~ b", Likelihood: "zero_inflated_poisson", Correct: "never"},
+	"cox":       {Formula: "Surv(positive) ~ a + b"},
+	"robust":    of("real", vgauss.Options{Intervals: "robust"}),
 	"spgp-dr":   of("real", vgauss.Options{Model: "spgp-dr", Inducing: 6}),
 }
 

@@ -134,6 +134,9 @@ func checkAgreement(t *testing.T, m *vgauss.Model, fresh *table.Table, target st
 				nearShare(t, row+" lower", (1-level)/2, func(d int) bool { return drawn.At(d) < p.Lower })
 			}
 			nearShare(t, row+" upper", (1-level)/2, func(d int) bool { return drawn.At(d) > p.Upper })
+			if traits.Hazard {
+				continue // its density has steps, so a window does not measure it
+			}
 			width := min((p.Upper-p.Lower)/20, truth.At(i)/10)
 			nearShare(t, row+" score", 2*width*chance, func(d int) bool { return math.Abs(draws[i].At(d)-truth.At(i)) < width })
 		}

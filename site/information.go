@@ -25,7 +25,8 @@ func (p Predictive) Information() float64 {
 			const step = 1e-4
 			at, variance := d.(observable).moments(1, c.Mean, 0)
 			moved, _ := d.(observable).moments(1, c.Mean+step, 0)
-			return 0.5 * math.Log1p(c.Variance*math.Pow((moved-at)/step, 2)/max(variance, 1e-300))
+			slope := (moved - at) / step
+			return 0.5 * math.Log1p(c.Variance*slope*slope/max(variance, 1e-300))
 		case Binary:
 		default:
 			return shiftInformation(d.(shifted), c.Variance)

@@ -23,7 +23,7 @@ func WorkingNoise(p site.Predictive) float64 {
 	for c := range p.Components {
 		p.Components[c].Mean -= step
 	}
-	if ratio := spread * step / (moved - mean); ratio > 0 {
+	if ratio := spread * step / math.Abs(moved-mean); ratio > 0 { // a greater hazard lowers the mean
 		return max(ratio*ratio-variance, variance/1e4)
 	}
 	return math.Inf(1)

@@ -40,6 +40,11 @@ func (m *model) chooseSystem(ctx context.Context, options *Options) (system, err
 		return nil, err
 	}
 	m.cost = options.Form.Cost(size)
+	return m.systemOf(ctx, options, size)
+}
+
+// systemOf returns the system for a settled form and one predictor.
+func (m *model) systemOf(ctx context.Context, options *Options, size covar.Size) (system, error) {
 	ops, isFull := dense.On(ctx), options.Form == covar.Full{}
 	_, local := m.size()
 	isEP, fewRows := m.method.Method == site.EP, size.PrefersWoodbury() && m.priors.left == nil && m.priors.centre == nil

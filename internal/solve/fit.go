@@ -10,6 +10,7 @@ import (
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -191,7 +192,7 @@ func (s *solver) integrate(ctx context.Context, mixture *Mixture, mode hyper.Mod
 	}
 	mixture.Hyperparameters = distribution
 	for _, node := range nodes {
-		if err := mustBeFinite(s.moveTo(ctx, node.Theta)); err != nil {
+		if err := s.moveTowards(ctx, node.Theta, mode.Theta); err != nil {
 			return err
 		}
 		p, err := s.posterior(ctx, hyper.NodeTolerance)
@@ -202,6 +203,19 @@ func (s *solver) integrate(ctx context.Context, mixture *Mixture, mode hyper.Mod
 	}
 	mixture.Mode.Report.Evaluations = s.evaluations
 	return nil
+}
+
+// moveTowards moves to theta or, if the algebra has too few digits there, as near to it from the mode as it can.
+func (s *solver) moveTowards(ctx context.Context, theta, mode []float64) error {
+	const mostHalvings = 8
+	theta = slices.Clone(theta)
+	for range mostHalvings {
+		if finite, err := s.moveTo(ctx, theta); finite || err != nil {
+			return err
+		}
+		simd.Axpby(theta, 0.5, mode, 0.5)
+	}
+	return mustBeFinite(s.moveTo(ctx, mode))
 }
 
 // plan lets the integration take a few seconds or a few times what the search took, and the nodes a modest share of memory.
