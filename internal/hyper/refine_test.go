@@ -41,7 +41,8 @@ func TestChainsBringNodesOntoACurvedRidge(t *testing.T) {
 				t.Error("the objective was last solved somewhere else")
 			}
 			for i := 0; i < 2*pairs; i += 2 {
-				meanSquare += node.Weight / pairs * math.Pow(node.Theta[i+1]-node.Theta[i]*node.Theta[i], 2)
+				off := node.Theta[i+1] - node.Theta[i]*node.Theta[i]
+				meanSquare += node.Weight / pairs * off * off
 			}
 			return nil
 		}})

@@ -112,7 +112,7 @@ func (s *sampler) converge(ctx context.Context) (r Result) {
 		r.Diagnostics = s.diagnose()
 		shortfall := wantedDraws / r.EffectiveDraws
 		if r.Converged = shortfall <= 1 && r.RHat < rHatLimit; r.Converged {
-			limit, shortfall = min(limit, longest*done), math.Pow(r.SDError/wantedSDError, 2)
+			limit, shortfall = min(limit, longest*done), r.SDError*r.SDError/(wantedSDError*wantedSDError)
 			if shortfall <= 1 || done >= limit {
 				return r
 			}

@@ -24,7 +24,7 @@ def test_a_client_is_needed(numbers):
 @pytest.mark.parametrize(("iterations", "tolerance"), [(1, 1e-10), (None, 1e-8)])
 def test_concave_fit(client, numbers, iterations, tolerance):
     X, y = numbers
-    model, weights = BayesianClassifier(max_iterations=iterations), np.resize([1, 2, 0], len(y))
+    model, weights = BayesianClassifier(max_iterations=iterations, correct="never"), np.resize([1, 2, 0], len(y))
     local = clone(model).fit(X, y > 1, weights)
     parts = da.from_array(X, chunks=((0, *[30] * 10), 2))  # more than one task merges
     model.fit(parts, da.from_array(y > 1, chunks=77), weights)

@@ -3,6 +3,8 @@
 import pytest
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/tutorial-optimiser.md", "docs/effects.md", "docs/experiments.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/tutorial-optimiser.md", "docs/effects.md", "docs/experiments.md"]
+)
 def test_examples(run_examples, page):
     run_examples(page)
