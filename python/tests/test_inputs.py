@@ -146,7 +146,8 @@ LABELS = [
 def test_labels(numbers, labels):
     X, y = numbers
     codes = (y > 1).astype(int)
-    expected, model = BayesianClassifier().fit(X, codes), BayesianClassifier().fit(X, labels.take(codes))
+    plain = BayesianClassifier(correct="never")  # draws agree only to their Monte Carlo error
+    expected, model = clone(plain).fit(X, codes), plain.fit(X, labels.take(codes))
     assert [(type(v), v) for v in model.classes_.tolist()] == [(type(v), v) for v in labels.tolist()]
     assert_allclose(model.predict_proba(X), expected.predict_proba(X), atol=1e-6)
     assert_allclose(model.predict_interval(X), expected.predict_interval(X), atol=1e-6)
