@@ -224,11 +224,7 @@ func (e *explorer) distribution(marginals []marginal, readouts []Readout) (d *Di
 		d.Axes = append(d.Axes, Axis{Coordinate: j, Quantiles: marginals[j], Loadings: root.Row(a)[:a+1]})
 		widths = append(widths, e.width(j, marginals[j]))
 	}
-	for _, r := range readouts {
-		if r.First = slices.Index(e.active, r.First); r.First >= 0 {
-			d.Readouts = append(d.Readouts, r)
-		}
-	}
+	d.Readouts = Renumber(readouts, e.active)
 	return d, widths
 }
 

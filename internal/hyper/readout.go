@@ -2,6 +2,7 @@ package hyper
 
 import (
 	"math"
+	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -83,4 +84,14 @@ func (r Readout) valid(coordinates int) bool {
 		return false
 	}
 	return needs > 0 && r.First >= 0 && r.First <= coordinates-needs && (r.Transform != Correlation || len(r.Right) == len(r.Left))
+}
+
+// Renumber returns the readouts of the listed coordinates of θ, with those counted among the listed ones.
+func Renumber(readouts []Readout, listed []int) (kept []Readout) {
+	for _, r := range readouts {
+		if r.First = slices.Index(listed, r.First); r.First >= 0 {
+			kept = append(kept, r)
+		}
+	}
+	return kept
 }

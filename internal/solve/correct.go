@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -45,7 +46,7 @@ func Correct(ctx context.Context, problem Problem, options Options, mixture *Mix
 		return nil, err
 	}
 	if s.parameters = parameters; s.solve(ctx, hyper.NodeTolerance) != nil {
-		return nil, cancelledOr(ctx, posterior.ErrNotMixed)
+		return nil, cmp.Or(ctx.Err(), posterior.ErrNotMixed)
 	}
 	w, err := newWhitening(ctx, s, sampled, chains.Deviations)
 	if err != nil {
@@ -58,11 +59,11 @@ func Correct(ctx context.Context, problem Problem, options Options, mixture *Mix
 	chains.Progress = func(iterations int) { options.Notify(hyper.Progress{Stage: "sampling", Iteration: iterations}) }
 	result, err := mcmc.Sample(ctx, chains)
 	if err != nil || !result.Converged {
-		return nil, cancelledOr(ctx, posterior.ErrNotMixed)
+		return nil, cmp.Or(ctx.Err(), posterior.ErrNotMixed)
 	}
 	centre, err := w.centre(ctx, s, result.Draws)
 	if err != nil || !w.newFrame(m).match(ctx, mixture, result.Draws, chains.Monitored) {
-		return nil, cancelledOr(ctx, posterior.ErrNotMixed)
+		return nil, cmp.Or(ctx.Err(), posterior.ErrNotMixed)
 	}
 	mixture.Centre = centre
 	return &posterior.Correction{
@@ -83,13 +84,6 @@ func (w *whitening) centre(ctx context.Context, s *solver, draws dense.Matrix) (
 		return nil, err
 	}
 	return s.posterior(ctx, hyper.NodeTolerance)
-}
-
-func cancelledOr(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
 }
 
 // monitored lists the leading columns' coefficients, or all of them.
@@ -176,14 +170,4 @@ func (m *model) exactLayout(ctx context.Context, options Options, mode *Posterio
 	const gradientsPerSecond = 10_000
 	chains.Budget *= min(1, gradientsPerSecond*chains.GradientWork/cost.Budget)
 	return l, nil
-}
-
-// renumber returns the readouts with their coordinates counted among the sampled ones.
-func renumber(readouts []hyper.Readout, sampled []int) (kept []hyper.Readout) {
-	for _, r := range readouts {
-		if r.First = slices.Index(sampled, r.First); r.First >= 0 {
-			kept = append(kept, r)
-		}
-	}
-	return kept
 }

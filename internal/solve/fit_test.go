@@ -15,6 +15,7 @@ import (
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/rows/rowstest"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -211,7 +212,7 @@ func TestLogJointIsTheSumOfLogDensities(t *testing.T) {
 			}
 		}
 		allNear(t, likelihood, must(LogJoint(t.Context(), problem, draws.Gonum())), want, 1e-6)
-		problem.Source = wired{rows.NewLocal(sparseOf(b))}
+		problem.Source = rowstest.Wired{Source: rows.NewLocal(sparseOf(b))}
 		allNear(t, "sparse "+likelihood, must(LogJoint(t.Context(), problem, draws.Gonum())), want, 1e-6)
 	}
 }

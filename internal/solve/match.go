@@ -52,7 +52,7 @@ func (f *frame) match(ctx context.Context, mixture *Mixture, draws dense.Matrix,
 		nodes, settings = append(nodes, node), append(settings, theta)
 	}
 	mixture.Nodes = nodes
-	if readouts := renumber(f.model.readouts(), f.sampled); readouts != nil {
+	if readouts := hyper.Renumber(f.model.readouts(), f.sampled); readouts != nil {
 		mixture.Hyperparameters = hyper.FromDraws(thetas, readouts, widest[0], settings)
 	}
 	return true

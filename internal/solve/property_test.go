@@ -1,9 +1,6 @@
 package solve
 
 import (
-	"bytes"
-	"context"
-	"encoding/gob"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -18,6 +15,7 @@ import (
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/rows/rowstest"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -177,21 +175,6 @@ func TestTrialsAreRepeatedRows(t *testing.T) {
 	sameFit(t, "trials", fit(b), fit(repeated), 1e-5)
 }
 
-// wired sends each pass through gob, as a source in other processes does.
-type wired struct{ rows.Source }
-
-func (w wired) Sum(ctx context.Context, pass rows.Pass) ([]float64, error) {
-	var wire bytes.Buffer
-	var received rows.Pass
-	if err := gob.NewEncoder(&wire).Encode(&pass); err != nil {
-		return nil, err
-	}
-	if err := gob.NewDecoder(&wire).Decode(&received); err != nil {
-		return nil, err
-	}
-	return w.Source.Sum(ctx, received)
-}
-
 func TestResultIgnoresThreadsPlaceOrderAndStorage(t *testing.T) {
 	for _, c := range []struct {
 		likelihood string
@@ -201,7 +184,7 @@ func TestResultIgnoresThreadsPlaceOrderAndStorage(t *testing.T) {
 		problem := problemOf(b, c.likelihood, "gaussian(scale=1)")
 		want := must(Fit(parallel.WithThreads(t.Context(), 1), problem, Options{}))
 		sameFit(t, "seven threads", must(Fit(parallel.WithThreads(t.Context(), 7), problem, Options{})), want, 0)
-		problem.Source = wired{problem.Source}
+		problem.Source = rowstest.Wired{Source: problem.Source}
 		sameFit(t, "through gob", converged(t, problem, Options{}), want, 0)
 
 		shuffled := pick(b, rand.New(rand.NewPCG(1, 1)).Perm(c.n))

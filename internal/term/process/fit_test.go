@@ -20,6 +20,7 @@ import (
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/rows/rowstest"
 	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
@@ -197,7 +198,7 @@ func TestSameBytesWhateverTheThreadsOrderOrProcess(t *testing.T) {
 			b = rows.Concat(b.Slice(7, c.n), b.Slice(0, 7))
 		}
 		file := stored(p)
-		if !bytes.Equal(file, stored(modelOf(must(Fit(parallel.WithThreads(t.Context(), 5), distant{rows.NewLocal(b)}, o))))) {
+		if !bytes.Equal(file, stored(modelOf(must(Fit(parallel.WithThreads(t.Context(), 5), rowstest.Wired{Source: rows.NewLocal(b)}, o))))) {
 			t.Errorf("%v: the files differ", c)
 		}
 		query := b.X.Slice(0, 30)

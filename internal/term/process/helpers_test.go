@@ -2,8 +2,6 @@ package process
 
 import (
 	"bytes"
-	"context"
-	"encoding/gob"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -135,21 +133,6 @@ func restored(file []byte, units rows.Units, columns int) (model, error) {
 		return model{}, err
 	}
 	return modelOf(p), nil
-}
-
-// distant is a source that receives each pass through gob, as another process would.
-type distant struct{ rows.Source }
-
-func (d distant) Sum(ctx context.Context, pass rows.Pass) ([]float64, error) {
-	var wire bytes.Buffer
-	var received rows.Pass
-	if err := gob.NewEncoder(&wire).Encode(&pass); err != nil {
-		return nil, err
-	}
-	if err := gob.NewDecoder(&wire).Decode(&received); err != nil {
-		return nil, err
-	}
-	return d.Source.Sum(ctx, received)
 }
 
 func update(t *testing.T, p model, added, previous *rows.Local) (model, error) {
