@@ -209,3 +209,33 @@ func TestSamplingShowsProgressAndStops(t *testing.T) {
 		t.Errorf("cancelled while sampling: %v", err)
 	}
 }
+
+// Each group has a slope of its own, which the model lacks, and too few rows for a Gaussian.
+func TestTheSandwichWidensACorrectedPosteriorByItsExcess(t *testing.T) {
+	fit := func(spread float64, intervals string) *vgauss.Summary {
+		random := rand.New(rand.NewPCG(1, 2))
+		var g []string
+		var x, y []float64
+		for level := range 150 {
+			a, b := (3+2*spread)*random.NormFloat64(), 0.5+spread*random.NormFloat64()
+			for i := -3.0; i <= 3; i++ {
+				g, x, y = append(g, strconv.Itoa(level)), append(x, i), append(y, math.Floor(sigmoid(a+b*i)+random.Float64()))
+			}
+		}
+		data := &table.Table{Columns: []table.Column{table.Strings("g", g), table.Numbers("x", x), table.Numbers("y", y)}}
+		return summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "y ~ x + (1 | g)", Intervals: intervals})))
+	}
+	if right := fit(0, ""); right.Correction == nil || right.Intervals != "model" {
+		t.Errorf("a right model has the correction %+v, and %s intervals", right.Correction, right.Intervals)
+	}
+	got, own := fit(2, ""), fit(2, "model")
+	if got.Correction == nil || got.Intervals != "robust" || got.Coefficients[1].SD < 1.3*own.Coefficients[1].SD {
+		t.Errorf("the correction is %+v, and the slope %+v for %+v", got.Correction, got.Coefficients[1], own.Coefficients[1])
+	}
+	for j, c := range own.Coefficients {
+		near(t, c.Name, got.Coefficients[j].Mean, c.Mean, 1e-9)
+		if got.Coefficients[j].SD < c.SD {
+			t.Errorf("%s is narrowed to %v from %v", c.Name, got.Coefficients[j].SD, c.SD)
+		}
+	}
+}

@@ -8,9 +8,11 @@ import (
 
 	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/covar"
+	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -27,55 +29,73 @@ const (
 // The seconds, on two cores, that a correction may take.
 const autoSeconds, alwaysSeconds = 30, 3600
 
+// policy settles the options' choices. [Auto] aims at the exact posterior, so it is [Never] where the user has named an
+// approximation, and where the likelihood is only a device for an estimate: a quantile's, or Cox's partial one. [Always]
+// asks for the model's own posterior, which the sandwich then widens only on request.
+func (m *model) policy(form covar.Form, o Options) (_ Correct, intervals string, _ error) {
+	traits := m.Likelihood.Traits()
+	switch isNamed := form != (covar.Auto{}) || o.Method != (solve.Method{}) || o.Optimize; {
+	case o.Correct == Always && traits.Hazard:
+		return Never, "", spec.Errorf("--correct always cannot be used with cox: use weibull")
+	case o.Correct == Always && o.Intervals != RobustIntervals:
+		return Always, ModelIntervals, nil
+	case o.Correct == Auto && (isNamed || traits.Quantile || traits.Hazard):
+		return Never, o.Intervals, nil
+	}
+	return o.Correct, o.Intervals, nil
+}
+
 // needsCorrection judges a fit by its gap for each coefficient: the nats by which the posterior differs from a Gaussian.
 // In simulations against long chains, at the usual tolerance the limits of an interval are off by about 0.2 standard
 // deviations. A scale that d coefficients share is off by about five times the gap, however large d is, while its own
 // deviation falls as 1/√d. So the tolerance falls too, which holds that error to 0.3 deviations, or else to 2.5%.
-func (p *Conditional) needsCorrection(gap float64) bool {
+func (m *model) needsCorrection(q *solve.Posterior, gap float64, cutSpread dense.Matrix) bool {
 	const usual, shared, least = 0.015, 0.12, 0.005
-	d, tolerance := float64(len(p.q.Mean)+p.cutSpread.Rows), usual
-	if p.q.Site.Traits().Target == site.Categorical {
-		d -= float64(p.Columns) // only differences between classes meet the rows
+	d, tolerance := float64(len(q.Mean)+cutSpread.Rows), usual
+	if q.Site.Traits().Target == site.Categorical {
+		d -= float64(m.Columns) // only differences between classes meet the rows
 	}
-	if len(p.Groupings) > 0 {
+	if len(m.Groupings) > 0 {
 		tolerance = min(max(shared/math.Sqrt(d), least), usual)
 	}
-	return (gap+p.cutsGap())/d > tolerance
+	return (gap+cutsGap(q, cutSpread))/d > tolerance
 }
 
 // cutsGap is what the cut points add to the gap. The distance between two is about gamma distributed, with a skewness γ of
 // twice its relative deviation. A Gaussian at its mode is further from that than one at its mean, by γ²/8.
-func (p *Conditional) cutsGap() (gap float64) {
-	cuts, d := cutsOf(p.q.Site), len(p.q.Mean)
+func cutsGap(q *solve.Posterior, spread dense.Matrix) (gap float64) {
+	cuts, d := cutsOf(q.Site), len(q.Mean)
 	for k := 1; k < len(cuts); k++ {
-		for i := range p.cutSpread.Rows {
-			relative := (p.cutSpread.At(i, d+k) - p.cutSpread.At(i, d+k-1)) / (cuts[k] - cuts[k-1])
+		for i := range spread.Rows {
+			relative := (spread.At(i, d+k) - spread.At(i, d+k-1)) / (cuts[k] - cuts[k-1])
 			gap += 4 * relative * relative * (1.0/12 + 1.0/8)
 		}
 	}
 	return gap
 }
 
-// correct corrects the mixture, whose mode is p, if the policy calls for it. If that cannot be done it adds a note.
-func (p *Conditional) correct(ctx context.Context, policy Correct, problem solve.Problem, options solve.Options, mixture *solve.Mixture) (*posterior.Correction, error) {
+// correct corrects the mixture if the policy calls for it. If that cannot be done it returns a note that says why.
+func (m *model) correct(
+	ctx context.Context, policy Correct, problem solve.Problem, options solve.Options, mixture *solve.Mixture, cutSpread dense.Matrix,
+) (_ *posterior.Correction, failure string, _ error) {
 	seconds := alwaysSeconds
 	if policy != Always {
-		if seconds = autoSeconds; policy != Auto || !p.report.Converged || !p.needsCorrection(mixture.Gap) {
-			return nil, nil
+		if policy != Auto || !mixture.Mode.Report.Converged || !m.needsCorrection(mixture.Mode, mixture.Gap, cutSpread) {
+			return nil, "", nil
 		}
+		seconds = autoSeconds
 	}
 	correction, err := solve.Correct(ctx, problem, options, mixture, float64(seconds)*cost.Budget)
-	if !errors.Is(err, posterior.ErrTooLong) && !errors.Is(err, posterior.ErrNotMixed) && !errors.Is(err, posterior.ErrRemote) {
-		p.policy = policy
-		return correction, err
+	const far = "the posterior is far from Gaussian, so these intervals are unreliable: they may be shifted or too narrow. It is not corrected, since "
+	switch isRemote := errors.Is(err, posterior.ErrRemote); {
+	case !isRemote && !errors.Is(err, posterior.ErrTooLong) && !errors.Is(err, posterior.ErrNotMixed):
+		return correction, "", err
+	case policy == Always:
+		return nil, "the posterior is not corrected, and may be unreliable: " + err.Error(), nil
+	case isRemote:
+		return nil, far + err.Error(), nil
 	}
-	if policy == Always {
-		p.report.Notef("the posterior is not corrected, and may be unreliable: %v", err)
-		return nil, nil
-	}
-	p.report.Notef("the posterior is far from Gaussian, so these intervals are unreliable: they may be shifted or too narrow. It is not corrected, since %v%s",
-		err, map[bool]string{false: "; --correct always allows longer"}[errors.Is(err, posterior.ErrRemote)])
-	return nil, nil
+	return nil, far + err.Error() + "; --correct always allows longer", nil
 }
 
 // Resample implements [posterior.Resampler].

@@ -13,7 +13,6 @@ import (
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
-	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/internal/term"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
@@ -34,7 +33,7 @@ type Options struct {
 	Form       covar.Form
 
 	Method    solve.Method
-	Correct   Correct // [Auto] is [Never] under a method or a form that is given, or optimised hyperparameters
+	Correct   Correct // see [model.policy]
 	Intervals string  // one of [IntervalNames]
 	hyper.Control
 }
@@ -43,9 +42,6 @@ type Options struct {
 func (o Options) Validate() error {
 	if err := term.CheckPrior(o.Prior); err != nil {
 		return err
-	}
-	if o.Correct == Always && o.Intervals == RobustIntervals {
-		return spec.Errorf("--correct always samples the model's own posterior, so it cannot go with --intervals robust")
 	}
 	_, err := covar.Parse(o.Covariance)
 	_, givenErr := term.ParseGiven(o.PriorOn)
@@ -85,15 +81,9 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 }
 
 func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o Options) (*posterior.Posterior, error) {
-	// A quantile's likelihood is never the true one, and nor is its exact posterior.
-	if o.Correct == Auto && (form != covar.Auto{} || o.Method != solve.Method{} || o.Optimize || m.Likelihood.Traits().Quantile) {
-		o.Correct = Never
-	}
-	if m.Likelihood.Traits().Hazard {
-		if o.Correct == Always {
-			return nil, spec.Errorf("--correct always cannot be used with cox: use weibull")
-		}
-		o.Correct = Never
+	policy, intervals, err := m.policy(form, o)
+	if err != nil {
+		return nil, err
 	}
 	problem := solve.Problem{
 		Source: source, Split: m.Split, Site: anchorCuts(m.Likelihood, m.Layout), Weight: m.Target.Weight, Unit: m.Unit(), TargetScale: m.Scale,
@@ -104,7 +94,7 @@ func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o 
 		}
 	}
 	options := m.options(form, o.Method)
-	options.Control, options.Check = o.Control, o.Correct == Auto
+	options.Control, options.Check = o.Control, policy == Auto
 	mixture, err := solve.Integrate(ctx, problem, options)
 	if errors.Is(err, solve.ErrNoEvents) {
 		return nil, &table.Error{Column: m.Target.Name, Cause: err.Error()}
@@ -112,27 +102,30 @@ func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o 
 	if err != nil {
 		return nil, err
 	}
-	if m.robust.choice = o.Intervals; o.Correct == Always {
-		m.robust.choice = ModelIntervals
-	}
-	if err := m.settleIntervals(ctx, source, mixture.Mode); err != nil {
+	cutSpread, err := measureCuts(ctx, source, mixture.Mode)
+	if err != nil {
 		return nil, err
 	}
-	if m.robust.sandwich.Factors != nil {
-		o.Correct = Never // it would find the exact posterior of a likelihood that is wrong
+	correction, failure, err := m.correct(ctx, policy, problem, options, mixture, cutSpread)
+	if err != nil {
+		return nil, err
+	}
+	centre, corrected := mixture.Mode, []solve.Node(nil)
+	if correction != nil {
+		centre, corrected = cmp.Or(mixture.Centre, centre), mixture.Nodes
+	}
+	m.robust.choice = intervals
+	if err := m.settleIntervals(ctx, source, centre, corrected...); err != nil {
+		return nil, err
 	}
 	mode := m.conditional(mixture.Mode)
-	if mode.cutSpread, err = measureCuts(ctx, source, mixture.Mode); err != nil {
-		return nil, err
-	}
+	mode.cutSpread, mode.optimized = cutSpread, o.Optimize
 	mode.describe(form == covar.Auto{})
 	if err := m.NoteOutcomes(ctx, &mode.report, source, mixture.Mode); err != nil {
 		return nil, err
 	}
-	mode.optimized = o.Optimize
-	correction, err := mode.correct(ctx, o.Correct, problem, options, mixture)
-	if err != nil {
-		return nil, err
+	if failure != "" {
+		mode.report.Notef("%s", failure)
 	}
 	var nodes []posterior.Component
 	for _, node := range mixture.Nodes {
@@ -142,7 +135,8 @@ func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o 
 	}
 	p := posterior.New(mode, mixture.Hyperparameters, nodes)
 	if correction != nil {
-		p.SetCorrection(correction, m.conditional(cmp.Or(mixture.Centre, mixture.Mode)))
+		mode.policy = policy
+		p.SetCorrection(correction, m.conditional(centre))
 	}
 	return p, nil
 }

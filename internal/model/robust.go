@@ -35,8 +35,9 @@ type robustness struct {
 // IsRobust reports whether the intervals come from the data's own spread.
 func (p *Conditional) IsRobust() bool { return p.robust.sandwich.Factors != nil }
 
-// settleIntervals measures the sandwich at the mode, and keeps it if it is called for.
-func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solve.Posterior) error {
+// settleIntervals measures the sandwich at a fit, and keeps it if it is called for. If the posterior is a corrected
+// mixture, only what exceeds that counts.
+func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solve.Posterior, corrected ...solve.Node) error {
 	choice, traits := cmp.Or(m.robust.choice, AutoIntervals), q.Site.Traits()
 	m.robust = robustness{choice: choice}
 	always := choice == RobustIntervals || traits.Quantile || m.Weighting == rows.Sampled
@@ -58,7 +59,9 @@ func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solv
 			return err
 		}
 	}
-	if sandwich != nil && (always || sandwich.IsClearlyWider()) {
+	if sandwich != nil && corrected != nil {
+		m.robust.sandwich = sandwich.Excess(ctx, corrected, always)
+	} else if sandwich != nil && (always || sandwich.IsClearlyWider()) {
 		m.robust.sandwich = sandwich.Stretch(ctx)
 	}
 	return cmp.Or(ctx.Err(), m.explainIntervals(q.Site, always, outermost))
