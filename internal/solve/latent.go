@@ -33,20 +33,24 @@ type Latent struct {
 // parameters. K is the lower triangle of the row-major k. Options.Form and Options.Start are not used.
 // It returns [ErrNotFinite] if K is too far from positive semidefinite.
 func (l *Latent) Fit(ctx context.Context, k dense.Matrix, b *rows.Block, s site.Site, options Options) error {
-	n, method := k.Rows, options.Method
+	if n := k.Rows; l.inverse.Rows != n {
+		l.inverse, l.Alpha = dense.New(n, n), make([]float64, n)
+	}
+	l.system = &functionSpace{latent: l, k: k}
+	return l.fit(ctx, l.system, b, s, options)
+}
+
+func (l *Latent) fit(ctx context.Context, prior space, b *rows.Block, s site.Site, options Options) error {
+	n, method := len(l.Alpha), options.Method
 	if err := method.Check(s); err != nil {
 		return err
 	}
 	if method.Lanczos = 0; s.Traits().Quadratic {
 		method = Method{}
 	}
-	if l.inverse.Rows != n {
-		l.inverse, l.Alpha = dense.New(n, n), make([]float64, n)
-	}
 	observed := *b
 	observed.X = rows.Dense{Matrix: dense.ByRow(n, 0, nil)}
-	l.system = &functionSpace{latent: l, k: k}
-	l.system.sitewise = newSitewise(&model{terms: []Term{{Site: s}}, method: method}, l.system, []*rows.Block{&observed}, []int{n})
+	l.system.sitewise = newSitewise(&model{terms: []Term{{Site: s}}, method: method}, prior, []*rows.Block{&observed}, []int{n})
 
 	it := newIteration(l.system, method, false, options.Control)
 	if err := l.start(ctx, it); err != nil {

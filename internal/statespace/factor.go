@@ -19,9 +19,9 @@ type Factor struct {
 	mean, variance []float64 // μ and v
 	weight, pull   []float64 // 1/(v + 1/λ), and that times the innovation ν/λ − μ
 
-	alpha, inverse []float64 // (K + Λ⁻¹)⁻¹ times ν/λ, and its diagonal
-	adjoints       []float64 // see gradient.go
-	tangents       []float64
+	alpha, inverse     []float64 // (K + Λ⁻¹)⁻¹ times ν/λ, and its diagonal
+	adjoints           []float64 // see gradient.go
+	gradient, tangents []float64
 }
 
 // checkEvery is the number of rows between two looks at the context.
@@ -32,6 +32,7 @@ func cancelled(ctx context.Context, i int) bool { return i%checkEvery == 0 && ct
 // Factorize runs the filter of m over the sites of s. It returns log det(I + KΛ), and false unless K⁻¹ + Λ is positive definite.
 func (f *Factor) Factorize(ctx context.Context, m *Model, s *Series, shift, precision []float64) (logDet float64, ok bool) {
 	f.Model, f.series, f.shift, f.precision = m, s, s.sorted(f.shift, shift), s.sorted(f.precision, precision)
+	f.gradient = nil
 	f.filter(ctx, m.newRecursion(false), math.Inf(-1), nil)
 	return f.logDet()
 }
@@ -127,9 +128,13 @@ func (f *Factor) Marginals(ctx context.Context, mean, variance []float64) {
 	})
 }
 
-// Inverse returns α = R·ν/λ and the diagonal of R = (K + Λ⁻¹)⁻¹. It follows [Factor.Marginals] or [Factor.Gradient].
-func (f *Factor) Inverse() (alpha, diagonal []float64) {
-	return f.series.given(f.alpha), f.series.given(f.inverse)
+// Inverse fills α = R·ν/λ and, unless it is nil, the diagonal of R = (K + Λ⁻¹)⁻¹. It follows [Factor.Marginals] or
+// [Factor.Gradient].
+func (f *Factor) Inverse(alpha, diagonal []float64) {
+	f.series.unsort(alpha, f.alpha)
+	if diagonal != nil {
+		f.series.unsort(diagonal, f.inverse)
+	}
 }
 
 // Misfit returns yᵀ·R·y for y = ν/λ. No λ may be zero.

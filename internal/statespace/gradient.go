@@ -21,8 +21,11 @@ type slopes struct {
 }
 
 // Gradient returns that of the log evidence in the logarithms of the kernel's parameters: ½ tr[(ααᵀ − R)·∂K].
-// It leaves out fixed periods.
+// It leaves out fixed periods. A second call is free.
 func (f *Factor) Gradient(ctx context.Context) []float64 {
+	if f.gradient != nil {
+		return f.gradient
+	}
 	all := make([]slopes, len(f.terms))
 	for i, t := range f.terms {
 		all[i].variances = make([]float64, t.width)
@@ -49,6 +52,7 @@ func (f *Factor) Gradient(ctx context.Context) []float64 {
 			gradient[t.period] -= s.frequency
 		}
 	}
+	f.gradient = gradient
 	return gradient
 }
 

@@ -1,6 +1,7 @@
 package statespace
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sort"
@@ -12,7 +13,7 @@ import (
 // snapshots. It is safe for concurrent use.
 type Posterior struct {
 	*Model
-	series           *Series
+	Series           *Series
 	shift, precision []float64
 
 	// Snapshot k of before has absorbed the rows before place k·spacing, and that of after all the others.
@@ -23,7 +24,7 @@ type Posterior struct {
 // NewPosterior conditions m on the sites of s. It reports false if there is no such posterior.
 func NewPosterior(ctx context.Context, m *Model, s *Series, shift, precision []float64) (*Posterior, bool) {
 	// The snapshots take a few numbers for each row and state.
-	p := &Posterior{Model: m, series: s, shift: s.sorted(nil, shift), precision: s.sorted(nil, precision), spacing: max(32, 2*m.States)}
+	p := &Posterior{Model: m, Series: s, shift: s.sorted(nil, shift), precision: s.sorted(nil, precision), spacing: max(32, 2*m.States)}
 	f, n := &Factor{Model: m, series: s, shift: p.shift, precision: p.precision}, s.len()
 	r := m.newRecursion(false)
 	p.before = []snapshot{r.clone()}
@@ -46,11 +47,11 @@ func NewPosterior(ctx context.Context, m *Model, s *Series, shift, precision []f
 }
 
 // place is that of the first row after snapshot k.
-func (p *Posterior) place(k int) int { return min(k*p.spacing, p.series.len()) }
+func (p *Posterior) place(k int) int { return min(k*p.spacing, p.Series.len()) }
 
 // around returns the nearest snapshots before and after a time. They are the same if no row lies between them and it.
 func (p *Posterior) around(time float64) (from, to int) {
-	place := sort.Search(p.series.len(), func(i int) bool { return p.series.time(i) > time })
+	place := sort.Search(p.Series.len(), func(i int) bool { return p.Series.time(i) > time })
 	to = (place + p.spacing - 1) / p.spacing
 	if p.place(to) == place {
 		return to, to
@@ -76,8 +77,8 @@ func (p *Posterior) smoothAt(ctx context.Context, s *stretch, inputs *Series, fi
 	x := s.series.x.Data[:0]
 	s.shift, s.precision, s.asked = s.shift[:0], s.precision[:0], s.asked[:0]
 	for i, k := p.place(from), first; i < p.place(to) || k < last; {
-		if k == last || i < p.place(to) && p.series.time(i) <= inputs.time(k) {
-			x, s.shift, s.precision, s.asked = append(x, p.series.row(i)...), append(s.shift, p.shift[i]), append(s.precision, p.precision[i]), append(s.asked, -1)
+		if k == last || i < p.place(to) && p.Series.time(i) <= inputs.time(k) {
+			x, s.shift, s.precision, s.asked = append(x, p.Series.row(i)...), append(s.shift, p.shift[i]), append(s.precision, p.precision[i]), append(s.asked, -1)
 			i++
 		} else {
 			x, s.shift, s.precision, s.asked = append(x, inputs.row(k)...), append(s.shift, 0), append(s.precision, 0), append(s.asked, inputs.order[k])
@@ -87,8 +88,8 @@ func (p *Posterior) smoothAt(ctx context.Context, s *stretch, inputs *Series, fi
 	s.series.x = dense.ByRow(len(s.asked), inputs.x.Cols, x)
 	s.forward.copyFrom(p.before[from])
 	s.backward.copyFrom(p.after[to])
-	s.filter(ctx, s.forward, p.series.time(p.place(from)-1), nil)
-	s.smooth(ctx, s.backward, p.series.time(p.place(to)), func(i int, row smoothed) {
+	s.filter(ctx, s.forward, p.Series.time(p.place(from)-1), nil)
+	s.smooth(ctx, s.backward, p.Series.time(p.place(to)), func(i int, row smoothed) {
 		if s.asked[i] >= 0 {
 			visit(i, row)
 		}
@@ -100,7 +101,7 @@ func (p *Posterior) Marginals(x dense.Matrix, mean, variance []float64) {
 	inputs, s := NewSeries(x, p.Time), p.newStretch()
 	for first, last := 0, 0; first < x.Rows; first = last {
 		_, to := p.around(inputs.time(first))
-		for last = first + 1; last < x.Rows && inputs.time(last) < p.series.time(p.place(to)); {
+		for last = first + 1; last < x.Rows && inputs.time(last) < p.Series.time(p.place(to)); {
 			last++
 		}
 		p.smoothAt(context.Background(), s, inputs, first, last, func(i int, row smoothed) {
@@ -112,38 +113,46 @@ func (p *Posterior) Marginals(x dense.Matrix, mean, variance []float64) {
 	}
 }
 
-// Covariance returns that of f among the rows of x. For a before b it is (h − N·P·h)ᵀ at b, times P·h at a carried there as
-// the filter carries an error in its mean.
-func (p *Posterior) Covariance(ctx context.Context, x dense.Matrix) dense.Matrix {
-	joint, ends := dense.New(x.Rows, x.Rows), dense.New(x.Rows, p.States)
-	if x.Rows == 0 {
+// Covariance returns that of f between the rows of a and those of b, or among the very rows of a if b is empty. It is
+// P·h at the earlier of two, carried to the later as the filter carries an error in its mean, times h − N·P·h there.
+func (p *Posterior) Covariance(ctx context.Context, a, b dense.Matrix) dense.Matrix {
+	x, joint := dense.New(a.Rows+b.Rows, a.Cols), dense.New(a.Rows, cmp.Or(b.Rows, a.Rows))
+	if a.Rows == 0 {
 		return joint
 	}
-	s := p.newStretch()
+	x.View(0, 0, a.Rows, a.Cols).CopyFrom(a)
+	if b.Rows > 0 {
+		x.View(a.Rows, 0, b.Rows, a.Cols).CopyFrom(b)
+	}
+	set := func(i, j int, value float64) {
+		switch i, j = min(i, j), max(i, j); {
+		case b.Rows == 0:
+			joint.Set(i, j, value)
+			joint.Set(j, i, value)
+		case i < a.Rows && j >= a.Rows:
+			joint.Set(i, j-a.Rows, value)
+		}
+	}
+	s, ends := p.newStretch(), dense.New(x.Rows, p.States)
 	p.smoothAt(ctx, s, NewSeries(x, p.Time), 0, x.Rows, func(i int, row smoothed) {
-		b := s.asked[i]
-		joint.Set(b, b, max(row.variance, 0))
-		copy(ends.Row(b), row.h)
-		axpy(ends.Row(b), -1, row.product)
+		k := s.asked[i]
+		set(k, k, max(row.variance, 0))
+		copy(ends.Row(k), row.h)
+		axpy(ends.Row(k), -1, row.product)
 	})
 	carried, h := p.newPanel(x.Rows), make([]float64, p.States)
 	var earlier []int
-	for i, b := range s.asked {
-		if cancelled(ctx, i) {
-			break
-		}
-		gap := s.series.time(i) - s.series.time(i-1)
-		if b < 0 {
+	for i := 0; i < len(s.asked) && !cancelled(ctx, i); i++ {
+		if k, gap := s.asked[i], s.series.time(i)-s.series.time(i-1); k < 0 {
 			p.observe(h, s.series.row(i))
 			scale(carried.right, s.weight[i], carried.step(gap, h))
 		} else {
-			product := carried.step(gap, ends.Row(b))
-			for _, a := range earlier {
-				joint.Set(a, b, product[a])
-				joint.Set(b, a, product[a])
+			product := carried.step(gap, ends.Row(k))
+			for _, other := range earlier {
+				set(other, k, product[other])
 			}
 			clear(carried.right)
-			carried.right[b], earlier = -1, append(earlier, b)
+			carried.right[k], earlier = -1, append(earlier, k)
 		}
 		copy(carried.left, s.gain(i))
 	}

@@ -67,13 +67,11 @@ func (s *Series) sorted(dst, values []float64) []float64 {
 	return dst
 }
 
-// given undoes sorted, in new memory.
-func (s *Series) given(values []float64) []float64 {
-	dst := make([]float64, len(s.order))
+// unsort undoes sorted.
+func (s *Series) unsort(dst, values []float64) {
 	for i, row := range s.order {
 		dst[row] = values[i]
 	}
-	return dst
 }
 
 // resized returns n numbers of any value, in the memory of v if that has room.

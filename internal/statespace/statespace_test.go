@@ -116,11 +116,14 @@ func TestAgreesWithDenseAlgebra(t *testing.T) {
 			near(t, "log determinant", 1e-9, []float64{logDet}, []float64{wantLogDet})
 			near(t, "mean", 1e-8, mean, wantMean)
 			near(t, "variance", 1e-8, variance, wantVariance)
-			near(t, "covariance", 1e-8, p.Covariance(t.Context(), others).Data, mat.DenseCopyOf(want.Slice(n, n+asked, n, n+asked)).RawMatrix().Data)
+			near(t, "covariance", 1e-8, p.Covariance(t.Context(), others, dense.Matrix{}).Data, mat.DenseCopyOf(want.Slice(n, n+asked, n, n+asked)).RawMatrix().Data)
+			near(t, "cross-covariance", 1e-8, p.Covariance(t.Context(), all.View(n, 0, 5, 2), all.View(n+5, 0, asked-5, 2)).Data,
+				mat.DenseCopyOf(want.Slice(n, n+5, n+5, n+asked)).RawMatrix().Data)
 			near(t, "variance of a sum", 1e-8, []float64{f.Variance(t.Context(), shift)}, []float64{simd.Dot(shift, wantMean)})
 
 			gradient, tangents := f.Gradient(t.Context()), f.Tangents(t.Context())
-			alpha, _ := f.Inverse()
+			alpha := make([]float64, n)
+			f.Inverse(alpha, nil)
 			wantTangents := kernel.Gram{Kernel: k, X: x, Jitter: jitter}.Tangents(t.Context(), alpha).T().Clone()
 			for _, i := range k.Free() {
 				evidence := func(step float64) float64 {
@@ -130,7 +133,7 @@ func TestAgreesWithDenseAlgebra(t *testing.T) {
 					return evidence
 				}
 				near(t, "slope in "+k.Parameters[i].Name, 1e-5, gradient[i:], []float64{(evidence(1e-6) - evidence(-1e-6)) / 2e-6})
-				near(t, "tangent in "+k.Parameters[i].Name, 1e-7, s.given(tangents.Row(i)), wantTangents.Row(i))
+				near(t, "tangent in "+k.Parameters[i].Name, 1e-7, tangents.Row(i), s.sorted(nil, wantTangents.Row(i)))
 			}
 
 			// R = Λ − Λ·Σ·Λ
@@ -185,7 +188,7 @@ func BenchmarkEvaluation(b *testing.B) {
 			run  func()
 		}{
 			{"filter", func() { f.Factorize(b.Context(), m, s, shift, precision) }},
-			{"gradient", func() { f.Gradient(b.Context()) }},
+			{"gradient", func() { f.gradient = nil; f.Gradient(b.Context()) }},
 			{"information", func() {
 				f.Inner(b.Context(), f.Tangents(b.Context()).Rows, func(dst []float64, _, _ int) { simd.Fill(dst, 1) })
 			}},

@@ -12,6 +12,7 @@ import (
 	"github.com/vgauss/vgauss/internal/kernel"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/statespace"
 )
 
 // exactJitter is the share by which the diagonal of K is raised, so that rounding cannot make K
@@ -31,6 +32,7 @@ type exact struct {
 
 	factorOnce, indexOnce sync.Once
 	factor                covar.Capacitance
+	recursion             *statespace.Posterior // stands for the factor where that is cheaper
 	factorised            bool
 	index                 map[string]int
 }
@@ -54,6 +56,10 @@ func (e *exact) gram(ctx context.Context) dense.Matrix {
 // pays for it, and a model file need not hold it.
 func (e *exact) prepare(ctx context.Context) error {
 	e.factorOnce.Do(func() {
+		if _, form := exactShape(e.setting, e.data.Len()); form != nil {
+			e.prepareRecursion(ctx, form)
+			return
+		}
 		k := e.gram(ctx)
 		e.factorised = e.factor.Factorize(dense.On(ctx), k, e.precision)
 		if e.factorised && e.alpha == nil {
@@ -69,10 +75,15 @@ func (e *exact) prepare(ctx context.Context) error {
 
 // deriveCavities fills the cavities of a prepared posterior from its sites.
 func (e *exact) deriveCavities() {
-	n, k := e.data.Len(), e.gram(context.Background())
+	n := e.data.Len()
 	e.cavityMean, e.cavityVariance = make([]float64, n), make([]float64, n)
-	dense.Serial.Symv(1, k, e.alpha, 0, e.cavityMean)
-	e.factor.Marginals(dense.Serial, k, e.cavityVariance, dense.New(n, n))
+	if e.recursion != nil {
+		e.recursionMarginals(e.cavityMean, e.cavityVariance)
+	} else {
+		k := e.gram(context.Background())
+		dense.Serial.Symv(1, k, e.alpha, 0, e.cavityMean)
+		e.factor.Marginals(dense.Serial, k, e.cavityVariance, dense.New(n, n))
+	}
 	removeSites(e.cavityMean, e.cavityVariance, e.alpha, e.precision, e.data.Weight)
 }
 
@@ -93,6 +104,11 @@ func (e *exact) whiten(ops dense.Ops, cross dense.Matrix, scratch *rows.Scratch)
 // Marginals implements [posterior.Function].
 func (e *exact) Marginals(x rows.Matrix, mean, variance []float64, scratch *rows.Scratch) {
 	n, _ := x.Dims()
+	if e.recursion != nil {
+		e.recursion.Marginals(rows.AsDense(x), mean, variance)
+		simd.Affine(mean[:n], 1, mean, e.mean)
+		return
+	}
 	p := e.kernel.Against(rows.AsDense(x), scratch)
 	cross := e.cross(p, n, scratch)
 	simd.Fill(mean[:n], e.mean)
@@ -105,6 +121,9 @@ func (e *exact) Marginals(x rows.Matrix, mean, variance []float64, scratch *rows
 
 // Covariance implements [posterior.Function].
 func (e *exact) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matrix {
+	if e.recursion != nil {
+		return e.recursionCovariance(ctx, a, b)
+	}
 	ops, scratch := dense.On(ctx), new(rows.Scratch)
 	joint := priorCovariance(ctx, e.kernel, a, b)
 	left, right := bothSides(a, b, func(x dense.Matrix) dense.Matrix {

@@ -22,14 +22,18 @@ type latent struct {
 }
 
 func (s *latent) solve(ctx context.Context, h setting) (float64, error) {
-	s.setting = h
-	gramOf(h, s.data).Fill(ctx, s.r)
 	if s.kept != nil {
 		// The sites stay where they were on f, from which the mean is taken.
 		s.q.Shift, s.q.Precision = slices.Clone(s.kept.shift), s.kept.precision
 		simd.Axpy(s.q.Shift, s.kept.mean-h.mean, s.q.Precision)
 	}
-	err := s.q.Fit(ctx, s.r, withMean(s.data, h.mean, new(rows.Scratch)), h.site, s.options)
+	var err error
+	if observed := withMean(s.data, h.mean, new(rows.Scratch)); s.choose(ctx, h) {
+		err = s.q.FitOn(ctx, &s.filter, observed, h.site, s.options)
+	} else {
+		gramOf(h, s.data).Fill(ctx, s.r)
+		err = s.q.Fit(ctx, s.r, observed, h.site, s.options)
+	}
 	if errors.Is(err, solve.ErrNotFinite) {
 		return math.Inf(-1), nil
 	}
@@ -50,9 +54,11 @@ func withMean(b *rows.Block, mean float64, scratch *rows.Scratch) *rows.Block {
 }
 
 func (s *latent) gradient(ctx context.Context) (gradient, error) {
-	site := s.q.Gradient(ctx, s.r)
+	if s.filter.form == nil {
+		s.q.Gradient(ctx, s.r)
+	}
 	g := s.kernelGradient(ctx)
-	g.site = site
+	g.site = s.q.SiteGradient()
 	return g, ctx.Err()
 }
 

@@ -16,6 +16,7 @@ import (
 type regression struct {
 	dual
 	residual, precision []float64
+	diagonal            []float64 // of R
 	inverted            bool
 }
 
@@ -28,17 +29,22 @@ func noiseVariance(s site.Site) float64 {
 
 func (s *regression) solve(ctx context.Context, h setting) (float64, error) {
 	n, ops, noise := s.data.Len(), dense.On(ctx), noiseVariance(h.site)
-	s.setting, s.residual, s.precision, s.inverted = h, make([]float64, n), make([]float64, n), false
-	gramOf(h, s.data).Fill(ctx, s.r)
+	s.residual, s.precision, s.inverted = make([]float64, n), make([]float64, n), false
 	// A row of weight w has the noise variance σ²/w, and a constant that makes it w repeated rows.
 	constant, logNoise := 0.0, math.Log(2*math.Pi*noise)
 	for i, y := range s.data.Y {
 		w := at(s.data.Weight, i, 1)
 		s.residual[i], s.precision[i] = y-at(s.data.Offset, i, 0)-h.mean, w/noise
-		s.r.Set(i, i, s.r.At(i, i)+noise/w)
 		if w != 1 {
 			constant += (1-w)*logNoise - math.Log(w)
 		}
+	}
+	if s.choose(ctx, h) {
+		return (constant + s.filter.logDensity(s.residual, s.precision)) / 2, ctx.Err()
+	}
+	gramOf(h, s.data).Fill(ctx, s.r)
+	for i := range n {
+		s.r.Set(i, i, s.r.At(i, i)+noise/at(s.data.Weight, i, 1))
 	}
 	if !ops.Cholesky(s.r) {
 		return math.Inf(-1), ctx.Err()
@@ -49,9 +55,19 @@ func (s *regression) solve(ctx context.Context, h setting) (float64, error) {
 }
 
 func (s *regression) invert(ctx context.Context) {
-	if !s.inverted {
-		dense.On(ctx).CholeskyInverse(s.r)
-		s.inverted = true
+	if s.inverted {
+		return
+	}
+	s.inverted, s.diagonal = true, make([]float64, s.data.Len())
+	if s.filter.form != nil {
+		s.alpha = make([]float64, s.data.Len())
+		s.filter.Gradient(ctx) // whose backward pass gives both
+		s.filter.Inverse(s.alpha, s.diagonal)
+		return
+	}
+	dense.On(ctx).CholeskyInverse(s.r)
+	for i := range s.diagonal {
+		s.diagonal[i] = s.r.At(i, i)
 	}
 }
 
@@ -61,7 +77,7 @@ func (s *regression) gradient(ctx context.Context) (gradient, error) {
 	if s.site.NumFree() > 0 {
 		g.site = []float64{0}
 		for i, alpha := range s.alpha {
-			g.site[0] += (alpha*alpha-s.r.At(i, i))/s.precision[i] + 1 - at(s.data.Weight, i, 1)
+			g.site[0] += (alpha*alpha-s.diagonal[i])/s.precision[i] + 1 - at(s.data.Weight, i, 1)
 		}
 	}
 	return g, ctx.Err()
@@ -79,7 +95,7 @@ func (s *regression) keep(ctx context.Context) function {
 	simd.Mul(e.shift, s.precision, s.residual)
 	for i, alpha := range s.alpha {
 		// Leave the whole row out, which R does without cancellation, and put back all but one unit.
-		m, v := s.residual[i]-alpha/s.r.At(i, i), max(1/s.r.At(i, i)-1/s.precision[i], 0)
+		m, v := s.residual[i]-alpha/s.diagonal[i], max(1/s.diagonal[i]-1/s.precision[i], 0)
 		back := v * s.precision[i] * (1 - 1/max(at(s.data.Weight, i, 1), 1))
 		e.cavityMean[i], e.cavityVariance[i] = (m+back*s.residual[i])/(1+back), v/(1+back)
 	}

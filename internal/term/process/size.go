@@ -14,6 +14,7 @@ type shape struct {
 	rows, outputs  int
 	terms, columns int  // of the kernel; a column counts in each term that reads it
 	inducing       int  // 0 for an exact fit
+	states         int  // of an exact fit in state-space form, and otherwise 0
 	iterates       bool // the noise is not Gaussian, so a solve takes several iterations
 }
 
@@ -34,8 +35,7 @@ func newShape(s site.Site, rows, columns int) shape {
 }
 
 func (s *search) shapeOf(h setting) shape {
-	size := newShape(h.site, s.rows(), len(s.Units.Columns)).with(h.inducing.Rows)
-	size.terms, size.columns = h.kernel.Size()
+	size, _ := newShape(h.site, s.rows(), len(s.Units.Columns)).with(h.inducing.Rows).withKernel(h.kernel)
 	return size
 }
 
@@ -62,6 +62,9 @@ func (s shape) covarianceSize() float64 {
 // evaluation is the cost of the bound with its gradient and curvature.
 func (s shape) evaluation() cost.Estimate {
 	n, m, entry := float64(s.rows), float64(s.inducing), float64(entryWork*s.terms+columnWork*s.columns)
+	if m == 0 && s.states > 0 {
+		return s.recursion()
+	}
 	if m == 0 {
 		algebra, matrices := n*n*n/2, 3.0
 		if s.iterates {

@@ -127,7 +127,8 @@ func restoreExact(b *modelfile.Bundle, h setting, d int) *exact {
 		*v.values = b.Floats(v.name, x.Rows)
 	}
 	b.Require(x.Rows > 0 && outputs(h.site) == 1 && finite(e.alpha), "its training rows are damaged")
-	err := checkExactMemory(shape{rows: x.Rows})
+	size, _ := shape{rows: x.Rows}.withKernel(h.kernel)
+	err := checkExactMemory(size)
 	b.Require(err == nil, "%v", err)
 	return e
 }

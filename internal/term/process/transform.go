@@ -114,19 +114,17 @@ func (c comparison) bestWarp(h setting, targets *rows.Block) (best *warp.Warp, g
 	if targets.Weight != nil {
 		weight = simd.Sum(targets.Weight)
 	}
-	// evidence evaluates several warps by one triangular solve.
+	// evidence evaluates several warps at once.
 	evidence := func(warps []*warp.Warp) []float64 {
 		z, values := dense.New(len(warps)+1, n), make([]float64, len(warps))
-		ones := z.Row(len(warps))
-		simd.Fill(ones, 1)
+		simd.Fill(z.Row(len(warps)), 1)
 		for k, w := range warps {
 			copy(z.Row(k), targets.Y)
 			warp.Set{Target: w}.WarpTargets(z.Row(k))
 		}
-		dense.On(c.ctx).SolveRight(z, dense.Lower(c.on.r).T())
+		products, last := c.on.products(c.ctx, z), len(warps)
 		for k, w := range warps {
-			simd.Axpy(z.Row(k), -simd.Dot(z.Row(k), ones)/simd.Dot(ones, ones), ones)
-			values[k] = -weight/2*math.Log(simd.Dot(z.Row(k), z.Row(k))) + w.LogJacobian(targets)
+			values[k] = -weight/2*math.Log(products.At(k, k)-math.Pow(products.At(last, k), 2)/products.At(last, last)) + w.LogJacobian(targets)
 		}
 		return values
 	}

@@ -56,7 +56,8 @@ func (s *search) update(p *Conditional, added, previous *rows.Local) (best optim
 // added rows have none yet.
 func (s *search) extend(old *exact, added rows.Source) (*exact, error) {
 	n, _ := added.Dims()
-	if err := checkExactMemory(newShape(old.site, old.data.Len()+n, 0)); err != nil {
+	size, _ := exactShape(old.setting, old.data.Len()+n)
+	if err := checkExactMemory(size); err != nil {
 		return nil, err
 	}
 	s.sample = old.data
