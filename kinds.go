@@ -82,7 +82,7 @@ func fitGP(ctx context.Context, p *problem, o *Options) (*posterior.Posterior, e
 	warper := p.warper(ctx, o)
 	return process.Fit(ctx, p.source, process.Options{
 		Site: p.likelihood, Method: p.method, Units: p.recipe.Units(), Control: p.control,
-		Kernel: o.Kernel, Custom: o.Custom.Kernels, Inducing: o.Inducing, Warp: warper,
+		Kernel: o.Kernel, Custom: o.Custom.Kernels, Inducing: o.Inducing, Warp: warper, ConstantNoise: formula.ConstantScale(o.Formula),
 	})
 }
 

@@ -104,7 +104,7 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 	k := site.Latents(m.posterior.Mode.Site())
 	draws, err := m.draw(ctx, s, t.Len(), func(c int) (posterior.Drawer, error) {
 		drawLatent, err := m.posterior.LatentsSampler(ctx, b, c)
-		likelihood := m.posterior.Components()[c].Site()
+		likelihoods := m.posterior.RowSites(b, c)
 		return func(dst []float64, random *rand.Rand) {
 			f := make([]float64, b.Len()*k)
 			drawLatent(f, random)
@@ -116,7 +116,7 @@ func (m *Model) Sample(ctx context.Context, t *table.Table, s Sampling) (*table.
 				} else if n := valueOr(trials, queries.TableRow(i), 1); !s.Latent && math.IsNaN(n) {
 					continue
 				} else if !s.Latent {
-					value = site.Draw(random, site.Given(likelihood, f[i*k+1:][:k-1]), n, value)
+					value = site.Draw(random, site.Given(likelihoods[i], f[i*k+1:][:k-1]), n, value)
 				}
 				dst[queries.TableRow(i)] = m.userValue(value)
 			}

@@ -110,13 +110,17 @@ func (m *Model) drawAverages(ctx context.Context, s scenarios, mostRows int, sam
 			drawLatent, err = m.Posterior.LatentsSampler(ctx, b, c)
 			outputs = site.Latents(likelihood)
 		}
+		var own []site.Site
+		if m.usesFurther() || m.usesNoise() {
+			own = m.Posterior.RowSites(b, c)
+		}
 		return func(dst []float64, random *rand.Rand) {
 			scratch := rows.BorrowScratch()
 			defer scratch.Release()
 			latent, responses := scratch.Floats(b.Len()*outputs), scratch.Matrix(b.Len(), k)
 			drawLatent(latent, random)
-			if m.usesFurther() {
-				m.respondToAll(responses.Data, likelihood, b, latent)
+			if own != nil {
+				m.respondToAll(responses.Data, own, b, latent)
 			} else {
 				if b.Offset != nil {
 					simd.Add(latent, latent, b.Offset)

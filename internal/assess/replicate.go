@@ -8,6 +8,7 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -23,7 +24,7 @@ func (m *Model) Replicate(ctx context.Context, observed *formula.Encoded, s post
 	}
 	return m.Posterior.Draws(ctx, s, 2*n, func(c int) (posterior.Drawer, error) {
 		drawLatent, err := m.Posterior.LatentsSampler(ctx, b, c)
-		likelihood := m.Posterior.Components()[c].Site()
+		likelihoods := m.Posterior.RowSites(b, c)
 		return func(dst []float64, random *rand.Rand) {
 			latent, chances := make([]float64, n*k), make([]float64, k)
 			drawLatent(latent, random)
@@ -32,14 +33,16 @@ func (m *Model) Replicate(ctx context.Context, observed *formula.Encoded, s post
 					softmax(chances, k, latent[i*k:][:k], nil)
 					dst[i], dst[n+i] = math.Log(chances[int(y)]), float64(site.DrawClass(random, chances))
 				} else {
-					f, trials, own := latent[i*k]+valueOr(b.Offset, i, 0), valueOr(b.Trials, i, 1), site.Given(likelihood, latent[i*k+1:][:k-1])
+					f, trials, own := latent[i*k]+valueOr(b.Offset, i, 0), valueOr(b.Trials, i, 1), site.Given(likelihoods[i], latent[i*k+1:][:k-1])
 					dst[i], dst[n+i] = own.LogDensity(y, trials, f)-logSlopes[i], m.Recipe.UserValue(site.Draw(random, own, trials, f))
 					if m.traits.Censored {
 						known := site.Predictive{Components: []site.Component{{Weight: 1, Site: own, Mean: f}}}
 						dst[i] = known.LogLikelihood(y, b.Limit[i], valueOr(b.Entry, i, math.Inf(-1))) - logSlopes[i]
 					}
 				}
-				dst[i] *= valueOr(b.Weight, i, 1)
+				if b.Weighting != rows.Precisions {
+					dst[i] *= valueOr(b.Weight, i, 1)
+				}
 			}
 		}, err
 	})

@@ -110,7 +110,7 @@ func (m *Model) predict(ctx context.Context, t *table.Table, plugIn bool) ([]flo
 	all := slices.Repeat([]float64{math.NaN()}, t.Len()*k)
 	return all, queries.Source.Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
 		n := b.Len()
-		if m.usesFurther() || m.traits.Censored && m.traits.Indirect && !plugIn { // a median is no average over the mixture
+		if m.usesFurther() || (m.usesNoise() || m.traits.Censored && m.traits.Indirect) && !plugIn { // a median is no average over the mixture
 			f := m.Posterior.NewPredictor()
 			f.Load(b, scratch)
 			for i := range n {
@@ -141,10 +141,15 @@ func (m *Model) predict(ctx context.Context, t *table.Table, plugIn bool) ([]flo
 // usesFurther reports whether the response depends on further predictors, as a mean does on the odds of a zero.
 func (m *Model) usesFurther() bool { return m.traits.Indirect && m.Posterior.HasFurther() }
 
-// respondToAll is respond for known values of all the predictors of b, without its offsets.
-func (m *Model) respondToAll(dst []float64, likelihood site.Site, b *rows.Block, latent []float64) {
-	k := site.Latents(likelihood)
-	for i := range dst {
+// usesNoise reports whether the response depends on noise that varies, as the mean of a warped target does.
+func (m *Model) usesNoise() bool {
+	return m.Recipe.Transform.Target != nil && m.Posterior.NoiseVaries()
+}
+
+// respondToAll is respond for each row's own likelihood and known values of all its predictors, without the offsets of b.
+func (m *Model) respondToAll(dst []float64, likelihoods []site.Site, b *rows.Block, latent []float64) {
+	k := site.Latents(likelihoods[0])
+	for i, likelihood := range likelihoods {
 		m.respond(dst[i:i+1], site.Given(likelihood, latent[i*k+1:][:k-1]), []float64{latent[i*k] + valueOr(b.Offset, i, 0)}, nil)
 	}
 }

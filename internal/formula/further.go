@@ -33,8 +33,6 @@ func (r Request) parseFurther() (all []further, err error) {
 			return nil, spec.Unknown("predictor", left.Label(), site.PredictorNames())
 		case slices.ContainsFunc(all, func(f further) bool { return f.name == left.Text }):
 			return nil, formulaError("%s has two formulas", left.Text)
-		case r.Kernel:
-			return nil, formulaError("a predictor of %s needs --model linear, where s(…) and gp(…) are terms", left.Text)
 		}
 		all = append(all, further{left.Text, terms})
 	}
@@ -46,6 +44,9 @@ func (p *planner) addFurther(response *syntax.Expr, dot []string) {
 	all, err := p.parseFurther()
 	if err != nil {
 		p.fail(err)
+	}
+	if p.Request.Kernel { // which has at most a constant scale
+		return
 	}
 	for _, f := range all {
 		p.respell(f.terms)

@@ -46,6 +46,7 @@ func plan(r Request, t *table.Table, without []string, imputations map[string]im
 	}
 	p.addTerms(response)
 	p.addSmooths()
+	p.checkKernel(response)
 	p.addFurther(response, dot)
 	p.checkNeighbours()
 	p.addOffsets()

@@ -47,8 +47,6 @@ func (p *planner) addSurv(call *syntax.Expr) *syntax.Expr {
 		return place(a) - place(b)
 	})
 	switch {
-	case p.Request.Kernel:
-		p.fail(formulaError("Surv() needs --model linear, where s(…) and gp(…) are terms"))
 	case p.design.Trials != nil:
 		p.fail(formulaError("Surv() takes no trials"))
 	case len(args) == 2 && s.Kind == Interval:

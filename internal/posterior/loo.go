@@ -15,13 +15,17 @@ import (
 // allows for what the row taught of the hyperparameters.
 func (f *Predictor) leaveOut(ctx context.Context, b *rows.Block, scratch *rows.Scratch) ([]float64, error) {
 	f.allocate(b.Len(), scratch)
-	f.takePrecisions(b)
 	for c, component := range f.components {
 		if err := component.Cavities(ctx, b, f.means[c], f.variances[c]); err != nil {
 			return nil, err
 		}
 		f.removeOtherCopies(c, b, scratch)
 	}
+	var learned []float64
+	if f.noisy != nil {
+		learned = f.components[0].Conditional.(Noisy).HeldOutPrecisions(b, f.means[0], f.variances[0], scratch)
+	}
+	f.setPrecisions(b, learned)
 	logs := f.componentDensities(b, scratch)
 	if len(f.components) == 1 {
 		return logs.Data, nil

@@ -15,7 +15,8 @@ import (
 type Predictor struct {
 	components []Component
 	outputs    int
-	further    bool // the outputs are the main predictor and further ones
+	further    bool  // the outputs are the main predictor and further ones
+	noisy      Noisy // nil unless the noise varies with the inputs
 
 	// These hold the block last loaded, by component. The means include the offset.
 	means, variances [][]float64
@@ -34,6 +35,7 @@ func (p *Posterior) NewPredictor() *Predictor {
 		components: p.components, outputs: p.Mode.Outputs(), means: make([][]float64, n), variances: make([][]float64, n),
 		parts: make([]site.Component, n), probabilities: make([]float64, traits.Classes), part: make([]float64, traits.Classes),
 	}
+	f.noisy, _ = p.Mode.(Noisy)
 	if f.further = p.HasFurther(); f.further {
 		f.outputs = site.Latents(p.Mode.Site())
 	}
@@ -62,7 +64,7 @@ func (f *Predictor) allocate(n int, scratch *rows.Scratch) {
 // Load computes the latent marginals of the rows of b.
 func (f *Predictor) Load(b *rows.Block, scratch *rows.Scratch) {
 	f.allocate(b.Len(), scratch)
-	f.takePrecisions(b)
+	f.takePrecisions(b, scratch)
 	for c, component := range f.components {
 		if f.further {
 			f.loadFurther(c, b, scratch)

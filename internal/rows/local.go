@@ -31,6 +31,11 @@ func NewLocal(b *Block) *Local {
 // NewLazy returns a source of n × d rows that are made when needed and never held all at once.
 func NewLazy(n, d int, build Builder) *Local { return &Local{n: n, d: d, build: build} }
 
+// Map returns the source whose every block is edited when it is needed.
+func (l *Local) Map(edit func(b *Block, scratch *Scratch) *Block) *Local {
+	return NewLazy(l.n, l.d, func(from, to int, scratch *Scratch) *Block { return edit(l.build(from, to, scratch), scratch) })
+}
+
 // Dims implements [Source].
 func (l *Local) Dims() (n, d int) { return l.n, l.d }
 

@@ -55,6 +55,11 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 	if err != nil {
 		return nil, err
 	}
+	noisy, err := s.varyNoise(best)
+	if err != nil {
+		return nil, err
+	}
+	best = noisy.optimum
 	distribution, nodes, err := s.average(best, starts)
 	if err != nil {
 		return nil, err
@@ -69,7 +74,7 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 	mode := s.conditional(best)
 	mode.report = s.describe(best, found)
 	noteOtherKernels(&mode.report, nodes)
-	return posterior.New(mode, distribution, nodes), mode.prepare(ctx)
+	return posterior.New(noisy.apply(mode, nodes), distribution, nodes), mode.prepare(ctx)
 }
 
 func newSearch(ctx context.Context, source rows.Source, options Options) (*search, error) {

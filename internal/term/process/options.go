@@ -30,6 +30,9 @@ type Options struct {
 	// Warp, unless nil, lets the fit warp its target and its inputs, and choose its smoothness.
 	Warp warp.Apply
 
+	// ConstantNoise keeps Gaussian noise the same in all rows, whatever the evidence.
+	ConstantNoise bool
+
 	// ModeOnly stops at the mode of the hyperparameters, under their priors, for a caller that fits many times.
 	ModeOnly bool
 

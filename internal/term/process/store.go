@@ -40,7 +40,7 @@ func (p *Conditional) Store(b *modelfile.Bundle, isMode bool) {
 
 // Restorer reads a model of so many columns, in the given units.
 func Restorer(units rows.Units, columns int) posterior.Restorer {
-	return func(b *modelfile.Bundle, mode posterior.Conditional) posterior.Conditional {
+	return withNoise(func(b *modelfile.Bundle, mode posterior.Conditional) posterior.Conditional {
 		shared, _ := mode.(*Conditional)
 		p := restore(b, units, columns, shared)
 		if b.Err() == nil {
@@ -48,7 +48,7 @@ func Restorer(units rows.Units, columns int) posterior.Restorer {
 			b.Require(err == nil, "%v", err)
 		}
 		return p
-	}
+	}, columns)
 }
 
 // restore reads what Store wrote. The mode is nil while it is itself being read.
