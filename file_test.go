@@ -41,6 +41,7 @@ var storedKinds = map[string]vgauss.Options{
 	"gp_sparse": of("count", vgauss.Options{Model: "gp", Likelihood: "poisson", Inducing: 6}),
 	"vdmgp":     of("real", vgauss.Options{Model: "vdmgp", Inducing: 6}),
 	"gp_warped": of("positive", vgauss.Options{Model: "gp", Inducing: 6}),
+	"gp_noise":  {Formula: "I(real * c^2) ~ a + c", Model: "gp", Inducing: 6, Transform: "none"},
 	"zeros":     {Formula: "count ~ a; zero ~ b", Likelihood: "zero_inflated_poisson", Correct: "never"},
 	"cox":       {Formula: "Surv(positive) ~ a + b"},
 	"robust":    of("real", vgauss.Options{Intervals: "robust"}),

@@ -88,6 +88,7 @@ func TestFitsEqualLocalOnes(t *testing.T) {
 		{vgauss.Options{Formula: "grade ~ u + v", Likelihood: "ordinal"}, 1e-5},
 		{vgauss.Options{Formula: "grade ~ u + v", Likelihood: "softmax"}, 1e-8},
 		{vgauss.Options{Formula: "y ~ u + v", Model: "gp", Inducing: 8, MaxIterations: 10}, 1e-4},
+		{vgauss.Options{Formula: "I((y - sin(u)) * exp(u / 2)) ~ u", Model: "gp", Kernel: "se", Inducing: 16, Transform: "none"}, 1e-3}, // whose noise varies
 		{vgauss.Options{Formula: "flag ~ u", Model: "gp", Inducing: 5, MaxIterations: 5}, 1e-4},
 		{vgauss.Options{Formula: "y ~ u + v", Model: "vdmgp", Inducing: 6, MaxIterations: 5}, 1e-4},
 		{vgauss.Options{Formula: "y ~ u + v", Model: "spgp-dr", Inducing: 6, MaxIterations: 5}, 1e-4},

@@ -52,6 +52,9 @@ type learner struct {
 // Learn returns the model of the noise with the mean of g over the rows, or nil if the noise is as good as constant.
 func Learn(ctx context.Context, r Residuals) (_ *Model, level float64) {
 	n := r.X.Rows
+	if n == 0 {
+		return nil, 0
+	}
 	l := &learner{Residuals: r, ops: dense.On(ctx), features: dense.New(1, n), beta: []float64{0}, df: 10}
 	for _, line := range []*[]float64{&l.score, &l.information, &l.work[0], &l.work[1], &l.work[2]} {
 		*line = make([]float64, n)

@@ -39,22 +39,24 @@ func (s *search) varyNoise(best optimum) (fit noisyFit, err error) {
 	if !s.gaussian() || s.Site.NumFree() == 0 || s.ConstantNoise || s.Optimize || s.ModeOnly || !best.converged || s.noiseFree(best.setting) {
 		return plain, nil
 	}
-	fit, sample := plain, s.sample.Slice(0, min(s.sample.Len(), screeningRows))
-	held, err := s.holdOut(fit, sample)
+	fit, screened := plain, s.sample.Slice(0, min(s.sample.Len(), screeningRows))
+	held, err := s.holdOut(fit, screened)
 	if err != nil {
 		return fit, err
 	}
-	if model, _ := noise.Learn(s.ctx, held.Residuals); model == nil {
+	model, _ := noise.Learn(s.ctx, held.Residuals)
+	if model == nil {
 		return fit, s.ctx.Err()
 	}
 	defer func() { s.source, s.sample = fit.source, fit.sample }()
-	if sample.Len() < s.rows() {
-		if sample, err = drawSample(s.ctx, s.source, min(noiseRows, largestSample/len(s.Units.Columns)*4), s.Seed); err != nil {
+	sample := screened
+	if wanted := min(noiseRows, 4*largestSample/len(s.Units.Columns), s.rows()); wanted > sample.Len() {
+		if sample, err = drawSample(s.ctx, s.source, wanted, s.Seed); err != nil {
 			return fit, err
 		}
 	}
 	for round := range mostRounds {
-		if round > 0 || sample.Len() > screeningRows || held.block.Len() != sample.Len() {
+		if round > 0 || sample != screened {
 			if held, err = s.holdOut(fit, sample); err != nil {
 				return fit, err
 			}
@@ -152,13 +154,18 @@ func (s *search) newTrend(h setting, held heldOutRows) *trend {
 // noise would change too little to be worth that.
 func (s *search) refit(plain, from noisyFit, held heldOutRows) (next noisyFit, err error) {
 	const worthwhile = 0.01 // nats a row, in a later round
-	scratch, v := new(rows.Scratch), &varyingNoise{Trend: s.newTrend(from.setting, held)}
-	held.X = withTrend(rows.AsDense(held.block.X), v.Trend, scratch)
-	var level float64
-	if v.Model, level = noise.Learn(s.ctx, held.Residuals); v.Model == nil {
+	scratch, v := new(rows.Scratch), new(varyingNoise)
+	if held.X.Rows == 0 {
 		return next, nil
 	}
-	if !v.Model.Reads(len(s.Units.Columns)) {
+	v.Trend = s.newTrend(from.setting, held)
+	held.X = withTrend(rows.AsDense(held.block.X), v.Trend, scratch)
+	model, level := noise.Learn(s.ctx, held.Residuals)
+	if model == nil {
+		return next, nil
+	}
+	v.Model = model
+	if !model.Reads(len(s.Units.Columns)) {
 		v.Trend = nil
 	}
 	if from.noise != nil && held.density(v, scratch)-held.density(from.noise, scratch) < max(worthwhile*float64(held.X.Rows), 1) {
