@@ -14,6 +14,7 @@ import (
 	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/solve"
 )
 
@@ -108,11 +109,16 @@ func (m *Model) checkHeldOut(ctx context.Context, t training) error {
 
 // poissonPearson adds up squared residuals over their variances, for the loaded rows of b.
 func poissonPearson(f *posterior.Predictor, b *rows.Block) (sum float64) {
-	var mean, variance [1]float64 // of the log rate
-	for i, y := range b.Y {
-		f.Moments(i, mean[:], variance[:])
-		rate := math.Exp(mean[0] + variance[0]/2)
-		if square := (y - rate) * (y - rate) / (rate + rate*rate*math.Expm1(variance[0])); isFinite(square) {
+	var space [2][rows.BlockRows]float64
+	rates, spreads := space[0][:b.Len()], space[1][:b.Len()]
+	for i := range rates {
+		f.Moments(i, rates[i:i+1], spreads[i:i+1])
+	}
+	simd.Axpy(rates, 0.5, spreads)
+	simd.Exp(rates, rates)
+	simd.Exp(spreads, spreads)
+	for i, rate := range rates {
+		if square := (b.Y[i] - rate) * (b.Y[i] - rate) / (rate + rate*rate*(spreads[i]-1)); isFinite(square) {
 			sum += valueOr(b.Weight, i, 1) * square
 		}
 	}

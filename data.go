@@ -23,17 +23,19 @@ type data interface {
 // localData is the data of one table in this process.
 type localData struct {
 	table    *table.Table
+	survey   *formula.Survey // the last
 	observed *formula.Encoded
 }
 
 func (l *localData) Header() *table.Table { return l.table }
 
-func (l *localData) Survey(ctx context.Context, draft *formula.Draft) (*formula.Survey, error) {
-	return draft.Survey(ctx, l.table)
+func (l *localData) Survey(ctx context.Context, draft *formula.Draft) (_ *formula.Survey, err error) {
+	l.survey, err = draft.Survey(ctx, l.table)
+	return l.survey, err
 }
 
 func (l *localData) Rows(ctx context.Context, recipe *formula.Recipe, likelihood site.Site) (_ rows.Source, err error) {
-	l.observed, err = recipe.Observe(ctx, l.table, likelihood)
+	l.observed, err = recipe.Observe(ctx, l.table, likelihood, l.survey)
 	if err != nil {
 		return nil, err
 	}
@@ -58,5 +60,5 @@ func noRows(findings Findings, wanted string) error {
 
 // observe returns the usable rows of t with their targets, all of which the likelihood admits.
 func (m *Model) observe(ctx context.Context, t *table.Table) (*formula.Encoded, error) {
-	return m.recipe.Observe(ctx, t, m.posterior.Mode.Site())
+	return m.recipe.Observe(ctx, t, m.posterior.Mode.Site(), nil)
 }

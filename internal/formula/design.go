@@ -90,7 +90,7 @@ type variable struct {
 
 	Basis *smooth.Term `json:"basis,omitempty"` // of an expanded variable
 
-	levelOf  map[float64]int32
+	levelOf  valueIndex
 	baseline *syntax.Expr // as relevel names it; only a draft has it
 }
 
@@ -138,9 +138,9 @@ func (d *design) index() {
 	d.markCompared()
 	index := func(v *variable) {
 		if v.isFactor() {
-			v.levelOf = make(map[float64]int32, len(v.Values))
+			v.levelOf = valueIndex{}
 			for level, value := range v.Values {
-				v.levelOf[value] = int32(level)
+				v.levelOf.add(value, int32(level))
 			}
 		}
 	}

@@ -104,10 +104,7 @@ func (f *frame) factor(v *variable) []int32 {
 		return levels
 	}
 	for i, value := range f.evaluate(&v.expression) {
-		level, seen := v.levelOf[value]
-		if levels[i] = level; !seen {
-			levels[i] = unseen
-		}
+		levels[i] = v.levelOf.find(value)
 	}
 	return levels
 }

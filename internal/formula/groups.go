@@ -113,8 +113,9 @@ func (d *design) addLevels(f *frame) {
 			v, levels := &d.Variables[by], f.factor(&f.Variables[by])
 			if v.Kind != text {
 				for _, value := range f.evaluate(&v.expression) {
-					if _, seen := v.levelOf[value]; !seen {
-						v.levelOf[value], v.Values = int32(len(v.Values)), append(v.Values, value)
+					if v.levelOf.find(value) == unseen {
+						v.levelOf.add(value, int32(len(v.Values)))
+						v.Values = append(v.Values, value)
 					}
 				}
 				continue

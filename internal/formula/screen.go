@@ -15,10 +15,11 @@ import (
 type purpose uint8
 
 const (
-	predicting purpose = iota // inputs only; no value is an error
-	observing                 // with the target and the weights
-	surveying                 // the same, before the levels are known
-	imputing                  // the same, before the medians are, so that no term can be evaluated
+	predicting  purpose = iota // inputs only; no value is an error
+	observing                  // with the target and the weights
+	reobserving                // the same, in a table whose survey found nothing missing
+	surveying                  // the same, before the levels are known
+	imputing                   // the same, before the medians are, so that no term can be evaluated
 )
 
 // screened is a table's usable rows, with their values in the user's units.
@@ -106,7 +107,9 @@ type screener struct {
 
 // check marks the frame's unusable rows and fills its part of the vectors of out.
 func (s *screener) check(out *screened) {
-	s.checkMissing()
+	if s.purpose != reobserving {
+		s.checkMissing()
+	}
 	if s.purpose != predicting {
 		s.weights(out.weight)
 		s.repeats(out.trials, s.Trials)

@@ -265,13 +265,14 @@ func (s *screened) count(v *variable, limit int) []level {
 		}
 		return mergeLevels(nil, slices.DeleteFunc(levels, func(l level) bool { return l.Rows == 0 }), func(l level) levelKey { return l.Key })
 	}
-	position := map[float64]int{}
+	var position valueIndex
 	for at := 0; at < s.usable.n && len(levels) <= limit; at += chunkRows {
 		s.visit(s.usable.slice(at, min(at+chunkRows, s.usable.n)), func(within int, f *frame) {
 			for i, value := range f.evaluate(&v.expression) {
-				k, seen := position[value]
-				if !seen {
-					k, position[value] = len(levels), len(levels)
+				k := position.find(value)
+				if k == unseen {
+					k = int32(len(levels))
+					position.add(value, k)
 					levels = append(levels, level{Key: levelKey{Value: value}})
 				}
 				tally(&levels[k], at+within+i)

@@ -105,8 +105,12 @@ func (f *Predictor) Moments(i int, mean, covariance []float64) {
 	clear(covariance)
 	for c := range f.components {
 		if weight := f.weight(c, i); weight > 0 {
-			simd.Axpy(mean, weight, f.means[c][i*k:])
-			simd.Axpy(covariance, weight, f.variances[c][i*k*k:])
+			for at := range k {
+				mean[at] += weight * f.means[c][i*k+at]
+			}
+			for at := range k * k {
+				covariance[at] += weight * f.variances[c][i*k*k+at]
+			}
 		}
 	}
 	for c := range f.components {

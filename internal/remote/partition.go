@@ -81,7 +81,7 @@ func (p *Partition) rows(ctx context.Context, q *request) (*rows.Local, error) {
 	if err := json.Unmarshal(q.Recipe, recipe); err != nil {
 		return nil, err
 	}
-	observed, err := recipe.Observe(ctx, p.table, q.Likelihood)
+	observed, err := recipe.Observe(ctx, p.table, q.Likelihood, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -111,7 +111,10 @@ type Emphasis struct {
 type Products struct {
 	Packed, Columns []float64
 	Total           float64
-	Targets         []float64 // the summary of a site, if one was given
+	Targets         []float64 // the likelihood's summary, if it has classes
+
+	// Start, unless nil, spares a fit of the same rows and likelihood its first pass.
+	Start *Start
 }
 
 // Scale multiplies every u.
@@ -128,23 +131,42 @@ func (p *Products) Add(factor float64, other Products) {
 	p.Total += factor * other.Total
 }
 
+// Start is the least-squares problem from which a fit starts.
+type Start struct{ sums sums }
+
 // Sum makes one pass. The likelihood may be nil.
 func (g *Gram) Sum(ctx context.Context, e Emphasis, likelihood site.Site) (Products, error) {
-	reply, err := g.source.Sum(ctx, &gramPass{e, g.layout, g.columns, likelihood})
+	pass := &gramPass{Emphasis: e, Layout: g.layout, Columns: g.columns, Site: likelihood}
+	if _, d := g.source.Dims(); likelihood != nil && d == g.columns && g.IsDense() && e.Metric == nil && e.Limited == nil {
+		pass.Factor = evenPrecision(likelihood)
+	}
+	if likelihood != nil && pass.Factor == 0 && likelihood.Traits().Classes == 0 {
+		pass.Site = nil
+	}
+	reply, err := g.source.Sum(ctx, pass)
 	if err != nil {
 		return Products{}, err
 	}
-	s := viewSums(reply, g.layout.planeSize(), g.columns)
-	return Products{s.gram, s.slope, s.totals[totalWeight], s.further}, nil
+	s := viewSums(reply[g.columns+2:], g.layout.planeSize(), g.columns)
+	p := Products{Packed: s.gram, Columns: reply[2:][:g.columns], Total: reply[0], Targets: s.further}
+	if pass.Factor > 0 && reply[1] == 0 {
+		s.gram = make([]float64, len(p.Packed))
+		simd.Scale(s.gram, pass.Factor, p.Packed)
+		p.Start = &Start{s}
+	}
+	return p, nil
 }
 
 func init() { gob.Register(&gramPass{}) }
 
+// gramPass sums Σ u, the number of rows that have trials, Σ u·h, and then what a squaresPass does, but that its matrix
+// is Σ u·hhᵀ.
 type gramPass struct {
 	Emphasis
 	Layout  layout
 	Columns int
 	Site    site.Site
+	Factor  float64 // the stand-ins' precision over u; 0 leaves them out
 }
 
 func (p *gramPass) Size() int {
@@ -152,16 +174,17 @@ func (p *gramPass) Size() int {
 	if p.Site != nil {
 		further = site.SummarySize(p.Site)
 	}
-	return sumsSize(p.Layout.planeSize(), p.Columns, further)
+	return 2 + p.Columns + sumsSize(p.Layout.planeSize(), p.Columns, further)
 }
 
 func (p *gramPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	out, h := viewSums(reply, p.Layout.planeSize(), p.Columns), leading(b.X, p.Columns, scratch)
+	out, h := viewSums(reply[p.Columns+2:], p.Layout.planeSize(), p.Columns), leading(b.X, p.Columns, scratch)
 	weight, work := scratch.Floats(b.Len()), scratch.Floats(b.Len())
 	simd.Fill(weight, 1)
 	copy(weight, b.Weight)
 	if b.Trials != nil {
 		simd.Mul(weight, weight, b.Trials)
+		reply[1] += float64(b.Len())
 	}
 	if p.Metric != nil {
 		p.Metric.Variances(work, h, scratch)
@@ -183,8 +206,11 @@ func (p *gramPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	if p.Site != nil {
 		p.Site.Summarize(out.further, b.Y, b.Trials, b.Weight, b.Offset)
 	}
-	out.totals[totalWeight] += simd.Sum(weight)
-	rows.AddMulT(out.slope, h, weight)
+	if p.Factor > 0 {
+		addStandIns(out, p.Site, b, nil, scratch)
+	}
+	reply[0] += simd.Sum(weight)
+	rows.AddMulT(reply[2:][:p.Columns], h, weight)
 	p.Layout.locate(h, scratch).addGram(out.gram, weight)
 }
 

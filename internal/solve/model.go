@@ -83,15 +83,8 @@ func (m *model) checkTargets() error {
 		if !isLocal || local.Held() == nil || t.Site.Traits().Scaled {
 			continue
 		}
-		b, passed := local.Held(), [2]float64{math.NaN(), math.NaN()}
-		for i, y := range b.Y {
-			if b.Trials == nil && (y-passed[0])*(y-passed[1]) == 0 { // one test, since which of two classes comes next is unpredictable
-				continue
-			}
-			if err := t.Site.Check(y, entry(b.Trials, i, 1)); err != nil {
-				return fmt.Errorf("row %d: %w", i+1, err)
-			}
-			passed = [2]float64{y, passed[0]}
+		if i, err := site.CheckAll(t.Site, local.Held().Y, local.Held().Trials); err != nil {
+			return fmt.Errorf("row %d: %w", i+1, err)
 		}
 	}
 	return nil

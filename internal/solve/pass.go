@@ -95,11 +95,21 @@ func (p *squaresPass) Size() int {
 }
 
 func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	n, out := b.Len(), viewSums(reply, p.Layout.planeSize(), p.Columns)
+	out := viewSums(reply, p.Layout.planeSize(), p.Columns)
+	precision := addStandIns(out, p.Site, b, p.Centre, scratch)
+	if p.Site.NumFree() > 0 || p.Site.Traits().Scaled {
+		p.Site.Summarize(out.further, b.Y, b.Trials, b.Weight, b.Offset)
+	}
+	p.Layout.locate(b.X, scratch).addGram(out.gram, precision)
+}
+
+// addStandIns adds the slope and the totals of a squaresPass, and returns the rows' precisions.
+func addStandIns(out sums, s site.Site, b *rows.Block, centre []float64, scratch *rows.Scratch) []float64 {
+	n := b.Len()
 	residual, precision, slope := scratch.Floats(n), scratch.Floats(n), scratch.Floats(n)
-	standIn(p.Site, b, residual, precision)
-	if p.Centre != nil {
-		rows.Mul(slope, b.X, p.Centre)
+	standIn(s, b, residual, precision)
+	if centre != nil {
+		rows.Mul(slope, b.X, centre)
 		simd.Sub(residual, residual, slope)
 	}
 	simd.Mul(slope, precision, residual)
@@ -110,9 +120,6 @@ func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch)
 		out.totals[totalExtra] += simd.Dot(precision, b.Extra)
 	}
 	out.totals[totalTargets] += float64(len(b.Y))
-	if p.Site.NumFree() > 0 || p.Site.Traits().Scaled {
-		p.Site.Summarize(out.further, b.Y, b.Trials, b.Weight, b.Offset)
-	}
 	rows.AddMulT(out.slope, b.X, slope)
-	p.Layout.locate(b.X, scratch).addGram(out.gram, precision)
+	return precision
 }

@@ -23,7 +23,7 @@ func (p *primal) start(ctx context.Context, from *Posterior) error {
 	clear(slope)
 	for i := range p.model.terms {
 		t := &p.model.terms[i]
-		q, err := sumSquares(ctx, p.sources[i], p.layout, t.Site, nil)
+		q, err := p.firstSquares(ctx, i)
 		if err != nil {
 			return err
 		}
@@ -51,4 +51,13 @@ func (p *primal) start(ctx context.Context, from *Posterior) error {
 		p.accepted.mean = from.Mean
 	}
 	return nil
+}
+
+// firstSquares returns the least-squares problem of term i, about zero.
+func (p *primal) firstSquares(ctx context.Context, i int) (*squares, error) {
+	l, isDense := p.layout.(*denseLayout)
+	if start := p.model.given.Start; start != nil && i == 0 && isDense {
+		return &squares{start.sums, l, make([]float64, l.Columns)}, nil
+	}
+	return sumSquares(ctx, p.sources[i], p.layout, p.model.terms[i].Site, nil)
 }

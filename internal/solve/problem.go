@@ -21,6 +21,8 @@ type Problem struct {
 	Site   site.Site
 	Split  *rows.Split // the columns of each predictor, if Site has further ones
 
+	Start *Start // of Source and Site, if a [Gram] has summed it
+
 	Terms     []Term
 	Priors    []Prior    // a coefficient that none covers has a flat prior
 	Gaussians []Gaussian // the priors of further coefficients

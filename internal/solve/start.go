@@ -50,6 +50,16 @@ func standIn(s site.Site, b *rows.Block, target, precision []float64) {
 	}
 }
 
+// evenPrecision returns the precision of every stand-in of weight 1 and no trials, or 0 if that depends on the target.
+func evenPrecision(s site.Site) float64 {
+	if t := s.Traits(); !t.Scaled && (t.Target == site.Count || t.Target == site.NonNegative) {
+		return 0
+	}
+	var target, precision [1]float64
+	standIn(s, &rows.Block{Y: []float64{0.5}}, target[:], precision[:])
+	return precision[0]
+}
+
 // binomialStandIn takes one Newton step from a rate kept off 0 and 1 by half a trial.
 func binomialStandIn(link site.Link, trials, target, precision []float64) {
 	at := func(y, n float64) (target, precision float64) {

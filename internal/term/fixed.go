@@ -39,6 +39,7 @@ type linked struct {
 // AddPrior implements [Term].
 func (l linked) AddPrior(_ context.Context, p *solve.Problem) error {
 	p.Gaussians = append(p.Gaussians, solve.Gaussian{Structure: l, Mean: l.Mean()})
+	p.Start, l.start = l.start, nil
 	return nil
 }
 

@@ -99,22 +99,19 @@ type functionPrior struct {
 func (f functionPrior) make(ctx context.Context) (*Joint, error) {
 	traits := f.Likelihood.Traits()
 	p := &Joint{jointSettings: jointSettings{Name: "prior.scale", Rank: len(f.Fixed), Floor: weakScale, Ceiling: weakScale, Whole: true}}
-	var summarized site.Site
-	if traits.Target == site.Binary || traits.Target == site.Ordered {
-		summarized = f.Likelihood
-	}
 	emphasis := solve.Emphasis{Limited: f.Wild, Limit: formula.WildDistance}
 	if traits.Target == site.Categorical {
 		emphasis.Least = 1e-11 // only the prior holds what the classes share, and it must show beside the rounding of the rest
 	}
-	sums, err := f.gram.Sum(ctx, emphasis, summarized)
+	sums, err := f.gram.Sum(ctx, emphasis, f.Likelihood)
 	if err != nil {
 		return nil, err
 	}
 	strength, constant := 1.0, 0.0
-	if summarized != nil {
-		_, constant = summarized.Start(sums.Targets)
+	if traits.Target == site.Binary || traits.Target == site.Ordered {
+		_, constant = f.Likelihood.Start(sums.Targets)
 	}
+	p.start = sums.Start
 	if !f.gram.IsDense() && constant != 0 { // a sparse matrix cannot be centred, so the predictor is drawn to the best constant
 		p.mean = make([]float64, len(f.Fixed))
 		for _, j := range f.Constant {

@@ -22,6 +22,8 @@ type Joint struct {
 
 	solve func(dst, v []float64) // multiplies by A⁻¹, or by 1 where it covers nothing; only while the prior is made
 
+	start *solve.Start // from the pass that made A, until the first fit takes it
+
 	// See [Model.WithGiven].
 	held                []float64    // the part of the precision that s does not scale, at the same entries
 	combinations, gains dense.Matrix // T, and (T·A⁻¹·Tᵀ)⁻¹·T·A⁻¹
