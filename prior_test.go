@@ -50,6 +50,9 @@ func TestDefaultPredictionsDoNotDependOnTheCoding(t *testing.T) {
 		{"a + b + c + f + (1 | kind)", 100, 5, true},
 		{"a + b + c + f", 30, 15, false}, // too few rows for the prior on the function
 		{"a + kind * f", 40, 8, false},
+		{"a * f + kind * f", 30, 12, false}, // fewer rows than coefficients
+		{"0 + kind + b:f + f", 30, 15, false},
+		{"a + f", 260, 230, false},
 		{"a + b + c + f", 1500, 700, true}, // a sparse precision
 	} {
 		for target, likelihood := range map[string]string{
@@ -125,6 +128,18 @@ func TestWildValuesSetNoScale(t *testing.T) {
 		if strings.Contains(notesOf(m), "separated") {
 			t.Errorf("%s: %s", c.likelihood, notesOf(m))
 		}
+	}
+}
+
+func TestAWildInputThatDisagreesIsAnOutlier(t *testing.T) {
+	clean := simulate(2, 300)
+	data := table.Concat(clean, clean.Slice(0, 1))
+	column(data, "a").Numbers[300] = 9999
+	for _, terms := range []string{"a + b", "a + b + (1 | kind)"} {
+		o := vgauss.Options{Formula: "real ~ " + terms, Likelihood: "student_t"}
+		got, want := coefficientOf(must(vgauss.Fit(t.Context(), data, o)), "a"), coefficientOf(must(vgauss.Fit(t.Context(), clean, o)), "a")
+		near(t, terms+" mean", got.Mean, want.Mean, 0.3*want.SD)
+		near(t, terms+" sd", got.SD, want.SD, 0.25*want.SD)
 	}
 }
 

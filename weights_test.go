@@ -178,6 +178,20 @@ func TestSandwichAgreesWithItsFormula(t *testing.T) {
 	}
 }
 
+// A further predictor that has no effect leaves the sandwich as it is without it.
+func TestSamplingWeightsWidenAModelWithFurtherPredictors(t *testing.T) {
+	data := simulate(5, 3000)
+	data = with(data, "survey", func(i int) float64 { return math.Exp(float64(i % 5)) })
+	o := vgauss.Options{Formula: "real ~ a + b + c + kind", Weights: "survey", WeightKind: "sampling"}
+	want := coefficientOf(must(vgauss.Fit(t.Context(), data, o)), "a").SD
+	o.Formula += "; scale ~ c"
+	robust := must(vgauss.Fit(t.Context(), data, o))
+	near(t, "sd", coefficientOf(robust, "a").SD/want, 1, 0.03)
+	o.Intervals = "model"
+	ratio := coefficientOf(robust, "scale.c").SD / coefficientOf(must(vgauss.Fit(t.Context(), data, o)), "scale.c").SD
+	near(t, "widening of the scale's slope", ratio, math.Sqrt(2.34), 0.2) // Kish's design effect
+}
+
 func TestManyRowsHideNoUnequalNoise(t *testing.T) {
 	for formula, want := range map[string]string{"y ~ a": "robust", "real ~ a": "model"} {
 		if got := summarize(must(vgauss.Fit(t.Context(), uneven(6, 8000), vgauss.Options{Formula: formula}))).Intervals; got != want {

@@ -27,6 +27,7 @@ func (Auto) Best(ops dense.Ops, a Precision, previous Covariance) (Covariance, b
 type Size struct {
 	Rows, Coefficients int
 	NonZeros           int // of sparse rows; 0 if they are dense
+	Couplings          int // of the prior; each is one more row in row space
 }
 
 func (s Size) floats() (n, d, entries float64) {
@@ -56,6 +57,7 @@ func (s Size) Dense() cost.Estimate {
 func (s Size) RowSpace() cost.Estimate {
 	const skew = 30 // a few sparse columns hold most entries, and each costs the square of its own
 	n, d, entries := s.floats()
+	n += float64(s.Couplings)
 	e := cost.Estimate{Work: 3*n*n*d + n*n*n/2, Bytes: 8 * (4*entries + 10*n*n + 24*d)}
 	if s.NonZeros > 0 {
 		e.Work = cost.Entry*entries*min(n, skew*entries/d) + 2*n*n*n
@@ -86,7 +88,7 @@ func (s Size) width(k int) float64 { return float64(min(k, s.Coefficients)) }
 
 // PrefersWoodbury reports whether the full form costs less through the rows than through the coefficients.
 func (s Size) PrefersWoodbury() bool {
-	return s.Rows < s.Coefficients && cost.Cheapest(s.Dense(), s.RowSpace()) == 1
+	return s.Rows+s.Couplings < s.Coefficients && cost.Cheapest(s.Dense(), s.RowSpace()) == 1
 }
 
 // PrefersDense reports whether a constrained form is better served by a precision that is formed than by an [Implicit] one,

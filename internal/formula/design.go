@@ -273,14 +273,7 @@ func (d *design) hasFactor(t *term) bool {
 }
 
 // choices returns, for a column of a term, each part's level or column.
-func (d *design) choices(t *term, column int) []int {
-	choices := make([]int, len(t.Parts))
-	for k, p := range t.Parts {
-		width := d.partWidth(p)
-		choices[k], column = column%width+p.first(), column/width
-	}
-	return choices
-}
+func (d *design) choices(t *term, column int) []int { return d.columnsOf(t).Choices(column) }
 
 // Intercept is the name of the constant column.
 const Intercept = "(intercept)"

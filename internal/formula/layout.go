@@ -24,8 +24,8 @@ type Layout struct {
 
 	// TwoValued lists the fixed columns that only mark some rows, and Wild those with values beyond [WildDistance].
 	TwoValued, Wild []int
-	// Contrasts lists the terms in which a factor's first level has no column.
-	Contrasts []Contrast
+	// Products lists the fixed terms but for the intercept.
+	Products []Product
 
 	// ToUser has a row for each fixed column. It takes the coefficients of the scaled columns to
 	// that of the user's column, still on the target's scale.
@@ -46,11 +46,41 @@ type Layout struct {
 	Centre, Scale float64
 }
 
-// Contrast is the columns of one term.
-type Contrast struct {
+// Product is the columns of one term.
+type Product struct {
 	First, Columns int
-	Alone          bool   // the factor is the whole term
-	Baseline       string // then the name that the first level's column would have
+	Parts          []Part
+	Baseline       string // if it is one factor whose first level has no column, the name that this would have
+}
+
+// Part is one variable of a term, with so many levels or columns.
+type Part struct {
+	Variable, Size int
+	IsFactor       bool
+	Contrast       bool // its first level has no column
+}
+
+// Choices returns, for one of the term's columns, each part's level or column. The first part varies fastest.
+func (p Product) Choices(column int) []int {
+	choices := make([]int, len(p.Parts))
+	for k, part := range p.Parts {
+		first := 0
+		if part.Contrast {
+			first = 1
+		}
+		choices[k], column = column%(part.Size-first)+first, column/(part.Size-first)
+	}
+	return choices
+}
+
+// columnsOf describes a term, but for its place.
+func (d *design) columnsOf(t *term) Product {
+	own := Product{Columns: len(t.Scale), Parts: make([]Part, len(t.Parts))}
+	for k, p := range t.Parts {
+		v := &d.Variables[p.Variable]
+		own.Parts[k] = Part{p.Variable, d.size(v), v.isFactor(), p.Contrast}
+	}
+	return own
 }
 
 // Grouping is a set of effects for each level of a factor. Effect k of level l is column
@@ -151,8 +181,13 @@ func (r *Recipe) Layout() *Layout {
 func (d *design) classifyColumns(l *Layout) {
 	first := 0
 	for _, t := range d.Terms {
-		if slices.ContainsFunc(t.Parts, func(p part) bool { return p.Contrast }) {
-			l.Contrasts = append(l.Contrasts, Contrast{first, len(t.Scale), len(t.Parts) == 1, d.name(&t, make([]int, len(t.Parts)))})
+		if len(t.Parts) > 0 {
+			own := d.columnsOf(&t)
+			own.First = first
+			if len(t.Parts) == 1 && t.Parts[0].Contrast {
+				own.Baseline = d.name(&t, []int{0})
+			}
+			l.Products = append(l.Products, own)
 		}
 		for j := first; j < first+len(t.Scale); j++ {
 			if t.Wild {

@@ -47,11 +47,12 @@ func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solv
 	}
 	var groupings []solve.Span
 	outermost := slices.SortedStableFunc(slices.Values(m.Groupings), func(a, b formula.Grouping) int { return len(a.Levels) - len(b.Levels) })
+	outermost = slices.DeleteFunc(outermost, func(g formula.Grouping) bool { return g.Whole })
 	for _, g := range outermost {
 		groupings = append(groupings, solve.Span{First: g.First, Levels: len(g.Levels), Effects: len(g.Effects)})
 	}
 	var sandwich *solve.Sandwich
-	if columns := m.sandwichColumns(source, always); columns != nil && q.Exact && !m.IsWide() && m.Split == nil && !traits.Hazard {
+	if columns := m.sandwichColumns(source, always); columns != nil && q.Exact && !m.IsWide() && !traits.Hazard {
 		var err error
 		problem := m.held(source, q)
 		problem.Weight = m.Target.Weight
@@ -69,7 +70,7 @@ func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solv
 
 // explainIntervals notes a sandwich that was not asked for, or one that is needed and missing.
 func (m *model) explainIntervals(likelihood site.Site, always bool, outermost []formula.Grouping) error {
-	const needs = "the full covariance, two rows for each of at most a few thousand coefficients, and neither cox nor further predictors"
+	const needs = "the full covariance, two rows for each of at most a few thousand coefficients, and not cox"
 	switch has := m.robust.sandwich.Factors != nil; {
 	case !has && m.robust.choice == RobustIntervals:
 		return spec.Errorf("--intervals robust needs %s", needs)
@@ -91,6 +92,11 @@ func (m *model) sandwichColumns(source rows.Source, needed bool) []int {
 	for j := range m.FirstGroup() {
 		if all = append(all, j); j < len(m.Fixed) && !m.Fixed[j].Indicator && m.Fixed[j].Name != formula.Intercept {
 			numbers = append(numbers, j)
+		}
+	}
+	for _, g := range m.Groupings {
+		for j := 0; j < len(g.Effects) && g.Whole; j++ {
+			all, numbers = append(all, g.First+j), append(numbers, g.First+j)
 		}
 	}
 	n, d := source.Dims()

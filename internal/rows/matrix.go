@@ -83,10 +83,13 @@ func AsDense(h Matrix) dense.Matrix {
 
 // Append returns a copy of the rows of a above those of b. It is sparse if both are.
 func Append(a, b Matrix) Matrix {
-	if _, isSparse := b.(*Sparse); !isSparse {
-		a = Dense{AsDense(a)}
-	} else if _, isSparse := a.(*Sparse); !isSparse {
-		b = Dense{AsDense(b)}
+	_, aIsSparse := a.(*Sparse)
+	if _, bIsSparse := b.(*Sparse); aIsSparse && bIsSparse {
+		return Concat(&Block{X: a}, &Block{X: b}).X
 	}
-	return Concat(&Block{X: a}, &Block{X: b}).X
+	above, below := AsDense(a), AsDense(b)
+	both := dense.New(above.Rows+below.Rows, above.Cols)
+	both.View(0, 0, above.Rows, both.Cols).CopyFrom(above)
+	both.View(above.Rows, 0, below.Rows, both.Cols).CopyFrom(below)
+	return Dense{both}
 }

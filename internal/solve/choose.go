@@ -36,6 +36,7 @@ func (m *model) chooseSystem(ctx context.Context, options *Options) (system, err
 			return s, err
 		}
 	}
+	size.Couplings = len(m.priors.left)
 	if options.Form, err = m.chooseForm(options, size); err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func (m *model) chooseSystem(ctx context.Context, options *Options) (system, err
 func (m *model) systemOf(ctx context.Context, options *Options, size covar.Size) (system, error) {
 	ops, isFull := dense.On(ctx), options.Form == covar.Full{}
 	_, local := m.size()
-	isEP, fewRows := m.method.Method == site.EP, size.PrefersWoodbury() && m.priors.left == nil && m.priors.centre == nil
+	isEP, fewRows := m.method.Method == site.EP, size.PrefersWoodbury()
 	switch {
 	case m.given.Split != nil: // which only the primal system takes
 	case isEP && (!isFull || !local):

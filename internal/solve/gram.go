@@ -99,12 +99,32 @@ func (g *Gram) Invert(ctx context.Context, packed []float64) (covar.Covariance, 
 }
 
 // Emphasis says how much a row counts: its weight times its trials, and, given a metric, times the excess of
-// hᵀ·Metric·h over Threshold. A row that goes beyond ±Limit in one of the Limited columns soon counts for only the share Least.
+// hᵀ·Metric·h over Threshold.
 type Emphasis struct {
-	Metric       covar.Covariance
-	Threshold    float64
+	Metric    covar.Covariance
+	Threshold float64
+	Wild
+}
+
+// Wild makes a row that goes beyond ±Limit in one of the Limited columns soon count for only the share Least.
+type Wild struct {
 	Limited      []int
 	Limit, Least float64
+}
+
+func (w Wild) discount(weight []float64, h rows.Matrix, scratch *rows.Scratch) {
+	n, d := h.Dims()
+	for _, j := range w.Limited {
+		unit, values := scratch.Floats(d), scratch.Floats(n)
+		clear(unit)
+		unit[j] = 1
+		rows.Mul(values, h, unit)
+		for i, value := range values {
+			if value*value > w.Limit*w.Limit {
+				weight[i] *= max(math.Pow(w.Limit/value, 8), w.Least)
+			}
+		}
+	}
 }
 
 // Products holds Σ u·hhᵀ, packed, with Σ u·h and Σ u.
@@ -192,17 +212,7 @@ func (p *gramPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 		simd.Clamp(work, work, 0, math.Inf(1))
 		simd.Mul(weight, weight, work)
 	}
-	for _, j := range p.Limited {
-		unit := scratch.Floats(p.Columns)
-		clear(unit)
-		unit[j] = 1
-		rows.Mul(work, h, unit)
-		for i, value := range work {
-			if value*value > p.Limit*p.Limit {
-				weight[i] *= max(math.Pow(p.Limit/value, 8), p.Least)
-			}
-		}
-	}
+	p.discount(weight, h, scratch)
 	if p.Site != nil {
 		p.Site.Summarize(out.further, b.Y, b.Trials, b.Weight, b.Offset)
 	}

@@ -88,6 +88,7 @@ type squaresPass struct {
 	Layout  layout
 	Columns int
 	Centre  []float64 // nil means zeros
+	Wild    Wild
 }
 
 func (p *squaresPass) Size() int {
@@ -96,6 +97,14 @@ func (p *squaresPass) Size() int {
 
 func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	out := viewSums(reply, p.Layout.planeSize(), p.Columns)
+	if p.Wild.Limited != nil {
+		tamed := *b
+		tamed.Weight = scratch.Floats(b.Len())
+		simd.Fill(tamed.Weight, 1)
+		copy(tamed.Weight, b.Weight)
+		p.Wild.discount(tamed.Weight, b.X, scratch)
+		b = &tamed
+	}
 	precision := addStandIns(out, p.Site, b, p.Centre, scratch)
 	if p.Site.NumFree() > 0 || p.Site.Traits().Scaled {
 		p.Site.Summarize(out.further, b.Y, b.Trials, b.Weight, b.Offset)

@@ -200,7 +200,7 @@ func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
 	}
 	if likelihood.Traits().Quadratic && !p.atMode() {
 		if p.squares[i] == nil {
-			q, err := sumSquares(ctx, source, p.layout, likelihood, s.mean)
+			q, err := sumSquares(ctx, source, squaresPass{Site: likelihood, Layout: p.layout, Centre: s.mean})
 			if err != nil {
 				return sums{}, err
 			}

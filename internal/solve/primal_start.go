@@ -59,5 +59,9 @@ func (p *primal) firstSquares(ctx context.Context, i int) (*squares, error) {
 	if start := p.model.given.Start; start != nil && i == 0 && isDense {
 		return &squares{start.sums, l, make([]float64, l.Columns)}, nil
 	}
-	return sumSquares(ctx, p.sources[i], p.layout, p.model.terms[i].Site, nil)
+	pass := squaresPass{Site: p.model.terms[i].Site, Layout: p.layout}
+	if traits := pass.Site.Traits(); i == 0 && traits.Scaled && !traits.LogConcave {
+		pass.Wild = p.model.given.Wild
+	}
+	return sumSquares(ctx, p.sources[i], pass)
 }

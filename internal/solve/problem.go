@@ -22,6 +22,7 @@ type Problem struct {
 	Split  *rows.Split // the columns of each predictor, if Site has further ones
 
 	Start *Start // of Source and Site, if a [Gram] has summed it
+	Wild  Wild   // the rows that a likelihood with heavy tails starts without, since a line through one is a mode of its own
 
 	Terms     []Term
 	Priors    []Prior    // a coefficient that none covers has a flat prior

@@ -66,7 +66,7 @@ func NewSandwich(ctx context.Context, problem Problem, q *Posterior, columns []i
 	ops.SolveLeft(dense.Lower(root), s.whiten)
 	ops.Gemv(1, s.whiten, q.Mean, 0, s.mean)
 
-	pass := &sandwichPass{Site: q.Site, Mean: q.Mean, Spread: spread.T().Clone(), Rows: problem.Weight}
+	pass := &sandwichPass{Site: q.Site, Split: problem.Split, Mean: q.Mean, Spread: spread.T().Clone(), Rows: problem.Weight}
 	if r < len(q.Mean) || outputs > 1 {
 		pass.Covariance = newOutputCovariance(q.Covariance, outputs)
 	}

@@ -13,6 +13,7 @@ import (
 // sandwichPass sums the rows' moves aₙ·P·hₙ by cluster, or else their squares.
 type sandwichPass struct {
 	Site       site.Site
+	Split      *rows.Split
 	Mean       []float64
 	Spread     dense.Matrix      // Pᵀ
 	Covariance *outputCovariance // nil if it is PᵀP, of one output
@@ -95,6 +96,12 @@ func (p *sandwichPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch
 		p.addMoves(out, b, p.jointMoves(b, scratch), scratch)
 		return
 	}
+	if p.Split != nil {
+		own := ownRows(p.Split, b, scratch)
+		slopes := atPoint(p.Site, own, b, p.Mean, scratch).Slope
+		p.addMoves(out, b, sumMoves(slopes, func(k int) dense.Matrix { return p.project(own[k], 0, scratch) }), scratch)
+		return
+	}
 	z, lengths, mean, variance := p.project(b.X, 0, scratch), scratch.Floats(n), scratch.Floats(n), scratch.Floats(n)
 	dense.RowDots(lengths, z, z)
 	if copy(variance, lengths); p.Covariance != nil {
@@ -165,13 +172,17 @@ func (p *sandwichPass) jointMoves(b *rows.Block, scratch *rows.Scratch) dense.Ma
 	p.Covariance.fill(covariances, b.X, scratch)
 	terms := site.JointTerms{Value: scratch.Floats(n), Slope: linesOf(scratch.Matrix(outputs, n)), Curvature: byPair(curvatures, pairs, outputs, false)}
 	site.ExpectJoint(p.Site, observeJoint(b, linesOf(outputMeans(b.X, p.Mean, scratch)), byPair(covariances, pairs, outputs, true), scratch), terms)
-	var moves dense.Matrix
-	for k, slope := range terms.Slope {
-		z := p.project(b.X, k, scratch)
+	return sumMoves(terms.Slope, func(k int) dense.Matrix { return p.project(b.X, k, scratch) })
+}
+
+// sumMoves adds up each predictor's projected rows times its slopes.
+func sumMoves(slopes [][]float64, project func(predictor int) dense.Matrix) (moves dense.Matrix) {
+	for k, slope := range slopes {
+		z := project(k)
 		if z.ScaleRows(slope); k == 0 {
 			moves = z
 		} else {
-			simd.Add(moves.Data[:n*z.Cols], moves.Data, z.Data)
+			simd.Add(moves.Data[:z.Rows*z.Cols], moves.Data, z.Data)
 		}
 	}
 	return moves

@@ -18,16 +18,16 @@ type squares struct {
 	centre []float64
 }
 
-func sumSquares(ctx context.Context, source rows.Source, l layout, s site.Site, centre []float64) (*squares, error) {
-	_, d := source.Dims()
-	reply, err := source.Sum(ctx, &squaresPass{Site: s, Layout: l, Columns: d, Centre: centre})
+func sumSquares(ctx context.Context, source rows.Source, pass squaresPass) (*squares, error) {
+	_, pass.Columns = source.Dims()
+	reply, err := source.Sum(ctx, &pass)
 	if err != nil {
 		return nil, err
 	}
-	if centre == nil {
-		centre = make([]float64, d)
+	if pass.Centre == nil {
+		pass.Centre = make([]float64, pass.Columns)
 	}
-	return &squares{viewSums(reply, l.planeSize(), d), l, centre}, nil
+	return &squares{viewSums(reply, pass.Layout.planeSize(), pass.Columns), pass.Layout, pass.Centre}, nil
 }
 
 // at returns the sum of squared residuals at mean, and fills slope with Hᵀ·residual.
@@ -48,7 +48,7 @@ func (q *squares) expect(ctx context.Context, source rows.Source, s site.Site, m
 	out := viewSums(make([]float64, sumsSize(len(q.gram), len(mean), s.NumFree())), len(q.gram), len(mean))
 	residual := q.at(ops, mean, out.slope)
 	if cancelled := q.totals[totalSquares]; cancelled*precision > 1e9 && cancelled > 1e3*residual {
-		moved, err := sumSquares(ctx, source, q.layout, s, mean)
+		moved, err := sumSquares(ctx, source, squaresPass{Site: s, Layout: q.layout, Centre: mean})
 		if err != nil {
 			return out, err
 		}

@@ -143,12 +143,14 @@ func (f fixed) AddPrior(ctx context.Context, p *solve.Problem) (err error) {
 	if err == nil && ScaleOf(prior.Site).Learned {
 		err = f.boundScale(ctx, &prior, p.Source)
 	}
-	p.Priors = append(p.Priors, prior)
+	p.Priors, p.Wild = append(p.Priors, prior), f.wild()
 	if f.HasIntercept() && f.Standardized && (prior.Site != nil || f.Prior == "" && f.Joint != nil && !f.Joint.Whole) {
 		p.Priors = append(p.Priors, solve.Prior{Coefficients: []int{0}, Site: site.Gaussian(InterceptScale)})
 	}
 	return err
 }
+
+func (f fixed) wild() solve.Wild { return solve.Wild{Limited: f.Wild, Limit: formula.WildDistance} }
 
 // boundScale gives a learned scale its start, limits and prior, from the length of a typical row.
 func (f fixed) boundScale(ctx context.Context, prior *solve.Prior, source rows.Source) error {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/covar"
-	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/solve"
@@ -40,54 +39,19 @@ func (m Model) DefaultJoint(ctx context.Context, source rows.Source) (*Joint, er
 	if m.Prior != "" || m.PriorSite != nil || !m.Standardized || f.ordinary() == 0 {
 		return nil, nil
 	}
-	// With few rows, only the function treats the levels of an interaction or of a very long factor alike.
-	levels, isSymmetric := f.levelPrior()
-	if m.Features > 0 || m.IsWide() && (isSymmetric || m.Target.Weight < float64(f.ordinary())) {
-		return levels, nil
+	if m.Features > 0 || m.IsWide() {
+		// Where the levels are too many for a prior of their own, the function still treats them alike.
+		levels, isSymmetric := f.levelPrior()
+		if isSymmetric || m.Features > 0 || m.Target.Weight < float64(f.ordinary()) {
+			return levels, nil
+		}
 	}
 	gram, err := solve.NewGram(ctx, source, len(m.Fixed), site.Predictors(m.Likelihood))
 	if gram == nil || err != nil {
+		levels, _ := f.levelPrior()
 		return levels, err
 	}
 	return functionPrior{f, gram}.make(ctx)
-}
-
-// levelPrior shrinks the levels of each factor towards their own mean, whichever is the baseline: L independent
-// effects give the L − 1 differences the precision I − 11ᵀ/L. It reports whether that covers every factor.
-func (f fixed) levelPrior() (_ *Joint, isSymmetric bool) {
-	const longest = 200 // beyond this the dense block costs more than the fit
-	even := 1 / math.Sqrt(float64(f.ordinary()))
-	p := &Joint{jointSettings: jointSettings{Name: "prior.level_scale", Floor: leastSignal * even, Ceiling: f.ceiling(), Shrinks: true}}
-	var blocks []formula.Contrast
-	p.solve = func(dst, v []float64) { // the inverse is I + 11ᵀ
-		copy(dst, v)
-		for _, t := range blocks {
-			own := dst[t.First:][:t.Columns]
-			simd.Affine(own, 1, own, simd.Sum(own))
-		}
-	}
-	isSymmetric = true
-	for _, t := range f.Contrasts {
-		if !t.Alone || t.Columns > longest {
-			isSymmetric = false
-			continue
-		}
-		if t.Columns == 1 {
-			continue // the column is centred, and another baseline only changes its sign
-		}
-		share := 1 / float64(t.Columns+1)
-		for i := t.First; i < t.First+t.Columns; i++ {
-			for j := t.First; j < i; j++ {
-				p.add(i, j, -share)
-			}
-			p.add(i, i, 1-share)
-		}
-		blocks, p.Rank, p.LogDet = append(blocks, t), p.Rank+t.Columns, p.LogDet+math.Log(share)
-	}
-	if p.Rank == 0 {
-		return nil, isSymmetric
-	}
-	return p, isSymmetric
 }
 
 // functionPrior makes the prior on the function.
@@ -99,7 +63,7 @@ type functionPrior struct {
 func (f functionPrior) make(ctx context.Context) (*Joint, error) {
 	traits := f.Likelihood.Traits()
 	p := &Joint{jointSettings: jointSettings{Name: "prior.scale", Rank: len(f.Fixed), Floor: weakScale, Ceiling: weakScale, Whole: true}}
-	emphasis := solve.Emphasis{Limited: f.Wild, Limit: formula.WildDistance}
+	emphasis := solve.Emphasis{Wild: f.wild()}
 	if traits.Target == site.Categorical {
 		emphasis.Least = 1e-11 // only the prior holds what the classes share, and it must show beside the rounding of the rest
 	}

@@ -132,8 +132,8 @@ func (m Model) oneSidedLevels(pass *outcomePass, sums []float64) (names []string
 	marked := func(line []float64, j int) float64 {
 		return line[j]*m.Fixed[j].Scale + m.Fixed[j].Centre*line[m.Columns]
 	}
-	for _, t := range m.Contrasts {
-		if t.Alone {
+	for _, t := range m.Products {
+		if t.Baseline != "" {
 			check(t.Baseline, func(line []float64) float64 {
 				weight := line[m.Columns]
 				for j := range t.Columns {
