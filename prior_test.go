@@ -52,7 +52,7 @@ func TestDefaultPredictionsDoNotDependOnTheCoding(t *testing.T) {
 		{"a + kind * f", 40, 8, false},
 		{"a * f + kind * f", 30, 12, false}, // fewer rows than coefficients
 		{"0 + kind + b:f + f", 30, 15, false},
-		{"a + f", 260, 230, false},
+		{"a + b + c + f", 230, 230, false},
 		{"a + b + c + f", 1500, 700, true}, // a sparse precision
 	} {
 		for target, likelihood := range map[string]string{

@@ -30,13 +30,13 @@ func TestParseReadsWhatStringSpells(t *testing.T) {
 
 func TestAutoTakesTheRichestFormThatSuits(t *testing.T) {
 	for size, want := range map[Size]Form{
-		{30, 5, 0}:                         Full{},
-		{10_000_000, 300, 0}:               Full{},
-		{200, 100_000, 0}:                  Full{},
-		{1_000_000, 2000, 20_000_000}:      Full{},
-		{10_000, 30_000, 1_000_000}:        Chevron{K: 64},
-		{20_000, 20_000, 0}:                Chevron{K: 16},
-		{1_000_000, 1_000_000, 50_000_000}: Diagonal{},
+		{30, 5, 0, 0}:                         Full{},
+		{10_000_000, 300, 0, 0}:               Full{},
+		{200, 100_000, 0, 0}:                  Full{},
+		{1_000_000, 2000, 20_000_000, 0}:      Full{},
+		{10_000, 30_000, 1_000_000, 0}:        Chevron{K: 64},
+		{20_000, 20_000, 0, 0}:                Chevron{K: 16},
+		{1_000_000, 1_000_000, 50_000_000, 0}: Diagonal{},
 	} {
 		if got, err := chooseWithin(Auto{}, size, cost.Model{Memory: 16e9}); got != want || err != nil {
 			t.Errorf("%+v: got %v, %v; want %v", size, got, err, want)
@@ -45,7 +45,7 @@ func TestAutoTakesTheRichestFormThatSuits(t *testing.T) {
 }
 
 func TestTooLargeAProblemIsRefusedWithAdvice(t *testing.T) {
-	size := Size{1_000_000, 1_000_000, 50_000_000}
+	size := Size{1_000_000, 1_000_000, 50_000_000, 0}
 	for _, form := range []Form{Full{}, Chevron{K: 5000}, Banded{K: 1 << 40}, Factor{1000}} {
 		if _, err := chooseWithin(form, size, cost.Model{Memory: 16e9}); err == nil || !strings.Contains(err.Error(), "16 GB: diagonal fits, in about") {
 			t.Errorf("%v: got %v", form, err)

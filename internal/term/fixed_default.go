@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -39,17 +40,17 @@ func (m Model) DefaultJoint(ctx context.Context, source rows.Source) (*Joint, er
 	if m.Prior != "" || m.PriorSite != nil || !m.Standardized || f.ordinary() == 0 {
 		return nil, nil
 	}
-	if m.Features > 0 || m.IsWide() {
-		// Where the levels are too many for a prior of their own, the function still treats them alike.
-		levels, isSymmetric := f.levelPrior()
-		if isSymmetric || m.Features > 0 || m.Target.Weight < float64(f.ordinary()) {
-			return levels, nil
+	// A long factor's own prior is dense. The function's treats its levels alike too, and is sparse, but needs a row each.
+	const quick, affordable = cost.Budget / 5000, cost.Budget / 50
+	var gram *solve.Gram
+	if m.Features == 0 && (!m.IsWide() || m.Target.Weight >= float64(f.ordinary()) && levelWork(levelBlocks(m.Products)...) > quick) {
+		var err error
+		if gram, err = solve.NewGram(ctx, source, len(m.Fixed), site.Predictors(m.Likelihood)); err != nil {
+			return nil, err
 		}
 	}
-	gram, err := solve.NewGram(ctx, source, len(m.Fixed), site.Predictors(m.Likelihood))
-	if gram == nil || err != nil {
-		levels, _ := f.levelPrior()
-		return levels, err
+	if gram == nil {
+		return f.levelPrior(affordable), nil
 	}
 	return functionPrior{f, gram}.make(ctx)
 }

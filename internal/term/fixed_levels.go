@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/formula"
 )
@@ -111,13 +110,19 @@ func (b *levelBlock) precision(x, y cell) float64 {
 	return shared * others
 }
 
-// levelPrior returns the prior of the columns that have factors, or nil if there are none. It reports whether that
-// covers them all: a block is dense, and may cost too much.
-func (f fixed) levelPrior() (_ *Joint, isSymmetric bool) {
+// levelWork returns that of factorising the largest block.
+func levelWork(blocks ...*levelBlock) (work float64) {
+	for _, b := range blocks {
+		work = max(work, math.Pow(float64(len(b.cells)), 3))
+	}
+	return work
+}
+
+// levelPrior returns the prior of the blocks that each take at most so much work, or nil if there are none.
+func (f fixed) levelPrior(allowance float64) *Joint {
 	even := 1 / math.Sqrt(float64(f.ordinary()))
 	p := &Joint{jointSettings: jointSettings{Name: "prior.level_scale", Floor: leastSignal * even, Ceiling: f.ceiling(), Shrinks: true}}
-	all := levelBlocks(f.Products)
-	blocks := slices.DeleteFunc(slices.Clone(all), func(b *levelBlock) bool { return !b.addTo(p) })
+	blocks := slices.DeleteFunc(levelBlocks(f.Products), func(b *levelBlock) bool { return levelWork(b) > allowance || !b.addTo(p) })
 	p.solve = func(dst, v []float64) {
 		copy(dst, v)
 		for _, b := range blocks {
@@ -132,17 +137,14 @@ func (f fixed) levelPrior() (_ *Joint, isSymmetric bool) {
 		}
 	}
 	if p.Rank == 0 {
-		p = nil
+		return nil
 	}
-	return p, len(blocks) == len(all)
+	return p
 }
 
 // addTo adds the block's entries to p, and reports whether it could.
 func (b *levelBlock) addTo(p *Joint) bool {
 	n := len(b.cells)
-	if math.Pow(float64(n), 3) > cost.Budget/50 {
-		return false
-	}
 	slices.SortFunc(b.cells, func(x, y cell) int { return x.column - y.column })
 	a := dense.New(n, n)
 	for i, x := range b.cells {
