@@ -19,7 +19,7 @@ type Node struct {
 // Plan says what [Integrate] is to return, and what it may spend.
 type Plan struct {
 	Readouts  []Readout
-	MostNodes int
+	MostNodes int // if solves take the ordinary effort
 	// MostSolves bounds the solves that explore the posterior. The least known parameters get them first, and
 	// the others a normal marginal.
 	MostSolves int
@@ -43,7 +43,8 @@ type explorer struct {
 	mode       Mode
 	active     []int        // their places in θ
 	covariance dense.Matrix // in that order
-	solvesLeft int
+	solvesLeft int          // of ordinary effort
+	solves     int          // made so far
 }
 
 // Integrate approximates the posterior of θ around the mode, whose state the objective has kept. The nodes are
@@ -75,7 +76,9 @@ func Integrate(ctx context.Context, o Objective, parameters []Parameter, mode Mo
 		}
 	}
 	d, widths := e.distribution(marginals, plan.Readouts)
-	nodes := e.nodes(d, widths, plan.MostNodes)
+	const fewestNodes = 3
+	affordable := plan.MostNodes * (1 + e.solves) / (1 + plan.MostSolves - e.solvesLeft) // at the mean effort so far
+	nodes := e.nodes(d, widths, max(affordable, min(plan.MostNodes, fewestNodes)))
 	if plan.Visit == nil {
 		return d, nodes, nil
 	}
@@ -108,8 +111,8 @@ func (e *explorer) evaluate(ctx context.Context, shift []float64) (logDensity fl
 		theta[i] = e.parameters[i].clamp(theta[i] + shift[j])
 		shift[j] = theta[i] - e.mode.Theta[i]
 	}
-	e.solvesLeft--
 	solution, err := e.Solve(ctx, theta, all, NodeTolerance)
+	e.solves, e.solvesLeft = e.solves+1, e.solvesLeft-max(solution.Effort, 1)
 	logDensity = solution.Bound + e.addPrior(theta, all) - e.mode.Score
 	for _, i := range e.active {
 		gradient = append(gradient, all[i])

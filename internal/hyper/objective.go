@@ -48,6 +48,7 @@ type Objective interface {
 type Solution struct {
 	Bound     float64 // −∞ if θ is numerically out of reach
 	Remaining float64 // an estimate of what further iterations would gain; 0 if the solve is exact
+	Effort    int     // the number of ordinary solves that it took as long as; 0 means 1
 }
 
 // posterior is an objective times the priors of its parameters.

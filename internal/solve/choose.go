@@ -114,7 +114,7 @@ func (m *model) chooseJoint(ctx context.Context, size covar.Size, options *Optio
 		return s, err
 	}
 	ways := []cost.Estimate{joint, independent, diagonal}
-	if !isRich {
+	if !isRich || options.Form == (covar.Auto{}) && (m.factorings()-1)*k*k*k*d*d*d/2 > cost.Allowance(diagonal) {
 		ways[0] = cost.Unaffordable
 	}
 	switch {
@@ -134,6 +134,21 @@ func (m *model) chooseJoint(ctx context.Context, size covar.Size, options *Optio
 			k, d, memory.Format(m.cost.Bytes), memory.Format(memory.Limit()))
 	}
 	return newPrimal(dense.On(ctx), m, &denseLayout{Columns: size.Coefficients, Outputs: m.outputs(), Independent: way == 1, form: covar.Full{}}), nil
+}
+
+// factorings is how many times the work of a factorisation counts when a way is chosen. That of a softmax grows as the
+// cube of the classes, and its iteration is long: the more so where few rows must learn a prior. But it is worth any
+// wait if independent classes are too dear as well, since the diagonal is far worse than either.
+func (m *model) factorings() float64 {
+	k, count := float64(m.outputs()), 10.0
+	d := float64(m.d) / k
+	if m.weight < 2*d {
+		count = 100
+	}
+	if k == 1 || count*k*d*d*d/2 > cost.Budget {
+		return 1
+	}
+	return count
 }
 
 func init() { gob.Register(&entriesPass{}) }

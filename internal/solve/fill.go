@@ -2,6 +2,7 @@ package solve
 
 import (
 	"context"
+	"math"
 
 	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/covar"
@@ -21,9 +22,11 @@ func (m *model) trySparse(ctx context.Context, options *Options, full, cheapest 
 		return nil, nil
 	}
 	allowance := full.Work + cost.Lookup*d*d
+	patience := math.Inf(1)
 	if isAuto && local {
-		allowance = min(allowance, cost.Allowance(cheapest))
+		patience = cost.Allowance(cheapest)
 	}
+	allowance = min(allowance, patience)
 	columns := m.d / m.outputs()
 	var pairs []sparse.Pair
 	for c, i := range m.priors.left {
@@ -35,7 +38,7 @@ func (m *model) trySparse(ctx context.Context, options *Options, full, cheapest 
 	if pattern == nil {
 		return nil, err
 	}
-	analysis, ok := sparse.Analyze(ctx, pattern, allowance-pass)
+	analysis, ok := sparse.Analyze(ctx, pattern, min(allowance-pass, patience/m.factorings()))
 	if !ok {
 		return nil, ctx.Err()
 	}

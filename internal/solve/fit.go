@@ -218,19 +218,25 @@ func (s *solver) moveTowards(ctx context.Context, theta, mode []float64) error {
 	return mustBeFinite(s.moveTo(ctx, mode))
 }
 
-// plan lets the integration take a few seconds or a few times what the search took, and the nodes a modest share of memory.
+// plan lets the integration take a second or two, or a few times what a quick search took, and the nodes a modest share
+// of memory.
 func (s *solver) plan() hyper.Plan {
 	const (
-		evaluationsEach = 4       // of a warm-started solve
-		heldShare       = 1.0 / 8 // of a solver's memory that a posterior holds
-		mostBytes       = 1 << 28
-		fewestNodes     = 3
+		quickSearch = 20      // evaluations
+		heldShare   = 1.0 / 8 // of a solver's memory that a posterior holds
+		mostBytes   = 1 << 28
+		fewestNodes = 3
 	)
-	each := s.model.cost
-	solves := max(4*cost.Budget/each.Work, 3*float64(s.evaluations)) / evaluationsEach
+	each, searched := s.model.cost, float64(s.evaluations)
+	n, _ := s.model.size()
+	work := stepWork*each.Work + cost.Density*float64(n*s.model.outputs()+s.model.d)
+	solves := max(2*cost.Budget/work, searched+2*min(searched, quickSearch)) / evaluationsEach
 	nodes := min(max(solves/2, fewestNodes), mostBytes/(heldShare*each.Bytes), 1<<10)
 	return hyper.Plan{Readouts: s.model.readouts(), MostSolves: int(min(solves, 1<<20)), MostNodes: int(nodes)}
 }
+
+// stepWork is that of a step over that of its evaluation: it factorises twice, and keeps the history.
+const stepWork = 4
 
 // cheapWork is that of an evaluation that takes about a millisecond.
 const cheapWork = cost.Budget / 1000

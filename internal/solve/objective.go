@@ -25,8 +25,12 @@ type solver struct {
 	strayed bool                                           // the iteration has left that state
 }
 
+// evaluationsEach is the number in an ordinary, warm-started solve.
+const evaluationsEach = 4
+
 // Solve implements [hyper.Objective]. The bound has the charges taken from it.
 func (s *solver) Solve(ctx context.Context, theta, gradient []float64, tolerance float64) (hyper.Solution, error) {
+	before := s.evaluations
 	if !slices.Equal(theta, s.theta) {
 		finite, err := s.moveTo(ctx, theta)
 		if !finite {
@@ -38,7 +42,7 @@ func (s *solver) Solve(ctx context.Context, theta, gradient []float64, tolerance
 	}
 	err := s.solve(ctx, tolerance)
 	simd.Sub(gradient, s.system.gradient(), s.charges)
-	return hyper.Solution{Bound: s.objective - simd.Dot(theta, s.charges), Remaining: s.remaining}, err
+	return hyper.Solution{Bound: s.objective - simd.Dot(theta, s.charges), Remaining: s.remaining, Effort: (s.evaluations - before) / evaluationsEach}, err
 }
 
 // moveTo sets the hyperparameters, and restarts the iteration from the kept state.
