@@ -77,7 +77,7 @@ func TestFitsEqualLocalOnes(t *testing.T) {
 	}{
 		{vgauss.Options{Formula: "y ~ u + v + g"}, 1e-8},
 		{vgauss.Options{Formula: "flag ~ poly(u, 2) * v + g"}, 1e-8},
-		{vgauss.Options{Formula: "flag ~ u + I(1 / u^4) + g", Weights: "v", WeightKind: "sampling"}, 1e-6}, // with wild values
+		{vgauss.Options{Formula: "flag ~ u + I(1 / u^4) + g", Weights: "v", WeightKind: "sampling", Correct: "never"}, 1e-6}, // with wild values
 		{vgauss.Options{Formula: "y ~ u + (1 | g) + (1 | grade)", SE: "v", Intervals: "robust"}, 1e-5},
 		{vgauss.Options{Formula: "flag ~ u + v", Method: "laplace"}, 1e-8},
 		{vgauss.Options{Formula: "flag ~ u + v", Method: "vb"}, 1e-8},
