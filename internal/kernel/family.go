@@ -39,6 +39,7 @@ type argument struct {
 	role     Role
 	perInput bool
 	start    float64 // of a Shape
+	count bool // it is a whole number, and never learned
 }
 
 var (
@@ -55,6 +56,10 @@ var families = []family{
 	{"periodic", []argument{
 		amplitude, {name: "lengthscale", role: Shape, perInput: true, start: 1}, {name: "period", role: Period, perInput: true},
 	}, preparePeriodic},
+	{"seasonal", []argument{
+		amplitude, {name: "lengthscale", role: Shape, perInput: true, start: 1}, {name: "period", role: Period, perInput: true},
+		{name: "harmonics", role: Shape, start: 10, count: true},
+	}, prepareSeasonal},
 	{"linear", []argument{{name: "amplitude", role: Amplitude, perInput: true}}, prepareLinear},
 	{"constant", []argument{amplitude}, func(s setting) evaluator { return constant{s.level()} }},
 	{"white", []argument{amplitude}, func(s setting) evaluator { return white{s.level()} }},

@@ -6,12 +6,15 @@ import "math"
 func (t *Term) IsCustom() bool { return t.custom != nil }
 
 // IsPeriodic reports whether the term repeats. Its second argument then sets its shape, and its third is the period.
-func (t *Term) IsPeriodic() bool { return t.Family == "periodic" }
+func (t *Term) IsPeriodic() bool { return t.Family == "periodic" || t.Family == "seasonal" }
 
 // Harmonics returns the cosine series of a periodic term of one column: each harmonic's share of the variance, from the
 // constant on, and the slope of that share's logarithm in the logarithm of the length-scale. The series ends where the rest
 // is rounding. It is nil if that takes more than so many harmonics.
 func (k *Kernel) Harmonics(t *Term, most int) (shares, slopes []float64) {
+	if t.Family == "seasonal" {
+		return seasonalShares(k.Parameters, t, 0)
+	}
 	// With z = 1/lengthscale², exp(z·cos δ − z) = e⁻ᶻ·(I₀(z) + 2·Σ Iⱼ(z)·cos jδ).
 	const negligible = 1e-13
 	z := math.Exp(-2 * k.Parameters[t.Slots[1][0]].Value)

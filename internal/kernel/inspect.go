@@ -20,7 +20,7 @@ func (t *Term) leaves(visit func(*Term)) {
 func (k *Kernel) PinnedColumns() (columns []int) {
 	k.Root.leaves(func(t *Term) {
 		for place, j := range t.Columns {
-			measured := t.custom != nil || t.Family == "linear" || t.Family == "periodic"
+			measured := t.custom != nil || t.Family == "linear" || t.IsPeriodic()
 			if measured || len(t.Slots) > 1 && k.Parameters[t.Slots[1][place]].Fixed {
 				columns = append(columns, j)
 			}
@@ -60,4 +60,18 @@ func (k *Kernel) reread(text string, domain Domain) *Kernel {
 func (k *Kernel) Size() (terms, columns int) {
 	k.Root.leaves(func(t *Term) { terms, columns = terms+1, columns+len(t.Columns) })
 	return terms, columns
+}
+
+// CopyFree copies the values that k learns in its term from into values, at the slots of a term of the same form.
+func (k *Kernel) CopyFree(values []float64, to, from Term) {
+	for i, operand := range from.Operands {
+		k.CopyFree(values, to.Operands[i], operand)
+	}
+	for a, slots := range from.Slots {
+		for place, slot := range slots {
+			if p := k.Parameters[slot]; !p.Fixed {
+				values[to.Slots[a][place]] = p.Value
+			}
+		}
+	}
 }

@@ -189,6 +189,12 @@ func (b *builder) argument(l leaf, a argument, columns []int) ([]int, error) {
 		if given == nil && a.role == Amplitude && l.part == unit {
 			given = []float64{1}
 		}
+		if a.count {
+			given = append(slices.Clip(given), a.start)
+			if given[0] != math.Round(given[0]) || given[0] > mostHarmonics {
+				return nil, spec.Errorf("%s: %s must be a whole number up to %d", l.Name, a.name, mostHarmonics)
+			}
+		}
 		return []int{b.add(b.parameter(l, a, nil), given)}, nil
 	}
 	if len(given) > 1 && len(given) != len(l.inputs) {

@@ -157,6 +157,9 @@ func (s *search) learn(start setting) (optimum, error) {
 	if s.size > 0 {
 		return s.learnSparse(start)
 	}
+	if _, form := exactShape(start, s.rows()); form != nil {
+		return s.learnAlong(start, form.Time)
+	}
 	e := s.exactEffort()
 	// Steps on a part of the rows cost a tenth as much, and spare most of those on all.
 	if n := int(float64(s.sample.Len()) / 2.2); !s.Optimize && n > s.pilotRows(usualPilot) && s.gaussian() {
@@ -172,13 +175,17 @@ func (s *search) learn(start setting) (optimum, error) {
 
 // exactEffort ends a search when what is left to gain is too little to change a prediction.
 func (s *search) exactEffort() effort {
+	return s.effortOf(newShape(s.Site, s.rows(), len(s.Units.Columns)))
+}
+
+func (s *search) effortOf(size shape) effort {
 	const workOfANat = 3e9
-	tolerance := 1e-5 * float64(max(s.sample.Len(), 200))
+	tolerance := 1e-5 * float64(max(size.rows, 200))
 	if !s.gaussian() {
 		tolerance *= 5
 	}
 	if !s.Optimize { // a prior's mode is only the centre of an integration, so costly steps may stop sooner
-		tolerance = max(tolerance, min(newShape(s.Site, s.rows(), len(s.Units.Columns)).evaluation().Work/workOfANat, 0.004*float64(s.rows())))
+		tolerance = max(tolerance, min(size.evaluation().Work/workOfANat, 0.004*float64(size.rows)))
 	}
 	return effort{rows: s.rows(), tolerance: tolerance, iterations: s.iterations(300)}
 }

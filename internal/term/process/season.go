@@ -2,9 +2,12 @@ package process
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
+	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
@@ -17,11 +20,14 @@ type season struct {
 	period   float64
 	exact    bool    // it is not learned
 	logPrior float64 // the log odds of a series' having it
+
+	harmonics int
 }
 
 const (
 	daysInYear   = 365.2425
-	fewestCycles = 2 // that a search of the periodogram considers
+	fewestCycles = 2  // that a search of the periodogram considers
+	manyCycles   = 16 // over which a season that matters shows plainly in the periodogram
 )
 
 // customary returns the calendar's periods if the axis holds dates, and otherwise the usual numbers of steps, so far as
@@ -31,7 +37,7 @@ func (a axis) customary() (seasons []season) {
 	add := func(logPrior, unit float64, counts ...float64) {
 		for _, count := range counts {
 			if period := count * unit; period >= leastSteps*a.step && leastCycles*period <= a.span() {
-				seasons = append(seasons, season{period, true, logPrior})
+				seasons = append(seasons, season{period: period, exact: true, logPrior: logPrior})
 			}
 		}
 	}
@@ -48,8 +54,13 @@ func (a axis) customary() (seasons []season) {
 // fromPeriodogram returns the periods that the residuals at times t suggest: the strongest peak, which may also be a
 // season's second or third harmonic. On a grid, a period that the peak cannot tell from a whole number of steps is
 // tried as that number too. Each pays for the search among the frequencies. A customary period ends the list.
-func (a axis) fromPeriodogram(t, residual []float64, rows int) (seasons []season) {
-	peak, cycles := a.peak(t, residual, rows)
+// A peak of many cycles must stand out, and be no harmonic of the seasons that the series has.
+func (a axis) fromPeriodogram(t, residual []float64, rows int, has []season) (seasons []season) {
+	peak, cycles, standsOut := a.peak(t, residual, rows)
+	isHarmonic := func(s season) bool { return a.isNear(peak, s.period/max(math.Round(s.period/peak), 1)) }
+	if a.span() > manyCycles*peak && (!standsOut || slices.ContainsFunc(has, isHarmonic)) {
+		return nil
+	}
 	isCustomary := func(period float64) bool {
 		return slices.ContainsFunc(a.customary(), func(s season) bool { return a.isNear(period, s.period) })
 	}
@@ -57,10 +68,32 @@ func (a axis) fromPeriodogram(t, residual []float64, rows int) (seasons []season
 		found := season{period: harmonic * peak, logPrior: -2.5 - math.Log(cycles) - math.Log(harmonic)}
 		seasons = append(seasons, found)
 		if whole := math.Round(found.period/a.step) * a.step; a.regular && math.Abs(a.span()/whole-a.span()/found.period) < 0.3 {
-			seasons = append(seasons, season{whole, true, found.logPrior})
+			seasons = append(seasons, season{period: whole, exact: true, logPrior: found.logPrior})
 		}
 	}
 	return seasons
+}
+
+// rulesOut reports whether the residuals at times t hold many cycles of a period, and its first harmonics have no more
+// power than chance would give them beside the frequencies between them.
+func (a axis) rulesOut(period float64, t, residual []float64) bool {
+	const between, level = manyCycles, 0.05
+	if a.span() < manyCycles*period {
+		return false
+	}
+	harmonics, total := a.harmonics(period, firstHarmonics), 0.0
+	power := periodogram(t, residual, 1/(between*period), between*(harmonics+1))
+	for j := 1; j <= harmonics; j++ {
+		total += math.Ln2 * power[between*j] / median(power[between*j-between/2:][:between+1])
+	}
+	return mathext.GammaIncRegComp(float64(harmonics), total) > level
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// harmonics returns as many of a period as the axis can show, up to a limit.
+func (a axis) harmonics(period float64, most int) int {
+	return max(min(int(period/a.step/2+0.1), most), 1)
 }
 
 // isNear reports whether two periods drift apart by under half a cycle over the axis.
@@ -95,44 +128,42 @@ func detrended(data *rows.Block, j int, a axis) (t, residual []float64) {
 }
 
 // peak returns the period of the highest peak that stands out in the periodogram, or else of the one that comes
-// nearest, and the number of frequencies searched. There are so many rows in all.
-func (a axis) peak(t, residual []float64, rows int) (period, cycles float64) {
-	const perPeak, mostCycles = 6, 10000
+// nearest, with the number of frequencies searched. There are so many rows in all.
+func (a axis) peak(t, residual []float64, rows int) (period, cycles float64, found bool) {
+	const perPeak, mostCycles, widest = 6, 10000, 600
 	// The search ends at the Nyquist frequency of the grid, or of all rows.
 	cycles = max(min(min(a.span()/a.step, float64(rows))/2, mostCycles), fewestCycles)
 	power := periodogram(t, residual, 1/(perPeak*a.span()), int(perPeak*cycles)+2)
 
 	// A smooth wander has most power at the lowest frequencies, so each is set against its octaves.
-	peak, prominence, found := perPeak*fewestCycles, 0.0, false
+	peak, prominence := perPeak*fewestCycles, 0.0
 	threshold, highest := 2*(math.Log(cycles)+3), floats.Max(power)
 	for i := peak; i < len(power)-1; i++ {
 		if power[i] < power[i-1] || power[i] < power[i+1] || found && power[i] < power[peak] || power[i] < highest/100 {
 			continue
 		}
-		around := slices.Sorted(slices.Values(power[i/2 : min(max(2*i, 10*perPeak), len(power))]))
-		if ratio := power[i] / around[len(around)/2]; ratio > min(prominence, threshold) {
+		if ratio := power[i] / median(power[max(i/2, i-widest):min(max(2*i, 10*perPeak), i+widest, len(power))]); ratio > min(prominence, threshold) {
 			peak, prominence, found = i, ratio, ratio > threshold
 		}
 	}
-	return perPeak * a.span() / float64(peak), cycles
+	return perPeak * a.span() / float64(peak), cycles, found
 }
 
-// periodogram returns |Σ y·exp(2πi·f·t)|² at the first multiples f of step, zero included.
+// periodogram returns |Σ y·exp(2πi·f·t)|² at the first multiples f of step, zero included. Each value is shared between
+// the two nearest points of a fine grid, whose Fourier transform is then right to about a hundredth.
 func periodogram(t, y []float64, step float64, count int) []float64 {
-	work := dense.New(5, len(t))
-	re, im, cos, sin, spare := work.Row(0), work.Row(1), work.Row(2), work.Row(3), work.Row(4)
-	copy(re, y)
-	for i, v := range t {
-		sin[i], cos[i] = math.Sincos(2 * math.Pi * step * v)
+	const oversampling = 8
+	size := 1 << bits.Len(uint(oversampling*count))
+	grid := make([]float64, size)
+	for i, time := range t {
+		place := (step*time - math.Floor(step*time)) * float64(size)
+		below := int(place)
+		grid[below%size] += y[i] * (1 - (place - float64(below)))
+		grid[(below+1)%size] += y[i] * (place - float64(below))
 	}
 	power := make([]float64, count)
-	for f := range power {
-		power[f] = math.Pow(simd.Sum(re), 2) + math.Pow(simd.Sum(im), 2)
-		simd.Mul(spare, im, sin)
-		simd.Mul(im, im, cos)
-		simd.AddMul(im, re, sin)
-		simd.Mul(re, re, cos)
-		simd.Sub(re, re, spare)
+	for f, c := range fourier.NewFFT(size).Coefficients(nil, grid)[:count] {
+		power[f] = real(c)*real(c) + imag(c)*imag(c)
 	}
 	return power
 }

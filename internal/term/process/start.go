@@ -30,11 +30,7 @@ func (s *search) findStarts() ([]alternative, error) {
 
 // start finds the structures and the warps by regressions.
 func (p pilot) start(start setting) ([]alternative, warp.Set, error) {
-	plain, err := p.run(p.withPeriods(p.bare.withKernel(start.kernel)))
-	if err != nil {
-		return nil, warp.Set{}, err
-	}
-	candidates, warps, err := p.compare(plain)
+	p, candidates, warps, err := p.findCandidates(start.kernel)
 	if err != nil {
 		return nil, warps, err
 	}
@@ -46,6 +42,7 @@ func (p pilot) start(start setting) ([]alternative, warp.Set, error) {
 			starts[k].start = p.handOver(candidates[k].optimum, start)
 		}
 	}
+	p.takeAllRows(starts[0].start.kernel)
 	return starts, warps, nil
 }
 

@@ -38,8 +38,14 @@ type comparison struct {
 	warps warp.Set
 }
 
+// comparedRows is the most rows on which kernels are compared as matrices.
+func (s *search) comparedRows() int { return max(s.pilotRows(comparingPilot), fewestPilotRows) }
+
 func (p pilot) comparison(warps warp.Set) comparison {
-	n := min(p.data.Len(), max(p.pilotRows(comparingPilot), fewestPilotRows))
+	n := p.data.Len()
+	if p.all == nil {
+		n = min(n, p.comparedRows())
+	}
 	return comparison{p, newRegression(warps.Apply(p.unwarped.Slice(0, n))), warps}
 }
 
@@ -161,6 +167,10 @@ func (c *comparison) withRougher(list []candidate) ([]candidate, error) {
 	}
 	smoother, from := list[at], "se"
 	for _, family := range []string{"matern52", "matern32"} {
+		if smoother.kernel.Root.Family == family {
+			from = family
+			continue
+		}
 		start := smoother.shift(kernel.Lengthscale, 1.4) // about the same function
 		start.kernel = start.kernel.Renamed(from, family, c.domain)
 		rougher, err := c.fit(start, smoother)
