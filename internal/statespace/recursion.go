@@ -97,7 +97,7 @@ type panel struct {
 }
 
 func (m *Model) newPanel(vectors int) *panel {
-	cols := padded(vectors)
+	cols := padded(max(vectors, 1))
 	p := &panel{motion: m.newMotion(false), snapshot: snapshot{aligned(m.States * cols), aligned(m.States), aligned(cols)}, ones: aligned(cols), product: aligned(cols)}
 	simd.Fill(p.ones, 1)
 	return p

@@ -23,6 +23,7 @@ type search struct {
 	source   rows.Source
 	sample   *rows.Block // in random order: all rows, if the fit is exact
 	balanced *rows.Block // the sample, with rare classes early
+	all      *rows.Block // all rows before any warp, once the recursion has asked for them
 	size     int         // the most inducing inputs, or 0 for an exact fit
 
 	inner       inner

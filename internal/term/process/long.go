@@ -46,14 +46,14 @@ func latest(sample *rows.Block, column, n int) *rows.Block {
 // findCandidates returns the plausible structures with their warps, and the pilot on which they were compared. K is the
 // kernel as it was named, or else "se".
 func (p pilot) findCandidates(k *kernel.Kernel) (pilot, []candidate, warp.Set, error) {
-	long, start, err := p.lengthened(k)
+	along, start, err := p.lengthened(k)
 	if err != nil {
 		return p, nil, p.warps, err
 	}
-	if long.all != nil {
-		list, warps, err := long.compareAtLength(start)
+	if along.long {
+		list, warps, err := along.compareAtLength(start)
 		if err != nil || !p.resolvesSmooth(list[0]) {
-			return long, list, warps, err
+			return along, list, warps, err
 		}
 	}
 	plain, err := p.run(p.withPeriods(p.bare.withKernel(k)))
@@ -65,29 +65,35 @@ func (p pilot) findCandidates(k *kernel.Kernel) (pilot, []candidate, warp.Set, e
 }
 
 // lengthened returns the pilot on the latest rows and its first kernel, or p if the recursion has nothing to add.
-func (p pilot) lengthened(k *kernel.Kernel) (long pilot, first *kernel.Kernel, err error) {
-	if p.Kernel == "" && !p.Optimize {
+func (p pilot) lengthened(k *kernel.Kernel) (pilot, *kernel.Kernel, error) {
+	if p.Kernel == "" && !p.Optimize && p.time.column >= 0 {
 		k = k.Renamed("se", "matern52", p.domain) // the smoothest that has the form
 	}
 	form, ok := statespace.New(k, 0)
 	if !ok || p.rows() <= p.comparedRows() || !p.affordsRecursion(k) {
 		return p, k, nil
 	}
-	long = p
-	if long.all = p.sample; p.sample.Len() < p.rows() {
-		long.all, err = drawSample(p.ctx, p.source, p.rows(), p.Seed)
-	}
-	if err != nil {
+	if err := p.drawAll(); err != nil {
 		return p, k, err
 	}
-	long.unwarped = latest(long.all, form.Time, longRows())
+	p.long, p.unwarped = true, latest(p.all, form.Time, longRows())
 	if p.Kernel == "" {
-		long.time = findTime(long.unwarped, p.rows(), p.Units)
+		p.time = findTime(p.unwarped, p.rows(), p.Units)
 	}
-	long.bare = setting{fitMean: p.bare.fitMean}.startedOn(p.Site, p.sample)
-	long.standIn()
-	long.data = long.warps.Apply(long.unwarped)
-	return long, k, nil
+	p.bare = setting{fitMean: p.bare.fitMean}.startedOn(p.Site, p.sample)
+	p.standIn()
+	p.data = p.warps.Apply(p.unwarped)
+	return p, k, nil
+}
+
+func (s *search) drawAll() (err error) {
+	switch {
+	case s.size == 0:
+		s.all = s.sample
+	case s.all == nil:
+		s.all, err = drawSample(s.ctx, s.source, s.rows(), s.Seed)
+	}
+	return err
 }
 
 // affordsRecursion reports whether the cost model would fit all rows exactly under k, by the recursion.
@@ -119,11 +125,14 @@ func (p pilot) resolvesSmooth(best candidate) bool {
 	return math.Exp(best.kernel.Parameters[best.kernel.Root.Slots[1][0]].Value)*float64(p.comparedRows()) > rowsInALengthscale*p.time.span()
 }
 
-// takeAllRows makes the fit exact if its kernel was found at length, and the recursion can be afforded.
-func (p pilot) takeAllRows(k *kernel.Kernel) {
-	if p.all != nil && p.affordsRecursion(k) {
-		p.size, p.sample = 0, p.all
+// takeAllRows makes the fit exact if the recursion of k can be afforded.
+func (s *search) takeAllRows(k *kernel.Kernel) error {
+	if !s.affordsRecursion(k) {
+		return nil
 	}
+	err := s.drawAll()
+	s.size, s.sample = 0, s.all
+	return err
 }
 
 // learnAlong searches on more and more of the latest rows.

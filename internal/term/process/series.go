@@ -17,13 +17,13 @@ const (
 	mostHarmonics  = 100 // of all seasons together: a row costs their square
 )
 
-// series is a candidate with the parts of its kernel.
-type series struct {
+// seriesFit is a candidate with the parts of its kernel.
+type seriesFit struct {
 	candidate
 	parts
 }
 
-func (s series) beats(other series) bool { return s.logPosterior() > other.logPosterior() }
+func (s seriesFit) beats(other seriesFit) bool { return s.logPosterior() > other.logPosterior() }
 
 // withSeries adds the series kernel, with as many parts as raise its evidence.
 func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
@@ -36,16 +36,16 @@ func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
 	if c.time.isTime() {
 		like.logPrior = 6
 	}
-	best, err := c.fitSeries(parts{}, series{candidate: like}, 0)
+	best, err := c.fitSeries(parts{}, seriesFit{candidate: like}, 0)
 	if best.function == nil {
 		return list, err
 	}
 	list = append(list, best.candidate)
-	add := func(more func(series) (series, error)) bool {
+	add := func(more func(seriesFit) (seriesFit, error)) bool {
 		if err != nil {
 			return false
 		}
-		var next series
+		var next seriesFit
 		next, err = more(best)
 		list = append(list, next.candidate)
 		gained := next.beats(best)
@@ -63,19 +63,19 @@ func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
 }
 
 // fitSeries fits the kernel of the parts, started from another fit, beside which it has the given log odds.
-func (c *comparison) fitSeries(p parts, from series, logPrior float64) (series, error) {
+func (c *comparison) fitSeries(p parts, from seriesFit, logPrior float64) (seriesFit, error) {
 	start, ok := c.seriesStart(p)
 	if !ok {
-		return series{}, nil
+		return seriesFit{}, nil
 	}
 	like := from.candidate
 	like.logPrior += logPrior
 	fit, err := c.fit(c.following(start, p, from), like)
-	return series{fit, p}, err
+	return seriesFit{fit, p}, err
 }
 
 // withDetail fits the series with a smooth part that is soon forgotten.
-func (c *comparison) withDetail(from series) (series, error) {
+func (c *comparison) withDetail(from seriesFit) (seriesFit, error) {
 	const logPrior = -3
 	p := from.parts
 	p.detail = true
@@ -84,7 +84,7 @@ func (c *comparison) withDetail(from series) (series, error) {
 
 // withAnotherSeason fits the likeliest customary periods that from lacks, and the likeliest that the periodogram
 // suggests, and returns the best.
-func (c *comparison) withAnotherSeason(from series) (best series, err error) {
+func (c *comparison) withAnotherSeason(from seriesFit) (best seriesFit, err error) {
 	data := *c.on.data
 	if from.seasons != nil || len(c.Units.Columns) > 1 { // α holds what the fit leaves, whitened
 		data.Y, data.Offset = from.function.(*exact).alpha, nil
@@ -104,7 +104,7 @@ func (c *comparison) withAnotherSeason(from series) (best series, err error) {
 
 // withBestOf fits from with each of the few periods that give it the highest bound at its start, and returns the best
 // with all its harmonics.
-func (c *comparison) withBestOf(periods []season, few int, from series) (best series, err error) {
+func (c *comparison) withBestOf(periods []season, few int, from seriesFit) (best seriesFit, err error) {
 	periods = slices.DeleteFunc(periods, func(s season) bool {
 		return slices.ContainsFunc(from.seasons, func(other season) bool { return c.time.isNear(s.period, other.period) })
 	})
@@ -140,7 +140,7 @@ func (c *comparison) boundAt(h setting) (float64, error) {
 }
 
 // withMoreHarmonics doubles those of the last season for as long as that raises the bound.
-func (c *comparison) withMoreHarmonics(best series) (series, error) {
+func (c *comparison) withMoreHarmonics(best seriesFit) (seriesFit, error) {
 	const worthwhile = 1 // nats
 	for {
 		p, last, room := best.parts, len(best.seasons)-1, mostHarmonics

@@ -126,7 +126,7 @@ func (p pilot) seriesStart(has parts) (setting, bool) {
 
 // following returns h, which has the given parts, with the terms that it shares with an earlier fit started from there.
 // The trend starts afresh beside a new part, since that fit may have bent it to follow that part.
-func (p pilot) following(h setting, has parts, from series) setting {
+func (p pilot) following(h setting, has parts, from seriesFit) setting {
 	isNew := len(has.seasons) > len(from.seasons) || has.detail != from.detail
 	if from.function == nil || isNew && from.seasons == nil && !from.detail && len(p.Units.Columns) == 1 {
 		return h

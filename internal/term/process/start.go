@@ -25,6 +25,9 @@ func (s *search) findStarts() ([]alternative, error) {
 			return nil, err
 		}
 	}
+	if err := s.takeAllRows(starts[0].start.kernel); err != nil {
+		return nil, err
+	}
 	return starts, s.applyWarps(warps, starts)
 }
 
@@ -42,7 +45,6 @@ func (p pilot) start(start setting) ([]alternative, warp.Set, error) {
 			starts[k].start = p.handOver(candidates[k].optimum, start)
 		}
 	}
-	p.takeAllRows(starts[0].start.kernel)
 	return starts, warps, nil
 }
 

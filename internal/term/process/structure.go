@@ -43,7 +43,7 @@ func (s *search) comparedRows() int { return max(s.pilotRows(comparingPilot), fe
 
 func (p pilot) comparison(warps warp.Set) comparison {
 	n := p.data.Len()
-	if p.all == nil {
+	if !p.long {
 		n = min(n, p.comparedRows())
 	}
 	return comparison{p, newRegression(warps.Apply(p.unwarped.Slice(0, n))), warps}
