@@ -162,7 +162,7 @@ func TestASeriesKeepsItsTrendAndSeason(t *testing.T) {
 		return x[0] + 0.3*math.Sin(2*math.Pi*step/12) + 0.1*math.Cos(4*math.Pi*step/12) + 0.03*e
 	}
 	p := fitted(t, simulate(23, 120, 1, series), Options{})
-	if miss := errorAgainst(p, simulate(24, 48, 1, series)); miss > 0.08 || !strings.Contains(p.report.Kernel, "periodic") {
+	if miss := errorAgainst(p, simulate(24, 48, 1, series)); miss > 0.08 || !strings.Contains(p.report.Kernel, "seasonal") {
 		t.Errorf("error %v: %+v", miss, p.report)
 	}
 	waves := func(x []float64, e float64) float64 { return math.Sin(3*x[0])*math.Exp(-x[0]*x[0]/2) + 0.02*e }

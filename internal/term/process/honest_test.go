@@ -35,7 +35,7 @@ func TestForecastsOfAWanderingSlopeAreCoveredAndHaveNoSeason(t *testing.T) {
 		})
 		p := fitted(t, b.Slice(0, 80), Options{})
 		covered += coverage(p, b.Slice(80, 100), 0.95) / series
-		if strings.Contains(p.report.Kernel, "periodic") {
+		if strings.Contains(p.report.Kernel, "seasonal") {
 			seasonal++
 		}
 	}
