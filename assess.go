@@ -203,7 +203,8 @@ func (m *Model) assessApproximation(ctx context.Context, a *Assessment, source *
 	a.Importance = m.record.Checks.Importance
 	p, ok := m.posterior.Mode.(*model.Conditional)
 	if !ok {
-		a.Exact = m.record.Model == "gp" && m.traits.Quadratic && m.posterior.Mode.Report().Inducing == 0
+		r := m.posterior.Mode.Report()
+		a.Exact = m.record.Model == "gp" && m.traits.Quadratic && r.Inducing == 0 && r.Nearest == 0
 		return nil
 	}
 	if a.Exact = p.IsExact(); a.Training && !a.Exact && m.posterior.Correction == nil {

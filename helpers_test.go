@@ -95,6 +95,8 @@ var modelCases = []modelCase{
 	{"gp", of("real", vgauss.Options{Model: "gp"}), 0.1},
 	{"gp_logistic", of("class", vgauss.Options{Model: "gp"}), 0.1},
 	{"gp_sparse", of("real", vgauss.Options{Model: "gp", Inducing: 12}), 0.5},
+	{"gp_nearest", of("real", vgauss.Options{Model: "gp", Nearest: 15}), 0.5},
+	{"gp_nearest_logistic", of("class", vgauss.Options{Model: "gp", Nearest: 11, Hyperparameters: "optimize"}), 0.5},
 	{"vdmgp", of("real", vgauss.Options{Model: "vdmgp", Inducing: 12}), 0.5},
 	{"vdmgp_logistic", of("class", vgauss.Options{Model: "vdmgp", Projection: "diagonal", Inducing: 8}), 0.5},
 	{"spgp-dr", of("real", vgauss.Options{Model: "spgp-dr", Dimensions: 1, Inducing: 2}), 0.5},

@@ -39,7 +39,7 @@ type kind struct {
 
 var kinds = []kind{
 	{"linear", []string{"method", "prior", "prior-on", "covariance", "correct", "intervals robust", "no-intercept"}, false, fitLinear, restoreLinear},
-	{"gp", []string{"method", "kernel", "inducing"}, true, fitGP, restoreGP},
+	{"gp", []string{"method", "kernel", "inducing", "nearest"}, true, fitGP, restoreGP},
 	{"vdmgp", []string{"inducing", "dimensions", "projection", "projection-prior"}, true, fitVDMGP, restoreVDMGP},
 	{"spgp-dr", []string{"inducing", "dimensions", "projection"}, true, fitVDMGP, restoreVDMGP},
 }
@@ -82,7 +82,7 @@ func fitGP(ctx context.Context, p *problem, o *Options) (*posterior.Posterior, e
 	warper := p.warper(ctx, o)
 	return process.Fit(ctx, p.source, process.Options{
 		Site: p.likelihood, Method: p.method, Units: p.recipe.Units(), Control: p.control,
-		Kernel: o.Kernel, Custom: o.Custom.Kernels, Inducing: o.Inducing, Warp: warper, ConstantNoise: formula.ConstantScale(o.Formula),
+		Kernel: o.Kernel, Custom: o.Custom.Kernels, Inducing: o.Inducing, Nearest: o.Nearest, Warp: warper, ConstantNoise: formula.ConstantScale(o.Formula),
 	})
 }
 

@@ -44,6 +44,7 @@ type Options struct {
 	Kernel          string `json:"kernel,omitempty"`    // of a GP, such as "se + periodic(year, period=1)"
 	Transform       string `json:"transform,omitempty"` // of a GP's target and inputs: "auto" or "none"
 	Inducing        int    `json:"inducing,omitempty"`
+	Nearest         int    `json:"nearest,omitempty"` // the neighbours on which a GP conditions each row
 	Dimensions      int    `json:"dimensions,omitempty"`
 	Projection      string `json:"projection,omitempty"`
 	ProjectionPrior string `json:"projection_prior,omitempty"`
@@ -161,6 +162,7 @@ func (o *Options) kind() (*kind, error) {
 		{"intervals robust", o.Intervals == model.RobustIntervals},
 		{"kernel", o.Kernel != ""},
 		{"inducing", o.Inducing != 0},
+		{"nearest", o.Nearest != 0},
 		{"dimensions", o.Dimensions != 0},
 		{"projection", o.Projection != "" && o.Projection != "full"},
 		{"projection-prior", o.ProjectionPrior != ""},

@@ -30,6 +30,7 @@ type Summary struct {
 	Covariance   string  `json:"covariance,omitempty"` // a linear model's form, as its flag spells it
 	Kernel       string  `json:"kernel,omitempty"`
 	Inducing     int     `json:"inducing,omitempty"`
+	Nearest      int     `json:"nearest,omitempty"`
 
 	Transformations []Transformation `json:"transformations,omitempty"`
 	Hyperparameters []Hyperparameter `json:"hyperparameters"`
@@ -127,7 +128,7 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 		Model: m.record.Model, Target: m.recipe.Target.Name, Rows: m.record.Rows, Classes: m.recipe.Classes(),
 		Likelihood: Likelihood{m.posterior.Mode.Site().Name(), m.traits.Link},
 		Method:     r.Method, LogEvidence: m.logEvidence(), IsLowerBound: r.IsLowerBound, Converged: r.Converged, Evaluations: r.Evaluations,
-		Covariance: r.Covariance, Kernel: r.Kernel, Inducing: r.Inducing, Hyperparameters: m.hyperparameters(level),
+		Covariance: r.Covariance, Kernel: r.Kernel, Inducing: r.Inducing, Nearest: r.Nearest, Hyperparameters: m.hyperparameters(level),
 		Correction: (*Correction)(m.posterior.Correction), LOO: checks.LOO, Importance: checks.Importance,
 		Coefficients: []Coefficient{}, Intervals: model.ModelIntervals, Level: level, Transformations: m.Transformations(),
 	}

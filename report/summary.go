@@ -191,6 +191,7 @@ func method(s *vgauss.Summary) []string {
 	add(s.Intervals == "robust", "robust intervals")
 	add(s.Kernel != "", "kernel "+s.Kernel)
 	add(s.Inducing > 0, counted(s.Inducing, "inducing point"))
+	add(s.Nearest > 0, counted(s.Nearest, "nearest neighbour"))
 	add(s.Converged, "converged in "+counted(s.Evaluations, "evaluation"))
 	add(!s.Converged, "NOT CONVERGED after "+counted(s.Evaluations, "evaluation"))
 	return parts

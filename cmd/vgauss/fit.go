@@ -74,6 +74,7 @@ func addModelFlags(cmd *cobra.Command, o *vgauss.Options) {
 	choice(&o.Kernel, "kernel", ", and their sums and products (default: by evidence)", kernel.Names()...)
 	choice(&o.Transform, "transform", ", for a GP's skewed target and inputs (default auto)", "auto", "none")
 	flags.IntVar(&o.Inducing, "inducing", 0, "make a GP sparse, with `M` inducing points (default from the size of the data)")
+	flags.IntVar(&o.Nearest, "nearest", 0, "fit a GP by conditioning each row on its `M` nearest neighbours (default by evidence)")
 	flags.IntVar(&o.Dimensions, "dimensions", 0, "the most directions `K` that vdmgp or spgp-dr may use")
 	choice(&o.Projection, "projection", " (default full)", vdmgp.Projections()...)
 	choice(&o.ProjectionPrior, "projection-prior", " (default row_column)", vdmgp.ProjectionPriors()...)

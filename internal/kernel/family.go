@@ -39,7 +39,7 @@ type argument struct {
 	role     Role
 	perInput bool
 	start    float64 // of a Shape
-	count bool // it is a whole number, and never learned
+	count    bool    // it is a whole number, and never learned
 }
 
 var (

@@ -13,6 +13,7 @@ type Report struct {
 	Probes          int              `json:"probes,omitempty"`     // the draws that corrected a constrained form's variances
 	Kernel          string           `json:"kernel,omitempty"`
 	Inducing        int              `json:"inducing,omitempty"`
+	Nearest         int              `json:"nearest,omitempty"`
 	Hyperparameters []Hyperparameter `json:"hyperparameters"`  // at the mode; all but the likelihood's, which its site holds
 	Inputs          []Relevance      `json:"inputs,omitempty"` // most relevant first
 	Smooths         []Smooth         `json:"smooths,omitempty"`

@@ -21,6 +21,9 @@ func (s *search) describe(best optimum, found bool) posterior.Report {
 	}
 	n := s.rows()
 	switch {
+	case best.near != nil:
+		r.Nearest, r.IsLowerBound = best.near.nearest, false
+		r.Notef("a nearest-neighbour Gaussian process keeps its training rows, in the model file too")
 	case s.size == 0:
 		r.Notef("an exact Gaussian process keeps its training rows, in the model file too")
 	case s.Inducing == 0 && outputs(s.Site) == 1:
@@ -37,7 +40,7 @@ func (s *search) describe(best optimum, found bool) posterior.Report {
 		r.Notef("the classes are separated or nearly so: the prior, more than the rows, sets how sure the probabilities are")
 	}
 	if found && s.noiseFree(best.setting) {
-		r.Notef("the target looks free of noise; a jitter of %g times the kernel's variance keeps the fit stable", s.jitter())
+		r.Notef("the target looks free of noise; a jitter of %g times the kernel's variance keeps the fit stable", s.jitter(best.setting))
 	}
 	return r
 }
@@ -51,8 +54,11 @@ func (s *search) noiseFree(h setting) bool {
 	return noiseVariance(h.site) < min(1e-8*s.priorVariance(h), math.Pow(1e-3*deviationAbout(s.sample, centre), 2))
 }
 
-func (s *search) jitter() float64 {
-	if s.size > 0 {
+func (s *search) jitter(h setting) float64 {
+	if h.near != nil && !s.gaussian() {
+		return latentJitter
+	}
+	if h.inducing.Rows > 0 {
 		return sparseJitter
 	}
 	return exactJitter

@@ -26,6 +26,10 @@ type search struct {
 	all      *rows.Block // all rows before any warp, once the recursion has asked for them
 	size     int         // the most inducing inputs, or 0 for an exact fit
 
+	whole   *rows.Block // all rows of wholeOf, once neighbours are sought among them
+	wholeOf rows.Source
+	scouted optimum // without a function unless a scout has run
+
 	inner       inner
 	evaluations int
 }
@@ -48,9 +52,12 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 	if err != nil {
 		return nil, err
 	}
-	best, err := s.learnFrom(starts[0].start)
+	best, err := s.learnBest(starts[0].start)
 	if err != nil {
 		return nil, err
+	}
+	if best.near != nil {
+		starts = starts[:1]
 	}
 	found, err := s.hasSignal(best)
 	if err != nil {
@@ -82,6 +89,9 @@ func newSearch(ctx context.Context, source rows.Source, options Options) (*searc
 	n, d := source.Dims()
 	if err := options.check(n, d); err != nil {
 		return nil, err
+	}
+	if _, isLocal := source.(*rows.Local); options.Nearest > 0 && !isLocal {
+		return nil, errRemoteNeighbours
 	}
 	s := &search{Options: options, ctx: ctx, source: source}
 	var err error

@@ -10,7 +10,7 @@ import (
 	"github.com/vgauss/vgauss/internal/rows"
 )
 
-// function is a posterior over the latent function: [exact] or [sparse].
+// function is a posterior over the latent function: [exact], [sparse] or [neighbours].
 type function interface {
 	posterior.Function
 	// prepare must succeed before any variance is asked for.

@@ -89,16 +89,20 @@ func removeSites(mean, variance, slope, curvature, weight []float64) {
 
 func (s *latent) curvature(ctx context.Context, l layout) dense.Matrix {
 	c := s.averageInformation(ctx, l, nil)
-	// A row tells of the site's parameters only so far as the fit has not absorbed it.
-	left := 0.0
-	for i, v := range s.q.Variance {
-		kept := min(max(1-s.q.Precision[i]*v, 0), 1)
-		left += kept * kept * at(s.data.Weight, i, 1)
-	}
-	for k := range s.site.NumFree() {
-		c.Set(len(s.learned)+k, len(s.learned)+k, siteInformation(s.site, left))
-	}
+	addSiteInformation(c, s.setting, &s.q, s.data.Weight)
 	return c
+}
+
+// addSiteInformation sets that in the site's parameters. A row tells of them only so far as the fit has not absorbed it.
+func addSiteInformation(c dense.Matrix, h setting, q *solve.Latent, weight []float64) {
+	left := 0.0
+	for i, v := range q.Variance {
+		kept := min(max(1-q.Precision[i]*v, 0), 1)
+		left += kept * kept * at(weight, i, 1)
+	}
+	for k := range h.site.NumFree() {
+		c.Set(len(h.learned)+k, len(h.learned)+k, siteInformation(h.site, left))
+	}
 }
 
 // siteInformation guesses the curvature of the bound in each of a site's learned parameters,

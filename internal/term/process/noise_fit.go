@@ -189,6 +189,9 @@ func (s *search) refit(plain, from noisyFit, held heldOutRows) (next noisyFit, e
 	if start.inducing.Rows > 0 {
 		e = s.sparseEffort(s.rows(), start)
 	}
+	if start.near != nil {
+		e = s.neighboursEffort(s.rows())
+	}
 	e.stage, e.rows = "varying noise", 0
 	next.optimum, err = s.maximize(s.solverFor(start), start, e)
 	return next, err

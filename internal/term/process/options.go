@@ -27,6 +27,9 @@ type Options struct {
 	Inducing int
 	Exact    bool
 
+	// Nearest, unless 0, has each row conditioned on so many neighbours.
+	Nearest int
+
 	// Warp, unless nil, lets the fit warp its target and its inputs, and choose its smoothness.
 	Warp warp.Apply
 
@@ -61,6 +64,12 @@ func (o *Options) check(n, d int) error {
 		return spec.Errorf("--inducing must be at least 1, not %d", o.Inducing)
 	case o.Inducing > 0 && o.Exact:
 		return spec.Errorf("an exact fit has no inducing inputs")
+	case o.Nearest < 0 || o.Nearest > mostNearest:
+		return spec.Errorf("--nearest must be from 1 to %d, not %d", mostNearest, o.Nearest)
+	case o.Nearest > 0 && (o.Inducing > 0 || o.Exact):
+		return spec.Errorf("--nearest and --inducing are two ways to approximate a fit; give one")
+	case o.Nearest > 0 && outputs(o.Site) > 1:
+		return spec.Errorf("--nearest does not take a softmax; use --inducing")
 	case n == 0:
 		return errors.New("there are no rows to fit")
 	case d == 0:

@@ -15,7 +15,8 @@ type setting struct {
 	site     site.Site
 	mean     float64
 	fitMean  bool
-	inducing dense.Matrix // empty in an exact fit
+	inducing dense.Matrix   // empty unless the fit is sparse
+	near     *neighbourhood // nil unless it is by nearest neighbours
 
 	units
 	learned    []int               // the kernel's parameters that move

@@ -25,6 +25,7 @@ func (s *search) hasSignal(best optimum) (bool, error) {
 	}
 	flat := best.withKernel(best.kernel.With(values)).startedOn(s.Site, s.sample)
 	// With no amplitude left, one inducing input is as good as all.
+	flat.near = nil
 	flat.inducing, flat.learned = rows.AsDense(s.sample.X).View(0, 0, 1, len(s.Units.Columns)), nil
 	constant, err := s.maximize(s.sparseSolver(s.source), flat, effort{stage: "noise alone", tolerance: 0.01, iterations: 50})
 	return best.bound-constant.bound > best.chanceGain()+decisive, err

@@ -12,10 +12,12 @@ import (
 // shape holds the sizes that decide what a fit costs.
 type shape struct {
 	rows, outputs  int
-	terms, columns int  // of the kernel; a column counts in each term that reads it
-	inducing       int  // 0 for an exact fit
-	states         int  // of an exact fit in state-space form, and otherwise 0
-	iterates       bool // the noise is not Gaussian, so a solve takes several iterations
+	terms, columns int     // of the kernel; a column counts in each term that reads it
+	inducing       int     // 0 for an exact fit
+	states         int     // of an exact fit in state-space form, and otherwise 0
+	nearest        int     // the parents of each row in a nearest-neighbour fit, and otherwise 0
+	factorWork     float64 // of the precision of its knots
+	iterates       bool    // the noise is not Gaussian, so a solve takes several iterations
 }
 
 const (
@@ -36,6 +38,12 @@ func newShape(s site.Site, rows, columns int) shape {
 
 func (s *search) shapeOf(h setting) shape {
 	size, _ := newShape(h.site, s.rows(), len(s.Units.Columns)).with(h.inducing.Rows).withKernel(h.kernel)
+	if h.near != nil {
+		size.nearest = min(h.near.nearest, size.rows)
+		if h.near.latent != nil {
+			size.factorWork = h.near.latent.Cost().Work
+		}
+	}
 	return size
 }
 
@@ -62,6 +70,9 @@ func (s shape) covarianceSize() float64 {
 // evaluation is the cost of the bound with its gradient and curvature.
 func (s shape) evaluation() cost.Estimate {
 	n, m, entry := float64(s.rows), float64(s.inducing), float64(entryWork*s.terms+columnWork*s.columns)
+	if s.nearest > 0 {
+		return s.neighbours()
+	}
 	if m == 0 && s.states > 0 {
 		return s.recursion()
 	}

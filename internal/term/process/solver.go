@@ -30,6 +30,9 @@ type sparseSolver interface {
 
 // solverFor returns the solver of h on all rows.
 func (s *search) solverFor(h setting) solver {
+	if h.near != nil {
+		return s.neighbourSolver(h)
+	}
 	if h.inducing.Rows > 0 {
 		return s.sparseSolver(s.source)
 	}

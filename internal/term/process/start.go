@@ -28,6 +28,9 @@ func (s *search) findStarts() ([]alternative, error) {
 	if err := s.takeAllRows(starts[0].start.kernel); err != nil {
 		return nil, err
 	}
+	if warps, err = s.sendScout(starts[0].start, warps); err != nil {
+		return nil, err
+	}
 	return starts, s.applyWarps(warps, starts)
 }
 

@@ -80,6 +80,10 @@ func restore(b *modelfile.Bundle, units rows.Units, columns int, mode *Condition
 	}
 	b.Require(err == nil, "its method cannot be read: %v", err)
 	switch {
+	case mode == nil && b.Has("neighbours") || mode != nil && mode.setting.near != nil:
+		f := restoreNeighbours(b, p.setting, columns, mode)
+		f.method = p.method
+		p.function, p.setting = f, f.setting
 	case p.setting.inducing.Rows > 0:
 		p.function = restoreSparse(b, p.setting, p.method)
 	case mode != nil:
@@ -95,12 +99,40 @@ type namedVector struct {
 	values *[]float64
 }
 
-func (e *exact) vectors() (always, optional []namedVector) {
+func optionalVectors(data *rows.Block) []namedVector {
+	return []namedVector{{"weight", &data.Weight}, {"offset", &data.Offset}, {"trials", &data.Trials}}
+}
+
+func storeVectors(b *modelfile.Bundle, vectors []namedVector) {
+	for _, v := range vectors {
+		if *v.values != nil {
+			b.PutFloats(v.name, *v.values)
+		}
+	}
+}
+
+func storeRows(b *modelfile.Bundle, data *rows.Block) {
+	b.PutMatrix("x", rows.AsDense(data.X))
+	b.PutFloats("y", data.Y)
+	storeVectors(b, optionalVectors(data))
+}
+
+func restoreRows(b *modelfile.Bundle, columns int) *rows.Block {
+	x := b.Matrix("x", modelfile.Any, columns)
+	data := &rows.Block{X: rows.Dense{Matrix: x}, Y: b.Floats("y", x.Rows)}
+	for _, v := range optionalVectors(data) {
+		if b.Has(v.name) {
+			*v.values = b.Floats(v.name, x.Rows)
+		}
+	}
+	return data
+}
+
+func (e *exact) vectors() []namedVector {
 	return []namedVector{
-			{"y", &e.data.Y}, {"alpha", &e.alpha}, {"site_shift", &e.shift}, {"site_precision", &e.precision},
-			{"cavity_mean", &e.cavityMean}, {"cavity_variance", &e.cavityVariance},
-		},
-		[]namedVector{{"weight", &e.data.Weight}, {"offset", &e.data.Offset}, {"trials", &e.data.Trials}}
+		{"alpha", &e.alpha}, {"site_shift", &e.shift}, {"site_precision", &e.precision},
+		{"cavity_mean", &e.cavityMean}, {"cavity_variance", &e.cavityVariance},
+	}
 }
 
 func (e *exact) store(b *modelfile.Bundle, isMode bool) {
@@ -111,19 +143,14 @@ func (e *exact) store(b *modelfile.Bundle, isMode bool) {
 		}
 		return
 	}
-	b.PutMatrix("x", rows.AsDense(e.data.X))
-	for _, v := range slices.Concat(e.vectors()) {
-		if *v.values != nil {
-			b.PutFloats(v.name, *v.values)
-		}
-	}
+	storeRows(b, e.data)
+	storeVectors(b, e.vectors())
 }
 
 func restoreExact(b *modelfile.Bundle, h setting, d int) *exact {
-	x := b.Matrix("x", modelfile.Any, d)
-	e := &exact{setting: h, data: &rows.Block{X: rows.Dense{Matrix: x}}}
-	always, optional := e.vectors()
-	for _, v := range append(always, slices.DeleteFunc(optional, func(v namedVector) bool { return !b.Has(v.name) })...) {
+	e := &exact{setting: h, data: restoreRows(b, d)}
+	x := rows.AsDense(e.data.X)
+	for _, v := range e.vectors() {
 		*v.values = b.Floats(v.name, x.Rows)
 	}
 	b.Require(x.Rows > 0 && outputs(h.site) == 1 && finite(e.alpha), "its training rows are damaged")

@@ -13,12 +13,11 @@ import (
 // inputs. Only a sparse fit under a likelihood that is not Gaussian needs the previous rows;
 // without them it returns [posterior.ErrNeedPrevious].
 func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (posterior.Conditional, error) {
-	added, previous := more.Added, more.Previous
-	if _, d := added.Dims(); d != len(p.units.Columns) {
+	if _, d := more.Added.Dims(); d != len(p.units.Columns) {
 		return nil, fmt.Errorf("the added rows have %d columns, and the model %d", d, len(p.units.Columns))
 	}
 	s := &search{Options: Options{Site: p.setting.site, Method: p.method, Units: p.units}, ctx: ctx}
-	best, err := s.update(p, added, previous)
+	best, err := s.update(p, more)
 	if err != nil {
 		return nil, err
 	}
@@ -26,15 +25,21 @@ func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (post
 		best.function = e.sitesOnly()
 	}
 	updated := *p
-	updated.function = best.function
+	updated.function, updated.setting.near = best.function, best.near
 	updated.report.LogEvidence, updated.report.Converged, updated.report.Evaluations = best.bound, best.converged, max(s.inner.passes, 1)
 	return &updated, best.function.prepare(ctx)
 }
 
-func (s *search) update(p *Conditional, added, previous *rows.Local) (best optimum, err error) {
+func (s *search) update(p *Conditional, more posterior.Addition) (best optimum, err error) {
+	added, previous := more.Added, more.Previous
 	from := optimum{setting: p.setting, function: p.function}
 	old, isSparse := p.function.(*sparse)
 	switch {
+	case p.setting.near != nil:
+		if from, err = s.extendNeighbours(p.function.(*neighbours), more); err != nil {
+			return best, err
+		}
+		return s.settle(from)
 	case !isSparse:
 		if from.function, err = s.extend(p.function.(*exact), added); err != nil {
 			return best, err
