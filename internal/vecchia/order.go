@@ -5,6 +5,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/vgauss/vgauss/internal/simd"
 )
 
 // mostSpread is the number of points in max-min order. Later ones are in random order, which by then does as well.
@@ -24,7 +28,7 @@ func (t *tree) order(ctx context.Context) []int32 {
 	n := len(t.ids)
 	s := &spreading{
 		tree: t, distance: slices.Repeat([]float64{math.Inf(1)}, n), x: make([]float64, t.columns.Rows),
-		farthest: slices.Repeat([]neighbour{{math.Inf(1), int32(n / 2)}}, len(t.nodes)),
+		farthest: slices.Repeat([]neighbour{{math.Inf(1), t.central()}}, len(t.nodes)),
 	}
 	order, taken := make([]int32, 0, n), make([]bool, n)
 	for len(order) < mostSpread && s.farthest[0].distance > 0 && (len(order)%256 > 0 || ctx.Err() == nil) {
@@ -44,6 +48,16 @@ func (t *tree) order(ctx context.Context) []int32 {
 	rest := order[spread:]
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	return order
+}
+
+// central returns the place of the point that is nearest to the mean of all.
+func (t *tree) central() int32 {
+	mean, distances := make([]float64, t.columns.Rows), make([]float64, len(t.ids))
+	for j := range mean {
+		mean[j] = simd.Sum(t.columns.Row(j)) / float64(len(t.ids))
+	}
+	simd.SquaredDistances(distances, mean, t.columns.Data, t.columns.RowStep)
+	return int32(floats.MinIdx(distances))
 }
 
 // update lowers the distances within a node.
