@@ -46,6 +46,7 @@ var storedKinds = map[string]vgauss.Options{
 	"gp_noise":   {Formula: "I(real * c^2) ~ a + c", Model: "gp", Inducing: 6, Transform: "none"},
 	"zeros":      {Formula: "count ~ a; zero ~ b", Likelihood: "zero_inflated_poisson", Correct: "never"},
 	"cox":        {Formula: "Surv(positive) ~ a + b"},
+	"strata":     {Formula: "Surv(positive) ~ a + strata(kind, class)"},
 	"robust":     of("real", vgauss.Options{Intervals: "robust"}),
 	"spgp-dr":    of("real", vgauss.Options{Model: "spgp-dr", Inducing: 6}),
 }

@@ -3,7 +3,6 @@ package vgauss
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"time"
@@ -47,9 +46,6 @@ func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, isLocal := data.(*localData); !isLocal && likelihood.Traits().Censored {
-		return nil, errors.New("a Surv() target needs all the rows in one process")
-	}
 	source, err := data.Rows(ctx, recipe, likelihood)
 	if err != nil {
 		return nil, err
@@ -73,11 +69,13 @@ func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 		return nil, err
 	}
 	m.record.Checksum = &checksum
+	if m.record.Censored, err = m.censoredWeight(ctx, source); err != nil {
+		return nil, err
+	}
 	if recipe.Weighting() == rows.Precisions {
 		m.record.LogWeight = draft.LogWeight()
 	}
 	if local, ok := data.(*localData); ok {
-		m.record.Censored = censoredWeight(local.observed)
 		m.noteCounts(local.observed)
 		if err := m.diagnose(ctx, trainingOf(local.observed), o.Seed); err != nil {
 			return nil, err

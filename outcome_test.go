@@ -116,17 +116,21 @@ func TestOutcomesRecoverTheirParameters(t *testing.T) {
 	near(t, "coverage", held/all, 0.945, 0.035)
 }
 
-// The partial likelihood with Efron's ties, late entry and weights, written out over pairs, peaks where the fit does.
+// The partial likelihood with Efron's ties, late entry, strata and weights, written out over pairs, peaks where the fit does.
 func TestCoxMaximisesThePartialLikelihood(t *testing.T) {
-	data := outcomes(rand.New(rand.NewPCG(1, 2)), 400, must(site.Censored(must(site.Parse("cox")))), 1)
+	data := outcomes(rand.New(rand.NewPCG(1, 2)), 900, must(site.Censored(must(site.Parse("cox")))), 1)
 	x, time, seen, start := column(data, "x").Numbers, column(data, "time").Numbers, column(data, "seen").Numbers, column(data, "start").Numbers
 	for i := range time {
 		time[i], start[i] = math.Ceil(5*time[i]), math.Floor(5*start[i])
 	}
+	stratum := column(set(data, "z", func(i int) float64 { return float64(max(i%9, 6)) }), "z").Numbers
 	partial := func(beta float64) (sum float64) {
 		for i := range time {
 			risk, tied, count, before := 0.0, 0.0, 0.0, 0.0
 			for j := range time {
+				if stratum[j] != stratum[i] {
+					continue
+				}
 				if start[j] < time[i] && time[j] >= time[i] {
 					risk += math.Exp(beta * x[j])
 				}
@@ -140,14 +144,14 @@ func TestCoxMaximisesThePartialLikelihood(t *testing.T) {
 		}
 		return sum
 	}
-	o := vgauss.Options{Formula: "Surv(start, time, seen + 1) ~ x"}
+	o := vgauss.Options{Formula: "Surv(start, time, seen + 1) ~ x + strata(z)"}
 	m := must(vgauss.Fit(t.Context(), data, o))
 	c := summarize(m).Coefficients[0]
 	below, at, above := partial(c.Mean-c.SD), partial(c.Mean), partial(c.Mean+c.SD)
 	near(t, "the slope at the mean", (above-below)/2, 0, 0.05)
 	near(t, "the curvature", 2*at-above-below, 1, 0.02)
 
-	twice := summarize(must(vgauss.Fit(t.Context(), data.Select(slices.Repeat(sequence(0, 400), 2)), o))).Coefficients[0]
+	twice := summarize(must(vgauss.Fit(t.Context(), data.Select(slices.Repeat(sequence(0, 900), 2)), o))).Coefficients[0]
 	o.Weights = "n"
 	weighted := summarize(must(vgauss.Fit(t.Context(), set(data, "n", func(int) float64 { return 2 }), o))).Coefficients[0]
 	allNear(t, "weights", []float64{weighted.Mean, weighted.SD}, []float64{twice.Mean, twice.SD}, 1e-4)
@@ -189,6 +193,32 @@ func TestSurvivalCurvesAndConcordance(t *testing.T) {
 	}
 }
 
+// Each stratum's curves are those of its own rows, and a parametric likelihood gives each a scale.
+func TestStrataHaveTheirOwnBaselines(t *testing.T) {
+	random, scales := rand.New(rand.NewPCG(3, 5)), []float64{0.4, 1.5}
+	data := outcomes(random, 1200, site.Weibull(1), 1)
+	x := column(data, "x").Numbers
+	set(data, "z", func(i int) float64 { return float64(i % 2) })
+	set(data, "y", func(i int) float64 { return math.Pow(random.ExpFloat64()/math.Exp(x[i]), scales[i%2]) })
+	for likelihood, formula := range map[string]string{"cox": "Surv(y) ~ x + strata(z)", "weibull": "Surv(y) ~ x:strata(z)"} {
+		m := must(vgauss.Fit(t.Context(), data.Slice(0, 1000), vgauss.Options{Formula: formula, Likelihood: likelihood}))
+		m = must(vgauss.Decode(fileOf(must(m.Update(t.Context(), data.Slice(1000, 1200), data.Slice(0, 1000))))))
+		curves, oracle := must(m.PredictSurvival(t.Context(), data.Slice(0, 8), []float64{0.5}, 0.9, vgauss.NoGroups)), 0.0
+		for i := range 8 {
+			near(t, likelihood+" survival", curves[0].At(i), math.Exp(-math.Exp(x[i])*math.Pow(0.5, 1/scales[i%2])), 0.05)
+		}
+		for i, y := range column(data, "y").Numbers {
+			oracle += site.Weibull(scales[i%2]).LogDensity(y, 1, -x[i]*scales[i%2])
+		}
+		near(t, likelihood+" leave-one-out", summarize(m).LOO.ELPD, oracle, 30)
+		near(t, likelihood+" score", -1200*must(m.Score(t.Context(), data, 0.9)).NLPD, oracle, 30)
+		near(t, likelihood+" one row", must(m.PredictRow(vgauss.Row{"x": x[1], "z": 1}, 0)).Median, must(m.Predict(t.Context(), data.Slice(1, 2), 0)).Rows[0].Median, 1e-9)
+		if _, err := m.PredictRow(vgauss.Row{"x": 0, "z": 2}, 0); err == nil {
+			t.Errorf("%s predicts for a new stratum", likelihood)
+		}
+	}
+}
+
 // One set of censored rows gives one fit, however it is written, and in any units.
 func TestKindsOfCensoringAgree(t *testing.T) {
 	data := outcomes(rand.New(rand.NewPCG(5, 6)), 200, site.Gaussian(1), 1)
@@ -215,7 +245,7 @@ func TestFaultsOfOutcomesAreNamed(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Surv(t, e) ~ x", "", "row 3"}, {"Surv(t, e) ~ x", "weibull", "above 0, not -2"}, {"Surv(e, x - 1, e) ~ p", "", "not after its start"},
 		{"Surv(x, three) ~ p", "", "2 is a third event code"}, {"p ~ x", "beta", "row 2"}, {"x ~ p; zero ~ e", "poisson", "has no zero"},
-		{"t ~ p; sigma ~ e", "", "unknown predictor"}, {"t ~ p; scale ~ e", "gaussian(scale=1)", "cannot also fix"}, {"Surv(x, e) ~ strata(three)", "", "no strata()"},
+		{"t ~ p; sigma ~ e", "", "unknown predictor"}, {"t ~ p; scale ~ e", "gaussian(scale=1)", "cannot also fix"}, {"x ~ strata(three)", "", "needs a Surv() target"},
 		{"x ~ p", "cox", "needs a target Surv"},
 		{"Surv(x, e) ~ p", "poisson", "takes no Surv"}, {"Surv(x, e * 0) ~ p", "", "at least one event"},
 	} {

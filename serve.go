@@ -94,7 +94,7 @@ func (m *Model) serve(level float64, fill func(*formula.Row) error) (Prediction,
 		return undefined(), err
 	}
 	f.scratch.Reset()
-	f.block = rows.Block{X: x}
+	f.block = rows.Block{X: x, Stratum: f.row.Stratum()}
 	if offset != 0 {
 		f.block.Offset = append(f.scratch.Floats(1)[:0], offset)
 	}

@@ -2,6 +2,7 @@ package vgauss
 
 import (
 	"context"
+	"encoding/gob"
 	"math"
 	"slices"
 	"strconv"
@@ -62,6 +63,7 @@ func (s *Scorer) addLifetime(observed *formula.Encoded, i int, latent float64) {
 	if y, limit := observed.Y[i], observed.Limit[i]; limit == y || math.IsInf(limit, 1) {
 		s.lifetimes = append(s.lifetimes, diagnose.Lifetime{
 			Entry: valueOr(observed.Entry, i, math.Inf(-1)), Time: y, Score: latent, Weight: valueOr(observed.Weight, i, 1), Failed: limit == y,
+			Stratum: valueOr(observed.Stratum, i, 0),
 		})
 	}
 }
@@ -75,11 +77,28 @@ func (m *Model) logUnit(b *rows.Block, i int) float64 {
 }
 
 // censoredWeight is that of the rows whose target was not seen.
-func censoredWeight(observed *formula.Encoded) (weight float64) {
-	for i, limit := range observed.Limit {
-		if limit != observed.Y[i] {
-			weight += valueOr(observed.Weight, i, 1)
+func (m *Model) censoredWeight(ctx context.Context, source rows.Source) (float64, error) {
+	if !m.traits.Censored {
+		return 0, nil
+	}
+	sum, err := source.Sum(ctx, &censoredPass{})
+	if err != nil {
+		return 0, err
+	}
+	return sum[0], nil
+}
+
+func init() { gob.Register(&censoredPass{}) }
+
+// censoredPass adds up that weight.
+type censoredPass struct{}
+
+func (*censoredPass) Size() int { return 1 }
+
+func (*censoredPass) Add(reply []float64, b *rows.Block, _ *rows.Scratch) {
+	for i := range b.Limit {
+		if !b.Seen(i) {
+			reply[0] += valueOr(b.Weight, i, 1)
 		}
 	}
-	return weight
 }

@@ -47,6 +47,11 @@ func (m *Model) Update(ctx context.Context, added, previous *table.Table) (*Mode
 	if r.Recipe, err = r.Recipe.Including(ctx, later.Source); err != nil {
 		return nil, err
 	}
+	censored, err := m.censoredWeight(ctx, later.Source)
+	if err != nil {
+		return nil, err
+	}
+	r.Censored += censored
 	updated, fitted := newModel(r, p), time.Now()
 	if earlier := m.record.Checksum; earlier != nil {
 		checksum, err := recipe.Checksum(ctx, later.Source)
@@ -79,7 +84,7 @@ func (m *Model) recordWith(recipe *formula.Recipe, added *formula.Encoded, notes
 		}
 		r.TargetMean += (m.recipe.Observed(y) - r.TargetMean) * weight / r.Weight
 	}
-	r.Rows, r.Censored = r.Rows+added.Len(), r.Censored+censoredWeight(added)
+	r.Rows += added.Len()
 	r.DataNotes = slices.Concat(r.DataNotes, notes, added.Findings.Notes("left out of an update"))
 	r.Checks = checks{}
 	return r

@@ -13,6 +13,7 @@ import (
 
 // examineWeighted is examine, after which the weights and the likelihood, which may be nil, suit each other.
 func examineWeighted(ctx context.Context, data data, request formula.Request, likelihood site.Site, strict bool) (*formula.Draft, site.Site, error) {
+	request.Parametric = likelihood != nil && !likelihood.Traits().Hazard
 	if request.Weighting() == rows.Precisions {
 		if likelihood == nil {
 			likelihood, _ = site.Parse("gaussian")

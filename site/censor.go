@@ -11,8 +11,8 @@ import (
 // Censored returns s for rows that have a [Batch.Limit] or a [Batch.Entry]. The error is a *spec.Error.
 func Censored(s Site) (Site, error) {
 	m := *s.concrete()
-	if n, _ := noiseOf(m.density); n == nil {
-		return nil, spec.Errorf("the %s likelihood takes no Surv(): use cox, weibull, lognormal, loglogistic, gamma or gaussian", m.Name())
+	if bracketOf(m.density, 0, 1) == nil {
+		return nil, spec.Errorf("the %s likelihood takes no Surv(): use cox, weibull, lognormal, loglogistic, gamma, beta or gaussian", m.Name())
 	}
 	m.censored = true
 	return &m, nil
@@ -28,19 +28,36 @@ type noise interface {
 	width() float64
 }
 
-// noiseOf returns the noise of a density, or nil, and the function of y to which it is added.
-func noiseOf(d density) (n noise, of func(y float64) float64) {
+// bracketOf returns the probability of a target in (lo, hi) as a density of f, or nil if d cannot be censored.
+func bracketOf(d density, lo, hi float64) smooth {
 	switch d := d.(type) {
 	case *logged:
-		return d.base, logOfTime
+		return bracket{d.base, logOfTime(lo), logOfTime(hi)}
 	case *gamma:
-		return d, logOfTime
+		return bracket{d, logOfTime(lo), logOfTime(hi)}
 	case *hazard:
-		return unitGumbel, d.logCumulative
+		return reflected{bracket{unitGumbel, d.logCumulative(lo), d.logCumulative(hi)}}
+	case *beta:
+		return betaBracket{d, lo, hi}
 	case scaled:
-		return d, func(y float64) float64 { return y }
+		return bracket{d, lo, hi}
 	}
-	return nil, nil
+	return nil
+}
+
+// reflected is a bracket as a density of −f.
+type reflected struct{ of bracket }
+
+func (r reflected) observe(y, trials float64) observation {
+	o := r.of.observe(y, trials)
+	o.centre = -o.centre
+	return o
+}
+
+func (r reflected) log(o observation, f float64) float64 { return r.of.log(o, -f) }
+
+func (r reflected) derivatives(o observation, f float64) expectation {
+	return r.of.derivatives(o, -f).mirrored()
 }
 
 func logOfTime(y float64) float64 { return math.Log(max(y, 0)) }
@@ -147,61 +164,44 @@ func (c Component) logLikelihood(y, trials, limit, entry float64) float64 {
 	if limit == y && math.IsInf(entry, -1) || math.IsNaN(c.Mean+c.Variance) {
 		return c.logDensity(y, trials)
 	}
-	n, of := noiseOf(c.density())
-	row := entered{c.density(), bracket{n, of(min(y, limit)), of(max(y, limit))}, bracket{n, of(entry), math.Inf(1)}, limit == y, 1}
-	if _, isHazard := c.density().(*hazard); isHazard {
-		row.sign = -1
+	row := c.density()
+	if limit != y {
+		row = bracketOf(row, min(y, limit), max(y, limit))
 	}
-	if _, isSmooth := row.density.(smooth); row.exact && !isSmooth {
-		return tilt(struct{ density }{row}, row.observe(y, 1), 1, c.Mean, c.Variance).logZ
+	if !math.IsInf(entry, -1) {
+		alive := bracketOf(c.density(), entry, math.Inf(1))
+		_, isSmooth := row.(smooth)
+		row = entered{row, alive, alive.observe(0, 1)}
+		if !isSmooth {
+			row = struct{ density }{row}
+		}
 	}
 	return tilt(row, row.observe(y, 1), 1, c.Mean, c.Variance).logZ
 }
 
 // entered is the likelihood of one row, given that it survived to its entry.
 type entered struct {
-	density         density
-	within, entered bracket
-	exact           bool
-	sign            float64 // of f in the brackets
+	row     density
+	alive   smooth
+	atEntry observation
 }
 
-func (r entered) observe(y, trials float64) observation {
-	if r.exact {
-		return r.density.observe(y, trials)
-	}
-	o := r.within.observe(y, trials)
-	o.centre *= r.sign
-	return o
-}
+func (r entered) observe(y, trials float64) observation { return r.row.observe(y, trials) }
 
-func (r entered) log(o observation, f float64) (value float64) {
-	if r.exact {
-		value = r.density.log(o, f)
-	} else {
-		value = r.within.log(o, r.sign*f)
-	}
-	if math.IsInf(r.entered.lo, -1) || math.IsInf(value, -1) {
+func (r entered) log(o observation, f float64) float64 {
+	value := r.row.log(o, f)
+	if math.IsInf(value, -1) {
 		return value
 	}
-	return value - r.entered.log(o, r.sign*f)
+	return value - r.alive.log(r.atEntry, f)
 }
 
-func (r entered) derivatives(o observation, f float64) (e expectation) {
-	of := func(b bracket) expectation {
-		own := b.derivatives(o, r.sign*f)
-		own.slope *= r.sign
-		return own
-	}
-	if r.exact {
-		e = r.density.(smooth).derivatives(o, f)
-	} else {
-		e = of(r.within)
-	}
-	if math.IsInf(r.entered.lo, -1) || math.IsInf(e.value, -1) {
+func (r entered) derivatives(o observation, f float64) expectation {
+	e := r.row.(smooth).derivatives(o, f)
+	if math.IsInf(e.value, -1) {
 		return e
 	}
-	return e.plus(-1, of(r.entered))
+	return e.plus(-1, r.alive.derivatives(r.atEntry, f))
 }
 
 func (l *locationScale) width() float64 { return l.scale }

@@ -42,13 +42,15 @@ type record struct {
 	Parameters []Parameter `json:"parameters,omitempty"`
 	Censored   bool        `json:"censored,omitempty"`
 	Baseline   *Baseline   `json:"baseline,omitempty"`
+	Strata     []Baseline  `json:"strata,omitempty"` // after the first
 }
 
 func (m *member) MarshalJSON() ([]byte, error) {
 	if familyNamed(m.Name()) == nil {
 		return nil, ErrCustom
 	}
-	return json.Marshal(record{m.Name(), m.classes, m.parameters, m.censored, m.baseline()})
+	baseline, strata := m.baselines()
+	return json.Marshal(record{m.Name(), m.classes, m.parameters, m.censored, baseline, strata})
 }
 
 func (m *member) UnmarshalJSON(data []byte) error {
@@ -66,13 +68,13 @@ func (m *member) UnmarshalJSON(data []byte) error {
 	}
 	*m = *f.member(parameters, r.Classes)
 	if r.Baseline != nil && f == coxFamily {
-		fitted, err := Cox(*r.Baseline)
+		fitted, err := Cox(append([]Baseline{*r.Baseline}, r.Strata...)...)
 		if err != nil {
 			return err
 		}
 		*m = *fitted.concrete()
 	}
-	if n, _ := noiseOf(m.density); r.Censored && n == nil {
+	if r.Censored && bracketOf(m.density, 0, 1) == nil {
 		return fmt.Errorf("site %s cannot be censored", r.Name)
 	}
 	m.censored = r.Censored

@@ -53,6 +53,9 @@ func expectGiven(d density, b Batch, g given, out Terms) {
 			out.set(i, sum)
 			g.score[spreadSlot][i] = score
 		}
+		if share, ok := d.(*beta); ok {
+			share.censor(b, g, out)
+		}
 	}
 }
 

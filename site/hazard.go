@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"sort"
 )
 
@@ -17,8 +16,34 @@ type Baseline struct {
 }
 
 // Cox is the likelihood of a time with P(y > t) = exp(−e^f·H(t)). A fit ignores the baseline H, takes the partial
-// likelihood, and gives its site an estimate of H.
-func Cox(b Baseline) (Site, error) {
+// likelihood, and gives its site an estimate of H for each stratum. The site is that of the first; see [InStratum].
+func Cox(strata ...Baseline) (Site, error) {
+	if len(strata) == 0 {
+		return nil, errBaseline
+	}
+	members := make([]member, len(strata))
+	for k, b := range strata {
+		h, err := newHazard(b)
+		if err != nil {
+			return nil, err
+		}
+		members[k] = member{family: coxFamily, density: h, censored: true}
+	}
+	members[0].density.(*hazard).others = members[1:]
+	return &members[0], nil
+}
+
+// InStratum returns the site of the rows in a stratum, counted from 0. That is s itself unless it is a [Cox] of several.
+func InStratum(s Site, stratum float64) Site {
+	if h, ok := s.concrete().density.(*hazard); ok && stratum >= 1 && stratum <= float64(len(h.others)) {
+		return &h.others[int(stratum)-1]
+	}
+	return s
+}
+
+var errBaseline = errors.New("a baseline hazard needs times and values that rise from above 0")
+
+func newHazard(b Baseline) (*hazard, error) {
 	n := len(b.Times)
 	valid := n > 0 && len(b.Cumulative) == n && len(b.Variance) == n
 	h := &hazard{Baseline: b, times: append([]float64{0}, b.Times...), values: append([]float64{0}, b.Cumulative...)}
@@ -27,16 +52,16 @@ func Cox(b Baseline) (Site, error) {
 		valid, h.rates = h.times[k+1] > h.times[k] && rate > 0 && rate <= math.MaxFloat64 && b.Variance[k] >= 0, append(h.rates, rate)
 	}
 	if !valid {
-		return nil, errors.New("a baseline hazard needs times and values that rise from above 0")
+		return nil, errBaseline
 	}
-	return &member{family: coxFamily, density: h, censored: true}, nil
+	return h, nil
 }
 
 var coxFamily = &family{
 	name:   "cox",
 	traits: Traits{Link: LogLink, Target: NonNegative, Indirect: true, Hazard: true},
 	density: func([]Parameter) density {
-		return &hazard{Baseline{[]float64{1}, []float64{1}, []float64{0}}, []float64{0, 1}, []float64{0, 1}, []float64{1}}
+		return &hazard{Baseline{[]float64{1}, []float64{1}, []float64{0}}, []float64{0, 1}, []float64{0, 1}, []float64{1}, nil}
 	},
 }
 
@@ -45,6 +70,7 @@ var coxFamily = &family{
 type hazard struct {
 	Baseline
 	times, values, rates []float64 // from the origin
+	others               []member  // the strata after the first
 }
 
 // piece returns the one that x lies in, given where they all end.
@@ -76,9 +102,13 @@ func (h *hazard) derivatives(o observation, f float64) expectation {
 
 func (h *hazard) expectGiven(b Batch, _ given, out Terms, _ *workspace) {
 	for i, m := range b.Mean {
-		exposure, rate := h.cumulative(b.Y[i])
+		own := h
+		if k := int(at(b.Stratum, i, 0)); k > 0 && k <= len(h.others) {
+			own = h.others[k-1].density.(*hazard)
+		}
+		exposure, rate := own.cumulative(b.Y[i])
 		if b.Entry != nil {
-			exposure -= first(h.cumulative(b.Entry[i]))
+			exposure -= first(own.cumulative(b.Entry[i]))
 		}
 		expected := exposure * math.Exp(m+b.Variance[i]/2)
 		if out.set(i, expectation{-expected, -expected, expected}); at(b.Limit, i, b.Y[i]) == b.Y[i] {
@@ -131,15 +161,17 @@ func (p Predictive) Survival(t, level float64) (chance, lower, upper float64) {
 	if chance = 1 - p.CDF(t); t <= 0 && p.traits().Target != Real {
 		return 1, 1, 1
 	}
+	if t >= 1 && p.traits().Target == Proportion {
+		return 0, 0, 0
+	}
 	mean, sd := p.mixMoments(func(c Component) (mean, variance float64) {
-		n, of := noiseOf(c.density())
 		if h, ok := c.density().(*hazard); ok {
-			return of(t) + c.Mean, c.Variance + h.Variance[piece(h.Times, t)]
+			return h.logCumulative(t) + c.Mean, c.Variance + h.Variance[piece(h.Times, t)]
 		}
 		var sums moments
+		alive := bracketOf(c.density(), t, math.Inf(1))
 		for _, node := range hermiteRules()[3] {
-			e := of(t) - c.Mean - math.Sqrt(c.Variance)*node.x
-			sums.add(math.Log(max(-n.logTail(e, true), 1e-300)), node.w)
+			sums.add(math.Log(max(-alive.log(observation{}, c.Mean+math.Sqrt(c.Variance)*node.x), 1e-300)), node.w)
 		}
 		return sums.mean(), max(sums.variance(), 0)
 	})
@@ -147,9 +179,23 @@ func (p Predictive) Survival(t, level float64) (chance, lower, upper float64) {
 	return chance, min(math.Exp(-math.Exp(mean+reach)), chance), max(math.Exp(-math.Exp(mean-reach)), chance)
 }
 
-func (m *member) baseline() *Baseline {
-	if h, ok := m.density.(*hazard); ok {
-		return &Baseline{slices.Clone(h.Times), slices.Clone(h.Cumulative), slices.Clone(h.Variance)}
+// baselines returns those of the first stratum and of the others.
+func (m *member) baselines() (own *Baseline, others []Baseline) {
+	h, ok := m.density.(*hazard)
+	if !ok {
+		return nil, nil
 	}
-	return nil
+	for _, other := range h.others {
+		others = append(others, other.density.(*hazard).Baseline)
+	}
+	return &h.Baseline, others
+}
+
+// BaselineDeviation is that of the logarithm of a [Cox] site's cumulative hazard half-way through its events, beyond what
+// f has. It is 0 for any other site.
+func BaselineDeviation(s Site) float64 {
+	if h, ok := s.concrete().density.(*hazard); ok {
+		return math.Sqrt(h.Variance[len(h.Variance)/2])
+	}
+	return 0
 }

@@ -23,7 +23,7 @@ func LogPredictive(dst []float64, s Site, b Batch) {
 		for i, m := range rows.Mean {
 			if math.IsNaN(logs[i]) {
 				y := at(rows.Y, i, 0)
-				logs[i] = Component{1, s, m, rows.Variance[i]}.logLikelihood(y, at(rows.Trials, i, 1), at(rows.Limit, i, y), at(rows.Entry, i, math.Inf(-1)))
+				logs[i] = Component{1, InStratum(s, at(rows.Stratum, i, 0)), m, rows.Variance[i]}.logLikelihood(y, at(rows.Trials, i, 1), at(rows.Limit, i, y), at(rows.Entry, i, math.Inf(-1)))
 			}
 		}
 	}

@@ -122,6 +122,8 @@ type Batch struct {
 	// infinite if it is bounded on one side only; nil means Y. A row is in the data only because its target is above
 	// Entry; nil means −Inf.
 	Limit, Entry []float64
+	// Stratum numbers the baseline of each row under [Cox]; nil means the first.
+	Stratum []float64
 
 	// Shift and Precision are ν and λ of each row's present Gaussian site,
 	// exp(νf − λf²/2), weight included. Only EP reads them; nil means zeros,
@@ -150,7 +152,7 @@ func (b Batch) Slice(lo, hi int) Batch {
 	return Batch{
 		Y: cut(b.Y, lo, hi), Trials: cut(b.Trials, lo, hi), Weight: cut(b.Weight, lo, hi),
 		Mean: b.Mean[lo:hi], Variance: cut(b.Variance, lo, hi),
-		Limit: cut(b.Limit, lo, hi), Entry: cut(b.Entry, lo, hi),
+		Limit: cut(b.Limit, lo, hi), Entry: cut(b.Entry, lo, hi), Stratum: cut(b.Stratum, lo, hi),
 		Shift: cut(b.Shift, lo, hi), Precision: cut(b.Precision, lo, hi),
 	}
 }

@@ -86,11 +86,14 @@ func TestFurtherPredictorsMatchBruteForce(t *testing.T) {
 // A censored row's likelihood is a difference of the distribution function, over the chance of surviving to its entry.
 func TestCensoredRowsMatchBruteForce(t *testing.T) {
 	inf, cox := math.Inf(1), must(Cox(Baseline{[]float64{0.7, 2}, []float64{0.2, 1.5}, []float64{0, 0}}))
-	for _, plain := range []Site{Gaussian(0.8), StudentT(4, 0.6), Quantile(0.3, 0.5), Gamma(2), LogNormal(0.7), Weibull(0.8), LogLogistic(0.5), cox} {
+	for _, plain := range []Site{Gaussian(0.8), StudentT(4, 0.6), Quantile(0.3, 0.5), Gamma(2), LogNormal(0.7), Weibull(0.8), LogLogistic(0.5), Beta(6), cox} {
 		s := learning(must(Censored(plain)))
 		for _, row := range [][3]float64{{1.5, inf, -inf}, {1.5, inf, 0.5}, {1.5, 1.5, 0.5}, {1.5, -inf, -inf}, {0.9, 2.5, -inf}} {
 			if plain == cox && row[1] != inf && row[1] != row[0] {
 				continue
+			}
+			if plain.Traits().Target == Proportion {
+				row = [3]float64{row[0] / 3, row[1] / 3, row[2] / 3}
 			}
 			const m, sd = 0.2, 0.25
 			b := Batch{Y: row[:1], Limit: row[1:2], Entry: row[2:], Mean: []float64{m}, Variance: []float64{sd * sd}}

@@ -111,7 +111,7 @@ func (m *Model) drawAverages(ctx context.Context, s scenarios, mostRows int, sam
 			outputs = site.Latents(likelihood)
 		}
 		var own []site.Site
-		if m.usesFurther() || m.usesNoise() {
+		if m.usesFurther() || m.usesNoise() || m.Recipe.IsStratified() {
 			own = m.Posterior.RowSites(b, c)
 		}
 		return func(dst []float64, random *rand.Rand) {
@@ -119,6 +119,7 @@ func (m *Model) drawAverages(ctx context.Context, s scenarios, mostRows int, sam
 			defer scratch.Release()
 			latent, responses := scratch.Floats(b.Len()*outputs), scratch.Matrix(b.Len(), k)
 			drawLatent(latent, random)
+			moveBaselines(latent, b.Stratum, own, random)
 			if own != nil {
 				m.respondToAll(responses.Data, own, b, latent)
 			} else {

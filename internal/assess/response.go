@@ -110,7 +110,7 @@ func (m *Model) predict(ctx context.Context, t *table.Table, plugIn bool) ([]flo
 	all := slices.Repeat([]float64{math.NaN()}, t.Len()*k)
 	return all, queries.Source.Each(ctx, func(first int, b *rows.Block, scratch *rows.Scratch) {
 		n := b.Len()
-		if m.usesFurther() || (m.usesNoise() || m.traits.Censored && m.traits.Indirect) && !plugIn { // a median is no average over the mixture
+		if m.usesFurther() || m.Recipe.IsStratified() || (m.usesNoise() || m.traits.Censored && m.traits.Indirect) && !plugIn { // a median is no average over the mixture
 			f := m.Posterior.NewPredictor()
 			f.Load(b, scratch)
 			for i := range n {

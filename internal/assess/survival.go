@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
 
@@ -100,4 +102,15 @@ func (m *Model) survivalCurve(ctx context.Context, t *table.Table, part []lifeti
 		c.Times[k], c.Predicted[k] = m.Recipe.Observed(c.Times[k]), c.Predicted[k]/c.Predicted[0]
 	}
 	return c, err
+}
+
+// moveBaselines adds to the latent values of each stratum one draw of the error in its baseline.
+func moveBaselines(latent, strata []float64, sites []site.Site, random *rand.Rand) {
+	moves := map[float64]float64{}
+	for i, stratum := range strata {
+		if _, isDrawn := moves[stratum]; !isDrawn {
+			moves[stratum] = random.NormFloat64() * site.BaselineDeviation(sites[i])
+		}
+		latent[i] += moves[stratum]
+	}
 }

@@ -7,13 +7,27 @@ import (
 
 // Lifetime is a row that is watched from Entry until Time, when it fails or is lost. A greater Score predicts a later failure.
 type Lifetime struct {
-	Entry, Time, Score, Weight float64
-	Failed                     bool
+	Entry, Time, Score, Weight, Stratum float64
+	Failed                              bool
 }
 
 // Concordance is Harrell's C: of the pairs in which one row fails while the other is known to go on, the share whose scores
-// are in that order, with ties counting half. It is NaN if there is no such pair. It reorders the rows.
+// are in that order, with ties counting half. Pairs are within a stratum. It is NaN if there is none. It reorders the rows.
 func Concordance(all []Lifetime) float64 {
+	slices.SortStableFunc(all, func(a, b Lifetime) int { return cmp.Compare(a.Stratum, b.Stratum) })
+	agreed, pairs := 0.0, 0.0
+	for len(all) > 0 {
+		size := 1
+		for size < len(all) && all[size].Stratum == all[0].Stratum {
+			size++
+		}
+		own, among := concordantPairs(all[:size])
+		agreed, pairs, all = agreed+own, pairs+among, all[size:]
+	}
+	return agreed / pairs
+}
+
+func concordantPairs(all []Lifetime) (agreed, pairs float64) {
 	slices.SortFunc(all, func(a, b Lifetime) int { return cmp.Compare(a.Score, b.Score) })
 	for i, rank, last := 0, 0.0, 0.0; i < len(all); i++ {
 		if i == 0 || all[i].Score != last {
@@ -37,7 +51,6 @@ func Concordance(all []Lifetime) float64 {
 	slices.SortFunc(all, func(a, b Lifetime) int {
 		return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(indicator(a.Failed), indicator(b.Failed)))
 	})
-	agreed, pairs := 0.0, 0.0
 	for len(all) > 0 {
 		tied := 1
 		for tied < len(all) && all[tied].Time == all[0].Time && all[tied].Failed == all[0].Failed {
@@ -56,5 +69,5 @@ func Concordance(all []Lifetime) float64 {
 		}
 		all = all[tied:]
 	}
-	return agreed / pairs
+	return agreed, pairs
 }

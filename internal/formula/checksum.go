@@ -68,7 +68,7 @@ func (*checksumPass) Size() int { return len(Checksum{}) }
 func (p *checksumPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	projected := scratch.Floats(b.Len())
 	rows.Mul(projected, b.X, p.Direction)
-	for k, values := range [][]float64{b.Y, b.Weight, b.Offset, b.Trials} {
+	for k, values := range [][]float64{b.Y, b.Weight, b.Offset, b.Trials, b.Stratum} {
 		if values != nil {
 			simd.Axpy(projected, math.Sqrt(float64(k)+0.3), values)
 		}

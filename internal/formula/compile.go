@@ -130,7 +130,7 @@ func (p *planner) appendSteps(steps []step, e *syntax.Expr) []step {
 	case e.Is("-") && len(e.Args) == 1:
 		s.Op = opNegate
 	case e.Is("strata"):
-		p.fail(formulaError("there is no strata(): fit each stratum apart, or give each its own scale under --likelihood weibull, as in Surv(t, e) ~ x + f; scale ~ f"))
+		p.fail(formulaError("strata() is a term of its own, as in Surv(t, e) ~ x + strata(f, g), and interacts only if it has one factor"))
 	case e.Kind == syntax.Call && !slices.Contains(functionNames(), e.Text):
 		if _, isTerm := smoothKind(e); isTerm {
 			p.fail(formulaError("%.60v is a term, and no part of arithmetic", e))

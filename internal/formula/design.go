@@ -28,6 +28,7 @@ type design struct {
 	Weight  *expression  `json:"weight,omitempty"`
 	Trials  *expression  `json:"trials,omitempty"`
 	Surv    *surv        `json:"surv,omitempty"`
+	Strata  *grouping    `json:"strata,omitempty"` // of Cox's model; it has no terms
 
 	Weighting weighting `json:"weighting,omitzero"`
 

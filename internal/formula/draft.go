@@ -118,8 +118,8 @@ func (d *Draft) Absorb(s *Survey) (err error) {
 	case polynomialRound:
 		err = d.absorbPolynomials(s)
 	default:
-		for k := range d.Groupings {
-			d.Groupings[k].Keys = s.Keys[k]
+		for k, g := range d.keyed() {
+			g.Keys = s.Keys[k]
 		}
 		d.absorbMeans(s)
 		return d.finish(s.Moments)
@@ -284,16 +284,16 @@ func (d *design) needsProducts() bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(d.Groupings, func(g grouping) bool { return len(g.By) > 1 })
+	return slices.ContainsFunc(d.keyed(), func(g *grouping) bool { return len(g.By) > 1 })
 }
 
 func (d *design) checkSize() error {
 	tooMany := func(what string, limit int) error {
 		return &table.Error{Cause: fmt.Sprintf("the model would have more than the limit of %d %s", limit, what)}
 	}
-	for i := range d.Groupings {
+	for _, g := range d.keyed() {
 		combinations := 1.0
-		for _, v := range d.Groupings[i].By {
+		for _, v := range g.By {
 			combinations *= float64(d.size(&d.Variables[v]))
 		}
 		if combinations > 1<<62 {

@@ -20,7 +20,7 @@ type Encoded struct {
 
 	// Y, Weight, Offset and Trials are those of the source's blocks, end to end.
 	Y, Weight, Offset, Trials []float64
-	Limit, Entry              []float64 // likewise
+	Limit, Entry, Stratum     []float64 // likewise
 
 	Weighting rows.Weighting
 	Findings  Findings
@@ -61,7 +61,7 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 	}
 	r.scaleOffset(s.offset)
 	e := &Encoded{Y: s.y, Weight: s.weight, Offset: s.offset, Trials: s.trials, NewGroups: s.numberNewGroups(), usable: s.usable}
-	e.Findings, e.Limit, e.Entry, e.Weighting = s.findings, s.limit, s.entry, r.Weighting()
+	e.Findings, e.Limit, e.Entry, e.Stratum, e.Weighting = s.findings, s.limit, s.entry, s.stratum, r.Weighting()
 	sets := s.countBeyond()
 	if e.Beyond = sets > 0; e.Beyond {
 		s.design = s.compressed()
@@ -76,7 +76,7 @@ func (r *Recipe) encode(ctx context.Context, t *table.Table, use purpose) (*Enco
 			r.Transform.WarpInputs(rows.AsDense(x))
 		}
 		b := &rows.Block{X: x, Y: window(e.Y, from, n), Offset: window(e.Offset, from, n), Trials: window(e.Trials, from, n)}
-		b.Limit, b.Entry = window(e.Limit, from, n), window(e.Entry, from, n)
+		b.Limit, b.Entry, b.Stratum = window(e.Limit, from, n), window(e.Entry, from, n), window(e.Stratum, from, n)
 		if e.Weight != nil {
 			b.Weight, b.Weighting = e.Weight[from:to], e.Weighting
 		}

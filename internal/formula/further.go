@@ -40,7 +40,7 @@ func (r Request) parseFurther() (all []further, err error) {
 }
 
 // addFurther plans the further predictors. Their variables join the main one's.
-func (p *planner) addFurther(response *syntax.Expr, dot []string) {
+func (p *planner) addFurther(response *syntax.Expr, dot []string, strata []*syntax.Expr) {
 	all, err := p.parseFurther()
 	if err != nil {
 		p.fail(err)
@@ -48,7 +48,7 @@ func (p *planner) addFurther(response *syntax.Expr, dot []string) {
 	if p.Request.Kernel { // which has at most a constant scale
 		return
 	}
-	for _, f := range all {
+	for _, f := range withScales(all, strata) {
 		p.respell(f.terms)
 		own, err := syntax.Expand(f.terms, dot)
 		switch {

@@ -44,10 +44,15 @@ func plan(r Request, t *table.Table, without []string, imputations map[string]im
 	if p.model, err = syntax.Expand(terms, dot); err != nil {
 		return nil, formulaError("%v", err)
 	}
+	strata := p.takeStrata(response)
 	p.addTerms(response)
+	if !r.Parametric && survKind(response) == Right {
+		p.addStrata(strata)
+		strata = nil
+	}
 	p.addSmooths()
 	p.checkKernel(response)
-	p.addFurther(response, dot)
+	p.addFurther(response, dot, strata)
 	p.checkNeighbours()
 	p.addOffsets()
 	p.Predictors = len(p.Inputs)
@@ -112,6 +117,8 @@ func (p *planner) others(response, terms *syntax.Expr, without []string) []strin
 		switch {
 		case isBar(e):
 			e.Args[1].Columns(take)
+		case e.Is("strata"):
+			e.Columns(take)
 		case e.Kind == syntax.Dot && p.Table.Sparse != nil:
 			p.Features = &features{Base: p.Table.Sparse.Base}
 		}

@@ -41,7 +41,7 @@ func (r *Recipe) PopulationQueries(ctx context.Context, t *table.Table, newGroup
 		moved.Starts = append(moved.Starts, len(moved.Index))
 		sortEntries(moved.Row(i))
 	}
-	e.Source = rows.NewLocal(&rows.Block{X: moved, Offset: known.Offset})
+	e.Source = rows.NewLocal(&rows.Block{X: moved, Offset: known.Offset, Stratum: known.Stratum})
 	return e, nil
 }
 

@@ -78,6 +78,10 @@ func (u uses) addVariable(e *syntax.Expr, how usage) {
 		u.addSmooth(e, kind)
 	case e.Kind == syntax.Name:
 		u[e.Text] = max(u[e.Text], how)
+	case e.Is("strata"):
+		for _, arg := range e.Args {
+			u.addVariable(arg, asFactor)
+		}
 	case isFactorCall(e) || e.Is("relevel"):
 		u.addVariable(e.Args[0], asFactor)
 	default:

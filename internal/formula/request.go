@@ -41,6 +41,9 @@ type Request struct {
 
 	NoIntercept, NoStandardize bool
 
+	// Parametric says that the likelihood is not Cox's, whatever the censoring, so that strata differ in their scales.
+	Parametric bool
+
 	// Kernel asks for the inputs of a GP: dense, with no intercept and an indicator for every level.
 	Kernel bool
 	// NewLevels says that the kernel treats a factor's levels alike, and so can predict for another.
@@ -93,5 +96,5 @@ func walkTerms(e *syntax.Expr, visit func(*syntax.Expr)) {
 func isBar(e *syntax.Expr) bool { return e.Is("|") || e.Is("||") }
 
 func isFactorCall(e *syntax.Expr) bool {
-	return (e.Is("factor") || e.Is("as.factor")) && len(e.Args) == 1
+	return (e.Is("factor") || e.Is("as.factor") || e.Is("strata")) && len(e.Args) == 1
 }

@@ -21,6 +21,9 @@ func (r *Recipe) Roles() []Role {
 	for i := range d.Smooths {
 		effects = append(effects, d.variablesOf(&d.Smooths[i])...)
 	}
+	if d.Strata != nil {
+		effects = append(effects, d.Strata.By...)
+	}
 	for _, v := range effects {
 		for _, s := range d.Variables[v].Steps {
 			if s.readsInput() {

@@ -27,7 +27,7 @@ type screened struct {
 	*binding
 	usable                    selection
 	y, weight, offset, trials []float64
-	limit, entry              []float64
+	limit, entry, stratum     []float64
 	findings                  Findings
 }
 
@@ -71,6 +71,7 @@ func (s *screened) allocate(use purpose) {
 	observed := use != predicting
 	s.y, s.offset = vector(observed), vector(len(s.Offsets) > 0)
 	s.weight, s.trials = vector(observed && s.Weight != nil), vector(observed && s.Trials != nil)
+	s.stratum = vector(s.Strata != nil && use < surveying)
 	s.limit, s.entry = vector(observed && s.Surv != nil), vector(observed && s.Censoring() == Right && s.Surv.Other != nil)
 }
 
@@ -86,7 +87,7 @@ func (s *screened) compact(dropped []bool) {
 		}
 	}
 	s.usable = selection{n: len(kept), kept: kept}
-	for _, v := range []*[]float64{&s.y, &s.weight, &s.offset, &s.trials, &s.limit, &s.entry} {
+	for _, v := range []*[]float64{&s.y, &s.weight, &s.offset, &s.trials, &s.limit, &s.entry, &s.stratum} {
 		if *v != nil {
 			for k, i := range kept {
 				(*v)[k] = (*v)[i]
@@ -128,6 +129,9 @@ func (s *screener) check(out *screened) {
 	}
 	if s.purpose < surveying {
 		s.checkLevels()
+	}
+	if out.stratum != nil {
+		s.stratify(out.stratum)
 	}
 	if out.limit != nil {
 		s.censored(out)

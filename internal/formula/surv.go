@@ -27,7 +27,7 @@ type surv struct {
 
 // addSurv plans a call of Surv, and returns the expression of its time.
 func (p *planner) addSurv(call *syntax.Expr) *syntax.Expr {
-	s := &surv{Kind: Right}
+	s := &surv{Kind: survKind(call)}
 	var args []*syntax.Expr
 	order := []string{"time", "time2", "event"}
 	for _, arg := range call.Args {
@@ -38,8 +38,6 @@ func (p *planner) addSurv(call *syntax.Expr) *syntax.Expr {
 			args = append(args, arg)
 		case !slices.Contains(kinds, arg.Text):
 			p.fail(spec.Unknown("type of Surv", arg.Text, kinds))
-		case arg.Text != "counting":
-			s.Kind = arg.Text
 		}
 	}
 	slices.SortStableFunc(args, func(a, b *syntax.Expr) int {
@@ -180,4 +178,14 @@ func (d *design) Censoring() string {
 		return ""
 	}
 	return d.Surv.Kind
+}
+
+// survKind returns the kind of censoring that a call of Surv names.
+func survKind(call *syntax.Expr) string {
+	for _, arg := range call.Args {
+		if arg.Keyword == "type" && arg.Text != "counting" {
+			return arg.Text
+		}
+	}
+	return Right
 }

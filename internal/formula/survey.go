@@ -213,10 +213,10 @@ func (m *meter) measureProducts() {
 		}
 	}
 	if m.Keys == nil {
-		m.Keys = make([][]int64, len(m.Groupings))
+		m.Keys = make([][]int64, len(m.keyed()))
 	}
-	for k := range m.Groupings {
-		if g := &m.Groupings[k]; len(g.By) > 1 {
+	for k, g := range m.keyed() {
+		if len(g.By) > 1 {
 			for _, key := range m.keys(g) {
 				m.Keys[k] = append(m.Keys[k], int64(key))
 			}

@@ -49,7 +49,8 @@ func (r *Recipe) validate() error {
 }
 
 func (d *design) validTerms() bool {
-	return all(d.Terms, d.validTerm) && all(d.Groupings, d.validGrouping) && all(d.Smooths, d.validSmooth)
+	return all(d.Terms, d.validTerm) && all(d.Groupings, d.validGrouping) && all(d.Smooths, d.validSmooth) &&
+		(d.Strata == nil || d.Surv != nil && !d.Strata.isWhole() && d.validGrouping(*d.Strata))
 }
 
 func (d *design) validInputs() bool {

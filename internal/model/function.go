@@ -35,6 +35,9 @@ type effectRoot struct {
 
 func (m *model) newFunction(q *solve.Posterior) *function {
 	f := &function{known: q.Function(), fit: q, columns: m.Columns, stretch: newStretch(q, m.robust.sandwich)}
+	if q.Stretch.Factors != nil {
+		f.stretch = newStretch(q, q.Stretch)
+	}
 	if f.stretch.factors == nil {
 		f.stretch = newStretch(q, m.ScaleStretch(q))
 	}

@@ -25,7 +25,7 @@ func (f *Predictor) leaveOut(ctx context.Context, b *rows.Block, scratch *rows.S
 	if f.noisy != nil {
 		learned = f.components[0].Conditional.(Noisy).HeldOutPrecisions(b, f.means[0], f.variances[0], scratch)
 	}
-	f.setPrecisions(b, learned)
+	f.takeOwn(b, learned)
 	logs := f.componentDensities(b, scratch)
 	if len(f.components) == 1 {
 		return logs.Data, nil

@@ -22,6 +22,7 @@ type Predictor struct {
 	means, variances [][]float64
 	rowWeights       dense.Matrix // of each component for each row; empty if they are the mixture's
 	precisions       []float64    // of the rows; nil unless they have their own
+	strata           []float64    // likewise
 
 	parts               []site.Component
 	averager            *site.ClassAverager // of a softmax
@@ -166,7 +167,7 @@ func (f *Predictor) componentDensities(b *rows.Block, scratch *rows.Scratch) den
 			continue
 		}
 		if f.averager == nil {
-			site.LogPredictive(logs.Row(c), component.Site(), site.Batch{Y: b.Y, Trials: b.Trials, Limit: b.Limit, Entry: b.Entry, Mean: f.means[c], Variance: f.variances[c]})
+			site.LogPredictive(logs.Row(c), component.Site(), site.Batch{Y: b.Y, Trials: b.Trials, Limit: b.Limit, Entry: b.Entry, Stratum: b.Stratum, Mean: f.means[c], Variance: f.variances[c]})
 			continue
 		}
 		for i, class := range b.Y {

@@ -22,7 +22,7 @@ func (p *Posterior) NoiseVaries() bool {
 	return ok
 }
 
-// RowSites returns a component's likelihood for each row of b, whose precision may be its own.
+// RowSites returns a component's likelihood for each row of b, whose precision or baseline may be its own.
 func (p *Posterior) RowSites(b *rows.Block, component int) []site.Site {
 	f, sites := p.NewPredictor(), make([]site.Site, b.Len())
 	f.takePrecisions(b, new(rows.Scratch))
@@ -32,9 +32,12 @@ func (p *Posterior) RowSites(b *rows.Block, component int) []site.Site {
 	return sites
 }
 
-// siteOf returns component c's likelihood for loaded row i, whose precision may be its own.
+// siteOf returns component c's likelihood for loaded row i, whose precision or baseline may be its own.
 func (f *Predictor) siteOf(c, i int) site.Site {
 	if f.precisions == nil {
+		if f.strata != nil {
+			return site.InStratum(f.components[c].Site(), f.strata[i])
+		}
 		return f.components[c].Site()
 	}
 	return f.components[c].Site().Rescale(1 / math.Sqrt(f.precisions[i]))
@@ -46,12 +49,12 @@ func (f *Predictor) takePrecisions(b *rows.Block, scratch *rows.Scratch) {
 	if f.noisy != nil {
 		learned = f.noisy.Precisions(b.X, scratch)
 	}
-	f.setPrecisions(b, learned)
+	f.takeOwn(b, learned)
 }
 
-// setPrecisions multiplies the learned ones, which may be nil, by the weights of b if those are precisions.
-func (f *Predictor) setPrecisions(b *rows.Block, learned []float64) {
-	f.precisions = learned
+// takeOwn notes the strata of the rows of b, and their precisions: the learned ones, which may be nil, times any given.
+func (f *Predictor) takeOwn(b *rows.Block, learned []float64) {
+	f.precisions, f.strata = learned, b.Stratum
 	switch {
 	case b.Weighting != rows.Precisions || b.Weight == nil:
 	case learned == nil:

@@ -85,6 +85,7 @@ func TestFitsEqualLocalOnes(t *testing.T) {
 		{vgauss.Options{Formula: "y ~ u + v", Likelihood: "student_t", Prior: "laplace"}, 1e-5},
 		{vgauss.Options{Formula: "y ~ u + (1 | g)"}, 1e-5},
 		{vgauss.Options{Formula: "count ~ u + v", Likelihood: "negative_binomial"}, 1e-5},
+		{vgauss.Options{Formula: "Surv(v / 2, v, flag + 1) ~ u + strata(g)", Likelihood: "weibull", Correct: "never"}, 1e-5},
 		{vgauss.Options{Formula: "grade ~ u + v", Likelihood: "ordinal"}, 1e-5},
 		{vgauss.Options{Formula: "grade ~ u + v", Likelihood: "softmax"}, 1e-8},
 		{vgauss.Options{Formula: "y ~ u + v", Model: "gp", Inducing: 8, MaxIterations: 10}, 1e-4},

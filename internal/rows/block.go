@@ -9,8 +9,8 @@ type Block struct {
 	Y, Weight, Offset, Trials, Extra []float64
 	Weighting                        Weighting
 
-	// Limit and Entry are those of a censored target, as in package site's Batch.
-	Limit, Entry []float64
+	// Limit, Entry and Stratum are those of a censored target, as in package site's Batch.
+	Limit, Entry, Stratum []float64
 }
 
 // Seen reports whether the target of row i is not censored.
@@ -32,8 +32,8 @@ func (b *Block) Len() int {
 	return n
 }
 
-func (b *Block) vectors() [7]*[]float64 {
-	return [...]*[]float64{&b.Y, &b.Weight, &b.Offset, &b.Trials, &b.Extra, &b.Limit, &b.Entry}
+func (b *Block) vectors() [8]*[]float64 {
+	return [...]*[]float64{&b.Y, &b.Weight, &b.Offset, &b.Trials, &b.Extra, &b.Limit, &b.Entry, &b.Stratum}
 }
 
 // Slice views rows [from, to).

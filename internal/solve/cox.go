@@ -1,359 +1,366 @@
 package solve
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/memory"
+	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
 )
 
-// riskSets is Cox's partial likelihood, with Efron's handling of ties: each event is a step s, whose risk set has lost
-// the share φₛ of the rows that fail at that time. With rᵢ = exp mᵢ, their sum Rₛ over the set, and the means h̄ₛ and
+// partial is Cox's partial likelihood. With rᵢ = exp mᵢ, their sum Rₛ over the risk set of step s, and the means h̄ₛ and
 // v̄ₛ of the rows and their variances under those weights,
 //
 //	E log Σ exp fᵢ ≈ log Rₛ + ½·(v̄ₛ − h̄ₛᵀ·S·h̄ₛ),
 //
-// to second order in the spread of f within the set. All are running sums in time order. The partial likelihood leaves
-// the level of f open, so its mean over the events is held at 0, with the variance 1/events that a baseline's level has.
-type riskSets struct {
-	block   *rows.Block // in time order, with events before the rows censored at the same time
-	source  *rows.Local // of block, whose Y, Limit and Extra take each row's mean or slope, variance and curvature
-	times   []float64
-	failed  []float64 // the weight of each row that does, and otherwise 0
-	entries []int32   // the rows that enter late, in that order
-	ties    []tie
-	events  float64   // their weight
-	centre  []float64 // their mean row
+// to second order in the spread of f within the set. The partial likelihood leaves the level of f open, so its mean over
+// the events is held at 0, with the variance 1/events that a baseline's level has.
+//
+// The h̄ₛ link all the coefficients. Under a sparse precision they are left out: rᵢ is exp(mᵢ + vᵢ/2), and log Rₛ is a
+// bound. That takes the baseline's shape as known, which [partial.stretch] then makes up for.
+type partial struct {
+	*riskSets
+	linked  bool
+	leading int       // the columns before the groups
+	centre  []float64 // the mean row of the events
+	shift   float64   // the logarithm of the unit of risk
 
-	risk, scale, weight []float64    // by row, and Rₛ and the weight of each step
-	within              []float64    // v̄ₛ
-	means, spread       dense.Matrix // h̄ₛ, and S·h̄ₛ
-	shift               float64      // the logarithm of the unit of risk
+	mean, variance, risk, lambda, slope, perRow []float64
+	total, within, rate, perStep                []float64    // Rₛ, v̄ₛ, and the step's weight over Rₛ
+	later, earlier                              dense.Matrix // for each run, the sums that other runs of its stratum carry in
 }
 
-// tie is the rows [from, to) that fail at one time, and its steps.
-type tie struct{ from, to, step, steps int }
-
-// ErrNoEvents says that there is nothing for a partial likelihood to compare.
-var ErrNoEvents = errors.New("cox needs at least one event after time 0")
-
-func newRiskSets(ctx context.Context, source rows.Source) (*riskSets, error) {
-	local, ok := source.(*rows.Local)
-	if !ok {
-		return nil, errors.New("cox needs all the rows in one process: use --likelihood weibull")
-	}
-	b := inTimeOrder(ctx, local.Whole())
-	n, d := b.X.Dims()
-	r := &riskSets{block: b, times: b.Y, centre: make([]float64, d), risk: make([]float64, n)}
-	failed := make([]float64, n)
-	for from := 0; from < n; from++ {
-		to, total := from, 0.0
-		for ; to < n && b.Y[to] == b.Y[from] && entry(b.Limit, to, b.Y[to]) == b.Y[to]; to++ {
-			failed[to] = entry(b.Weight, to, 1)
-			total += failed[to]
-		}
-		if to > from { // a row of weight 2 is two tied rows
-			const mostCopies = 100
-			steps := max(to-from, int(min(math.Round(total), float64(mostCopies*(to-from)))))
-			r.ties, r.events = append(r.ties, tie{from, to, len(r.weight), steps}), r.events+total
-			for range steps {
-				r.weight = append(r.weight, total/float64(steps))
-			}
-			from = to - 1
-		}
-	}
-	if len(r.ties) == 0 || b.Y[r.ties[len(r.ties)-1].from] == 0 {
-		return nil, ErrNoEvents
-	}
-	steps := len(r.weight)
-	if need := 8 * float64(d) * float64(2*steps+12*d); need > memory.Limit() {
-		return nil, fmt.Errorf("cox with %d coefficients and %d events needs about %s of memory: use --likelihood weibull", d, steps, memory.Format(need))
-	}
-	rows.AddMulT(r.centre, b.X, failed)
-	simd.Scale(r.centre, 1/r.events, r.centre)
-	for i, at := range b.Entry {
-		if at >= r.times[0] {
-			r.entries = append(r.entries, int32(i))
-		}
-	}
-	slices.SortStableFunc(r.entries, func(i, j int32) int { return cmp.Compare(b.Entry[i], b.Entry[j]) })
-	r.scale, r.means, r.spread = make([]float64, steps), dense.New(steps, d), dense.New(steps, d)
-	b.Y, b.Limit, b.Extra, r.failed = make([]float64, n), make([]float64, n), make([]float64, n), failed
-	r.within, r.source = make([]float64, steps), rows.NewLocal(b)
-	return r, nil
-}
-
-// inTimeOrder returns a sorted copy of b.
-func inTimeOrder(ctx context.Context, b *rows.Block) *rows.Block {
-	type key struct {
-		time uint64 // its bits, which rise as it does, and then 1 if the row is censored
-		row  int
-	}
-	n, d := b.X.Dims()
-	keys := make([]key, n)
-	for i, y := range b.Y {
-		if keys[i] = (key{math.Float64bits(y) << 1, i}); entry(b.Limit, i, y) != y {
-			keys[i].time++
-		}
-	}
-	slices.SortFunc(keys, func(a, b key) int {
-		if a.time != b.time {
-			return cmp.Compare(a.time, b.time)
-		}
-		return a.row - b.row
-	})
-	pick := func(values []float64) (picked []float64) {
-		if values != nil {
-			picked = make([]float64, n)
-			for i, k := range keys {
-				picked[i] = values[k.row]
-			}
-		}
-		return picked
-	}
-	sorted := &rows.Block{Y: pick(b.Y), Weight: pick(b.Weight), Offset: pick(b.Offset), Limit: pick(b.Limit), Entry: pick(b.Entry)}
-	if h, isSparse := b.X.(*rows.Sparse); isSparse {
-		x := &rows.Sparse{Cols: d, Starts: []int{0}}
-		for _, k := range keys {
-			index, values := h.Row(k.row)
-			x.Index, x.Values = append(x.Index, index...), append(x.Values, values...)
-			x.Starts = append(x.Starts, len(x.Index))
-		}
-		sorted.X = x
-		return sorted
-	}
-	x, h, places := dense.New(n, d), rows.AsDense(b.X), make([]int, n)
-	for i, k := range keys {
-		places[k.row] = i
-	}
-	dense.On(ctx).For((n+rows.BlockRows-1)/rows.BlockRows, 20*n*d, func(_, block int) {
-		for i := block * rows.BlockRows; i < min(n, (block+1)*rows.BlockRows); i++ {
-			for j, row := 0, x.Row(places[i]); j < d; j++ {
-				row[j] = h.At(i, j)
-			}
-		}
-	})
-	sorted.X = rows.Dense{Matrix: x}
-	return sorted
-}
-
-// add adds factor·hᵢ to dst.
-func (r *riskSets) add(dst []float64, i int, factor float64) {
-	if h, isDense := r.block.X.(rows.Dense); isDense {
-		simd.Axpy(dst, factor, h.Row(i))
-	} else {
-		r.block.X.AddRow(dst, i, factor)
-	}
-}
-
-func (r *riskSets) dot(i int, x []float64) (sum float64) {
-	if h, isDense := r.block.X.(rows.Dense); isDense {
-		return simd.Dot(h.Row(i), x)
-	}
-	index, values := r.block.X.(*rows.Sparse).Row(i)
-	for e, j := range index {
-		sum += values[e] * x[j]
-	}
-	return sum
-}
-
-// weigh finds the risks and the risk sets at a state, and returns the rows' marginals.
-func (r *riskSets) weigh(ctx context.Context, s *primalState) (mean, variance []float64, err error) {
-	b := r.block
-	mean, variance = b.Y, b.Limit
-	err = r.source.Each(ctx, func(_ int, part *rows.Block, scratch *rows.Scratch) {
-		rows.Mul(part.Y, part.X, s.mean)
-		s.cov.Variances(part.Limit, part.X, scratch)
-	})
-	if b.Offset != nil {
-		simd.Add(mean, mean, b.Offset)
-	}
-	r.shift = slices.Max(mean)
-	if simd.ExpAffine(r.risk, 1, mean, -r.shift); b.Weight != nil {
-		simd.Mul(r.risk, r.risk, b.Weight)
-	}
-	r.sweepBack(variance)
-	return mean, variance, err
-}
-
-// sum returns what a sitePass would, in a dense layout.
-func (r *riskSets) sum(ctx context.Context, l layout, s *primalState) (sums, error) {
-	ops, b, d := dense.On(ctx), r.block, len(s.mean)
-	mean, variance, err := r.weigh(ctx, s)
-	if err != nil {
-		return sums{}, err
-	}
-	value := simd.Dot(mean, r.failed) - r.events*r.shift
-	ops.Gemm(1, r.means, explicit(s.cov), 0, r.spread)
-	logs := make([]float64, len(r.scale))
-	simd.Log(logs, r.scale)
-	between := r.sweepOn(variance)
-	value += (between-simd.Dot(r.within, r.weight))/2 - simd.Dot(logs, r.weight)
-
-	reply, err := r.source.Sum(ctx, &gatherPass{l, d})
-	if err != nil {
-		return sums{}, err
-	}
-	out, pulled := viewSums(reply, l.planeSize(), d), make([]float64, d)
-	gram, level := dense.ByRow(d, d, out.gram), simd.Dot(r.centre, s.mean)
-	ops.SyrkWeighted(-1, r.means.T(), r.weight, 1, gram)
-	ops.Syrk(r.events, rows.Vector(r.centre), 1, gram)
-	s.cov.Mul(pulled, r.centre)
-	held := r.events * simd.Dot(pulled, r.centre)
-	simd.Axpy(out.slope, -r.events*level, r.centre)
-	out.totals[totalValue] = value - (r.events*level*level+held-math.Log(r.events))/2
-	out.totals[totalTrace] = simd.Dot(b.Extra, variance) - between + held
-	return out, nil
-}
-
-// sweepBack fills each step's Rₛ, v̄ₛ and h̄ₛ, from the last time to the first.
-func (r *riskSets) sweepBack(variance []float64) {
-	d, next, leaving := r.means.Cols, len(r.risk), len(r.entries)
-	sum, tied, total, wide := make([]float64, d), make([]float64, d), 0.0, 0.0
-	for _, t := range slices.Backward(r.ties) {
-		for ; next > t.from; next-- {
-			r.add(sum, next-1, r.risk[next-1])
-			total, wide = total+r.risk[next-1], wide+r.risk[next-1]*variance[next-1]
-		}
-		for ; leaving > 0 && r.block.Entry[r.entries[leaving-1]] >= r.times[t.from]; leaving-- {
-			i := int(r.entries[leaving-1])
-			r.add(sum, i, -r.risk[i])
-			total, wide = total-r.risk[i], wide-r.risk[i]*variance[i]
-		}
-		r.scale[t.step], r.within[t.step] = total, wide/total
-		if simd.Scale(r.means.Row(t.step), 1/total, sum); t.steps == 1 {
-			continue
-		}
-		clear(tied)
-		for i := t.from; i < t.to; i++ {
-			r.add(tied, i, r.risk[i])
-		}
-		lost, lostWide := simd.Sum(r.risk[t.from:t.to]), simd.Dot(r.risk[t.from:t.to], variance[t.from:t.to])
-		for k := 1; k < t.steps; k++ {
-			share, s := float64(k)/float64(t.steps), t.step+k
-			r.scale[s] = total - share*lost
-			r.within[s] = (wide - share*lostWide) / r.scale[s]
-			simd.Scale(r.means.Row(s), 1/r.scale[s], sum)
-			simd.Axpy(r.means.Row(s), -share/r.scale[s], tied)
-		}
-	}
-}
-
-// exposure is a running sum over steps of 1/Rₛ, alone and times h̄ₛᵀ·S·h̄ₛ − v̄ₛ/2 and S·h̄ₛ.
-type exposure struct {
-	hazard, level float64
-	pull          []float64
-}
-
-func (e *exposure) add(rate, level float64, spread []float64) {
-	e.hazard, e.level = e.hazard+rate, e.level+rate*level
-	simd.Axpy(e.pull, rate, spread)
-}
-
-// sweepOn sets each row's curvature to rᵢ·Σ 1/Rₛ over the steps at which it is at risk, and its slope to its events less
-// rᵢ·Σ (1 + (vᵢ − v̄ₛ)/2 − (hᵢ − h̄ₛ)ᵀ·S·h̄ₛ)/Rₛ. It returns Σ h̄ₛᵀ·S·h̄ₛ.
-func (r *riskSets) sweepOn(variance []float64) (between float64) {
-	slope, lambda, next, entering := r.block.Y, r.block.Extra, 0, 0
-	all, spared := exposure{pull: make([]float64, r.means.Cols)}, exposure{pull: make([]float64, r.means.Cols)}
-	clear(lambda)
-	copy(slope, r.failed)
-	expose := func(i int, sign float64, e *exposure) {
-		risk := sign * r.risk[i]
-		lambda[i] += risk * e.hazard
-		slope[i] -= risk * (e.hazard*(1+variance[i]/2) + e.level - r.dot(i, e.pull))
-	}
-	reach := func(row int, time float64) { // the rows that leave or enter before it
-		for ; next < row; next++ {
-			expose(next, 1, &all)
-		}
-		for ; entering < len(r.entries) && r.block.Entry[r.entries[entering]] < time; entering++ {
-			expose(int(r.entries[entering]), -1, &all)
-		}
-	}
-	for _, t := range r.ties {
-		reach(t.from, r.times[t.from])
-		for k := range t.steps {
-			s := t.step + k
-			square, rate := simd.Dot(r.means.Row(s), r.spread.Row(s)), r.weight[s]/r.scale[s]
-			between += r.weight[s] * square
-			if all.add(rate, square-r.within[s]/2, r.spread.Row(s)); k > 0 {
-				spared.add(rate*float64(k)/float64(t.steps), square-r.within[s]/2, r.spread.Row(s))
-			}
-		}
-		if t.steps > 1 {
-			for i := t.from; i < t.to; i++ {
-				expose(i, -1, &spared)
-			}
-			clear(spared.pull)
-			spared.hazard, spared.level = 0, 0
-		}
-	}
-	reach(len(lambda), math.Inf(1))
-	return between
-}
-
-// gatherPass sums Hᵀa and Hᵀ·diag(λ)·H, for the a in Y and the λ in Extra.
-type gatherPass struct {
-	layout  layout
-	columns int
-}
-
-func (p *gatherPass) Size() int { return sumsSize(p.layout.planeSize(), p.columns, 0) }
-
-func (p *gatherPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	out := viewSums(reply, p.layout.planeSize(), p.columns)
-	rows.AddMulT(out.slope, b.X, b.Y)
-	p.layout.locate(b.X, scratch).addGram(out.gram, b.Extra)
-}
-
-// baseline returns the site with the cumulative hazard of the last sum, at about √events times that have equal numbers
-// of events between them. Each piece then has a rate that one row hardly moves.
-func (r *riskSets) baseline() (site.Site, error) {
-	const mostPieces = 200
-	var b site.Baseline
-	each := r.events / min(math.Ceil(math.Sqrt(r.events)), mostPieces)
-	cumulative, variance, seen := 0.0, 0.0, 0.0
-	for k, t := range r.ties {
-		for s := t.step; s < t.step+t.steps; s++ {
-			cumulative, variance, seen = cumulative+r.weight[s]/r.scale[s], variance+r.weight[s]/r.scale[s]/r.scale[s], seen+r.weight[s]
-		}
-		if time := r.times[t.from]; time > 0 && (seen >= each*float64(len(b.Times)+1) && r.events-seen >= each/2 || k == len(r.ties)-1) {
-			b.Times, b.Cumulative = append(b.Times, time), append(b.Cumulative, cumulative*math.Exp(-r.shift))
-			b.Variance = append(b.Variance, max(variance/(cumulative*cumulative)-1/r.events, 0))
-		}
-	}
-	return site.Cox(b)
-}
-
-// newCox returns the system of a partial likelihood, whose risk sets link all the coefficients.
+// newCox returns the system of a partial likelihood.
 func (m *model) newCox(ctx context.Context, size covar.Size, options *Options) (system, error) {
+	const columnsEach = 10 // stratum, for the baselines' levels to tell little of the scales
 	if (options.Form != covar.Auto{} && options.Form != covar.Full{}) || len(m.terms) > 1 {
 		return nil, spec.Errorf("cox needs the full covariance, and takes no further terms")
 	}
-	options.Form, m.cost = covar.Full{}, size.Dense().Times(3)
-	risks, err := newRiskSets(ctx, m.terms[0].Source)
+	local, ok := m.terms[0].Source.(*rows.Local)
+	if !ok {
+		return nil, errors.New("cox needs all the rows in one process, to sort them by time: use --likelihood weibull")
+	}
+	sets, err := newRiskSets(ctx, local.Whole())
 	if err != nil {
 		return nil, err
 	}
-	p := newPrimal(dense.On(ctx), m, &denseLayout{Columns: m.d, Outputs: 1, form: options.Form})
-	p.risks = risks
+	const evaluations = 40 // of a search for the scales of groups
+	d := float64(m.d)
+	full := size.Dense()
+	full.Work += 1.5 * d * d * float64(len(sets.weight))
+	var s system
+	if options.Leading > 0 && columnsEach*len(sets.strata) < m.d && evaluations*full.Work > cost.Budget {
+		options.Form = covar.Full{}
+		if s, err = m.trySparse(ctx, options, full, full); err != nil {
+			return nil, err
+		}
+	}
+	p, isSparse := s.(*primal)
+	if !isSparse {
+		if need := 8 * d * d * (12 + coxStripes); need > memory.Limit() {
+			return nil, fmt.Errorf("cox with %d coefficients needs about %s of memory: use --likelihood weibull", m.d, memory.Format(need))
+		}
+		options.Form, m.cost = covar.Full{}, full
+		p = newPrimal(dense.On(ctx), m, &denseLayout{Columns: m.d, Outputs: 1, form: options.Form})
+	}
+	p.risks = newPartial(sets, !isSparse)
+	p.risks.leading = options.Leading
 	return p, nil
 }
 
-// setBaseline gives the model's site the baseline hazard of a state.
-func (p *primal) setBaseline(ctx context.Context, s *primalState) (err error) {
-	if _, _, err = p.risks.weigh(ctx, s); err == nil {
-		p.model.terms[0].Site, err = p.risks.baseline()
+func newPartial(sets *riskSets, linked bool) *partial {
+	n, d := sets.block.X.Dims()
+	p := &partial{riskSets: sets, linked: linked, centre: make([]float64, d)}
+	for _, line := range []*[]float64{&p.mean, &p.variance, &p.risk, &p.lambda, &p.slope, &p.perRow} {
+		*line = make([]float64, n)
 	}
+	for _, line := range []*[]float64{&p.total, &p.within, &p.rate, &p.perStep} {
+		*line = make([]float64, len(sets.weight))
+	}
+	if linked {
+		p.later, p.earlier = dense.New(len(sets.runs), d), dense.New(len(sets.runs), d)
+	}
+	rows.AddMulT(p.centre, sets.block.X, sets.failed)
+	simd.Scale(p.centre, 1/sets.events, p.centre)
+	if offset := sets.block.Offset; offset != nil {
+		p.shift = simd.Dot(offset, sets.failed) / sets.events
+	}
+	return p
+}
+
+const coxStripes = 16
+
+// sumRuns returns the sum of what add gives each run, in an order that does not depend on the threads.
+func (p *partial) sumRuns(ctx context.Context, size int, add func(reply []float64, k int, x rows.Matrix, scratch *rows.Scratch)) []float64 {
+	stripes := min(coxStripes, 1+len(p.risk)/(4*rows.BlockRows))
+	replies := dense.New(stripes, size+16) // which keeps two threads out of one cache line
+	parallel.For(parallel.Threads(ctx), stripes, func(_, stripe int) {
+		scratch := rows.BorrowScratch()
+		defer scratch.Release()
+		for k := stripe * len(p.runs) / stripes; k < (stripe+1)*len(p.runs)/stripes && ctx.Err() == nil; k++ {
+			add(replies.Row(stripe)[:size], k, p.block.X.Slice(p.runs[k].from, p.runs[k].to), scratch)
+			scratch.Reset()
+		}
+	})
+	for stripe := 1; stripe < stripes; stripe++ {
+		simd.Add(replies.Row(0), replies.Row(0), replies.Row(stripe))
+	}
+	return replies.Row(0)[:size:size]
+}
+
+func (s timeSpan) of(values []float64) []float64 { return values[s.from:s.to] }
+
+// weigh finds the rows' marginals and risks at a state, and Rₛ and v̄ₛ.
+func (p *partial) weigh(ctx context.Context, l layout, s *primalState) {
+	b, covariance := p.block, newOutputCovariance(s.cov, 1)
+	p.sumRuns(ctx, 0, func(_ []float64, k int, x rows.Matrix, scratch *rows.Scratch) {
+		run := p.runs[k]
+		mean, variance, risk := run.of(p.mean), run.of(p.variance), run.of(p.risk)
+		rows.Mul(mean, x, s.mean)
+		l.locate(x, scratch).covariances(dense.ByRow(1, len(variance), variance), covariance)
+		if b.Offset != nil {
+			simd.Add(mean, mean, run.of(b.Offset))
+		}
+		copy(risk, mean)
+		if !p.linked {
+			simd.Axpy(risk, 0.5, variance)
+		}
+		simd.ExpAffine(risk, 1, risk, -p.shift)
+		if b.Weight != nil {
+			simd.Mul(risk, risk, run.of(b.Weight))
+		}
+		if p.linked {
+			simd.Mul(run.of(p.perRow), risk, variance)
+			clear(p.later.Row(k))
+			rows.AddMulT(p.later.Row(k), x, risk)
+		}
+	})
+	p.sumAtRisk(p.total, p.risk)
+	simd.Div(p.rate, p.weight, p.total)
+	if p.linked {
+		p.sumAtRisk(p.within, p.perRow)
+		simd.Div(p.within, p.within, p.total)
+	}
+}
+
+// sum returns what a sitePass would. A row's curvature is rᵢ·Σ 1/Rₛ over the steps at which it is at risk, and its slope
+// is its events less rᵢ·Σ (1 + (vᵢ − v̄ₛ)/2 − (hᵢ − h̄ₛ)ᵀ·S·h̄ₛ)/Rₛ.
+func (p *partial) sum(ctx context.Context, l layout, s *primalState) (sums, error) {
+	d := len(s.mean)
+	p.weigh(ctx, l, s)
+	simd.Log(p.perStep, p.total)
+	level := simd.Dot(p.centre, s.mean)
+	value := simd.Dot(p.mean, p.failed) - p.events*p.shift - simd.Dot(p.perStep, p.weight) - (p.events*level*level-math.Log(p.events))/2
+	p.sumOverSteps(p.lambda, p.rate)
+	simd.Mul(p.lambda, p.lambda, p.risk)
+	simd.Sub(p.slope, p.failed, p.lambda)
+	trace := simd.Dot(p.lambda, p.variance)
+
+	var links []float64
+	if p.linked {
+		links = p.link(ctx, explicit(s.cov))
+		pulled := make([]float64, d)
+		s.cov.Mul(pulled, p.centre)
+		excess := simd.Dot(p.perStep, p.weight) - p.events*simd.Dot(pulled, p.centre)
+		value, trace = value+(excess-simd.Dot(p.within, p.weight))/2, trace-excess
+		simd.Axpy(p.perStep, -0.5, p.within)
+		simd.Mul(p.perStep, p.perStep, p.rate)
+		p.sumOverSteps(p.mean, p.perStep)
+	}
+	reply := p.sumRuns(ctx, sumsSize(l.planeSize(), d, 0), func(reply []float64, k int, x rows.Matrix, scratch *rows.Scratch) {
+		run, out := p.runs[k], viewSums(reply, l.planeSize(), d)
+		if p.linked {
+			pull := scratch.Floats(run.to - run.from)
+			rows.Mul(pull, x, p.earlier.Row(k))
+			simd.Add(pull, pull, run.of(p.perRow))
+			simd.Sub(pull, pull, run.of(p.mean))
+			simd.AddMul(run.of(p.slope), pull, run.of(p.risk))
+			simd.Scale(pull, -0.5, run.of(p.variance))
+			simd.AddMul(run.of(p.slope), pull, run.of(p.lambda))
+		}
+		rows.AddMulT(out.slope, x, run.of(p.slope))
+		l.locate(x, scratch).addGram(out.gram, run.of(p.lambda))
+	})
+	out := viewSums(reply, l.planeSize(), d)
+	if p.linked {
+		simd.Sub(out.gram, out.gram, links)
+		dense.On(ctx).Syrk(p.events, rows.Vector(p.centre), 1, dense.ByRow(d, d, out.gram))
+	}
+	simd.Axpy(out.slope, -p.events*level, p.centre)
+	if math.IsNaN(value) {
+		value = math.Inf(-1)
+	}
+	out.totals[totalValue], out.totals[totalTrace] = value, trace
+	return out, ctx.Err()
+}
+
+// link returns Σ h̄ₛ·h̄ₛᵀ, and leaves h̄ₛᵀ·S·h̄ₛ in perStep. Each row's hᵢᵀ·Σ S·h̄ₛ/Rₛ is then its entry of perRow, from the
+// steps of its own run, plus hᵢ times its run's row of earlier.
+func (p *partial) link(ctx context.Context, covariance dense.Matrix) []float64 {
+	d := covariance.Rows
+	carry := make([]float64, d)
+	pass := func(line []float64) { // which takes the carry, and adds itself to it
+		for j, own := range line {
+			line[j], carry[j] = carry[j], carry[j]+own
+		}
+	}
+	for k := len(p.runs) - 1; k >= 0; k-- {
+		if !p.runs[k].goesOn {
+			clear(carry)
+		}
+		pass(p.later.Row(k))
+	}
+	links := p.sumRuns(ctx, d*d, func(reply []float64, k int, _ rows.Matrix, scratch *rows.Scratch) {
+		run := p.runs[k]
+		clear(p.earlier.Row(k))
+		if len(run.ties) == 0 {
+			clear(run.of(p.perRow))
+			return
+		}
+		first, last := int(run.ties[0].step), run.ties[len(run.ties)-1]
+		steps := int(last.step+last.steps) - first
+		means, spread, work := scratch.Matrix(steps, d), scratch.Matrix(steps, d), scratch.Floats(d)
+		p.meansOf(means, run, p.later.Row(k), work)
+		dense.Serial.Gemm(1, means, covariance, 0, spread)
+		dense.RowDots(p.perStep[first:][:steps], means, spread)
+		dense.Serial.SyrkWeighted(1, means.T(), p.weight[first:][:steps], 1, dense.ByRow(d, d, reply))
+		p.pullsOf(run, spread, p.earlier.Row(k), work)
+	})
+	clear(carry)
+	for k, run := range p.runs {
+		pass(p.earlier.Row(k))
+		if !run.goesOn {
+			clear(carry)
+		}
+	}
+	return links
+}
+
+// meansOf fills a row of means with h̄ₛ for each step of a run, given the sum of rᵢ·hᵢ over the later ones.
+func (p *partial) meansOf(means dense.Matrix, run timeSpan, sum, tied []float64) {
+	h, _ := p.block.X.(rows.Dense)
+	add := func(dst []float64, i int) {
+		if h.Data != nil {
+			simd.Axpy(dst, p.risk[i], h.Data[i*len(dst):])
+		} else {
+			p.block.X.AddRow(dst, i, p.risk[i])
+		}
+	}
+	for k, next, first := len(run.ties)-1, run.to, run.ties[0].step; k >= 0; k-- {
+		t := run.ties[k]
+		for ; next > int(t.from); next-- {
+			add(sum, next-1)
+		}
+		if t.steps > 1 {
+			clear(tied)
+			for i := t.from; i < t.to; i++ {
+				add(tied, int(i))
+			}
+		}
+		for j := range t.steps {
+			line, unit := means.Row(int(t.step+j-first)), 1/p.total[t.step+j]
+			simd.Scale(line, unit, sum)
+			if j > 0 {
+				simd.Axpy(line, -unit*float64(j)/float64(t.steps), tied)
+			}
+		}
+	}
+}
+
+// pullsOf adds up S·h̄ₛ/Rₛ over a run in pull, and gives each row its product with the sum so far.
+func (p *partial) pullsOf(run timeSpan, spread dense.Matrix, pull, spared []float64) {
+	h, _ := p.block.X.(rows.Dense)
+	dot := func(i int, x []float64) (sum float64) {
+		if h.Data != nil {
+			return simd.Dot(x, h.Data[i*len(x):])
+		}
+		index, values := p.block.X.(*rows.Sparse).Row(i)
+		for e, j := range index {
+			sum += values[e] * x[j]
+		}
+		return sum
+	}
+	next, first := run.from, run.ties[0].step
+	for _, t := range run.ties {
+		for ; next < int(t.from); next++ {
+			p.perRow[next] = dot(next, pull)
+		}
+		for j := range t.steps {
+			simd.Axpy(pull, p.rate[t.step+j], spread.Row(int(t.step+j-first)))
+		}
+		if t.steps == 1 {
+			continue
+		}
+		copy(spared, pull)
+		for j := range t.steps {
+			simd.Axpy(spared, -p.rate[t.step+j]*float64(j)/float64(t.steps), spread.Row(int(t.step+j-first)))
+		}
+		for ; next < int(t.to); next++ {
+			p.perRow[next] = dot(next, spared)
+		}
+	}
+	for ; next < run.to; next++ {
+		p.perRow[next] = dot(next, pull)
+	}
+}
+
+// finishCox gives the model's site the baseline hazards of a state, and the result what a sparse precision leaves out.
+func (p *primal) finishCox(ctx context.Context, s *primalState, result *Posterior) (err error) {
+	p.risks.weigh(ctx, p.layout, s)
+	if !p.risks.linked {
+		result.Stretch = p.risks.stretch(ctx, s)
+		for _, factor := range result.Stretch.Factors {
+			result.Report.LogEvidence += math.Log(factor) / 2
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	baselines := make([]site.Baseline, len(p.risks.strata))
+	for k, stratum := range p.risks.strata {
+		baselines[k] = p.risks.baseline(stratum)
+	}
+	p.model.terms[0].Site, err = site.Cox(baselines...)
 	return err
+}
+
+// baseline returns a stratum's cumulative hazard at about √events times that have equal numbers of events between them.
+// Each piece then has a rate that one row hardly moves. A stratum with no event after time 0 is given half of one.
+func (p *partial) baseline(stratum timeSpan) (b site.Baseline) {
+	const mostPieces = 200
+	events := simd.Sum(stratum.of(p.failed))
+	each := events / min(math.Ceil(math.Sqrt(events)), mostPieces)
+	cumulative, variance, seen := 0.0, 0.0, 0.0
+	add := func(time float64) {
+		b.Times, b.Cumulative = append(b.Times, time), append(b.Cumulative, cumulative*math.Exp(-p.shift))
+		b.Variance = append(b.Variance, max(variance/(cumulative*cumulative)-1/p.events, 0))
+	}
+	for k, t := range stratum.ties {
+		for s := t.step; s < t.step+t.steps; s++ {
+			rise := p.rate[s] / (1 + p.within[s]/2)
+			cumulative, variance, seen = cumulative+rise, variance+rise*rise/p.weight[s], seen+p.weight[s]
+		}
+		if time := p.block.Y[t.from]; time > 0 && (seen >= each*float64(len(b.Times)+1) && events-seen >= each/2 || k == len(stratum.ties)-1) {
+			add(time)
+		}
+	}
+	if b.Times == nil {
+		exposure, last := simd.Dot(stratum.of(p.risk), stratum.of(p.block.Y)), p.block.Y[stratum.to-1]
+		if !(exposure > 0) {
+			exposure, last = 1, 1
+		}
+		cumulative += last / exposure / 2
+		variance = 2 * cumulative * cumulative
+		add(last)
+	}
+	return b
 }

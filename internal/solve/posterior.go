@@ -24,6 +24,8 @@ type Posterior struct {
 	Exact bool
 	// Missed is nil, or the variance that a constrained covariance leaves out of each coefficient.
 	Missed []float64
+	// Stretch is what a sparse precision leaves out under a partial likelihood.
+	Stretch Stretch
 
 	Site   site.Site
 	Terms  []site.Site
@@ -141,6 +143,10 @@ func (p *Posterior) Store(b *modelfile.Bundle) {
 	if p.Missed != nil {
 		b.PutFloats("missed", p.Missed)
 	}
+	if p.Stretch.Factors != nil {
+		b.PutMatrix("stretch_directions", p.Stretch.Directions)
+		b.PutFloats("stretch_factors", p.Stretch.Factors)
+	}
 }
 
 // Restore reads what Store wrote.
@@ -151,6 +157,10 @@ func Restore(b *modelfile.Bundle) (*Posterior, error) {
 	p.Covariance = covar.Restore(b.Sub("covariance"), len(p.Mean))
 	if b.Has("missed") {
 		p.Missed = b.Floats("missed", len(p.Mean))
+	}
+	if b.Has("stretch_factors") {
+		p.Stretch.Factors = b.Floats("stretch_factors", modelfile.Any)
+		p.Stretch.Directions = b.Matrix("stretch_directions", len(p.Stretch.Factors), len(p.Mean))
 	}
 	var err error
 	p.Method, err = ParseMethod(p.Report.Method)

@@ -20,7 +20,7 @@ type primal struct {
 	sources []rows.Source
 	squares []*squares // of the Gaussian terms
 	growth  growthWatch
-	risks   *riskSets // under cox
+	risks   *partial // under cox
 
 	expansion *expansion // unless nil, it stands in for passes over the rows
 
@@ -284,16 +284,14 @@ func (p *primal) posterior(ctx context.Context, settled bool) (*Posterior, error
 	if p.atMode() {
 		evidence += entropy(p.model.d, s.cov.LogDet()) - float64(p.model.d)/2
 	}
-	if p.risks != nil {
-		if err := p.setBaseline(ctx, s); err != nil {
-			return nil, err
-		}
-	}
 	result := &Posterior{Mean: s.mean, Covariance: s.cov}
 	result.Exact = p.isInverse() && !p.independentClasses()
 	result.Report.LogEvidence = evidence
 	if p.independentClasses() {
 		result.Report.Covariance = "independent classes"
+	}
+	if p.risks != nil {
+		return result, p.finishCox(ctx, s, result)
 	}
 	return result, nil
 }

@@ -114,5 +114,5 @@ func startPrecision(s site.Site, summary []float64, hasTargets bool) float64 {
 
 // observe pairs a block's observations with the marginals of their latent values.
 func observe(b *rows.Block, mean, variance []float64) site.Batch {
-	return site.Batch{Y: b.Y, Trials: b.Trials, Weight: b.Weight, Limit: b.Limit, Entry: b.Entry, Mean: mean, Variance: variance}
+	return site.Batch{Y: b.Y, Trials: b.Trials, Weight: b.Weight, Limit: b.Limit, Entry: b.Entry, Stratum: b.Stratum, Mean: mean, Variance: variance}
 }
