@@ -107,6 +107,8 @@ func (d *design) place(added *Grouping, g *grouping, smooths []Smooth) {
 		return
 	}
 	added.Name, added.Constant = g.Predictor, d.effectsOf(g).constantColumns()
+	added.Own = &Layout{Columns: len(added.Effects), Fixed: added.Effects, Constant: added.Constant, Standardized: d.Standardized, Scale: 1}
+	d.effectsOf(g).classifyColumns(added.Own)
 	added.ToUser = withLevels(added.ToUser, smoothsOf(smooths, g.Predictor, added.First))
 	for i := range added.Effects {
 		if added.ToUser != nil {

@@ -92,10 +92,11 @@ type Grouping struct {
 	Effects []rows.Column
 
 	// Predictor is the further one that it adds to, if any. With Whole it is no grouping, but that predictor's fixed terms
-	// as one level of every row; Constant is then as in a [Layout].
+	// as one level of every row; Constant is then as in a [Layout], and Own describes its columns as fixed ones.
 	Predictor string
 	Whole     bool
 	Constant  []int
+	Own       *Layout
 
 	Correlated bool
 	// Cells lists the effects that together give each level of a factor its own intercept, if any do. With Treatment

@@ -70,6 +70,9 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 	if description.Joint, err = description.DefaultJoint(ctx, source); err != nil {
 		return nil, err
 	}
+	if description.Others, err = description.DefaultFurther(ctx, source); err != nil {
+		return nil, err
+	}
 	given, err := term.ParseGiven(o.PriorOn)
 	if err != nil {
 		return nil, err

@@ -33,6 +33,7 @@ func (p *Conditional) Store(b *modelfile.Bundle, isMode bool) {
 	if p.Joint != nil {
 		p.Joint.Store(b.Sub("prior"))
 	}
+	p.Others.Store(b.Sub("further_prior"))
 	p.q.Store(b.Sub("mode"))
 }
 
@@ -53,7 +54,10 @@ func Restorer(layout *formula.Layout) posterior.Restorer {
 			b.Value("resampling", &again)
 		}
 		if mode == nil {
-			m = newModel(term.Model{Layout: layout, Likelihood: q.Site, Prior: again.Prior, Joint: term.RestoreJoint(b.Sub("prior"), layout)}, nil)
+			m = newModel(term.Model{
+				Layout: layout, Likelihood: q.Site, Prior: again.Prior,
+				Joint: term.RestoreJoint(b.Sub("prior"), layout), Others: term.RestoreFurther(b.Sub("further_prior"), layout),
+			}, nil)
 			m.robust = restoreRobustness(b.Sub("intervals"), len(q.Mean))
 		} else {
 			m = mode.(*Conditional).model

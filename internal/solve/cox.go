@@ -53,7 +53,7 @@ func (m *model) newCox(ctx context.Context, size covar.Size, options *Options) (
 	if err != nil {
 		return nil, err
 	}
-	const evaluations = 40 // of a search for the scales of groups
+	const evaluations = 400 // of a search for the scales of groups
 	d := float64(m.d)
 	full := size.Dense()
 	full.Work += 1.5 * d * d * float64(len(sets.weight))

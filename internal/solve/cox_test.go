@@ -13,7 +13,7 @@ import (
 // With many groups the precision is sparse, and its stretch restores the variances that the dense one gives, also to an
 // input that is constant within groups.
 func TestSparseCoxMatchesDense(t *testing.T) {
-	const groups, each, leading = 400, 6, 3
+	const groups, each, leading = 600, 4, 3
 	random, x := rand.New(rand.NewPCG(1, 2)), &rows.Sparse{Cols: leading + groups, Starts: []int{0}}
 	b := &rows.Block{X: x}
 	for g := range int32(groups) {

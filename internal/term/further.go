@@ -23,8 +23,12 @@ func (m Model) of(predictor string) Model {
 	return m
 }
 
-// furtherFixed is the fixed coefficients of a further predictor, which have weak normal priors.
-type furtherFixed struct{ formula.Grouping }
+// furtherFixed is the fixed coefficients of a further predictor, which have a prior on their function. Without one, as
+// for an intercept alone, they have independent normal priors.
+type furtherFixed struct {
+	formula.Grouping
+	joint *Joint
+}
 
 // AddPrior implements [Term].
 func (f furtherFixed) AddPrior(_ context.Context, p *solve.Problem) error {
@@ -34,23 +38,27 @@ func (f furtherFixed) AddPrior(_ context.Context, p *solve.Problem) error {
 
 // Entries implements [solve.Structure].
 func (f furtherFixed) Entries() (i, j []int32) {
+	if f.joint != nil {
+		for e := range f.joint.values {
+			i, j = append(i, int32(f.First)+f.joint.i[e]), append(j, int32(f.First)+f.joint.j[e])
+		}
+		return i, j
+	}
 	for k := range f.Effects {
 		i = append(i, int32(f.First+k))
 	}
 	return i, slices.Clone(i)
 }
 
-// Precision implements [solve.Structure]. A scale may be many powers of ten below the target's spread. Data often bound
-// a shape, a precision or the odds of a zero on one side only, and the prior must then hold the other.
+// Precision implements [solve.Structure].
 func (f furtherFixed) Precision(dst, _ []float64) (logDet float64) {
+	if f.joint != nil {
+		return f.joint.Precision(dst, nil)
+	}
 	for k := range dst {
 		deviation := weakScale
-		switch {
-		case !slices.Contains(f.Constant, k) || f.Predictor == "zero":
-		case f.Predictor == "scale":
-			deviation = InterceptScale
-		default:
-			deviation = InterceptScale / 2
+		if slices.Contains(f.Constant, k) {
+			deviation = levelDeviation(f.Predictor)
 		}
 		dst[k] = 1 / (deviation * deviation)
 		logDet += math.Log(dst[k] / (2 * math.Pi))

@@ -29,7 +29,7 @@ type group struct {
 func groupTerms(m Model) (terms []Term) {
 	for _, grouping := range m.Groupings {
 		if grouping.Whole {
-			terms = append(terms, furtherFixed{grouping})
+			terms = append(terms, furtherFixed{grouping, m.Others[grouping.Predictor]})
 			continue
 		}
 		g := &group{Grouping: grouping, model: m.of(grouping.Predictor), k: len(grouping.Effects)}

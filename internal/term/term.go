@@ -63,7 +63,8 @@ type Model struct {
 	Prior     string
 	PriorSite site.Site
 	// Joint is what [Model.DefaultJoint] made of the training rows.
-	Joint *Joint
+	Joint  *Joint
+	Others FurtherPriors // likewise, of [Model.DefaultFurther]
 }
 
 // Terms returns all that the model has.
