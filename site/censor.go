@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 
+	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/spec"
 )
 
@@ -112,10 +113,6 @@ func (b bracket) derivatives(_ observation, f float64) expectation {
 
 // expectBracket gives I, a and λ of a bracket, and the derivative of I in the noise's log scale.
 func expectBracket(n noise, lo, hi, m, v float64) (sum expectation, stretch float64) {
-	if g, ok := n.(*gumbel); ok && math.IsInf(hi, 1) {
-		sum = g.survival(lo-m, v)
-		return sum, (lo-m)*sum.slope + v*sum.curvature
-	}
 	b := bracket{n, lo, hi}
 	o := b.observe(0, 1)
 	_, isKinked := n.(*kinked)
@@ -293,12 +290,26 @@ func (g *gamma) expectGiven(b Batch, moved given, out Terms, w *workspace) {
 	const step = 1e-4
 	logs, shift, score := logBatch(b, w), moved.shift[spreadSlot], moved.score[spreadSlot]
 	own, each := &gamma{shape: g.shape, saturated: g.saturated}, g.saturatedSlope()
+	n := len(b.Mean)
+	ratio, shapes, logShapes, moving := w.column(3, n), w.column(4, n), w.column(5, n), w.gammas(6, n)
+	simd.Sub(ratio, logs.Y, b.Mean)
+	simd.Axpy(ratio, 0.5, b.Variance)
+	simd.Exp(ratio, ratio)
+	if shift != nil {
+		simd.Affine(logShapes, 1, shift, math.Log(g.shape))
+		simd.Exp(shapes, logShapes)
+		moving.fill(shapes)
+	}
 	for i, m := range b.Mean {
-		if shift != nil {
-			own.setShape(g.shape * math.Exp(shift[i]))
+		switch k := shapes[i]; {
+		case shift == nil:
+		case k > 1e-100 && k < fewCounts:
+			own.shape, own.saturated, each = k, k*(logShapes[i]-1)-moving.value[i], k*(logShapes[i]-moving.digamma[i])
+		default:
+			own.setShape(k)
 			each = own.saturatedSlope()
 		}
-		out.set(i, own.terms(logs.Y[i], m, b.Variance[i], math.Exp(logs.Y[i]-m+b.Variance[i]/2)))
+		out.set(i, own.terms(logs.Y[i], m, b.Variance[i], ratio[i]))
 		score[i] = out.Value[i] + logs.Y[i] - own.saturated + each
 	}
 	censor(logs, out, score, func(i int, lo, hi float64) (expectation, float64) {

@@ -3,6 +3,8 @@ package site
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/vgauss/vgauss/internal/simd"
 )
 
 // Cloglog is the binomial likelihood with chance of success 1 − exp(−e^f): that of an event within a period, under
@@ -54,9 +56,51 @@ func (cloglog) terms(o observation, m, v float64) expectation {
 	return e
 }
 
-func (c cloglog) expect(b Batch, out Terms, _ *workspace) {
-	for i, m := range b.Mean {
-		out.set(i, c.terms(b.observe(c, i), m, b.Variance[i]))
+func (c cloglog) expect(b Batch, out Terms, w *workspace) {
+	expectLogCloglog(b.Mean, b.Variance, out, w)
+	rates := w.column(0, len(b.Mean))
+	copy(rates, b.Mean)
+	simd.Axpy(rates, 0.5, b.Variance)
+	simd.Exp(rates, rates)
+	for i, rate := range rates {
+		o := b.observe(c, i)
+		e := expectation{value: o.constant}.plus(o.y, out.row(i))
+		if o.y < o.trials {
+			e = e.plus(o.trials-o.y, expectation{-rate, -rate, rate})
+		}
+		out.set(i, e)
+	}
+}
+
+// expectLogCloglog fills out for logCloglog.
+func expectLogCloglog(mean, variance []float64, out Terms, w *workspace) {
+	const small = 0.02 // a rate below which the chance comes from its series
+	n := len(mean)
+	rate, rest, chance, point := w.column(0, n), w.column(1, n), w.column(2, n), w.someTerms(3, n)
+	out.clearAll()
+	acrossLanes(mean, variance, cloglogBend.width, func(f []float64, weight float64) {
+		simd.Clamp(rate, f, -600, 6.5)
+		simd.Exp(rate, rate)
+		simd.ExpAffine(rest, -1, rate, 0)
+		for i, r := range rate {
+			if chance[i] = 1 - rest[i]; r < small {
+				chance[i] = r * (1 - r/2*(1-r/3*(1-r/4*(1-r/5*(1-r/6*(1-r/7))))))
+			}
+		}
+		simd.Log(point.Value, chance)
+		simd.Clamp(f, f, math.Inf(-1), -600)
+		simd.Affine(f, 1, f, 600)
+		simd.Add(point.Value, point.Value, f)
+		simd.Div(point.Curvature, rate, chance)
+		simd.Mul(point.Slope, point.Curvature, rest)
+		simd.Affine(point.Curvature, 1, point.Curvature, -1)
+		simd.Mul(point.Curvature, point.Curvature, point.Slope)
+		out.addAll(weight, point)
+	})
+	for i, m := range mean {
+		if isWide(variance[i], cloglogBend.width) {
+			out.set(i, cloglog{}.terms(observation{y: 1, trials: 1}, m, variance[i]))
+		}
 	}
 }
 

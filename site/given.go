@@ -1,8 +1,6 @@
 package site
 
 import (
-	"math"
-
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
@@ -18,19 +16,16 @@ const (
 type given struct {
 	shift [slots][]float64 // nil means zeros
 	score [slots][]float64
+	zero  *zeroSpread // nil if the shifts of the log odds of a zero are known
 }
+
+// zeroSpread holds the variance of each row's log odds of a zero and their covariance with f, and receives the curvatures
+// that go with them.
+type zeroSpread struct{ variance, covariance, curvature, cross []float64 }
 
 // variable is a density that takes a given. It gets at most chunk rows, and ignores weights and out.Gradient.
 type variable interface {
 	expectGiven(b Batch, g given, out Terms, w *workspace)
-}
-
-// pointwise is a smooth density with a spread, whose expectations come from quadrature.
-type pointwise interface {
-	// observeGiven also returns the derivative of the observation's constant in the log spread.
-	observeGiven(y, trials, shift float64) (o observation, score float64)
-	// point is derivatives, with the rest of that derivative.
-	point(o observation, f float64) (e expectation, score float64)
 }
 
 // expectGiven fills out and the scores of the density's own slots.
@@ -42,20 +37,6 @@ func expectGiven(d density, b Batch, g given, out Terms) {
 		d.expectGiven(b, g, out, w)
 	case scaled:
 		expectScaled(d, b, g, out, w)
-	case pointwise:
-		for i, m := range b.Mean {
-			o, score := d.observeGiven(at(b.Y, i, 0), at(b.Trials, i, 1), at(g.shift[spreadSlot], i, 0))
-			var sum expectation
-			gaussianNodes(m, math.Sqrt(b.Variance[i]), feature{0, o.width}, func(f, weight float64) {
-				e, own := d.point(o, f)
-				sum, score = sum.plus(weight, e), score+weight*own
-			})
-			out.set(i, sum)
-			g.score[spreadSlot][i] = score
-		}
-		if share, ok := d.(*beta); ok {
-			share.censor(b, g, out)
-		}
 	}
 }
 
@@ -63,8 +44,7 @@ func expectGiven(d density, b Batch, g given, out Terms) {
 func (m *member) byScores() bool {
 	_, isClosed := m.density.(expecter)
 	_, isVariable := m.density.(variable)
-	_, isPointwise := m.density.(pointwise)
-	return m.censored || !isClosed && (isVariable || isPointwise)
+	return m.censored || !isClosed && isVariable
 }
 
 // scores returns a given that moves nothing, for n rows.

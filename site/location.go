@@ -64,9 +64,13 @@ func expectScaled(d scaled, b Batch, g given, out Terms, w *workspace) {
 		simd.Log(own.column(6, n), ratio)
 		simd.Add(out.Value, out.Value, own.column(6, n))
 	}
-	censor(b, out, score, func(i int, lo, hi float64) (expectation, float64) {
-		return expectBracket(d, lo, hi, b.Mean[i], b.Variance[i])
-	})
+	if _, isTailed := d.(tailed); isTailed && (b.Limit != nil || b.Entry != nil) {
+		censorTails(d, b, out, score)
+	} else {
+		censor(b, out, score, func(i int, lo, hi float64) (expectation, float64) {
+			return expectBracket(d, lo, hi, b.Mean[i], b.Variance[i])
+		})
+	}
 	if shift != nil {
 		simd.Affine(own.column(6, n), -leastScale, ratio, 1)
 		simd.Mul(score, score, own.column(6, n))

@@ -97,21 +97,46 @@ func (n *negativeBinomial) expect(b Batch, out Terms, w *workspace) {
 }
 
 func (n *negativeBinomial) expectGiven(b Batch, g given, out Terms, w *workspace) {
-	eta, shift, own := w.column(softplusColumns, len(b.Mean)), g.shift[spreadSlot], *n
+	rows, shift := len(b.Mean), g.shift[spreadSlot]
+	eta, shapes := w.column(softplusColumns, rows), w.column(softplusColumns+1, rows)
 	simd.Affine(eta, 1, b.Mean, -n.logShape)
+	simd.Fill(shapes, n.shape)
+	var coefficients, digammas []float64
 	if shift != nil {
 		simd.Sub(eta, eta, shift)
-		own.small = nil
+		simd.ExpAffine(shapes, 1, shift, n.logShape)
+		coefficients, digammas = w.column(softplusColumns+2, rows), w.column(softplusColumns+3, rows)
+		prepareCounts(coefficients, digammas, b.Y, shapes, w)
 	}
 	s := preciseSoftplus(eta, b.Variance, w)
 	for i, m := range eta {
-		if shift != nil {
-			own.shape = n.shape * math.Exp(shift[i])
+		var c shapedCount
+		switch y := at(b.Y, i, 0); {
+		case shift == nil:
+			c = n.count(y)
+		case y+shapes[i] <= fewCounts && shapes[i] > 0:
+			c = shapedCount{binomialPeak{coefficient: coefficients[i]}, digammas[i]}
+		default:
+			c = (&negativeBinomial{shape: shapes[i]}).prepare(y)
 		}
-		y := at(b.Y, i, 0)
-		c := own.count(y)
-		out.set(i, s.binomial(i, y, own.shape, m, c.binomialPeak))
-		g.score[spreadSlot][i] = own.shape*(c.digammas-max(m, 0)-s.base[i]-s.excess[i]) - out.Slope[i]
+		out.set(i, s.binomial(i, at(b.Y, i, 0), shapes[i], m, c.binomialPeak))
+		g.score[spreadSlot][i] = shapes[i]*(c.digammas-max(m, 0)-s.base[i]-s.excess[i]) - out.Slope[i]
+	}
+}
+
+// prepareCounts is prepare across the vector lanes, for counts and shapes that are too small to cancel.
+func prepareCounts(coefficients, digammas, y, shapes []float64, w *workspace) {
+	n := len(shapes)
+	argument, own, risen := w.column(0, n), w.gammas(1, n), w.gammas(4, n)
+	simd.Clamp(argument, shapes, 1e-300, fewCounts)
+	own.fill(argument)
+	simd.Add(argument[:len(y)], argument, y)
+	risen.fill(argument)
+	simd.Sub(coefficients, risen.value, own.value)
+	simd.Sub(digammas, risen.digamma, own.digamma)
+	for i, count := range y {
+		o := poisson{}.observe(count, 1)
+		coefficients[i] += o.constant + count*(1-o.centre) // −log y!
 	}
 }
 

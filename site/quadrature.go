@@ -29,13 +29,16 @@ var hermiteRules = sync.OnceValue(func() (rules [maxPairs + 1][]node) {
 	return rules
 })
 
+// widestRatio is that which the largest rule serves.
+const widestRatio = 0.4
+
 // hermiteFor is a rule good to about 1e-10 for a function analytic within width
 // of the real line, given ratio = s/width, or nil if the Gaussian is too wide.
 func hermiteFor(ratio float64) []node {
 	for _, step := range [...]struct {
 		ratio float64
 		pairs int
-	}{{0.003, 1}, {0.025, 2}, {0.07, 3}, {0.12, 4}, {0.19, 6}, {0.25, 8}, {0.33, 12}, {0.4, 16}} {
+	}{{0.003, 1}, {0.025, 2}, {0.07, 3}, {0.12, 4}, {0.19, 6}, {0.25, 8}, {0.33, 12}, {widestRatio, maxPairs}} {
 		if ratio <= step.ratio {
 			return hermiteRules()[step.pairs]
 		}

@@ -125,9 +125,11 @@ func (s *softplusMoments) logSigmoid(i int, signed float64) expectation {
 	}
 }
 
+// fewCounts is the most whose terms cancel with an error of only about 1e-13.
+const fewCounts = 1000
+
 // binomial is row i's expectation of peak.coefficient + a·log σ(f) + b·log σ(−f).
 func (s *softplusMoments) binomial(i int, a, b, m float64, peak binomialPeak) expectation {
-	const fewCounts = 1000 // whose terms cancel with an error of about 1e-13
 	atMean := peak.coefficient + a*min(m, 0) - b*max(m, 0) - (a+b)*s.base[i]
 	if a+b > fewCounts {
 		atMean = peak.saturated - binomialDeviance(a, b, peak.best, m)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/spec"
 )
 
@@ -90,8 +89,9 @@ func Given(s Site, further []float64) Site {
 	}
 	m := s.concrete().edit(func(p []Parameter) {
 		for i := range p {
+			p[i].passing = true
 			if p[i].Varies {
-				p[i].Value, p[i].Varies, p[i].passing, further = p[i].at(further[0]), false, true, further[1:]
+				p[i].Value, p[i].Varies, further = p[i].at(further[0]), false, further[1:]
 			}
 		}
 	})
@@ -129,28 +129,25 @@ func (c *conditioning) move(zeta [slots]float64) (f float64, further [slots]floa
 	return c.pull[0]*zeta[0] + c.pull[1]*zeta[1], [slots]float64{c.l00 * zeta[0], c.l10*zeta[0] + c.l11*zeta[1]}
 }
 
-// solve returns L⁻ᵀ·x.
-func (c *conditioning) solve(x0, x1 float64) (y0, y1 float64) {
-	y1 = x1 / c.l11
-	return (x0 - c.l10*y1) / c.l00, y1
-}
+// The distances over which a likelihood changes with f, with a log spread and with the log odds of a zero.
+const mainWidth, spreadWidth, zeroWidth = 3, 1.5, 7
 
 // needs returns how far a unit of each ζ moves the likelihood, as a share of the distance over which that changes.
 func (c *conditioning) needs(list [slots]int, count int) (ratio [slots]float64) {
-	width := [slots]float64{spreadSlot: 1.5, fractionSlot: 7}
-	ratio[0] = max(c.l00/width[list[0]], math.Abs(c.pull[0])/3)
+	width := [slots]float64{spreadSlot: spreadWidth, fractionSlot: zeroWidth}
+	ratio[0] = max(c.l00/width[list[0]], math.Abs(c.pull[0])/mainWidth)
 	if count > 1 {
-		ratio[0], ratio[1] = max(ratio[0], math.Abs(c.l10)/width[list[1]]), max(c.l11/width[list[1]], math.Abs(c.pull[1])/3)
+		ratio[0], ratio[1] = max(ratio[0], math.Abs(c.l10)/width[list[1]]), max(c.l11/width[list[1]], math.Abs(c.pull[1])/mainWidth)
 	}
 	return ratio
 }
 
 var noNode = []node{{0, 1}}
 
-// eachNode visits a product of Gauss-Hermite rules for ζ, of at most so many pairs each. With none, ζ is 0.
+// eachNode visits a product of Gauss-Hermite rules for ζ, of at most so many pairs each.
 func eachNode(ratio [slots]float64, count, mostPairs int, visit func(zeta [slots]float64, w float64)) {
 	rules := [slots][]node{noNode, noNode}
-	for j := 0; j < count && mostPairs > 0; j++ {
+	for j := range count {
 		if rules[j] = hermiteFor(ratio[j]); rules[j] == nil || len(rules[j]) > 2*mostPairs {
 			rules[j] = hermiteRules()[mostPairs]
 		}
@@ -167,86 +164,5 @@ func (b JointBatch) slice(lo, hi int, w *workspace) Batch {
 	return Batch{
 		Y: cut(b.Y, lo, hi), Trials: cut(b.Trials, lo, hi), Limit: cut(b.Limit, lo, hi), Entry: cut(b.Entry, lo, hi),
 		Mean: w.column(0, hi-lo), Variance: w.column(1, hi-lo),
-	}
-}
-
-func (b JointBatch) condition(count, i int) conditioning {
-	return condition(count, func(k, l int) float64 { return at(b.Covariance[k*(count+1)+l], i, 0) })
-}
-
-// expectFurther takes the further predictors by quadrature, and f given them by the density's own expectations. Those
-// give first derivatives s, and Stein's identity E[ζ·s] = E[∂s/∂ζ] gives the second.
-func (m *member) expectFurther(b JointBatch, out JointTerms) {
-	w, sums := workspaces.Get().(*workspace), workspaces.Get().(*workspace)
-	defer workspaces.Put(w)
-	defer workspaces.Put(sums)
-	list, count := m.varying()
-	var conditions [chunk]conditioning
-	mostPairs := maxPairs / count
-	if b.Covariance[count+2] == nil && out.Curvature == nil {
-		mostPairs = 0
-	}
-	for lo := 0; lo < len(out.Value); lo += chunk {
-		n := min(chunk, len(out.Value)-lo)
-		rows, g, terms := b.slice(lo, lo+n, w), w.scores(n), Terms{Value: w.column(2, n), Slope: w.column(3, n), Curvature: w.column(4, n)}
-		var ratio [slots]float64
-		for i := range n {
-			conditions[i] = b.condition(count, lo+i)
-			own := conditions[i].needs(list, count)
-			rows.Variance[i], ratio = conditions[i].rest, [slots]float64{max(ratio[0], own[0]), max(ratio[1], own[1])}
-		}
-		for j := range count {
-			g.shift[list[j]] = w.column(5+j, n)
-		}
-		for s := range g.score {
-			clear(g.score[s])
-		}
-		value, curvature, total := sums.zeros(0, n), sums.zeros(1, n), given{score: [slots][]float64{sums.zeros(2, n), sums.zeros(3, n)}}
-		firsts, slope := [][]float64{terms.Slope, g.score[list[0]], g.score[list[1]]}, sums.zeros(4, n)
-		var moments [1 + slots][slots][]float64 // E[ζⱼ·sₖ]
-		for k := range moments {
-			moments[k] = [slots][]float64{sums.zeros(5+2*k, n), sums.zeros(6+2*k, n)}
-		}
-		eachNode(ratio, count, mostPairs, func(zeta [slots]float64, weight float64) {
-			for i := range n {
-				f, further := conditions[i].move(zeta)
-				rows.Mean[i] = b.Mean[0][lo+i] + f
-				for j := range count {
-					g.shift[list[j]][i] = b.Mean[1+j][lo+i] + further[j]
-				}
-			}
-			expectGiven(m.density, rows, g, terms)
-			simd.Axpy(value, weight, terms.Value)
-			simd.Axpy(slope, weight, terms.Slope)
-			simd.Axpy(curvature, weight, terms.Curvature)
-			for s := range g.score {
-				simd.Axpy(total.score[s], weight, g.score[s])
-			}
-			for k := range 1 + count {
-				for j := range count {
-					simd.Axpy(moments[k][j], weight*zeta[j], firsts[k])
-				}
-			}
-		})
-		copy(out.Value[lo:], value)
-		copy(out.Slope[0][lo:], slope)
-		for j := range count {
-			copy(out.Slope[1+j][lo:], total.score[list[j]])
-		}
-		m.addScores(out.Gradient, total, cut(b.Weight, lo, lo+n))
-		for i := range n {
-			c := &conditions[i]
-			var h [1 + slots][1 + slots]float64 // second derivatives
-			h[0][0] = -curvature[i]
-			for k := range 1 + count {
-				h[1][k], h[2][k] = c.solve(moments[k][0][i]-c.pull[0]*h[0][k], moments[k][1][i]-c.pull[1]*h[0][k])
-				h[0][1], h[0][2] = h[1][0], h[2][0]
-			}
-			for pair, line := range out.Curvature {
-				if k, l := pair/(count+1), pair%(count+1); line != nil {
-					line[lo+i] = -(h[k][l] + h[l][k]) / 2
-				}
-			}
-		}
 	}
 }

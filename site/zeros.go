@@ -107,45 +107,57 @@ func (z *zeros) usesZero(y float64) bool { return z.counts != nil && (y > 0) == 
 
 // zeroPoints holds values of f, and then that part at each.
 type zeroPoints struct {
-	value, slope, curvature []float64
-	score                   [slots][]float64
-	spare                   []float64
+	Terms
+	score              [slots][]float64
+	spare, bend, cross []float64 // the last two are curvatures in the log odds
 }
 
-// zeroPart evaluates the part in p₀, at the given log odds and shifts of the log shape.
-func (z *zeros) zeroPart(p zeroPoints, logOdds, shift []float64) {
-	const least = -200 // below which 1 − p₀ is e^f
-	for i := 0; z.hurdle && i < len(p.value); i++ {
-		p.spare[i], p.value[i] = min(p.value[i]-least, 0), max(p.value[i], least)
-	}
-	z.counts.logZero(p.value, p.slope, p.curvature, p.score[spreadSlot], shift)
-	if z.hurdle {
-		for i, logZero := range p.value {
-			odds := 1 / math.Expm1(-logZero)
-			slope := odds * p.slope[i]
-			p.value[i], p.curvature[i] = math.Log1p(odds)-p.spare[i], odds*p.curvature[i]-slope*(slope+p.slope[i])
-			p.slope[i], p.score[spreadSlot][i], p.score[fractionSlot][i] = slope, odds*p.score[spreadSlot][i], 0
+// truncation evaluates a hurdle's part in p₀, at the given shifts of the log shape.
+func (z *zeros) truncation(p zeroPoints, shift []float64) {
+	const least, small = -200, 0.02 // below the first 1 − p₀ is e^f; below the second it comes from its series
+	simd.Clamp(p.spare, p.Value, math.Inf(-1), least)
+	simd.Clamp(p.Value, p.Value, least, math.Inf(1))
+	z.counts.logZero(p.Value, p.Slope, p.Curvature, p.score[spreadSlot], shift)
+	odds, some := p.bend, p.cross
+	simd.Exp(odds, p.Value)
+	for i, x := range p.Value {
+		if some[i] = 1 - odds[i]; x > -small {
+			some[i] = -x * (1 + x/2*(1+x/3*(1+x/4*(1+x/5*(1+x/6*(1+x/7))))))
 		}
-		return
 	}
-	// The base's share of the zeros is σ(log p₀ − logOdds).
-	gap, tail := p.spare, p.score[fractionSlot]
-	simd.Sub(gap, p.value, logOdds)
-	for i, d := range gap {
-		p.value[i] = logOdds[i] + (d+math.Abs(d))/2
+	simd.Div(odds, odds, some)
+	simd.Log(p.Value, some)
+	for i, odds := range odds {
+		slope := odds * p.Slope[i]
+		p.Value[i], p.Curvature[i] = least-p.spare[i]-p.Value[i], odds*p.Curvature[i]-slope*(slope+p.Slope[i])
+		p.Slope[i], p.score[spreadSlot][i] = slope, odds*p.score[spreadSlot][i]
 	}
-	var space [2][chunk]float64
-	soft, bend := space[0][:len(gap)], space[1][:len(gap)]
-	simd.LogisticTail(soft, tail, bend, gap)
+	clear(p.score[fractionSlot])
+	clear(p.bend)
+	clear(p.cross)
+}
+
+// inflation evaluates the part g + softplus(log p₀ − g), for log odds g of the given means and variances.
+func (z *zeros) inflation(p zeroPoints, logOdds, variance, shift []float64, w *workspace) {
+	z.counts.logZero(p.Value, p.Slope, p.Curvature, p.score[spreadSlot], shift)
+	gap := p.spare
+	simd.Sub(gap, p.Value, logOdds)
+	s := expectSoftplus(gap, variance, w)
+	share := p.score[fractionSlot] // the base's, of the zeros
 	for i, d := range gap {
 		sign := math.Copysign(1, d)
-		share := (1+sign)/2 - sign*tail[i]
-		p.value[i] += soft[i]
-		p.curvature[i] = share*p.curvature[i] - bend[i]*p.slope[i]*p.slope[i]
-		p.slope[i] *= share
-		p.score[spreadSlot][i] *= share
-		tail[i] = 1 - share
+		p.Value[i], share[i] = logOdds[i]+(d+math.Abs(d))/2, (1+sign)/2-sign*s.tail[i]
 	}
+	simd.Add(p.Value, p.Value, s.base)
+	simd.Add(p.Value, p.Value, s.excess)
+	simd.Scale(p.bend, -1, s.curvature)
+	simd.Mul(p.cross, s.curvature, p.Slope)
+	simd.Mul(p.Curvature, p.Curvature, share)
+	simd.Mul(gap, p.cross, p.Slope)
+	simd.Sub(p.Curvature, p.Curvature, gap)
+	simd.Mul(p.Slope, p.Slope, share)
+	simd.Mul(p.score[spreadSlot], p.score[spreadSlot], share)
+	simd.Affine(share, -1, share, 1)
 }
 
 // zeroBend is where the part in p₀ turns.
@@ -160,54 +172,77 @@ func (z *zeros) zeroBend(logOdds float64) feature {
 }
 
 func (z *zeros) expectGiven(b Batch, g given, out Terms, w *workspace) {
+	own := workspaces.Get().(*workspace)
+	defer workspaces.Put(own)
 	n := len(b.Mean)
-	y, logOdds, soft, tail, bend := w.column(0, n), w.column(1, n), w.column(2, n), w.column(3, n), w.column(4, n)
-	simd.Fill(logOdds, z.logOdds)
-	if shift := g.shift[fractionSlot]; shift != nil {
-		simd.Add(logOdds, logOdds, shift)
+	y, logOdds := w.column(0, n), w.zeros(1, n)
+	copy(logOdds, g.shift[fractionSlot])
+	simd.Affine(logOdds, 1, logOdds, z.logOdds)
+	if g.zero == nil {
+		g.zero = &zeroSpread{noVariance[:n], noVariance[:n], w.column(2, n), w.column(3, n)}
 	}
-	simd.LogisticTail(soft, tail, bend, logOdds)
-	for i := range y {
-		if y[i] = b.Y[i]; y[i] == 0 {
-			y[i] = 1
+	zero := w.index[:n]
+	count := 0
+	for i, own := range b.Y[:n] {
+		y[i], zero[count] = own, i
+		if own == 0 {
+			count++
 		}
+	}
+	zero = zero[:count]
+	for _, i := range zero {
+		y[i] = 1
 	}
 	expectGiven(z.base, Batch{Y: y, Mean: b.Mean, Variance: b.Variance}, g, out)
+	for _, i := range zero {
+		out.set(i, expectation{value: 0 * b.Mean[i]})
+		g.score[spreadSlot][i] = 0
+	}
+	s := expectSoftplus(logOdds, g.zero.variance, own)
 	for i, x := range logOdds {
-		if b.Y[i] == 0 {
-			out.set(i, expectation{value: 0 * b.Mean[i]})
-			g.score[spreadSlot][i] = 0
-		}
-		sign := math.Copysign(1, x)
-		out.Value[i] -= soft[i] + (x+math.Abs(x))/2
-		g.score[fractionSlot][i] = sign*tail[i] - (1+sign)/2
-		if b.Y[i] == 0 && z.hurdle {
-			out.Value[i] += x
-			g.score[fractionSlot][i]++
-		}
+		e := s.logSigmoid(i, -x)
+		out.Value[i] += e.value
+		g.score[fractionSlot][i], g.zero.curvature[i], g.zero.cross[i] = -e.slope, e.curvature, 0
+	}
+	for k := 0; z.hurdle && k < count; k++ {
+		out.Value[zero[k]] += logOdds[zero[k]]
+		g.score[fractionSlot][zero[k]]++
 	}
 	if z.counts != nil {
-		z.addZeroParts(b, g, logOdds, out, w)
+		z.addZeroParts(b, g, logOdds, out, w, own)
 	}
 }
 
-// addZeroParts gathers the quadrature nodes of all the rows that need them, to evaluate a chunk of them at a time.
-func (z *zeros) addZeroParts(b Batch, g given, logOdds []float64, out Terms, w *workspace) {
-	f, weights, odds, shifts, count := &w.nodes[0], &w.nodes[1], &w.nodes[2], &w.nodes[3], 0
+// addZeroParts gathers the quadrature nodes in f of all the rows that need them, to evaluate a chunk of them at a time.
+func (z *zeros) addZeroParts(b Batch, g given, logOdds []float64, out Terms, w, own *workspace) {
+	f, weights, odds, shifts, rests, count := &w.nodes[0], &w.nodes[1], &w.nodes[2], &w.nodes[3], &w.nodes[4], 0
 	flush := func() {
-		p := zeroPoints{f[:count], w.column(5, count), w.column(6, count), [slots][]float64{w.column(7, count), w.column(8, count)}, w.column(9, count)}
+		p := zeroPoints{
+			Terms{Value: f[:count], Slope: w.column(5, count), Curvature: w.column(6, count)},
+			[slots][]float64{w.column(7, count), w.column(8, count)}, w.column(9, count), w.column(10, count), w.column(11, count),
+		}
 		var shift []float64
 		if g.shift[spreadSlot] != nil {
 			shift = shifts[:count]
 		}
-		z.zeroPart(p, odds[:count], shift)
-		for k, i := range w.index[:count] {
-			weight := weights[k]
-			out.Value[i] += weight * p.value[k]
-			out.Slope[i] += weight * p.slope[k]
-			out.Curvature[i] += weight * p.curvature[k]
-			g.score[spreadSlot][i] += weight * p.score[spreadSlot][k]
-			g.score[fractionSlot][i] += weight * p.score[fractionSlot][k]
+		if z.hurdle {
+			z.truncation(p, shift)
+		} else {
+			z.inflation(p, odds[:count], rests[:count], shift, own)
+		}
+		for k := 0; k < count; {
+			var e, score expectation // the second holds the derivatives in the spread and the log odds
+			i, cross := w.index[k], 0.0
+			for ; k < count && w.index[k] == i; k++ {
+				weight := weights[k]
+				e, cross = e.plus(weight, p.row(k)), cross+weight*p.cross[k]
+				score = score.plus(weight, expectation{p.score[spreadSlot][k], p.score[fractionSlot][k], p.bend[k]})
+			}
+			out.set(i, out.row(i).plus(1, e))
+			g.score[spreadSlot][i] += score.value
+			g.score[fractionSlot][i] += score.slope
+			g.zero.curvature[i] += score.curvature
+			g.zero.cross[i] += cross
 		}
 		count = 0
 	}
@@ -215,8 +250,14 @@ func (z *zeros) addZeroParts(b Batch, g given, logOdds []float64, out Terms, w *
 		if !z.usesZero(b.Y[i]) {
 			continue
 		}
-		gaussianNodes(m, math.Sqrt(b.Variance[i]), z.zeroBend(logOdds[i]), func(node, weight float64) {
-			f[count], weights[count], odds[count], shifts[count], w.index[count] = node, weight, logOdds[i], at(g.shift[spreadSlot], i, 0), i
+		// Given f, the log odds move by pull·(f − m), and have the variance rest.
+		bend, pull, rest, shift := z.zeroBend(logOdds[i]), 0.0, g.zero.variance[i], at(g.shift[spreadSlot], i, 0)
+		if c := g.zero.covariance[i]; !z.hurdle && c != 0 && b.Variance[i] > 0 {
+			pull = c / b.Variance[i]
+			rest, bend.width = max(rest-pull*c, 0), min(bend.width, mainWidth/math.Abs(pull))
+		}
+		gaussianNodes(m, math.Sqrt(b.Variance[i]), bend, func(node, weight float64) {
+			f[count], weights[count], odds[count], shifts[count], rests[count], w.index[count] = node, weight, logOdds[i]+pull*(node-m), shift, rest, i
 			if count++; count == chunk {
 				flush()
 			}

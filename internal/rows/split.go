@@ -17,7 +17,7 @@ func (s *Split) Only(h Matrix, k, l int, scratch *Scratch) Matrix {
 	if k != l && s.Predictors == 2 {
 		return h
 	}
-	var kept [4]float64
+	var kept [4]int
 	kept[k], kept[l] = 1, 1
 	n, d := h.Dims()
 	sparse, isSparse := h.(*Sparse)
@@ -31,17 +31,18 @@ func (s *Split) Only(h Matrix, k, l int, scratch *Scratch) Matrix {
 		}
 		return Dense{x.T()}
 	}
-	if d > len(s.Owner) { // in the later columns even a zero may have a meaning
-		return s.pick(sparse, 1, func(_ int, owner uint8) bool { return kept[owner] == 1 })
+	entries, at := sparse.Starts[n]-sparse.Starts[0], 0
+	part := &Sparse{Cols: d, Starts: scratch.Ints(n + 1), Index: scratch.Index(entries), Values: scratch.Floats(entries)}
+	part.Starts[0] = 0
+	for i := range n {
+		index, values := sparse.Row(i)
+		for e, j := range index {
+			part.Index[at], part.Values[at] = j, values[e]
+			at += kept[s.owner(int(j))&3]
+		}
+		part.Starts[i+1] = at
 	}
-	from, to := sparse.Starts[0], sparse.Starts[n]
-	part := &Sparse{Cols: d, Starts: scratch.Ints(n + 1), Index: sparse.Index[from:to], Values: scratch.Floats(to - from)}
-	for i, start := range sparse.Starts {
-		part.Starts[i] = start - from
-	}
-	for e, j := range part.Index {
-		part.Values[e] = sparse.Values[from+e] * kept[s.Owner[j]&3]
-	}
+	part.Index, part.Values = part.Index[:at], part.Values[:at]
 	return part
 }
 
@@ -54,17 +55,13 @@ func (s *Split) owner(column int) uint8 {
 
 // Apart returns a row for each predictor of each row of h, in that order.
 func (s *Split) Apart(h Matrix) *Sparse {
-	return s.pick(AsSparse(h), s.Predictors, func(k int, owner uint8) bool { return int(owner) == k })
-}
-
-// pick returns so many copies of each row, with the entries that each copy keeps.
-func (s *Split) pick(whole *Sparse, copies int, keeps func(k int, owner uint8) bool) *Sparse {
+	whole := AsSparse(h)
 	n, d := whole.Dims()
 	apart := &Sparse{Cols: d, Starts: []int{0}}
-	for at := range n * copies {
-		index, values := whole.Row(at / copies)
+	for at := range n * s.Predictors {
+		index, values := whole.Row(at / s.Predictors)
 		for e, j := range index {
-			if keeps(at%copies, s.owner(int(j))) {
+			if int(s.owner(int(j))) == at%s.Predictors {
 				apart.Index, apart.Values = append(apart.Index, j), append(apart.Values, values[e])
 			}
 		}
