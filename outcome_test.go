@@ -42,6 +42,16 @@ func TestFurtherPredictorsWithEveryTerm(t *testing.T) {
 	}
 }
 
+// Another baseline, or another basis of the same inputs, changes no prediction, even of a rare level.
+func TestFurtherPriorsIgnoreTheCoding(t *testing.T) {
+	data := simulate(73, 50)
+	fit := func(further string) []float64 {
+		o := vgauss.Options{Formula: "count ~ a; zero ~ " + further, Likelihood: "hurdle_poisson", Correct: "never"}
+		return predicted(t, must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), data, o))))), data.Slice(0, 8))
+	}
+	allNear(t, "predictions", fit(`relevel(kind, ref = "k2") + I(a + 3 * c) + I(a - 7)`), fit("kind + a + c"), 1e-4)
+}
+
 // outcomes simulates y given f = 0.5 + 0.5x and, if the site has one, a further predictor −0.5 + 0.4z. The column seen is 0
 // where y was cut off at an independent time, and start is a late entry.
 func outcomes(random *rand.Rand, n int, s site.Site, trials float64) *table.Table {

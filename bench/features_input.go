@@ -14,7 +14,7 @@ import (
 // The columns of a mixed file: ten inputs, three factors, and a target for every likelihood.
 const (
 	tenInputs    = "x1 + x2 + x3 + x4 + x5 + x6 + x7 + x8 + x9 + x10"
-	otherColumns = "y,heavy,curved,binary,count,spread,positive,grade,class,successes,trials,grouped,g,h,level"
+	otherColumns = "y,heavy,curved,binary,count,spread,positive,grade,class,successes,trials,grouped,g,h,level,share,amount,zeros,seen"
 )
 
 // mixedFile generates n rows for every kind of model. The factors g and h have about n/20 and n/200 levels.
@@ -43,9 +43,11 @@ func (t *trial) mixedFile(n int) string {
 		successes := distuv.Binomial{N: trials, P: 1 / (1 + math.Exp(-f)), Src: random}.Rand()
 		i, j, k := random.IntN(len(g)), random.IntN(len(h)), random.IntN(len(level))
 		grouped := f + g[i] + g[len(g)-1-i]*x[0]/2 + h[j] + level[k] + random.NormFloat64()
-		return fmt.Appendf(line, "%.5g,%.5g,%.5g,%g,%g,%g,%.5g,%g,c%d,%g,%g,%.5g,g%d,h%d,l%d",
+		line = fmt.Appendf(line, "%.5g,%.5g,%.5g,%g,%g,%g,%.5g,%g,c%d,%g,%g,%.5g,g%d,h%d,l%d",
 			f+random.NormFloat64(), heavy, curvedResponse(x, random), label(f, random), count(rate), count(gamma()),
 			gamma(), grade, class, successes, trials, grouped, i, j, k)
+		share := distuv.Beta{Alpha: 8 / (1 + math.Exp(-f/2)), Beta: 8 / (1 + math.Exp(f/2)), Src: random}.Rand()
+		return fmt.Appendf(line, ",%.9g,%.5g,%g,%g", share, gamma()*label(x[0], random), count(gamma())*label(1+x[0], random), label(1, random))
 	})
 }
 

@@ -12,7 +12,10 @@ func (s *sweep) likelihoods() {
 		{"gaussian", "y", ""}, {"student_t", "heavy", ""}, {"cauchy", "heavy", ""}, {"laplace", "heavy", ""},
 		{"quantile(q=0.9)", "heavy", ""}, {"logistic", "binary", ""}, {"probit", "binary", ""},
 		{"logistic", "successes", "--trials=trials"}, {"poisson", "count", ""}, {"negative_binomial", "spread", ""},
-		{"gamma", "positive", ""}, {"ordinal", "grade", ""}, {"softmax", "class", ""},
+		{"gamma", "positive", ""}, {"ordinal", "grade", ""}, {"softmax", "class", ""}, {"cloglog", "binary", ""},
+		{"beta_binomial", "successes", "--trials=trials"}, {"beta", "share", ""}, {"lognormal", "positive", ""}, {"tweedie", "amount", ""},
+		{"hurdle_gamma", "amount", ""}, {"hurdle_poisson", "zeros", ""}, {"zero_inflated_negative_binomial", "zeros", ""},
+		{"cox", "Surv(positive,seen)", ""}, {"weibull", "Surv(positive,seen)", ""}, {"loglogistic", "Surv(positive,seen)", ""},
 	} {
 		name := strings.TrimSpace(c.likelihood + " " + c.flag)
 		flags := append(strings.Fields(c.flag), "--likelihood", c.likelihood, "-o", s.path(name))
@@ -22,6 +25,8 @@ func (s *sweep) likelihoods() {
 			fitted, predicted = fit, predict
 		}
 	}
+	s.against(fitted, "fit gaussian; scale ~ x1", s.linear("y ; scale ~ x1"))
+	s.against(fitted, "fit zero_inflated_poisson; zero ~ x1", s.linear("zeros ; zero ~ x1", "--likelihood", "zero_inflated_poisson"))
 }
 
 func (s *sweep) priors(wide string) {

@@ -30,7 +30,7 @@ func survival(t *trial) {
 	}{{"cox", coxph}, {"weibull", survreg}} {
 		ours := t.bestFit(3, file, "--formula", formula, "--likelihood", c.likelihood)
 		t.race("`"+c.likelihood+"`", ours, t.ask(c.peer, c.likelihood, file, formula), "a point estimate")
-		t.growth("`"+c.likelihood+"`", "20,000 to 200,000 rows", 10, t.bestFit(3, small, "--formula", formula, "--likelihood", c.likelihood), ours)
+		t.growth("`"+c.likelihood+"`", ours, t.bestFit(3, small, "--formula", formula, "--likelihood", c.likelihood), 8*n*22)
 	}
 }
 

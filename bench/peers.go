@@ -20,7 +20,7 @@ type environment struct {
 var (
 	baseEnvironment  = environment{"peers-base", strings.Fields("python=3.12 numpy scipy pandas scikit-learn statsmodels jax jaxlib=*=cpu*"), nil}
 	arrowEnvironment = environment{"peers-arrow", strings.Fields("python=3.12 scipy pandas pyarrow scikit-learn zstandard openpyxl python-calamine"), nil}
-	rEnvironment     = environment{"peers-r", strings.Fields("r-base r-mgcv r-lme4 r-jsonlite"), nil}
+	rEnvironment     = environment{"peers-r", strings.Fields("r-base r-mgcv r-lme4 r-glmmtmb r-survival r-jsonlite"), nil}
 	torchEnvironment = environment{"peers-torch", strings.Fields("python=3.12 pytorch=*=cpu_generic* libblas=*=*openblas gpytorch scipy"), nil}
 	gpyEnvironment   = environment{"peers-gpy", strings.Fields("python=3.12 pip"), strings.Fields("GPy matplotlib")}
 	boostEnvironment = environment{"peers-gpboost", strings.Fields("python=3.12 pip"), strings.Fields("gpboost pandas")}
@@ -55,6 +55,9 @@ var (
 	numpyro  = peer{name: "NumPyro", environment: nutsEnvironment, script: "peer_chains.py"}
 	rstanarm = peer{name: "rstanarm", environment: stanEnvironment, script: "peer_r.R"}
 	mgcv     = peer{name: "mgcv", environment: rEnvironment, script: "peer_r.R"}
+	glmmTMB  = peer{name: "glmmTMB", environment: rEnvironment, script: "peer_r.R"}
+	coxph    = peer{name: "survival's coxph", environment: rEnvironment, script: "peer_r.R"}
+	survreg  = peer{name: "survival's survreg", environment: rEnvironment, script: "peer_r.R"}
 	glmer    = peer{name: "lme4's glmer", environment: rEnvironment, script: "peer_r.R"}
 
 	featurePeers = peer{name: "scikit-learn and statsmodels", environment: baseEnvironment, script: "peer_features.py"}

@@ -13,6 +13,8 @@ var workloads = []workload{
 	{"groups", "Group effects", "Generated: 100,000 binary outcomes in 5,000 groups.", groups},
 	{"crossed", "Crossed groups", "One input, and an intercept for each level of two factors. GPBoost has its default settings, which are iterative. † The factor would be nearly dense, so the covariance is constrained.", crossed},
 	{"smooths", "Smooths", "Generated: 1,000,000 binary rows, three curves and an idle input. Each side has its default basis: 20 columns a curve here, and 10 in mgcv.", smooths},
+	{"zeros", "Excess zeros", "Generated: 100,000 zero-inflated negative binomial counts in 2,000 groups.", zeros},
+	{"survival", "Survival", "Generated: 200,000 censored times and 20 inputs.", survival},
 	{"correction", "The correction", "Logistic models whose posteriors are far from Gaussian, with the same priors on both sides. Ours is the whole fit under `--intervals model` (the sandwich would take the place of sampling), which ends with at least 1,000 effective draws of every coefficient and scale. A peer runs a chain on each core: its time is that of 500 iterations of warm-up, and of its sampling scaled to 1,000 effective draws.", correction},
 	{"exact-gp", "Exact GP", "The first 2,000 rows of kin40k. Peers run L-BFGS to convergence, or for 30 s. vgauss has `--hyperparameters optimize --transform none`, and each side is timed to within 0.02 nats of that peer's final objective.", exactGP},
 	{"sparse-gp", "Sparse GP", "10,000 rows of kin40k and 256 learned inducing inputs, timed as the exact GP is. Peers run 200 iterations of L-BFGS, or for 30 s.", sparseGP},

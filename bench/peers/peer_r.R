@@ -45,6 +45,22 @@ groups <- function(path, formula, settings) {
   report("lme4", time[["elapsed"]], methods[[settings]])
 }
 
+# Negative binomial counts with excess zeros.
+zeros <- function(path, formula, zero) {
+  suppressWarnings(loadNamespace("glmmTMB"))
+  data <- read.csv(path)
+  time <- system.time(glmmTMB::glmmTMB(as.formula(formula), data, glmmTMB::nbinom2, as.formula(zero)))
+  report("glmmTMB", time[["elapsed"]], "Laplace's approximation")
+}
+
+# A job that fits censored times with the named function, and reports the better of two runs.
+censored <- function(name) function(path, formula) {
+  library(survival)
+  data <- read.csv(path)
+  times <- replicate(2, system.time(get(name)(as.formula(formula), data))[["elapsed"]])
+  report("survival", min(times), "default settings")
+}
+
 # Logistic regression by Stan, timed to 1,000 effective draws: with groups g and a normal prior, or else a Student-t one.
 stan <- function(path) {
   suppressMessages(library(rstanarm))
@@ -65,4 +81,4 @@ stan <- function(path) {
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)
-do.call(list(logistic = logistic, groups = groups, smooths = smooths, stan = stan)[[arguments[1]]], as.list(arguments[-1]))
+do.call(list(zeros = zeros, cox = censored("coxph"), weibull = censored("survreg"), logistic = logistic, groups = groups, smooths = smooths, stan = stan)[[arguments[1]]], as.list(arguments[-1]))

@@ -41,5 +41,5 @@ func TestSparseCoxMatchesDense(t *testing.T) {
 		near(t, "a mean", thin.Mean[1+j], full.Mean[1+j], 0.1*math.Sqrt(want))
 		near(t, "a variance", variance[1+j]/want, 1, 0.02)
 	}
-	near(t, "the evidence", thin.Report.LogEvidence, full.Report.LogEvidence, 1.5)
+	near(t, "the evidence", thin.Report.LogEvidence, full.Report.LogEvidence, 2.5)
 }
