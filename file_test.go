@@ -47,6 +47,7 @@ var storedKinds = map[string]vgauss.Options{
 	"zeros":      {Formula: "count ~ a; zero ~ b", Likelihood: "zero_inflated_poisson", Correct: "never"},
 	"cox":        {Formula: "Surv(positive) ~ a + b"},
 	"strata":     {Formula: "Surv(positive) ~ a + strata(kind, class)"},
+	"scale":      {Formula: "real ~ a; scale ~ kind + b", Correct: "never"},
 	"robust":     of("real", vgauss.Options{Intervals: "robust"}),
 	"spgp-dr":    of("real", vgauss.Options{Model: "spgp-dr", Inducing: 6}),
 }

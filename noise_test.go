@@ -36,8 +36,8 @@ func noiseNote(m *vgauss.Model) string {
 }
 
 func TestNoiseThatVaries(t *testing.T) {
-	for _, inducing := range []int{0, 20} {
-		data, o := fanned(1, 300, 0, 10, growing), vgauss.Options{Formula: "y ~ x + z", Model: "gp", Inducing: inducing, Transform: "none"}
+	for _, size := range [][2]int{{0, 0}, {20, 0}, {0, 15}} {
+		data, o := fanned(1, 300, 0, 10, growing), vgauss.Options{Formula: "y ~ x + z", Model: "gp", Inducing: size[0], Nearest: size[1], Transform: "none"}
 		first := must(vgauss.Fit(t.Context(), data.Slice(0, 250), o))
 		if note := noiseNote(first); !strings.Contains(note, "with x,") {
 			t.Fatalf("the note is %q", note)
@@ -51,7 +51,7 @@ func TestNoiseThatVaries(t *testing.T) {
 		// By the chain rule, one more row adds its predictive density to the evidence.
 		row := data.Slice(250, 251)
 		gain := summarize(must(first.Update(t.Context(), row, nil))).LogEvidence - summarize(first).LogEvidence
-		near(t, "the evidence of a row", gain, -must(first.Score(t.Context(), row, 0.9)).NLPD, 0.1)
+		near(t, "the evidence of a row", gain, -must(first.Score(t.Context(), row, 0.9)).NLPD, 0.1+0.01*float64(size[1]))
 
 		fresh := fanned(4, 4, 0, 10, growing)
 		if !slices.Equal(bitsOf(predicted(t, m, fresh)), bitsOf(predicted(t, must(vgauss.Decode(fileOf(m))), fresh))) {
