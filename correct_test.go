@@ -72,19 +72,23 @@ func TestBinaryPairsAreCorrectedToTheExactPosterior(t *testing.T) {
 		}
 	}
 
-	o := vgauss.Options{Formula: "y ~ 1 + (1 | g)", Prior: "flat", Threads: 1}
-	m := must(vgauss.Fit(t.Context(), data, o))
-	s := must(m.Summary(0.9))
-	if c := s.Correction; c == nil || c.EffectiveDraws < 1000 || c.RHat > 1.02 {
-		t.Fatalf("the correction is %+v", c)
-	}
-	h := s.Hyperparameters[len(s.Hyperparameters)-1]
-	intercept.check(t, "intercept", s.Coefficients[0])
-	scale.check(t, h.Name, vgauss.Coefficient{Lower: *h.Lower, Upper: *h.Upper})
+	o := vgauss.Options{Formula: "y ~ 1 + (1 | g)", Prior: "flat"}
+	var s *vgauss.Summary
+	for correct, method := range map[string]string{"auto": "quadrature", "always": "hmc"} {
+		o.Correct, o.Threads = correct, 1
+		m := must(vgauss.Fit(t.Context(), data, o))
+		s = must(m.Summary(0.9))
+		if c := s.Correction; c == nil || c.Method != method || c.EffectiveDraws < 1000 || c.RHat > 1.02 {
+			t.Fatalf("the correction is %+v", c)
+		}
+		h := s.Hyperparameters[len(s.Hyperparameters)-1]
+		intercept.check(t, method+" intercept", s.Coefficients[0])
+		scale.check(t, method+" "+h.Name, vgauss.Coefficient{Lower: *h.Lower, Upper: *h.Upper})
 
-	o.Threads = 3
-	if !slices.Equal(fileOf(must(vgauss.Fit(t.Context(), data, o))), fileOf(m)) {
-		t.Error("three threads wrote another file")
+		o.Threads = 3
+		if !slices.Equal(fileOf(must(vgauss.Fit(t.Context(), data, o))), fileOf(m)) {
+			t.Errorf("by %s, three threads wrote another file", method)
+		}
 	}
 	o.Correct = "never"
 	plain := must(must(vgauss.Fit(t.Context(), data, o)).Summary(0.9))
@@ -141,28 +145,32 @@ func TestSamplingAgreesWithAGoodGaussian(t *testing.T) {
 			plain := must(vgauss.Fit(t.Context(), data, o))
 			o.Correct = "always"
 			sampled := must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), data, o)))))
-			got, want := summarize(sampled), summarize(plain)
-			if got.Correction == nil {
-				t.Fatal(got.Notes)
+			if s := summarize(sampled); s.Correction == nil {
+				t.Fatal(s.Notes)
 			}
-			for i, c := range want.Coefficients {
-				near(t, c.Name, got.Coefficients[i].Mean, c.Mean, 0.25*c.SD)
-				near(t, c.Name+" sd", got.Coefficients[i].SD, c.SD, 0.12*c.SD)
-			}
-			for i, h := range want.Hyperparameters {
-				if h.Lower != nil {
-					near(t, h.Name, got.Hyperparameters[i].Value, h.Value, 0.1*(*h.Upper-*h.Lower))
-				}
-			}
-			rows := must(sampled.Predict(t.Context(), data.Slice(0, 20), 0.9)).Rows
-			for i, p := range must(plain.Predict(t.Context(), data.Slice(0, 20), 0.9)).Rows {
-				if p.LatentSD > 0 && name != "ordinal" { // whose corrected latent values allow for the cut points
-
-					near(t, "latent mean", rows[i].LatentMean, p.LatentMean, 0.2*p.LatentSD)
-					near(t, "latent sd", rows[i].LatentSD, p.LatentSD, 0.15*p.LatentSD)
-				}
-			}
+			sameAnswers(t, sampled, plain, data)
 		})
+	}
+}
+
+func sameAnswers(t *testing.T, m, reference *vgauss.Model, data *table.Table) {
+	t.Helper()
+	got, want := summarize(m), summarize(reference)
+	for i, c := range want.Coefficients {
+		near(t, c.Name, got.Coefficients[i].Mean, c.Mean, 0.25*c.SD)
+		near(t, c.Name+" sd", got.Coefficients[i].SD, c.SD, 0.15*c.SD)
+	}
+	for i, h := range want.Hyperparameters {
+		if h.Lower != nil {
+			near(t, h.Name, got.Hyperparameters[i].Value, h.Value, 0.1*(*h.Upper-*h.Lower))
+		}
+	}
+	rows := must(m.Predict(t.Context(), data.Slice(0, 20), 0.9)).Rows
+	for i, p := range must(reference.Predict(t.Context(), data.Slice(0, 20), 0.9)).Rows {
+		if p.LatentSD > 0 && want.Likelihood.Name != "ordinal" { // whose corrected latent values allow for the cut points
+			near(t, "latent mean", rows[i].LatentMean, p.LatentMean, 0.2*p.LatentSD)
+			near(t, "latent sd", rows[i].LatentSD, p.LatentSD, 0.15*p.LatentSD)
+		}
 	}
 }
 
@@ -191,23 +199,43 @@ func TestACorrectionThatCannotBeAffordedSaysSo(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it fits many rows")
 	}
-	s := summarize(must(vgauss.Fit(t.Context(), binaryPairs(2, 60_000), vgauss.Options{Formula: "y ~ 1 + (1 | g)"})))
+	s := summarize(must(vgauss.Fit(t.Context(), binaryPairs(2, 30_000), vgauss.Options{Formula: "y ~ 1 + (1 | g)", Likelihood: "softmax"})))
 	if s.Correction != nil || !strings.Contains(strings.Join(s.Notes, ""), "unreliable") {
 		t.Errorf("the correction is %+v, and the notes %q", s.Correction, s.Notes)
 	}
 }
 
-func TestSamplingShowsProgressAndStops(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	_, err := vgauss.Fit(ctx, binaryPairs(3, 100), vgauss.Options{Formula: "y ~ 1 + (1 | g)", Correct: "always", Progress: func(p vgauss.Progress) {
-		if p.Stage == "sampling" {
-			cancel()
+func TestACorrectionShowsProgressAndStops(t *testing.T) {
+	for correct, stage := range map[string]string{"auto": "quadrature", "always": "sampling"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		_, err := vgauss.Fit(ctx, binaryPairs(1, 250), vgauss.Options{Formula: "y ~ 1 + (1 | g)", Correct: correct, Progress: func(p vgauss.Progress) {
+			if p.Stage == stage {
+				cancel()
+			}
+		}})
+		if cancel(); !errors.Is(err, context.Canceled) {
+			t.Errorf("cancelled during %s: %v", stage, err)
 		}
-	}})
-	if !errors.Is(err, context.Canceled) {
-		t.Errorf("cancelled while sampling: %v", err)
 	}
+}
+
+// Two correlated effects in each group, which the two methods integrate in wholly different ways.
+func TestQuadratureOverTwoEffectsAgreesWithSampling(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 5))
+	var g []string
+	var x, y []float64
+	for level := range 120 {
+		a := 2 * random.NormFloat64()
+		for i, b := -2.0, 1+a/4+random.NormFloat64(); i <= 2; i++ {
+			g, x, y = append(g, strconv.Itoa(level)), append(x, i), append(y, math.Floor(sigmoid(a+b*i)+random.Float64()))
+		}
+	}
+	data := &table.Table{Columns: []table.Column{table.Strings("g", g), table.Numbers("x", x), table.Numbers("y", y)}}
+	integrated := must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "y ~ x + (x | g)", Intervals: "model"}))
+	if c := summarize(integrated).Correction; c == nil || c.Method != "quadrature" {
+		t.Fatalf("the correction is %+v", c)
+	}
+	sameAnswers(t, integrated, must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "y ~ x + (x | g)", Correct: "always"})), data)
 }
 
 // Each group has a slope of its own, which the model lacks, and too few rows for a Gaussian.

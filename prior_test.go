@@ -72,11 +72,15 @@ func TestDefaultPredictionsDoNotDependOnTheCoding(t *testing.T) {
 					set(other, "a", func(i int) float64 { return b(i) + 0.05*a(i) })
 					set(other, "c", func(i int) float64 { return x(i) - a(i) + 2*b(i) })
 				}
-				o := vgauss.Options{Formula: target + " ~ " + c.terms, Likelihood: likelihood, Correct: "never"} // draws agree only to their Monte Carlo error
-				want := must(must(vgauss.Fit(t.Context(), plain, o)).Predict(t.Context(), plain, 0)).Rows
+				o := vgauss.Options{Formula: target + " ~ " + c.terms, Likelihood: likelihood}
+				first, margin := must(vgauss.Fit(t.Context(), plain, o)), 0.005
+				if summarize(first).Correction != nil {
+					margin = 0.012 // with its relative part, what 0.05 of a latent deviation of 1.2 does to a probability
+				}
+				want := must(first.Predict(t.Context(), plain, 0)).Rows
 				for i, got := range must(must(vgauss.Fit(t.Context(), other, o)).Predict(t.Context(), other, 0)).Rows {
 					if likelihood == "softmax" {
-						allNear(t, "probabilities", got.Probabilities, want[i].Probabilities, 0.005)
+						allNear(t, "probabilities", got.Probabilities, want[i].Probabilities, margin)
 					} else if !t.Failed() {
 						near(t, "latent mean", got.LatentMean, want[i].LatentMean, 0.05*want[i].LatentSD)
 						near(t, "latent sd", got.LatentSD, want[i].LatentSD, 0.05*want[i].LatentSD)

@@ -48,7 +48,6 @@ func disguise(data *table.Table, seed uint64) *table.Table {
 func TestUnitsOrderAndSpellingDoNotMatter(t *testing.T) {
 	eachModel(t, func(t *testing.T, c modelCase) {
 		for seed := range uint64(2) {
-			c.options.Correct = "never" // draws agree only to their Monte Carlo error
 			data := simulate(seed, 80)
 			other := disguise(data, seed)
 			plain := must(vgauss.Fit(t.Context(), data, c.options))

@@ -58,12 +58,13 @@ type Summary struct {
 
 // Correction says how a posterior that is far from Gaussian was corrected.
 type Correction struct {
-	Method string `json:"method"` // "hmc", or "variances" for those of a constrained covariance
-	Draws  int    `json:"draws"`
-	// Under "hmc", EffectiveDraws is the least, and RHat the greatest, among the coefficients and the hyperparameters.
+	Method string `json:"method"` // "quadrature", "hmc", or "variances" for those of a constrained covariance
+	Draws  int    `json:"draws"`  // under "quadrature", its weighted points
+	// EffectiveDraws is the least, and RHat the greatest, among the coefficients and the hyperparameters. Only "hmc" has an RHat.
 	EffectiveDraws float64 `json:"effective_draws,omitempty"`
 	RHat           float64 `json:"r_hat,omitempty"`
 	Gradients      int     `json:"gradients,omitempty"` // how often the density was evaluated
+	Nodes          int     `json:"nodes,omitempty"`     // of the quadrature over each group's effects
 }
 
 // Likelihood names a model's likelihood. Its parameters are among the hyperparameters.

@@ -24,7 +24,7 @@ var (
 	torchEnvironment = environment{"peers-torch", strings.Fields("python=3.12 pytorch=*=cpu_generic* libblas=*=*openblas gpytorch scipy"), nil}
 	gpyEnvironment   = environment{"peers-gpy", strings.Fields("python=3.12 pip"), strings.Fields("GPy matplotlib")}
 	boostEnvironment = environment{"peers-gpboost", strings.Fields("python=3.12 pip"), strings.Fields("gpboost pandas")}
-	nutsEnvironment  = environment{"peers-nuts", strings.Fields("python=3.12 pip"), strings.Fields("numpyro pandas")}
+	nutsEnvironment  = environment{"peers-nuts", strings.Fields("python=3.12 pip"), strings.Fields("numpyro pandas scipy")}
 	stanEnvironment  = environment{"peers-stan", strings.Fields("r-base r-rstanarm r-jsonlite"), nil}
 	gpjaxEnvironment = environment{"peers-gpjax", strings.Fields("python=3.12 pip"), strings.Fields("gpjax")}
 

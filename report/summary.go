@@ -156,6 +156,8 @@ func findingLines(s *vgauss.Summary) (lines [][2]string) {
 	}
 	if c := s.Correction; c != nil && c.Method == "variances" {
 		line("correction", "of the variances, from %d draws", c.Draws)
+	} else if c != nil && c.Method == "quadrature" {
+		line("correction", "by quadrature: %d nodes for each group, at %d points, as good as at least %.0f draws", c.Nodes, c.Draws, c.EffectiveDraws)
 	} else if c != nil {
 		line("correction", "by Hamiltonian Monte Carlo: %d draws, at least %.0f effective, R-hat at most %.3f", c.Draws, c.EffectiveDraws, c.RHat)
 	}

@@ -197,6 +197,9 @@ func (p *Page) approximation() finding {
 	case p.Summary.Correction != nil && p.Summary.Correction.Method == "hmc":
 		return found(good, "The posterior was corrected by sampling.", "Hamiltonian Monte Carlo made at least %s effective draws, with R-hat at most %.3f.",
 			grouped(int(p.Summary.Correction.EffectiveDraws)), p.Summary.Correction.RHat)
+	case p.Summary.Correction != nil && p.Summary.Correction.Method == "quadrature":
+		return found(good, "The posterior was corrected by quadrature.", "The groups' effects were integrated out, and the result is as good as %s draws.",
+			grouped(int(p.Summary.Correction.EffectiveDraws)))
 	case a.Exact:
 		return found(good, "The posterior is exact.", "Given the hyperparameters, nothing was approximated.")
 	case c != nil && c.Poor:

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/vgauss/vgauss/internal/cost"
@@ -59,6 +60,19 @@ func FromFactor(ops dense.Ops, factor dense.Matrix) *Cholesky {
 	ops.InvertLower(factor)
 	factor.ZeroUpper()
 	return &Cholesky{Root: factor, threads: ops.Threads()}
+}
+
+// FromMatrix returns the covariance s, or false if that is not positive definite. W is the transposed Cholesky factor of s
+// in the reverse order of the coefficients.
+func FromMatrix(ops dense.Ops, s dense.Matrix) (*Cholesky, bool) {
+	factor := s.Clone()
+	slices.Reverse(factor.Data)
+	if !ops.Cholesky(factor) {
+		return nil, false
+	}
+	factor.ZeroUpper()
+	slices.Reverse(factor.Data)
+	return &Cholesky{Root: factor.T().Clone(), threads: ops.Threads()}, true
 }
 
 // Dim implements [Covariance].

@@ -14,17 +14,25 @@ type Diagnostics struct {
 	SDError        float64 // the Monte Carlo error of a standard deviation, as a share of it
 }
 
-// Diagnose takes a row for each chain, which it overwrites. It judges the values, and their squared distances from the mean
-// (Vehtari, Gelman, Simpson, Carpenter and Bürkner 2021).
-func Diagnose(series dense.Matrix) Diagnostics {
-	all, squares := series.Data[:series.Rows*series.Cols], dense.New(series.Rows, series.Cols)
-	n := float64(len(all))
-	simd.Affine(squares.Data, 1, all, -simd.Sum(all)/n)
-	simd.Mul(squares.Data, squares.Data, squares.Data)
-	kurtosis := n * simd.Dot(squares.Data, squares.Data) / math.Pow(simd.Sum(squares.Data), 2)
-	d, spread := splitDiagnostics(series), splitDiagnostics(squares)
-	d.RHat, d.SDError = max(d.RHat, spread.RHat), math.Sqrt((kurtosis-1)/spread.EffectiveDraws)/2
+// Diagnose takes a row for each chain, of the draws and of the same with their controls, and overwrites both. It judges
+// the plain values, and their squared distances from the mean (Vehtari, Gelman, Simpson, Carpenter and Bürkner 2021).
+func Diagnose(series, controlled dense.Matrix) Diagnostics {
+	plain, products := series.Data[:series.Rows*series.Cols], controlled.Data[:series.Rows*series.Cols]
+	variance := centre(plain)
+	centre(products)
+	simd.Mul(products, products, plain)
+	noise := math.Sqrt(centre(products)) / variance
+	simd.Mul(products, plain, plain)
+	d, spread := splitDiagnostics(series), splitDiagnostics(controlled)
+	d.RHat, d.SDError = max(d.RHat, spread.RHat), noise/math.Sqrt(spread.EffectiveDraws)/2
 	return d
+}
+
+// centre takes the mean from x, and returns the variance.
+func centre(x []float64) float64 {
+	n := float64(len(x))
+	simd.Affine(x, 1, x, -simd.Sum(x)/n)
+	return simd.Dot(x, x) / n
 }
 
 // splitDiagnostics takes each half of a chain as one, and sums autocorrelations by Geyer's initial monotone sequence.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -16,22 +17,33 @@ import (
 )
 
 // skewed has θ the logarithm of a Gamma(2) variable, and each w − θ that of a Gamma(3) one. It is whitened wrongly.
-type skewed struct{ theta float64 }
+type skewed struct{ theta, before [TeamSize]float64 }
 
-func (s *skewed) Move(_ context.Context, theta []float64) bool {
-	s.theta = theta[0]
+const skewedScale = 0.4
+
+func (s *skewed) Move(_ context.Context, chain int, theta []float64) bool {
+	s.before[chain], s.theta[chain] = s.theta[chain], theta[0]
 	return true
 }
 
-func (s *skewed) Evaluate(_ context.Context, z, w, gradient []float64) float64 {
-	const scale = 0.4
-	logDensity := 2*s.theta - math.Exp(s.theta)
-	for j := range z {
-		w[j] = s.theta/2 + scale*z[j]
-		x := w[j] - s.theta
-		logDensity, gradient[j] = logDensity+3*x-math.Exp(x), scale*(3-math.Exp(x))
+func (s *skewed) MoveBack(chain int) { s.theta[chain] = s.before[chain] }
+
+func (s *skewed) Evaluate(_ context.Context, logDensity []float64, z, w, gradient dense.Matrix) {
+	for c, theta := range s.theta {
+		logDensity[c] = 2*theta - math.Exp(theta)
+		for j, z := range z.Row(c) {
+			w.Set(c, j, theta/2+skewedScale*z)
+			x := w.At(c, j) - theta
+			logDensity[c] += 3*x - math.Exp(x)
+			if gradient.Rows > 0 {
+				gradient.Set(c, j, skewedScale*(3-math.Exp(x)))
+			}
+		}
 	}
-	return logDensity
+}
+
+func (*skewed) Control(_ context.Context, dst, _, gradient dense.Matrix) {
+	simd.Scale(dst.Data, skewedScale, gradient.Data)
 }
 
 func skewedProblem(budget float64) *Problem {
@@ -59,13 +71,19 @@ func TestDrawsHaveTheRightQuantilesOnAnyThreads(t *testing.T) {
 			}
 		}
 	}
+	// The logarithm of a Gamma(k) variable has the mean ψ(k), and the variance ψ′(k) = π²/6 − Σ 1/j² over j < k.
+	mean, variance := mathext.Digamma(2)+mathext.Digamma(3), math.Pi*math.Pi/3-2.25
+	got := stat.Covariance(column(r.Draws, 0), column(r.Controlled, 0), nil) + r.Alpha*skewedScale*skewedScale
+	if math.Abs(r.Mean[0]-mean) > 0.06 || math.Abs(got/variance-1) > 0.1 {
+		t.Errorf("the controlled moments are %v and %v, for %v and %v", r.Mean[0], got, mean, variance)
+	}
 	if again, _ := Sample(parallel.WithThreads(t.Context(), 3), skewedProblem(1e7)); !slices.Equal(again.Draws.Data, r.Draws.Data) {
 		t.Error("three threads drew something else")
 	}
 }
 
 func TestSamplingStopsAtItsBudgetOrWhenCancelled(t *testing.T) {
-	const budget = 20000
+	const budget = 8000
 	if r, err := Sample(t.Context(), skewedProblem(budget)); err != nil || r.Converged || r.Gradients > budget {
 		t.Errorf("converged %v after %d gradients, %v", r.Converged, r.Gradients, err)
 	}
@@ -89,14 +107,15 @@ func TestDiagnosticsOfAnAutoregression(t *testing.T) {
 		simd.Affine(m.Row(0), 1, m.Row(0), apart)
 		return m
 	}
+	diagnose := func(m dense.Matrix) Diagnostics { return Diagnose(m, m.Clone()) }
 	for _, rho := range []float64{-0.3, 0, 0.8} {
-		d, want := Diagnose(series(rho, 0)), chains*n*(1-rho)/(1+rho)
+		d, want := diagnose(series(rho, 0)), chains*n*(1-rho)/(1+rho)
 		wantError := math.Sqrt((1 + rho*rho) / (1 - rho*rho) / (2 * chains * n))
 		if math.Abs(d.EffectiveDraws/want-1) > 0.1 || math.Abs(d.SDError/wantError-1) > 0.1 || d.RHat > 1.002 {
 			t.Errorf("ρ = %v: %+v, want %.0f effective and an error of %.4f", rho, d, want, wantError)
 		}
 	}
-	if d := Diagnose(series(0, 0.7)); d.RHat < rHatLimit || d.EffectiveDraws > wantedDraws {
+	if d := diagnose(series(0, 0.7)); d.RHat < rHatLimit || d.EffectiveDraws > wantedDraws {
 		t.Errorf("with one chain astray: %+v", d)
 	}
 }
@@ -107,12 +126,12 @@ func TestMixtureFollowsASkewedMarginal(t *testing.T) {
 	for i := range draws.Rows {
 		copy(draws.Row(i), []float64{random.NormFloat64(), gamma.Rand(), random.NormFloat64()})
 	}
-	shares := Share(draws, nil, []int{0, 1, 2}, 6, 0.01)
+	shares := Share(draws, slices.Repeat([]float64{1.0 / 8000}, 8000), nil, []int{0, 1, 2}, 6, 0.01)
 	for _, p := range []float64{0.025, 0.5, 0.975} {
 		got := 0.0
 		for c := range shares.Rows {
 			mean, sd := stat.PopMeanStdDev(column(draws, 1), shares.Row(c))
-			got += simd.Sum(shares.Row(c)) / float64(draws.Rows) * distuv.Normal{Mu: mean, Sigma: sd}.CDF(gamma.Quantile(p))
+			got += simd.Sum(shares.Row(c)) * distuv.Normal{Mu: mean, Sigma: sd}.CDF(gamma.Quantile(p))
 		}
 		if math.Abs(got-p) > 0.008+p*(1-p)/20 { // one Gaussian puts 0.085 below the first
 			t.Errorf("%v lies below the %v quantile", got, p)

@@ -9,49 +9,48 @@ import (
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
-// Share divides the draws among k components, so that Gaussians with the components' own moments make a mixture of about
+// Share divides weighted draws among k components, so that Gaussians with the components' own moments make a mixture of about
 // the draws' shape. However it divides them, that mixture has exactly their mean and covariance. It attends to the columns
 // that are listed first, and to the least normal of the candidates.
 //
-// The result has a row for each component, and its columns add up to 1. Every draw gives a share `blur` of itself to all
-// components, so that each can estimate a covariance.
-func Share(draws dense.Matrix, first, candidates []int, k int, blur float64) dense.Matrix {
+// The result has a row for each component, and its columns add up to the weights, whose sum is 1. Every draw gives a
+// share `blur` of itself to all components, so that each can estimate a covariance.
+func Share(draws dense.Matrix, weights []float64, first, candidates []int, k int, blur float64) dense.Matrix {
 	const leastNormal, rounds = 3, 12
 	candidates = slices.Clone(candidates)
 	departure := make(map[int]float64, len(candidates))
 	line := make([]float64, draws.Rows)
 	for _, j := range candidates {
-		standardize(line, draws, j)
-		departure[j] = nonNormality(line)
+		standardize(line, draws, weights, j)
+		departure[j] = nonNormality(line, weights)
 	}
 	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(departure[b], departure[a]) })
 	chosen := slices.Concat(first, candidates[:min(leastNormal, len(candidates))])
 	features := dense.New(len(chosen), draws.Rows)
 	for i, j := range chosen {
-		standardize(features.Row(i), draws, j)
+		standardize(features.Row(i), draws, weights, j)
 	}
 
 	shares := strata(features.Row(0), k)
 	for range rounds {
-		flatten(shares, 0.01)
+		flatten(shares, weights, 0.01)
 		refit(shares, features)
 	}
-	flatten(shares, blur)
+	flatten(shares, weights, blur)
 	return shares
 }
 
-func standardize(dst []float64, draws dense.Matrix, column int) {
-	n := float64(len(dst))
+func standardize(dst []float64, draws dense.Matrix, weights []float64, column int) {
 	dense.ByRow(len(dst), 1, dst).CopyFrom(draws.View(0, column, len(dst), 1))
-	simd.Affine(dst, 1, dst, -simd.Sum(dst)/n)
-	simd.Scale(dst, math.Sqrt(n/max(simd.Dot(dst, dst), 1e-300)), dst)
+	simd.Affine(dst, 1, dst, -simd.Dot(dst, weights))
+	simd.Scale(dst, 1/math.Sqrt(max(simd.Dot3(dst, dst, weights), 1e-300)), dst)
 }
 
 // nonNormality is about the divergence of standardised values from a normal, by their skewness and kurtosis.
-func nonNormality(x []float64) float64 {
-	n, squares := float64(len(x)), make([]float64, len(x))
+func nonNormality(x, weights []float64) float64 {
+	squares := make([]float64, len(x))
 	simd.Mul(squares, x, x)
-	skewness, kurtosis := simd.Dot(squares, x)/n, simd.Dot(squares, squares)/n-3
+	skewness, kurtosis := simd.Dot3(squares, x, weights), simd.Dot3(squares, squares, weights)-3
 	return skewness*skewness/12 + kurtosis*kurtosis/48
 }
 
@@ -65,11 +64,13 @@ func strata(x []float64, k int) dense.Matrix {
 	return shares
 }
 
-// flatten moves a share of each draw to all components, by their weights. A little goes to each alike, so that none is empty.
-func flatten(shares dense.Matrix, blur float64) {
+// flatten moves a share of each draw to all components, by their sizes, and then multiplies by the draws' weights. A
+// little goes to each component alike, so that none is empty.
+func flatten(shares dense.Matrix, weights []float64, blur float64) {
 	for c := range shares.Rows {
 		row := shares.Row(c)
-		simd.Affine(row, 1-blur, row, blur*(0.9*simd.Sum(row)/float64(len(row))+0.1/float64(shares.Rows)))
+		simd.Affine(row, 1-blur, row, blur*(0.9*simd.Dot(row, weights)+0.1/float64(shares.Rows)))
+		simd.Mul(row, row, weights)
 	}
 }
 

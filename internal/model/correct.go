@@ -85,7 +85,13 @@ func (m *model) correct(
 		}
 		seconds = autoSeconds
 	}
-	correction, err := solve.Correct(ctx, problem, options, mixture, float64(seconds)*cost.Budget)
+	request := solve.Request{Budget: float64(seconds) * cost.Budget, PreferChains: policy == Always}
+	for _, g := range m.Groupings {
+		if len(g.Levels) > request.Grouping.Levels {
+			request.Grouping = solve.Span{First: g.First, Levels: len(g.Levels), Effects: len(g.Effects)}
+		}
+	}
+	correction, err := solve.Correct(ctx, problem, options, mixture, request)
 	const far = "the posterior is far from Gaussian, so these intervals are unreliable: they may be shifted or too narrow. It is not corrected, since "
 	switch isRemote := errors.Is(err, posterior.ErrRemote); {
 	case !isRemote && !errors.Is(err, posterior.ErrTooLong) && !errors.Is(err, posterior.ErrNotMixed):

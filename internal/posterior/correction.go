@@ -12,6 +12,7 @@ type Correction struct {
 	EffectiveDraws float64 `json:"effective_draws"`
 	RHat           float64 `json:"r_hat"`
 	Gradients      int     `json:"gradients"`
+	Nodes          int     `json:"nodes,omitempty"`
 }
 
 // The reasons why a posterior is not corrected.

@@ -1,6 +1,9 @@
 package rows
 
-import "github.com/vgauss/vgauss/internal/dense"
+import (
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+)
 
 // Block is a run of observations. Row n has the latent value f = hₙᵀw + Offset[n], with Extra[n]
 // added to its variance. A nil Y, Offset or Extra means zeros; a nil Weight or Trials means ones.
@@ -44,6 +47,27 @@ func (b *Block) Slice(from, to int) *Block {
 		if *v != nil {
 			*v = (*v)[from:to]
 		}
+	}
+	return &part
+}
+
+// Targets returns all but the columns of the rows, in the given order unless that is nil, with each so many times in turn.
+func (b *Block) Targets(order []int, copies int) *Block {
+	part := *b
+	part.X = Dense{dense.Matrix{Rows: b.Len() * copies}}
+	for _, v := range part.vectors() {
+		if *v == nil {
+			continue
+		}
+		repeated := make([]float64, b.Len()*copies)
+		for i := range b.Len() {
+			from := i
+			if order != nil {
+				from = order[i]
+			}
+			simd.Fill(repeated[i*copies:][:copies], (*v)[from])
+		}
+		*v = repeated
 	}
 	return &part
 }

@@ -3,87 +3,203 @@ package solve
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/hyper"
-	"github.com/vgauss/vgauss/internal/mcmc"
-	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/sparse"
 	"github.com/vgauss/vgauss/site"
 )
 
-// Correct samples the posterior of a problem that [Integrate] has fitted with these options, and replaces the mixture's
-// nodes and hyperparameters with ones that match the draws. If that fails, or would take more work than the budget, it
-// changes nothing and the error is one of package posterior's reasons.
-func Correct(ctx context.Context, problem Problem, options Options, mixture *Mixture, budget float64) (*posterior.Correction, error) {
-	problem = mixture.Mode.Refit(problem, !options.Optimize)
-	atMode := func() (*model, error) {
-		m, err := newModel(dense.On(ctx), problem, Method{})
-		if err == nil && !options.Optimize {
-			m.setHyperparameters(mixture.theta)
-		}
-		return m, err
-	}
-	m, err := atMode()
-	if err != nil {
-		return nil, err
-	}
-	chains := &mcmc.Problem{Dim: m.d, Gap: mixture.Gap, Budget: budget, Seed: options.Seed, Monitored: m.monitored(options.Leading)}
-	parameters, sampled := m.sampled(mixture.Hyperparameters, chains)
-	l, err := m.exactLayout(ctx, options, mixture.Mode, chains)
-	if err != nil {
-		return nil, err
-	}
-	s, err := startSolver(ctx, m, newPrimal(dense.On(ctx), m, l), Options{Form: covar.Full{}, Start: mixture.Mode})
-	if err != nil {
-		return nil, err
-	}
-	if s.parameters = parameters; s.solve(ctx, hyper.NodeTolerance) != nil {
-		return nil, cmp.Or(ctx.Err(), posterior.ErrNotMixed)
-	}
-	w, err := newWhitening(ctx, s, sampled, chains.Deviations)
-	if err != nil {
-		return nil, err
-	}
-	chains.NewTarget = func() mcmc.Target {
-		own, _ := atMode() // which has succeeded once
-		return w.newFrame(own)
-	}
-	chains.Progress = func(iterations int) { options.Notify(hyper.Progress{Stage: "sampling", Iteration: iterations}) }
-	result, err := mcmc.Sample(ctx, chains)
-	if err != nil || !result.Converged {
-		return nil, cmp.Or(ctx.Err(), posterior.ErrNotMixed)
-	}
-	centre, err := w.centre(ctx, s, result.Draws)
-	if err != nil || !w.newFrame(m).match(ctx, mixture, result.Draws, chains.Monitored) {
-		return nil, cmp.Or(ctx.Err(), posterior.ErrNotMixed)
-	}
-	mixture.Centre = centre
-	return &posterior.Correction{
-		Method: "hmc", Draws: result.Draws.Rows, EffectiveDraws: result.EffectiveDraws, RHat: result.RHat, Gradients: result.Gradients,
-	}, nil
+// Request says how a posterior may be corrected.
+type Request struct {
+	Budget       float64 // of work
+	Grouping     Span    // the one with the most levels, if any
+	PreferChains bool    // even where quadrature would do
 }
 
-// centre returns the fit at the mean of the draws' hyperparameters, or nil if that is the mode and is exact.
-func (w *whitening) centre(ctx context.Context, s *solver, draws dense.Matrix) (*Posterior, error) {
-	if w.sampled == nil && s.options.Start.Exact {
-		return nil, nil
-	}
-	theta := slices.Clone(w.theta)
-	for k, i := range w.sampled {
-		theta[i] = stat.Mean(draws.View(0, s.model.d+k, draws.Rows, 1).Clone().Data, nil)
-	}
-	if err := mustBeFinite(s.moveTo(ctx, theta)); err != nil {
+// corrector holds what the ways to correct a mixture share.
+type corrector struct {
+	Request
+	problem Problem
+	options Options
+	mixture *Mixture
+
+	model  *model
+	size   covar.Size
+	layout layout        // of the whole precision
+	factor cost.Estimate // of its root
+	whole  []int         // see matchedWhole
+	solver *solver       // on that layout; nil until it is needed
+
+	// The hyperparameters that are sampled have these places, and this guess of their posterior.
+	parameters        []hyper.Parameter
+	sampled           []int
+	first, deviations []float64
+}
+
+// Correct finds the exact posterior of a problem that [Integrate] has fitted with these options, and replaces the mixture's
+// nodes and hyperparameters with ones that match it. If that fails, or would take more work than the budget, it changes
+// nothing and the error is one of package posterior's reasons.
+func Correct(ctx context.Context, problem Problem, options Options, mixture *Mixture, request Request) (correction *posterior.Correction, err error) {
+	c := &corrector{Request: request, problem: mixture.Mode.Refit(problem, !options.Optimize), options: options, mixture: mixture}
+	if c.model, err = c.newModel(dense.On(ctx)); err != nil {
 		return nil, err
 	}
-	return s.posterior(ctx, hyper.NodeTolerance)
+	if _, local := c.model.size(); !local {
+		return nil, posterior.ErrRemote
+	}
+	c.chooseSampled()
+	if err := c.chooseLayout(ctx); err != nil {
+		return nil, err
+	}
+	ways := []func(context.Context) (*posterior.Correction, error){c.byQuadrature, c.byChains}
+	if c.PreferChains {
+		slices.Reverse(ways)
+	}
+	failure := posterior.ErrTooLong
+	for _, way := range ways {
+		correction, err = way(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err == nil:
+			return correction, nil
+		case !errors.Is(err, posterior.ErrTooLong) && !errors.Is(err, errUnsuited):
+			failure = posterior.ErrNotMixed
+		}
+	}
+	return nil, failure
+}
+
+// newModel returns one at the mode.
+func (c *corrector) newModel(ops dense.Ops) (*model, error) {
+	m, err := newModel(ops, c.problem, Method{})
+	if err == nil && !c.options.Optimize {
+		m.setHyperparameters(c.mixture.theta)
+	}
+	return m, err
+}
+
+// ownModel is newModel once that has succeeded.
+func (c *corrector) ownModel() *model {
+	m, _ := c.newModel(dense.Serial)
+	return m
+}
+
+// chooseSampled takes the hyperparameters that are integrated, and any cut points.
+func (c *corrector) chooseSampled() {
+	const wideGap = 4 // under a scale of so many units, the prior of the gaps between cut points is nearly flat
+	c.parameters = c.model.hyperparameters()
+	var deviations []float64
+	if fitted := c.mixture.Hyperparameters; fitted != nil {
+		deviations = fitted.Deviations()
+	}
+	likelihood := c.model.terms[0].Site
+	for i, p := range c.parameters {
+		if p.Role == hyper.Variational {
+			continue
+		}
+		deviation := 1 / math.Sqrt(p.Information)
+		if deviations != nil {
+			deviation, deviations = deviations[0], deviations[1:]
+		}
+		isCut := i < likelihood.NumFree() && likelihood.Traits().Target == site.Ordered
+		if isCut && (i > 0 || !likelihood.Parameters()[0].Learned) {
+			c.parameters[i].Prior = hyper.WeakScale(wideGap)
+		}
+		if isCut || p.Role == hyper.Integrated {
+			c.sampled, c.first, c.deviations = append(c.sampled, i), append(c.first, c.clamp(i, p.Value)), append(c.deviations, deviation)
+		}
+	}
+}
+
+// clamp brings hyperparameter i within its limits.
+func (c *corrector) clamp(i int, x float64) float64 {
+	return min(max(x, c.parameters[i].Lower), c.parameters[i].Upper)
+}
+
+// theta returns all hyperparameters, given the sampled ones. The others are at the mode.
+func (c *corrector) theta(sampled []float64) []float64 {
+	theta := make([]float64, len(c.parameters))
+	for i, p := range c.parameters {
+		theta[i] = p.Value
+	}
+	for k, i := range c.sampled {
+		theta[i] = c.clamp(i, sampled[k])
+	}
+	return theta
+}
+
+// logHyperprior returns that of the sampled hyperparameters, and adds its slopes unless those are nil.
+func (c *corrector) logHyperprior(sampled, slopes []float64) (logDensity float64) {
+	for k, x := range sampled {
+		p := c.parameters[c.sampled[k]]
+		if !(p.Lower <= x && x <= p.Upper) {
+			return math.Inf(-1)
+		}
+		if p.Prior == nil {
+			continue
+		}
+		value, slope := p.Prior(x)
+		if logDensity += value; slopes != nil {
+			slopes[k] += slope
+		}
+	}
+	return logDensity
+}
+
+// chooseLayout finds one of the whole precision.
+func (c *corrector) chooseLayout(ctx context.Context) (err error) {
+	const few = 64 // coefficients, all of whose covariances are worth matching
+	m, mode, d := c.model, c.mixture.Mode, float64(c.model.d)
+	if c.size, err = m.measure(ctx); err != nil {
+		return err
+	}
+	c.layout = &denseLayout{Columns: c.size.Coefficients, Outputs: m.outputs(), form: covar.Full{}}
+	c.factor = cost.Estimate{Work: d * d * (d/2 + cost.Entry), Bytes: 8 * d * d}
+	if inverse, isSparse := mode.Covariance.(*sparse.Inverse); isSparse && d > few {
+		c.layout, c.factor = &sparseLayout{inverse.Pattern, inverse.Analysis()}, inverse.Analysis().Cost
+	} else if !mode.Exact {
+		options := c.options
+		options.Form, options.IndependentClasses = covar.Full{}, false
+		system, err := m.trySparse(ctx, &options, c.factor, c.factor)
+		if err != nil {
+			return err
+		}
+		if system != nil {
+			c.layout = system.(*primal).layout
+			c.factor = c.layout.(*sparseLayout).analysis.Cost
+		}
+	}
+	c.whole = c.matchedWhole()
+	return nil
+}
+
+// solveMode fits the mode again, on the layout.
+func (c *corrector) solveMode(ctx context.Context) (err error) {
+	m := c.ownModel()
+	c.solver, err = startSolver(ctx, m, newPrimal(dense.On(ctx), m, c.layout), Options{Form: covar.Full{}, Start: c.mixture.Mode})
+	if err != nil {
+		return err
+	}
+	return c.solver.solve(ctx, hyper.NodeTolerance)
+}
+
+// fitAt returns the Gaussian fit at the given sampled hyperparameters, or nil if that is the mode and is exact.
+func (c *corrector) fitAt(ctx context.Context, sampled []float64) (*Posterior, error) {
+	if c.sampled == nil && c.mixture.Mode.Exact {
+		return nil, nil
+	}
+	if err := mustBeFinite(c.solver.moveTo(ctx, c.theta(sampled))); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	return c.solver.posterior(ctx, hyper.NodeTolerance)
 }
 
 // monitored lists the leading columns' coefficients, or all of them.
@@ -95,79 +211,4 @@ func (m *model) monitored(leading int) (coefficients []int) {
 		}
 	}
 	return coefficients
-}
-
-// sampled returns the hyperparameters, and the places of those that are sampled: the integrated ones and any cut points.
-// It gives the chains their first guess.
-func (m *model) sampled(fitted *hyper.Distribution, chains *mcmc.Problem) (parameters []hyper.Parameter, places []int) {
-	const wideGap = 4 // under a scale of so many units, the prior of the gaps between cut points is nearly flat
-	parameters = m.hyperparameters()
-	var deviations []float64
-	if fitted != nil {
-		deviations = fitted.Deviations()
-	}
-	likelihood := m.terms[0].Site
-	for i, p := range parameters {
-		if p.Role == hyper.Variational {
-			continue
-		}
-		deviation := 1 / math.Sqrt(p.Information)
-		if deviations != nil {
-			deviation, deviations = deviations[0], deviations[1:]
-		}
-		isCut := i < likelihood.NumFree() && likelihood.Traits().Target == site.Ordered
-		if isCut && (i > 0 || !likelihood.Parameters()[0].Learned) {
-			parameters[i].Prior = hyper.WeakScale(wideGap)
-		}
-		if isCut || p.Role == hyper.Integrated {
-			places = append(places, i)
-			chains.Theta, chains.Deviations = append(chains.Theta, min(max(p.Value, p.Lower), p.Upper)), append(chains.Deviations, deviation)
-		}
-	}
-	return parameters, places
-}
-
-// exactLayout returns a layout of the whole precision, and tells the chains what their steps will cost.
-func (m *model) exactLayout(ctx context.Context, options Options, mode *Posterior, chains *mcmc.Problem) (layout, error) {
-	n, local := m.size()
-	if !local {
-		return nil, posterior.ErrRemote
-	}
-	size, err := m.measure(ctx)
-	if err != nil {
-		return nil, err
-	}
-	const overhead = 100 * cost.Density // of any pass
-	d, outputs, entries := float64(m.d), float64(m.outputs()), float64(size.NonZeros)*cost.Entry
-	if entries == 0 {
-		entries = float64(n*size.Coefficients) * cost.Fetch / 2
-	}
-	passWork := overhead + outputs*(float64(n)*cost.Density/2+2*entries) + cost.Lookup*d + cost.Fetch*float64(len(m.priors.left))
-	chains.GradientWork = passWork
-	if chains.LeastWork() > chains.Budget || 2*8*float64(mcmc.MostDraws(m.d))*d > memory.Limit()/2 {
-		return nil, posterior.ErrTooLong
-	}
-
-	var l layout = &denseLayout{Columns: size.Coefficients, Outputs: m.outputs(), form: covar.Full{}}
-	factor := cost.Estimate{Work: d * d * (d/2 + cost.Entry), Bytes: 8 * d * d}
-	if inverse, isSparse := mode.Covariance.(*sparse.Inverse); isSparse {
-		l, factor = &sparseLayout{inverse.Pattern, inverse.Analysis()}, inverse.Analysis().Cost
-	} else if !mode.Exact {
-		options.Form, options.IndependentClasses = covar.Full{}, false
-		if system, err := m.trySparse(ctx, &options, factor, factor); err != nil {
-			return nil, err
-		} else if system != nil {
-			l = system.(*primal).layout
-			factor = l.(*sparseLayout).analysis.Cost
-		}
-	}
-	const held = 40 // of factors, by the chains and the mixture
-	chains.GradientWork, chains.MoveWork = passWork+cost.Fetch*factor.Bytes/8, factor.Work
-	if chains.LeastWork() > chains.Budget || held*factor.Bytes > memory.Limit()/2 {
-		return nil, posterior.ErrTooLong
-	}
-	// Chains that need so many gradients are stuck, and a small problem should not take the whole budget to find that out.
-	const gradientsPerSecond = 10_000
-	chains.Budget *= min(1, gradientsPerSecond*chains.GradientWork/cost.Budget)
-	return l, nil
 }

@@ -9,8 +9,11 @@ import (
 )
 
 // Excess returns what widens a corrected mixture to the sandwich, in the directions in which that is the wider. Unless
-// it is needed, it is empty if the excess is small or could be chance.
+// it is needed, it is empty unless the sandwich is clearly wider than both the mixture and the fit that it was measured at.
 func (s *Sandwich) Excess(ctx context.Context, nodes []Node, needed bool) Stretch {
+	if !needed && !s.IsClearlyWider() {
+		return Stretch{}
+	}
 	ops, against := dense.On(ctx), *s
 	root, _ := spreadAlong(ops, nodes, s.whiten)
 	if !ops.Cholesky(root) {

@@ -22,9 +22,13 @@ func (s *solver) gap(ctx context.Context, q *Posterior) (float64, error) {
 	simd.Scale(halved, share, variance)
 	m.priors.apply(ops, site.Rule{}, site.Batch{Mean: q.Mean, Variance: halved}, prior)
 	slope, trace := prior.Slope, simd.Dot(prior.Curvature, variance)
-	if couplings := s.system.current().couplings; couplings != nil {
+	if p, ok := s.system.(*primal); ok && p.couplingAt != nil {
 		m.priors.addCouplings(slope, q.Mean)
-		trace += 2 * simd.Dot(couplings, m.priors.coupling)
+		// Under collinear columns these nearly cancel the diagonal's part, so both must come from the very same covariance.
+		packed := p.moments(q.Covariance)
+		for c, at := range p.couplingAt {
+			trace += packed[at] * m.priors.coupling[c]
+		}
 	}
 	covariance := newOutputCovariance(q.Covariance, m.outputs())
 	for _, t := range m.terms {
@@ -61,13 +65,9 @@ type noLayout struct{ Share float64 }
 func (*noLayout) planeSize() int { return 0 }
 
 func (l *noLayout) locate(h rows.Matrix, scratch *rows.Scratch) locatedRows {
-	if l.Share == 0 {
-		return (*sharedRows)(nil)
-	}
 	return &sharedRows{plainRows{h, scratch}, l.Share}
 }
 
-// sharedRows is nil for a share of zero.
 type sharedRows struct {
 	plainRows
 	share float64
@@ -76,10 +76,6 @@ type sharedRows struct {
 func (*sharedRows) addGram(_, _ []float64) {}
 
 func (r *sharedRows) covariances(lines dense.Matrix, s *outputCovariance) {
-	if r == nil {
-		lines.Zero()
-		return
-	}
 	r.plainRows.covariances(lines, s)
 	lines.Scale(r.share)
 }

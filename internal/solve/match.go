@@ -11,58 +11,152 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/mcmc"
+	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/sparse"
 	"github.com/vgauss/vgauss/site"
 )
 
-// match replaces the mixture with a few Gaussians that have the moments of the draws, which it overwrites. So all that
-// follows a fit works as it does on any other, and no draws are stored.
-func (f *frame) match(ctx context.Context, mixture *Mixture, draws dense.Matrix, monitored []int) bool {
-	const mostComponents, mostFloats, leadingParameters = 6, 1 << 19, 3
-	d, n := f.model.d, draws.Rows
-	thetas := draws.View(0, d, n, len(f.sampled)).Clone()
-	widest := f.widestFirst(thetas)
-	var first []int
-	for _, k := range widest[:min(leadingParameters, len(widest))] {
-		first = append(first, d+k)
-	}
-	k := min(max(mostFloats/f.size(), 2), mostComponents)
-	dimensions := float64(k * len(f.matchedWhole(n)))
-	shares := mcmc.Share(draws, first, monitored, k, max(0.01, dimensions/(dimensions+float64(n))))
+// sample is the exact posterior as weighted draws, a row each: the coefficients, and then the sampled hyperparameters.
+type sample struct {
+	draws      dense.Matrix
+	weights    []float64 // which add up to 1
+	candidates []int     // the coefficients whose shapes the mixture should follow
 
-	cuts := f.replaceWithCuts(draws)
-	origin := make([]float64, draws.Cols)
-	dense.On(ctx).Gemv(1/float64(n), draws.T(), slices.Repeat([]float64{1}, n), 0, origin)
-	for i := range n {
-		simd.Sub(draws.Row(i), draws.Row(i), origin)
+	// Coefficients that were integrated out have their means in the draws, and their covariances here, for each pair.
+	within dense.Matrix
+	pairs  [][2]int
+
+	// better, unless nil, gives less noisy moments than the draws' own. It gets them less the origin, which is their mean.
+	better func(draws dense.Matrix, origin []float64, listed []int) moments
+	// base, unless nil, gives the correlations that are not matched. Otherwise they are those of the mixture's centre.
+	base func(theta []float64) (covar.Covariance, bool)
+}
+
+// match replaces the mixture with a few Gaussians that have the moments of the sample, which it overwrites. So all that
+// follows a fit works as it does on any other, and no draws are stored.
+func (c *corrector) match(ctx context.Context, s *sample) error {
+	ops, d := dense.On(ctx), c.model.d
+	thetas, allWeights := s.draws.View(0, d, s.draws.Rows, len(c.sampled)).Clone(), s.weights
+	centre, err := c.fitAt(ctx, meanOf(thetas, allWeights))
+	if err != nil {
+		return err
 	}
-	var nodes []Node
-	var settings [][]float64
-	for c := range k {
-		weights, theta := shares.Row(c), make([]float64, thetas.Cols)
+	if s.base == nil {
+		s.base = func([]float64) (covar.Covariance, bool) { return centre.Covariance, true }
+	}
+	listed, widest := slices.Clone(c.whole), c.widestFirst(thetas, allWeights)
+	for k := range c.replaceWithCuts(s.draws) {
+		listed = append(listed, d+k)
+	}
+	width, stride := d+len(listed)-len(c.whole), 1
+	origin := centreDraws(s.draws, s.weights)[:width]
+	var overall moments
+	if s.better != nil {
+		overall = s.better(s.draws.View(0, 0, s.draws.Rows, width), origin, listed)
+		stride = c.thin(s)
+	}
+	shares := c.shares(s, widest)
+	s.draws = s.draws.View(0, 0, s.draws.Rows, width)
+	if s.better != nil && shares.Rows > 1 {
+		steer(ops, s.draws, s.weights, listed, overall)
+	}
+
+	nodes, settings := make([]Node, shares.Rows), make([][]float64, shares.Rows)
+	for k := range nodes {
+		weights, own := shares.Row(k), overall
 		total := simd.Sum(weights)
 		simd.Scale(weights, 1/total, weights)
-		dense.Serial.Gemv(1, thetas.T(), weights, 0, theta)
-		node, ok := f.component(ctx, draws.View(0, 0, n, d+cuts), origin, weights, theta)
-		if !ok {
-			return false
+		settings[k] = meanOf(strided(thetas, stride), weights)
+		if shares.Rows > 1 || s.better == nil {
+			own = s.moments(ops, weights, listed)
 		}
-		node.Weight, node.Report.Covariance, node.Report.Converged = total/float64(n), mixture.Mode.Report.Covariance, true
-		nodes, settings = append(nodes, node), append(settings, theta)
+		simd.Add(own.mean, own.mean, origin)
+		node, ok := c.component(ops, s, own, settings[k])
+		if !ok {
+			return posterior.ErrNotMixed
+		}
+		node.Weight = total
+		nodes[k] = node
 	}
-	mixture.Nodes = nodes
-	if readouts := hyper.Renumber(f.model.readouts(), f.sampled); readouts != nil {
-		mixture.Hyperparameters = hyper.FromDraws(thetas, readouts, widest[0], settings)
+	c.mixture.Nodes, c.mixture.Centre = nodes, centre
+	if readouts := hyper.Renumber(c.model.readouts(), c.sampled); readouts != nil {
+		c.mixture.Hyperparameters = hyper.FromDraws(thetas, allWeights, readouts, widest[0], settings)
 	}
-	return true
+	return nil
+}
+
+func meanOf(draws dense.Matrix, weights []float64) []float64 {
+	mean := make([]float64, draws.Cols)
+	dense.Serial.Gemv(1, draws.T(), weights, 0, mean)
+	return mean
+}
+
+// thin keeps as many equally weighted draws as the mixture's shape needs, and returns their stride. That is odd, so that
+// it takes from every chain.
+func (c *corrector) thin(s *sample) (stride int) {
+	const fewest, cheapFloats = 1500, 1 << 17
+	wanted := max(fewest, cheapFloats/s.draws.Cols, drawsEach*len(c.whole))
+	stride = (max(s.draws.Rows/wanted, 1) - 1) | 1
+	s.draws = strided(s.draws, stride)
+	s.weights = slices.Repeat([]float64{1 / float64(s.draws.Rows)}, s.draws.Rows)
+	return stride
+}
+
+func strided(m dense.Matrix, stride int) dense.Matrix {
+	m.Rows, m.RowStep = m.Rows/stride, m.RowStep*stride
+	return m
+}
+
+// drawsEach is the fewest draws for each coefficient from which components can have covariances of their own.
+const drawsEach = 4
+
+// shares divides the sample among the components: as many as keep the file small, and leave each enough draws for a covariance.
+func (c *corrector) shares(s *sample, widest []int) dense.Matrix {
+	const mostComponents, mostFloats, leadingParameters = 6, 1 << 19, 3
+	n, drawn := s.draws.Rows, len(c.whole)
+	if s.pairs != nil {
+		drawn = len(s.candidates)
+	}
+	if drawsEach*drawn > n {
+		return dense.ByRow(1, n, slices.Clone(s.weights))
+	}
+	var first []int
+	for _, k := range widest[:min(leadingParameters, len(widest))] {
+		first = append(first, c.model.d+k)
+	}
+	k := min(max(mostFloats/c.layout.size(), 2), mostComponents)
+	return mcmc.Share(s.draws, s.weights, first, s.candidates, k, max(0.01, float64(k*drawn)/float64(k*drawn+n)))
+}
+
+// moments returns the sample's under other weights.
+func (s *sample) moments(ops dense.Ops, weights []float64, listed []int) moments {
+	m := weightedMoments(ops, s.draws, weights, listed)
+	if s.pairs == nil {
+		return m
+	}
+	within := make([]float64, len(s.pairs))
+	ops.Gemv(1, s.within.T(), weights, 0, within)
+	add := func(i, j int, v float64) {
+		if a, isListed := slices.BinarySearch(listed, i); isListed {
+			m.cross.Row(a)[j] += v
+		}
+	}
+	for e, pair := range s.pairs {
+		if add(pair[0], pair[1], within[e]); pair[0] == pair[1] {
+			m.variance[pair[0]] += within[e]
+		} else {
+			add(pair[1], pair[0], within[e])
+		}
+	}
+	return m
 }
 
 // widestFirst orders the sampled parameters by how far their uncertainty moves the fit.
-func (f *frame) widestFirst(thetas dense.Matrix) (order []int) {
+func (c *corrector) widestFirst(thetas dense.Matrix, weights []float64) (order []int) {
 	widths := make([]float64, thetas.Cols)
 	for k := range widths {
-		widths[k] = cmp.Or(f.parameters[f.sampled[k]].Influence, 1) * stat.StdDev(thetas.View(0, k, thetas.Rows, 1).Clone().Data, nil)
+		widths[k] = cmp.Or(c.parameters[c.sampled[k]].Influence, 1) * stat.PopStdDev(thetas.View(0, k, thetas.Rows, 1).Clone().Data, weights)
 		order = append(order, k)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(widths[b], widths[a]) })
@@ -70,13 +164,13 @@ func (f *frame) widestFirst(thetas dense.Matrix) (order []int) {
 }
 
 // replaceWithCuts puts the learned cut points of an ordinal likelihood in place of their parameters, and counts them.
-func (f *frame) replaceWithCuts(draws dense.Matrix) int {
-	likelihood := f.model.terms[0].Site
+func (c *corrector) replaceWithCuts(draws dense.Matrix) int {
+	likelihood := c.model.terms[0].Site
 	if likelihood.Traits().Target != site.Ordered {
 		return 0
 	}
 	for i := range draws.Rows {
-		free := draws.Row(i)[f.model.d:][:likelihood.NumFree()]
+		free := draws.Row(i)[c.model.d:][:likelihood.NumFree()]
 		cuts := likelihood.WithFree(free).Parameters()
 		for k, cut := range cuts[len(cuts)-len(free):] {
 			free[k] = cut.Value
@@ -85,66 +179,37 @@ func (f *frame) replaceWithCuts(draws dense.Matrix) int {
 	return likelihood.NumFree()
 }
 
-// matchedWhole lists the coefficients whose covariances with all others are taken from so many draws. The rest get
-// their variances from the draws, and their correlations from the whitening.
-func (f *frame) matchedWhole(draws int) (coefficients []int) {
-	l, isSparse := f.layout.(*sparseLayout)
-	switch {
-	case isSparse && f.model.outputs() == 1:
-		for _, j := range l.Pattern.Border {
-			coefficients = append(coefficients, int(j))
-		}
-	case 4*f.model.d <= draws:
-		coefficients = f.model.monitored(0)
+// matchedWhole lists the coefficients whose covariances with all others are matched. The rest get only their variances.
+func (c *corrector) matchedWhole() (coefficients []int) {
+	l, isSparse := c.layout.(*sparseLayout)
+	if !isSparse {
+		return c.model.monitored(0)
+	}
+	for k := 0; k < len(l.Pattern.Border) && l.Pattern.Outputs == 1; k++ {
+		coefficients = append(coefficients, int(l.Pattern.Border[k]))
 	}
 	return coefficients
 }
 
-// component returns the Gaussian with the weighted moments of the draws, which are measured from the origin. Their columns
-// are the coefficients, and then any learned cut points.
-func (f *frame) component(ctx context.Context, draws dense.Matrix, origin, weights, theta []float64) (node Node, ok bool) {
-	ops, d, whole := dense.On(ctx), f.model.d, f.matchedWhole(draws.Rows)
-	cuts, listed := draws.Cols-d, slices.Clone(whole)
-	for k := range cuts {
-		listed = append(listed, d+k)
-	}
-	mean, variance, cross := weightedMoments(ops, draws, weights, listed)
-	simd.Add(mean, mean, origin)
-	if !f.Move(ctx, theta) {
-		return node, false
-	}
-	node.Posterior = &Posterior{Mean: mean[:d], Exact: true}
-	f.model.describe(node.Posterior)
-	if cuts > 0 {
-		if node.CutSpread, ok = removeCuts(ops, variance, cross, whole, len(node.Site.Parameters())); !ok {
+// component returns the Gaussian with the given moments, whose columns are the coefficients and then any learned cut points.
+func (c *corrector) component(ops dense.Ops, s *sample, m moments, theta []float64) (node Node, ok bool) {
+	d := c.model.d
+	c.model.setHyperparameters(c.theta(theta))
+	node.Posterior = &Posterior{Mean: m.mean[:d], Exact: true}
+	c.model.describe(node.Posterior)
+	if cuts := len(m.mean) - d; cuts > 0 {
+		if node.CutSpread, ok = removeCuts(ops, m.variance, m.cross, c.whole, len(node.Site.Parameters())); !ok {
 			return node, false
 		}
 		all := node.Site.Parameters()
 		for k, cut := range all[len(all)-cuts:] {
-			cut.Value = mean[d+k]
+			cut.Value = m.mean[d+k]
 			node.Site = node.Site.With(cut)
 		}
 	}
-	node.Report.Method = node.Method.String()
-	node.Covariance, ok = f.matchedCovariance(ops, variance[:d], cross.View(0, 0, len(whole), d))
+	node.Report.Method, node.Report.Covariance, node.Report.Converged = node.Method.String(), c.mixture.Mode.Report.Covariance, true
+	node.Covariance, ok = s.matchedCovariance(ops, theta, m.variance[:d], m.cross.View(0, 0, len(c.whole), d))
 	return node, ok
-}
-
-// weightedMoments returns each column's mean and variance, and a row of covariances for each that is listed.
-func weightedMoments(ops dense.Ops, draws dense.Matrix, weights []float64, listed []int) (mean, variance []float64, cross dense.Matrix) {
-	mean, variance, cross = make([]float64, draws.Cols), make([]float64, draws.Cols), dense.New(len(listed), draws.Cols)
-	weighed, line := dense.New(draws.Rows, len(listed)), make([]float64, draws.Cols)
-	ops.Gemv(1, draws.T(), weights, 0, mean)
-	for i, weight := range weights {
-		simd.Sub(line, draws.Row(i), mean)
-		for a, j := range listed {
-			weighed.Row(i)[a] = weight * line[j]
-		}
-		simd.Mul(line, line, line)
-		simd.Axpy(variance, weight, line)
-	}
-	ops.Gemm(1, weighed.T(), draws, 0, cross)
-	return mean, variance, cross
 }
 
 // removeCuts takes out of the moments what the cut points explain, whose rows are the last of cross, and returns that
@@ -172,21 +237,22 @@ func removeCuts(ops dense.Ops, variance []float64, cross dense.Matrix, whole []i
 	return spread, true
 }
 
-// matchedCovariance returns one with the given variances, and the given covariances of the coefficients matched whole.
-func (f *frame) matchedCovariance(ops dense.Ops, variance []float64, cross dense.Matrix) (covar.Covariance, bool) {
+// matchedCovariance returns one with the given variances and, if that is possible, the given covariances of the
+// coefficients matched whole.
+func (s *sample) matchedCovariance(ops dense.Ops, theta, variance []float64, cross dense.Matrix) (covar.Covariance, bool) {
 	d := len(variance)
 	if cross.Rows == d {
-		precision := cross.Clone()
-		if !ops.Cholesky(precision) {
-			return nil, false
+		if full, ok := covar.FromMatrix(ops, cross); ok {
+			return full, true
 		}
-		ops.CholeskyInverse(precision)
-		return covar.Full{}.Best(ops, covar.Dense{Matrix: precision}, nil)
 	}
-	base, ok := f.invert(ops, slices.Clone(f.precision), make([]float64, d), nil)
+	base, ok := s.base(theta)
+	if !ok || slices.ContainsFunc(variance, func(v float64) bool { return !(v > 0) }) {
+		return nil, false
+	}
 	switch base := base.(type) {
 	case *sparse.Inverse:
-		if f.model.outputs() == 1 {
+		if base.Pattern.Outputs == 1 {
 			return base.Matched(ops, variance, cross)
 		}
 		return base.Rescaled(ops, variance)
@@ -195,7 +261,9 @@ func (f *frame) matchedCovariance(ops dense.Ops, variance []float64, cross dense
 		base.Diagonal(stretch)
 		simd.Div(stretch, variance, stretch)
 		simd.Sqrt(stretch, stretch)
-		base.Root.T().ScaleRows(stretch)
+		scaled := &covar.Cholesky{Root: base.Root.Clone()}
+		scaled.Root.T().ScaleRows(stretch)
+		return scaled, true
 	}
-	return base, ok
+	return nil, false
 }

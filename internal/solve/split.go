@@ -31,15 +31,6 @@ func (p *splitPass) Size() int { return p.Pass.Size() }
 
 func (p *splitPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	n, k, out := b.Len(), p.Split.Predictors, viewSums(reply, p.Pass.Layout.planeSize(), len(p.Pass.Mean))
-	if l, ok := p.Pass.Layout.(*noLayout); ok && l.Share == 0 {
-		own := ownRows(p.Split, b, scratch)
-		terms := atPoint(p.Pass.Site, own, b, p.Pass.Mean, scratch)
-		out.totals[totalValue] += simd.Sum(terms.Value)
-		for j, slope := range terms.Slope {
-			rows.AddMulT(out.slope, own[j], slope)
-		}
-		return
-	}
 	pairs := lowerPairs(k, false)
 	means, covariances, curvatures := scratch.Matrix(k, n), scratch.Matrix(k*k, n), scratch.Matrix(len(pairs), n)
 	own, located := make([]rows.Matrix, k), make([]locatedRows, len(pairs))

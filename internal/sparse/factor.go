@@ -187,6 +187,10 @@ func (f factor) forward(ops dense.Ops, s *supernode, x dense.Matrix) {
 		f.forwardVector(s, x.Data)
 		return
 	}
+	if q == 4 && w == 1 {
+		f.forwardFour(s, x.Data)
+		return
+	}
 	for c := w - 1; c >= 0; c-- {
 		column, own := s.column(f.numbers, c), x.Data[(s.first+c)*q:][:q]
 		for k, i := range s.below {
@@ -209,6 +213,10 @@ func (f factor) backward(ops dense.Ops, s *supernode, x dense.Matrix) {
 	}
 	if q == 1 {
 		f.backwardVector(s, x.Data)
+		return
+	}
+	if q == 4 && w == 1 {
+		f.backwardFour(s, x.Data)
 		return
 	}
 	for c := range w {

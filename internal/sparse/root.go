@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 )
 
 // root is a square root R = [L⁻ᵀ P] of the covariance: S = R·Rᵀ.
@@ -35,6 +36,65 @@ func (r *Root) Colour(dst, z []float64) {
 
 // Whiten sets dst = Rᵀ·v.
 func (r *Root) Whiten(dst, v []float64) { r.whiten(dst, v, r.work[:r.panel.Cols]) }
+
+// ColourRows is Colour for each row of z. It and WhitenRows are safe for concurrent use.
+func (r *Root) ColourRows(ops dense.Ops, dst, z dense.Matrix, scratch *rows.Scratch) {
+	x, width := scratch.Matrix(z.Cols, z.Rows), r.panel.Cols
+	x.CopyFrom(z.T())
+	r.factor.solveUpper(ops, x)
+	clear(x.Data[r.factor.inner*z.Rows:])
+	lines := scratch.Matrix(z.Rows, z.Cols)
+	lines.CopyFrom(x.T())
+	if width > 0 {
+		ops.Gemm(1, z.View(0, r.factor.inner, z.Rows, width), r.panel.T(), 1, lines)
+	}
+	for k := range z.Rows {
+		from, to := lines.Row(k), dst.Row(k)
+		for i, j := range r.factor.coefficient {
+			to[j] = from[i]
+		}
+	}
+}
+
+// WhitenRows is Whiten for each row of v.
+func (r *Root) WhitenRows(ops dense.Ops, dst, v dense.Matrix, scratch *rows.Scratch) {
+	for k := range v.Rows {
+		from, to := v.Row(k), dst.Row(k)
+		for i, j := range r.factor.coefficient {
+			to[i] = from[j]
+		}
+	}
+	x, along := scratch.Matrix(v.Cols, v.Rows), scratch.Matrix(v.Rows, r.panel.Cols)
+	ops.Gemm(1, dst, r.panel, 0, along)
+	x.CopyFrom(dst.T())
+	r.factor.solveLower(ops, x)
+	dst.CopyFrom(x.T())
+	dst.View(0, r.factor.inner, v.Rows, along.Cols).CopyFrom(along)
+}
+
+// AddMoments adds the diagonal of R·Rᵀ and, unless cross is empty, its rows for the border.
+func (r *Root) AddMoments(ops dense.Ops, variance []float64, cross dense.Matrix) {
+	f, selected := r.factor, r.factor.selectedInverse(ops)
+	clear(r.work)
+	if r.panel.Cols > 0 {
+		dense.RowDots(r.work, r.panel, r.panel)
+	}
+	for _, e := range f.entries {
+		if e.i == e.j {
+			r.work[e.i] += selected[e.factor]
+		}
+	}
+	for i, j := range f.coefficient {
+		variance[j] += r.work[i]
+	}
+	for a := range cross.Rows {
+		dense.Serial.Gemv(1, r.panel, r.panel.Row(f.inner+a), 0, r.work)
+		row := cross.Row(a)
+		for i, j := range f.coefficient {
+			row[j] += r.work[i]
+		}
+	}
+}
 
 func (s *root) set(ops dense.Ops, a *Analysis, packed []float64) bool {
 	s.precision, s.logDet = packed, 0
@@ -130,4 +190,25 @@ func (s *root) colour(dst, x, along []float64) {
 	for i, j := range s.factor.coefficient {
 		dst[j] = x[i]
 	}
+}
+
+// forwardFour and backwardFour take the steps of a supernode of one unknown, for four vectors side by side.
+func (f factor) forwardFour(s *supernode, x []float64) {
+	column, own := s.column(f.numbers, 0), (*[4]float64)(x[4*s.first:])
+	a, b, c, d := own[0], own[1], own[2], own[3]
+	for k, i := range s.below {
+		v, to := column[1+k], (*[4]float64)(x[4*i:])
+		to[0], to[1], to[2], to[3] = to[0]-v*a, to[1]-v*b, to[2]-v*c, to[3]-v*d
+	}
+	own[0], own[1], own[2], own[3] = a*column[0], b*column[0], c*column[0], d*column[0]
+}
+
+func (f factor) backwardFour(s *supernode, x []float64) {
+	column, own := s.column(f.numbers, 0), (*[4]float64)(x[4*s.first:])
+	a, b, c, d := own[0]*column[0], own[1]*column[0], own[2]*column[0], own[3]*column[0]
+	for k, i := range s.below {
+		v, from := column[1+k], (*[4]float64)(x[4*i:])
+		a, b, c, d = a-v*from[0], b-v*from[1], c-v*from[2], d-v*from[3]
+	}
+	own[0], own[1], own[2], own[3] = a, b, c, d
 }

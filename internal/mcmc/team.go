@@ -1,0 +1,257 @@
+package mcmc
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/simd"
+)
+
+// TeamSize is the number of chains that step together.
+const TeamSize = 4
+
+// Target is the posterior for the chains of a team, each at a θ of its own. Its matrices have a row for each chain.
+type Target interface {
+	// Move sets a chain's θ, unless the density is zero there. MoveBack undoes a move that was made.
+	Move(ctx context.Context, chain int, theta []float64) (moved bool)
+	MoveBack(chain int)
+	// Evaluate fills log p(z, θ) up to a constant, w and, unless it is empty, the gradient in z.
+	Evaluate(ctx context.Context, logDensity []float64, z, w, gradient dense.Matrix)
+	// Control sets dst = R·gradient. It is called once for each draw w after warm-up.
+	Control(ctx context.Context, dst, w, gradient dense.Matrix)
+}
+
+// state is a point of each chain, with what is known of it.
+type state struct {
+	z, w, gradient dense.Matrix
+	logDensity     [TeamSize]float64
+}
+
+func newState(d int) *state {
+	return &state{z: dense.New(TeamSize, d), w: dense.New(TeamSize, d), gradient: dense.New(TeamSize, d)}
+}
+
+func (s *state) evaluate(ctx context.Context, t Target) {
+	t.Evaluate(ctx, s.logDensity[:], s.z, s.w, s.gradient)
+}
+
+func (s *state) isFinite(c int) bool {
+	return math.Abs(s.logDensity[c]+simd.Sum(s.gradient.Row(c))) <= math.MaxFloat64
+}
+
+func (s *state) take(c int, from *state) {
+	copy(s.z.Row(c), from.z.Row(c))
+	copy(s.w.Row(c), from.w.Row(c))
+	copy(s.gradient.Row(c), from.gradient.Row(c))
+	s.logDensity[c] = from.logDensity[c]
+}
+
+// tuning is what warm-up learns.
+type tuning struct {
+	logStep   float64      // of a trajectory, in radians
+	logStride float64      // of a step in θ, as a share of an independent proposal
+	spread    float64      // of z, by which a right angle takes longer
+	centre    []float64    // of θ
+	root      dense.Matrix // of its covariance
+}
+
+type team struct {
+	tuning
+	random          *rand.Rand
+	target          Target
+	at, trial       *state
+	theta, proposed dense.Matrix
+
+	// averaged holds w and then θ, averaged over the two ends of the last reflection.
+	averaged, momentum, work dense.Matrix
+	gradients, moves         int
+}
+
+func newTeam(p *Problem, first tuning, stream uint64) *team {
+	d, q := p.Dim, len(p.Theta)
+	return &team{
+		tuning: first, random: rand.New(rand.NewPCG(p.Seed, stream)), target: p.NewTarget(), at: newState(d), trial: newState(d),
+		theta: dense.ByRow(TeamSize, q, slices.Repeat(p.Theta, TeamSize)), proposed: dense.New(TeamSize, q),
+		averaged: dense.New(TeamSize, d+q), momentum: dense.New(TeamSize, d), work: dense.New(TeamSize, d),
+	}
+}
+
+// The acceptance rates that warm-up aims for.
+const trajectoryRate, thetaRate = 0.8, 0.35
+
+// start finds points of finite density, as far out as the Gaussian's own draws if it can.
+func (t *team) start(ctx context.Context) bool {
+	for c := range TeamSize {
+		if t.theta.Cols > 0 && !t.target.Move(ctx, c, t.theta.Row(c)) {
+			return false
+		}
+	}
+	t.fillNormal(t.at.z.Data)
+	for _, shrink := range []float64{0.3, 0, 0} {
+		t.at.evaluate(ctx, t.target)
+		allFinite := true
+		for c := range TeamSize {
+			if !t.at.isFinite(c) {
+				simd.Scale(t.at.z.Row(c), shrink, t.at.z.Row(c))
+				allFinite = false
+			}
+		}
+		if allFinite {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *team) fillNormal(dst []float64) {
+	for i := range dst {
+		dst[i] = t.random.NormFloat64()
+	}
+}
+
+// iterate makes one iteration. A positive gain adapts the step sizes.
+func (t *team) iterate(ctx context.Context, gain float64) {
+	const shortestStep, longestStep, shortestStride = -5, 0.7, -5
+	t.logStep = min(max(t.logStep+gain*(t.trajectory(ctx)-trajectoryRate), shortestStep), longestStep)
+	if t.theta.Cols == 0 {
+		t.averaged.CopyFrom(t.at.w)
+		return
+	}
+	for range thetaMoves(t.theta.Cols) - 1 {
+		t.logStride = min(max(t.logStride+gain*(t.stepTheta(ctx)-thetaRate), shortestStride), 0)
+	}
+	t.reflectTheta(ctx)
+	t.at.evaluate(ctx, t.target)
+	t.gradients += TeamSize
+}
+
+// variance estimates that of z, on average over the coordinates, from the distances between the chains.
+func (t *team) variance() (variance float64) {
+	z, apart := t.at.z, t.work.Row(0)
+	for c := range TeamSize {
+		simd.Sub(apart, z.Row(c), z.Row((c+1)%TeamSize))
+		variance += simd.Dot(apart, apart)
+	}
+	return variance / float64(2*len(z.Data))
+}
+
+// thetaMoves is the number of steps in θ that an iteration makes.
+func thetaMoves(parameters int) int { return min(2*parameters, 1+parameters, 12) }
+
+// trajectory turns z and its momentum through about a right angle, and returns the mean chance of acceptance. The motion
+// under a standard normal is a rotation, which is made exactly, so only the rest of the density limits the step
+// (Shahbaba, Lan, Johnson and Neal 2014).
+func (t *team) trajectory(ctx context.Context) (meanChance float64) {
+	angle, step := t.spread*(1.1+1.3*t.random.Float64()), math.Exp(t.logStep)
+	if t.random.IntN(16) == 0 { // short steps lead out of a stiff tail
+		angle, step = angle/2, step/4
+	}
+	steps := int(math.Ceil(angle / step))
+	step = angle / float64(steps)
+	sin, cos := math.Sincos(step)
+
+	p, to := t.momentum, t.trial
+	t.fillNormal(p.Data)
+	var energy [TeamSize]float64
+	for c := range energy {
+		energy[c] = simd.Dot(p.Row(c), p.Row(c))/2 - t.at.logDensity[c]
+		to.take(c, t.at)
+	}
+	kick := func(length float64) {
+		simd.Axpy(p.Data, length, to.gradient.Data)
+		simd.Axpy(p.Data, length, to.z.Data)
+	}
+	kick(step / 2)
+	for left := steps; left > 0; left-- {
+		copy(t.work.Data, to.z.Data)
+		simd.Axpby(to.z.Data, sin, p.Data, cos)
+		simd.Axpby(p.Data, -sin, t.work.Data, cos)
+		to.evaluate(ctx, t.target)
+		for c := range energy {
+			if !to.isFinite(c) { // it is rejected, and only keeps the others company
+				energy[c] = math.Inf(-1)
+				to.take(c, t.at)
+				clear(p.Row(c))
+			}
+		}
+		kick(step / 2 * float64(min(left, 2)))
+	}
+	t.gradients += steps * TeamSize
+	for c, before := range energy {
+		chance := math.Exp(min(0, before-(simd.Dot(p.Row(c), p.Row(c))/2-to.logDensity[c])))
+		if t.random.Float64() < chance {
+			t.at.take(c, to)
+		}
+		meanChance += chance / TeamSize
+	}
+	return meanChance
+}
+
+// stepTheta proposes θ at the same z, and returns the mean chance of acceptance. The proposal is autoregressive, and leaves
+// a Student-t around the centre unchanged (Kamatani 2018); at a stride of 1 it is independent of the present θ.
+func (t *team) stepTheta(ctx context.Context) (meanChance float64) {
+	const df = 6
+	q := t.theta.Cols
+	var logRatios [TeamSize]float64
+	for c := range logRatios {
+		x := t.proposed.Row(c)
+		simd.Sub(x, t.theta.Row(c), t.centre)
+		dense.Serial.SolveVec(dense.Lower(t.root), x)
+		before, noise := df+simd.Dot(x, x), make([]float64, df+q)
+		t.fillNormal(noise)
+		stride, spread := math.Exp(t.logStride), math.Sqrt(before/simd.Dot(noise, noise))
+		t.fillNormal(noise[:q])
+		simd.Axpby(x, stride*spread, noise, math.Sqrt(1-stride*stride))
+		logRatios[c] = float64(df+q) / 2 * math.Log((df+simd.Dot(x, x))/before)
+		dense.Serial.MulVec(dense.Lower(t.root), x)
+		simd.Add(x, x, t.centre)
+	}
+	t.metropolis(ctx, logRatios, func(_ int, ratio float64) { meanChance += min(ratio, 1) / TeamSize })
+	return meanChance
+}
+
+// reflectTheta proposes the mirror image of θ in its centre. The mean of the two, each weighed by its density, is an
+// expectation given the pair: it has little of the noise of either.
+func (t *team) reflectTheta(ctx context.Context) {
+	for c := range TeamSize {
+		copy(t.proposed.Row(c), t.centre)
+		simd.Axpby(t.proposed.Row(c), -1, t.theta.Row(c), 2)
+	}
+	t.metropolis(ctx, [TeamSize]float64{}, func(c int, ratio float64) {
+		w, theta := t.averaged.Row(c)[:t.at.w.Cols], t.averaged.Row(c)[t.at.w.Cols:]
+		copy(w, t.at.w.Row(c))
+		copy(theta, t.theta.Row(c))
+		if own := 1 / (1 + ratio); ratio > 0 {
+			simd.Axpby(w, 1-own, t.trial.w.Row(c), own)
+			simd.Axpby(theta, 1-own, t.proposed.Row(c), own)
+		}
+	})
+}
+
+// metropolis accepts or rejects each chain's proposed θ, given the proposals' part of the log ratios. It shows the whole
+// ratio to see beforehand, and leaves the gradients out of date.
+func (t *team) metropolis(ctx context.Context, logRatios [TeamSize]float64, see func(chain int, ratio float64)) {
+	var moved [TeamSize]bool
+	for c := range moved {
+		moved[c] = t.target.Move(ctx, c, t.proposed.Row(c))
+	}
+	t.target.Evaluate(ctx, t.trial.logDensity[:], t.at.z, t.trial.w, dense.Matrix{})
+	t.moves += TeamSize
+	for c, after := range t.trial.logDensity {
+		ratio := 0.0
+		if moved[c] && math.Abs(after) <= math.MaxFloat64 {
+			ratio = math.Exp(after - t.at.logDensity[c] + logRatios[c])
+		}
+		see(c, ratio)
+		if t.random.Float64() < ratio {
+			copy(t.theta.Row(c), t.proposed.Row(c))
+			copy(t.at.w.Row(c), t.trial.w.Row(c))
+			t.at.logDensity[c] = after
+		} else if moved[c] {
+			t.target.MoveBack(c)
+		}
+	}
+}

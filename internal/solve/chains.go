@@ -1,0 +1,134 @@
+package solve
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/vgauss/vgauss/internal/cost"
+	"github.com/vgauss/vgauss/internal/covar"
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/mcmc"
+	"github.com/vgauss/vgauss/internal/memory"
+	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/simd"
+)
+
+// attempt is one way to run the chains.
+type attempt struct {
+	mcmc.Problem
+	sharesRoot bool
+}
+
+// byChains corrects the mixture by Hamiltonian Monte Carlo.
+func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error) {
+	attempts := c.attempts()
+	if attempts == nil {
+		return nil, posterior.ErrTooLong
+	}
+	w, err := c.newWhitening(ctx)
+	if err != nil {
+		return nil, err
+	}
+	gradients := 0
+	for _, a := range attempts {
+		var targets []*target
+		if w.shared = nil; a.sharesRoot {
+			w.shared = share(w.atMode.root)
+		}
+		a.NewTarget = func() mcmc.Target {
+			targets = append(targets, w.newTarget())
+			return targets[len(targets)-1]
+		}
+		r, err := mcmc.Sample(ctx, &a.Problem)
+		if err != nil {
+			return nil, err
+		}
+		if gradients += r.Gradients; r.Converged {
+			correction := &posterior.Correction{Method: "hmc", Draws: r.Draws.Rows, EffectiveDraws: r.EffectiveDraws, RHat: r.RHat, Gradients: gradients}
+			return correction, w.matchChains(ctx, r, w.controlMoments(dense.On(ctx), targets))
+		}
+	}
+	return nil, posterior.ErrNotMixed
+}
+
+// attempts lists those that the budget and the memory allow. A root that follows θ never mixes worse than a shared one. So
+// where it costs much more, or θ is well known, the shared one is tried first.
+func (c *corrector) attempts() (attempts []attempt) {
+	const (
+		overhead     = 40 * cost.Density // of any pass
+		mostPerSec   = 20_000            // chains that need so many gradients for each second allowed are stuck
+		factorsHeld  = 40                // by the chains and the mixture
+		copiesOfRows = 6
+		packed       = 2   // the work of a number in a product that the chains share
+		narrow       = 0.2 // a deviation of θ over which the root hardly changes
+	)
+	m := c.model
+	n, d, outputs := float64(c.size.Rows), float64(m.d), float64(m.outputs())
+	entries, rowsWork := n*float64(c.size.Coefficients), 2*packed*n*float64(c.size.Coefficients)
+	if c.size.NonZeros > 0 {
+		entries, rowsWork = float64(c.size.NonZeros), 2*float64(c.size.NonZeros)*cost.Entry
+	}
+	if 8*(4*float64(mcmc.MostDraws(m.d))*d+copiesOfRows*entries)+factorsHeld*c.factor.Bytes > memory.Limit()/2 {
+		return nil
+	}
+	pass := overhead + outputs*(n*cost.Density/2+rowsWork) + cost.Lookup*d + 2*packed*float64(len(m.priors.left))
+	own := attempt{Problem: mcmc.Problem{
+		Dim: m.d, Gap: c.mixture.Gap, Theta: c.first, Deviations: c.deviations, Monitored: m.monitored(c.options.Leading), Seed: c.options.Seed,
+		GradientWork: pass + cost.Fetch*c.factor.Bytes/8, MoveWork: c.factor.Work + overhead + cost.Lookup*d,
+		Progress: func(iterations int) { c.options.Notify(hyper.Progress{Stage: "sampling", Iteration: iterations}) },
+	}}
+	own.Budget = c.Budget * min(1, mostPerSec*(own.GradientWork+own.MoveWork/2)/cost.Budget)
+	shared := own
+	shared.sharesRoot, shared.GradientWork, shared.MoveWork = true, pass+packed*c.factor.Bytes/8, overhead+cost.Lookup*d
+	switch least := own.LeastWork(); {
+	case c.sampled == nil:
+		attempts = []attempt{shared}
+	case slices.Max(c.deviations) < narrow || least > max(2*cost.Budget, 3*shared.LeastWork()):
+		if patience := max(least, 8*shared.LeastWork()); patience+least < own.Budget {
+			shared.Budget = patience
+		}
+		own.Budget -= shared.Budget
+		attempts = []attempt{shared, own}
+	default:
+		attempts = []attempt{own}
+	}
+	if attempts = slices.DeleteFunc(attempts, func(a attempt) bool { return a.LeastWork() > a.Budget }); len(attempts) == 0 {
+		return nil
+	}
+	return attempts
+}
+
+// matchChains matches the mixture to the draws, with the less noisy moments that their controls give.
+func (w *whitening) matchChains(ctx context.Context, r mcmc.Result, control moments) error {
+	ops, d, n := dense.On(ctx), len(w.mean), r.Draws.Rows
+	s := &sample{draws: r.Draws, weights: slices.Repeat([]float64{1 / float64(n)}, n), candidates: w.model.monitored(w.options.Leading)}
+	for k, i := range w.sampled {
+		theta := r.Draws.View(0, d+k, n, 1)
+		shift := r.Mean[d+k] - simd.Sum(theta.Clone().Data)/float64(n)
+		for draw := range n {
+			theta.Set(draw, 0, w.clamp(i, theta.At(draw, 0)+shift))
+		}
+	}
+	s.better = func(draws dense.Matrix, origin []float64, listed []int) moments {
+		controlled := r.Controlled.View(0, 0, n, draws.Cols)
+		controlled.View(0, d, n, draws.Cols-d).CopyFrom(draws.View(0, d, n, draws.Cols-d))
+		better := crossMoments(ops, draws, controlled, listed)
+		simd.Sub(better.mean[:d], r.Mean, origin)
+		simd.Axpy(better.variance[:d], r.Alpha, control.variance)
+		for a := range w.whole {
+			simd.Axpy(better.cross.Row(a)[:d], r.Alpha, control.cross.Row(a))
+		}
+		return better
+	}
+	w.shared = nil
+	f := w.newFrame()
+	s.base = func(theta []float64) (covar.Covariance, bool) {
+		if !f.move(ops, theta) {
+			return nil, false
+		}
+		return w.layout.invert(ops, slices.Clone(f.precision), make([]float64, d), nil)
+	}
+	return cmp.Or(w.match(ctx, s), ctx.Err())
+}

@@ -1,0 +1,170 @@
+package solve
+
+import (
+	"context"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/mcmc"
+	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/site"
+)
+
+// target is the whitened posterior for a team of chains. It implements [mcmc.Target].
+type target struct {
+	*whitening
+	at, before [mcmc.TeamSize]*frame
+	scratch    rows.Scratch
+
+	derivatives, bending dense.Matrix // what [tails.bend] last filled
+
+	// These are sums over the draws: of R·Rᵀ, or under a shared root of D·∂w/∂x.
+	draws     int
+	sums      moments
+	stretches []float64
+}
+
+func (w *whitening) newTarget() *target {
+	d := len(w.mean)
+	t := &target{whitening: w, sums: moments{variance: make([]float64, d), cross: dense.New(len(w.whole), d)}, stretches: make([]float64, d)}
+	t.derivatives, t.bending = dense.New(len(t.at), d), dense.New(len(t.at), d)
+	simd.Fill(t.derivatives.Data, 1)
+	for c := range t.at {
+		if t.at[c] = w.atMode; w.sampled != nil {
+			t.at[c], t.before[c] = w.newFrame(), w.newFrame()
+		}
+	}
+	return t
+}
+
+// Move implements [mcmc.Target].
+func (t *target) Move(ctx context.Context, chain int, theta []float64) bool {
+	moved := t.before[chain].move(dense.On(ctx), theta)
+	if moved {
+		t.MoveBack(chain)
+	}
+	return moved
+}
+
+// MoveBack implements [mcmc.Target].
+func (t *target) MoveBack(chain int) { t.at[chain], t.before[chain] = t.before[chain], t.at[chain] }
+
+// Evaluate implements [mcmc.Target].
+func (t *target) Evaluate(ctx context.Context, logDensity []float64, z, w, gradient dense.Matrix) {
+	defer t.scratch.Reset()
+	ops, slopes := dense.On(ctx), t.scratch.Matrix(w.Rows, w.Cols)
+	t.colour(ops, w, z)
+	var sites [mcmc.TeamSize]site.Site
+	for c, f := range t.at {
+		own, priors := w.Row(c), &f.model.priors
+		if f.stretch != nil {
+			simd.Mul(own, own, f.stretch)
+		}
+		simd.Add(own, own, f.location)
+		sites[c], logDensity[c] = f.model.terms[0].Site, f.constant
+		for k := 0; k < len(t.tails) && t.shared != nil; k++ {
+			logDensity[c] += t.tails[k].bend(own, t.derivatives.Row(c), t.bending.Row(c), &t.scratch)
+		}
+		logDensity[c] += priors.atPoint(slopes.Row(c), own, f.start, &t.scratch)
+		if t.couplings == nil {
+			logDensity[c] += priors.addCouplings(slopes.Row(c), own)
+		}
+	}
+	if t.couplings != nil {
+		t.addCouplings(ops, logDensity, slopes, w)
+	}
+	if gradient.Rows == 0 {
+		t.rows.add(ops, logDensity, gradient, w, sites[:], &t.scratch)
+		return
+	}
+	t.rows.add(ops, logDensity, slopes, w, sites[:], &t.scratch)
+	if t.tails != nil {
+		simd.Mul(slopes.Data, slopes.Data, t.derivatives.Data)
+		simd.Add(slopes.Data, slopes.Data, t.bending.Data)
+	}
+	for c, f := range t.at {
+		if f.stretch != nil {
+			simd.Mul(slopes.Row(c), slopes.Row(c), f.stretch)
+		}
+		if t.shared == nil {
+			f.root.Whiten(gradient.Row(c), slopes.Row(c))
+		}
+	}
+	if t.shared != nil {
+		t.shared.WhitenRows(ops, gradient, slopes, &t.scratch)
+	}
+}
+
+// addCouplings adds those that all chains share.
+func (t *target) addCouplings(ops dense.Ops, logDensity []float64, slopes, w dense.Matrix) {
+	priors, x, pulls := &t.atMode.model.priors, t.scratch.Matrix(w.Rows, w.Cols), t.scratch.Matrix(w.Rows, w.Cols)
+	for c := range w.Rows {
+		priors.centred(x.Row(c), w.Row(c))
+	}
+	lines := w.Rows * priors.outputs
+	t.couplings.Mul(ops, dense.ByRow(lines, priors.columns, pulls.Data), dense.ByRow(lines, priors.columns, x.Data), &t.scratch)
+	simd.Add(slopes.Data, slopes.Data, pulls.Data)
+	for c := range logDensity {
+		logDensity[c] += simd.Dot(x.Row(c), pulls.Row(c)) / 2
+	}
+}
+
+// colour multiplies each chain's row by its root, without any stretch.
+func (t *target) colour(ops dense.Ops, dst, z dense.Matrix) {
+	if t.shared != nil {
+		t.shared.ColourRows(ops, dst, z, &t.scratch)
+		return
+	}
+	for c, f := range t.at {
+		f.root.Colour(dst.Row(c), z.Row(c))
+	}
+}
+
+// Control implements [mcmc.Target].
+func (t *target) Control(ctx context.Context, dst, w, gradient dense.Matrix) {
+	defer t.scratch.Reset()
+	ops := dense.On(ctx)
+	t.colour(ops, dst, gradient)
+	t.draws += len(t.at)
+	for c, f := range t.at {
+		if t.shared == nil {
+			f.root.AddMoments(ops, t.sums.variance, t.sums.cross)
+			continue
+		}
+		for _, own := range t.tails {
+			own.derivativeAt(t.derivatives.Row(c), w.Row(c))
+		}
+		if f.stretch != nil {
+			simd.AddMul(t.stretches, f.stretch, t.derivatives.Row(c))
+		} else {
+			simd.Add(t.stretches, t.stretches, t.derivatives.Row(c))
+		}
+	}
+}
+
+// controlMoments returns minus the mean of (w·uᵀ + u·wᵀ)/2 for the controls u, by Stein's identity. That is the mean of
+// R·Rᵀ, or under a shared root that of (D·R·Rᵀ + R·Rᵀ·D)/2.
+func (w *whitening) controlMoments(ops dense.Ops, targets []*target) moments {
+	first := targets[0]
+	sums, draws := first.sums, first.draws
+	for _, t := range targets[1:] {
+		simd.Add(sums.variance, sums.variance, t.sums.variance)
+		simd.Add(sums.cross.Data, sums.cross.Data, t.sums.cross.Data)
+		simd.Add(first.stretches, first.stretches, t.stretches)
+		draws += t.draws
+	}
+	if w.shared == nil {
+		simd.Scale(sums.variance, 1/float64(draws), sums.variance)
+		sums.cross.Scale(1 / float64(draws))
+		return sums
+	}
+	w.atMode.root.AddMoments(ops, sums.variance, sums.cross)
+	mean, both := first.stretches, make([]float64, len(w.mean))
+	simd.Scale(mean, 1/float64(draws), mean)
+	simd.Mul(sums.variance, sums.variance, mean)
+	for a, j := range w.whole {
+		simd.Affine(both, 0.5, mean, mean[j]/2)
+		simd.Mul(sums.cross.Row(a), sums.cross.Row(a), both)
+	}
+	return sums
+}
