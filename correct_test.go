@@ -51,7 +51,8 @@ func (g gridded) check(t *testing.T, what string, c vgauss.Coefficient) {
 func TestBinaryPairsAreCorrectedToTheExactPosterior(t *testing.T) {
 	const groups, points = 250, 150
 	data := binaryPairs(1, groups)
-	var counts [3]float64 // of the pairs with so many successes
+	var counts [3]float64      // of the pairs with so many successes
+	var surprise [2][3]float64 // sums of 1/p(y | the other row), for y and the successes
 	for y := range slices.Chunk(column(data, "y").Numbers, 2) {
 		counts[int(y[0]+y[1])]++
 	}
@@ -68,7 +69,19 @@ func TestBinaryPairsAreCorrectedToTheExactPosterior(t *testing.T) {
 			for k, count := range counts {
 				logDensity += count * math.Log(chance[k])
 			}
+			for y := range 2 {
+				for other := range 2 {
+					surprise[y][y+other] += math.Exp(logDensity) * (chance[other] + chance[other+1]) / chance[y+other]
+				}
+			}
 			intercept.weights[i], scale.weights[j] = intercept.weights[i]+math.Exp(logDensity), scale.weights[j]+math.Exp(logDensity)
+		}
+	}
+
+	elpd := 0.0
+	for y := range slices.Chunk(column(data, "y").Numbers, 2) {
+		for _, own := range y {
+			elpd -= math.Log(surprise[int(own)][int(y[0]+y[1])] / floats.Sum(scale.weights))
 		}
 	}
 
@@ -82,6 +95,7 @@ func TestBinaryPairsAreCorrectedToTheExactPosterior(t *testing.T) {
 			t.Fatalf("the correction is %+v", c)
 		}
 		h := s.Hyperparameters[len(s.Hyperparameters)-1]
+		near(t, method+" leave-one-out", s.LOO.ELPD, elpd, 0.3)
 		intercept.check(t, method+" intercept", s.Coefficients[0])
 		scale.check(t, method+" "+h.Name, vgauss.Coefficient{Lower: *h.Lower, Upper: *h.Upper})
 
@@ -264,6 +278,20 @@ func TestTheSandwichWidensACorrectedPosteriorByItsExcess(t *testing.T) {
 		near(t, c.Name, got.Coefficients[j].Mean, c.Mean, 1e-9)
 		if got.Coefficients[j].SD < c.SD {
 			t.Errorf("%s is narrowed to %v from %v", c.Name, got.Coefficients[j].SD, c.SD)
+		}
+	}
+}
+
+func TestAGaussianProcessSaysIfItIsFarFromGaussian(t *testing.T) {
+	for steepness, want := range map[float64]bool{2: false, 100: true} {
+		random, x, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 100), make([]float64, 100)
+		for i := range x {
+			x[i] = 6 * random.Float64()
+			y[i] = math.Floor(sigmoid(steepness*math.Sin(2*x[i])) + random.Float64())
+		}
+		data := &table.Table{Columns: []table.Column{table.Numbers("x", x), table.Numbers("y", y)}}
+		if notes := notesOf(must(vgauss.Fit(t.Context(), data, vgauss.Options{Target: "y", Model: "gp"}))); strings.Contains(notes, "far from Gaussian") != want {
+			t.Errorf("at a steepness of %v the notes are %q", steepness, notes)
 		}
 	}
 }

@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/internal/spec"
+	"github.com/vgauss/vgauss/internal/term"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -45,12 +48,15 @@ func (m *model) policy(form covar.Form, o Options) (_ Correct, intervals string,
 	return o.Correct, o.Intervals, nil
 }
 
+// GapTolerance is the usual one, for each coefficient.
+const GapTolerance = 0.015
+
 // needsCorrection judges a fit by its gap for each coefficient: the nats by which the posterior differs from a Gaussian.
 // In simulations against long chains, at the usual tolerance the limits of an interval are off by about 0.2 standard
 // deviations. A scale that d coefficients share is off by about five times the gap, however large d is, while its own
 // deviation falls as 1/√d. So the tolerance falls too, which holds that error to 0.3 deviations, or else to 2.5%.
 func (m *model) needsCorrection(q *solve.Posterior, gap float64, cutSpread dense.Matrix) bool {
-	const usual, shared, least = 0.015, 0.12, 0.005
+	const usual, shared, least = GapTolerance, 0.12, 0.005
 	d, tolerance := float64(len(q.Mean)+cutSpread.Rows), usual
 	if q.Site.Traits().Target == site.Categorical {
 		d -= float64(m.Columns) // only differences between classes meet the rows
@@ -85,12 +91,7 @@ func (m *model) correct(
 		}
 		seconds = autoSeconds
 	}
-	request := solve.Request{Budget: float64(seconds) * cost.Budget, PreferChains: policy == Always}
-	for _, g := range m.Groupings {
-		if len(g.Levels) > request.Grouping.Levels {
-			request.Grouping = solve.Span{First: g.First, Levels: len(g.Levels), Effects: len(g.Effects)}
-		}
-	}
+	request := solve.Request{Budget: float64(seconds) * cost.Budget, Grouping: m.longestGrouping(), PreferChains: policy == Always}
 	correction, err := solve.Correct(ctx, problem, options, mixture, request)
 	const far = "the posterior is far from Gaussian, so these intervals are unreliable: they may be shifted or too narrow. It is not corrected, since "
 	switch isRemote := errors.Is(err, posterior.ErrRemote); {
@@ -102,6 +103,43 @@ func (m *model) correct(
 		return nil, far + err.Error(), nil
 	}
 	return nil, far + err.Error() + "; --correct always allows longer", nil
+}
+
+// longestGrouping returns the one with the most levels, if any.
+func (m *model) longestGrouping() (longest solve.Span) {
+	for _, g := range m.Groupings {
+		if len(g.Levels) > longest.Levels {
+			longest = solve.Span{First: g.First, Levels: len(g.Levels), Effects: len(g.Effects)}
+		}
+	}
+	return longest
+}
+
+// HeldOut implements [posterior.Integrator].
+func (p *Conditional) HeldOut(ctx context.Context, training *rows.Local, mixture *posterior.Posterior) ([]float64, error) {
+	g := p.longestGrouping()
+	if _, d := training.Dims(); d != p.Columns || g.Effects != 1 || !g.Suits(d) || mixture.Hyperparameters == nil || p.Split != nil || p.Outputs() > 1 {
+		return nil, nil
+	}
+	whole := training.Whole()
+	if !solve.CanHoldOut(whole) {
+		return nil, nil
+	}
+	var nodes []solve.Node
+	var scale solve.LogScale
+	own := slices.IndexFunc(p.gaussians, func(t term.Gaussian) bool {
+		i, _ := t.Entries()
+		return len(i) > 0 && int(i[0]) == g.First
+	})
+	for _, c := range mixture.Components() {
+		q := c.Conditional.(*Conditional).q
+		nodes, scale.Values = append(nodes, solve.Node{Weight: c.Weight, Posterior: q}), append(scale.Values, q.Theta[own]...)
+	}
+	d, name := mixture.Hyperparameters, p.gaussians[own].Readouts(0)[0].Name
+	if k := slices.IndexFunc(d.Readouts, func(r hyper.Readout) bool { return r.Name == name }); k >= 0 {
+		scale.Deviation = d.Deviations()[d.Readouts[k].First]
+	}
+	return solve.HeldOut(ctx, p.held(rows.NewLocal(whole), p.q), p.q, nodes, g, scale)
 }
 
 // Resample implements [posterior.Resampler].

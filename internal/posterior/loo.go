@@ -52,7 +52,11 @@ func (p *Posterior) LeaveOneOut(ctx context.Context, training *rows.Local, inspe
 	n, _ := training.Dims()
 	all := make([]float64, n)
 	var failure atomic.Pointer[error]
-	err := cmp.Or(p.centre, p).Each(ctx, training, func(f *Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
+	exact, err := p.integrated(ctx, training)
+	if err != nil {
+		return nil, err
+	}
+	err = cmp.Or(p.centre, p).Each(ctx, training, func(f *Predictor, first int, b *rows.Block, scratch *rows.Scratch) {
 		if failure.Load() != nil {
 			return
 		}
@@ -60,6 +64,11 @@ func (p *Posterior) LeaveOneOut(ctx context.Context, training *rows.Local, inspe
 		if err != nil {
 			failure.Store(&err)
 			return
+		}
+		for i := 0; i < len(densities) && exact != nil; i++ {
+			if own := exact[first+i]; math.Abs(own) <= math.MaxFloat64 {
+				densities[i] = own
+			}
 		}
 		copy(all[first:], densities)
 		if inspect != nil {

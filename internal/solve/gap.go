@@ -3,6 +3,8 @@ package solve
 import (
 	"context"
 	"encoding/gob"
+	"math"
+	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
@@ -78,4 +80,34 @@ func (*sharedRows) addGram(_, _ []float64) {}
 func (r *sharedRows) covariances(lines dense.Matrix, s *outputCovariance) {
 	r.plainRows.covariances(lines, s)
 	lines.Scale(r.share)
+}
+
+// Narrowing returns the sum over rows of log(exact deviation / G-KL's), for the posterior that each row's likelihood
+// makes of a Gaussian cavity. The site must suit EP.
+func Narrowing(s site.Site, cavities site.Batch) (sum float64) {
+	const rounds = 16
+	n, fitted := len(cavities.Mean), cavities
+	terms, exact, precision := site.NewTerms(n), make([]float64, n), make([]float64, n)
+	site.Rule{Method: site.EP}.Apply(s, cavities, terms)
+	fitted.Mean = make([]float64, n)
+	for i, v := range cavities.Variance {
+		precision[i] = 1/v + terms.Curvature[i]
+		exact[i], fitted.Mean[i] = 1/precision[i], cavities.Mean[i]+terms.Slope[i]/precision[i]
+	}
+	fitted.Variance = slices.Clone(exact)
+	for range rounds {
+		s.Expect(fitted, terms)
+		for i, v := range cavities.Variance {
+			target := max(1/v+terms.Curvature[i], precision[i]/2)
+			precision[i] = (precision[i] + target) / 2
+			fitted.Mean[i] += (terms.Slope[i] - (fitted.Mean[i]-cavities.Mean[i])/v) / max(precision[i], target) / 2
+			fitted.Variance[i] = 1 / precision[i]
+		}
+	}
+	for i, v := range exact {
+		if own := math.Log(v*precision[i]) / 2; !notFinite(own) {
+			sum += own
+		}
+	}
+	return sum
 }

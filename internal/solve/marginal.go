@@ -22,6 +22,7 @@ type marginal struct {
 	others []int
 
 	// The rows are in the order of their levels.
+	order   []int
 	block   *rows.Block  // without the columns
 	columns dense.Matrix // of the other coefficients
 	z       []vector2    // the rows' entries for their level's effects
@@ -114,7 +115,7 @@ func (c *corrector) newMarginal(threads int) *marginal {
 			}
 		}
 	}
-	m.block = whole.Targets(order, 1)
+	m.order, m.block = order, whole.Targets(order, 1)
 	m.predictor, m.curvature, m.levels = make([]float64, n), make([]float64, n), make([]levelSite, g.Levels)
 
 	mode, mean, variance := c.mixture.Mode, make([]float64, n), make([]float64, n)
@@ -133,11 +134,7 @@ func (c *corrector) newMarginal(threads int) *marginal {
 // startAdapting sets the sites from the Gaussian fit.
 func (m *marginal) startAdapting() {
 	mean, prior := m.mixture.Mode.Mean, m.levelPrior(m.model)
-	others := make([]float64, len(m.others))
-	for a, j := range m.others {
-		others[a] = mean[j]
-	}
-	m.predict(m.predictor, others)
+	m.predict(m.predictor, chosen(dense.ByRow(1, len(mean), mean), m.others).Data)
 	for level := range m.levels {
 		var own symmetric2
 		var centre vector2
@@ -168,25 +165,42 @@ func (m *marginal) levelPrior(at *model) symmetric2 {
 	return prior
 }
 
-// setRule takes a product of rules of so many nodes.
+// setRule takes the Gauss-Hermite rule of so many nodes on each axis.
 func (m *marginal) setRule(each int) {
-	t, weights, k := make([]float64, each), make([]float64, each), m.Grouping.Effects
-	quad.Hermite{}.FixedLocations(t, weights, math.Inf(-1), math.Inf(1))
-	if m.nodes = each; k > 1 {
-		m.nodes *= each
+	t, logWeights := make([]float64, each), make([]float64, each)
+	quad.Hermite{}.FixedLocations(t, logWeights, math.Inf(-1), math.Inf(1))
+	for k, x := range t {
+		t[k], logWeights[k] = math.Sqrt2*x, math.Log(logWeights[k])+x*x
+	}
+	m.setNodes(t, logWeights)
+}
+
+// setNodes takes a product of rules, whose weights are for a plain integral up to a constant factor.
+func (m *marginal) setNodes(t, logWeights []float64) {
+	k := m.Grouping.Effects
+	m.nodes = len(t)
+	if k > 1 {
+		m.nodes *= len(t)
 	}
 	m.features = dense.New(1+3*k, m.nodes)
 	for node := range m.nodes {
-		a, b := node%each, node/each
-		logWeight, t0, t1 := math.Log(weights[a])+t[a]*t[a], math.Sqrt2*t[a], math.Sqrt2*t[b]
-		if k > 1 {
-			logWeight += math.Log(weights[b]) + t[b]*t[b]
-		}
-		for row, v := range []float64{logWeight, 1, t0, t0 * t0, t1, t0 * t1, t1 * t1}[:m.features.Rows] {
+		a, b := node%len(t), node/len(t)
+		for row, v := range []float64{logWeights[a] + logWeights[b], 1, t[a], t[a] * t[a], t[b], t[a] * t[b], t[b] * t[b]}[:m.features.Rows] {
 			m.features.Set(row, node, v)
 		}
 	}
 	m.repeated = m.block.Targets(nil, m.nodes)
+}
+
+// eachRun visits runs of levels whose rows, at all their nodes, fit the cache.
+func (m *marginal) eachRun(visit func(from, to int)) {
+	const nodesAtOnce = 1024
+	for from, to := 0, 0; from < len(m.levels); from = to {
+		for to++; to < len(m.levels) && (m.starts[to+1]-m.starts[from])*m.nodes <= nodesAtOnce; {
+			to++
+		}
+		visit(from, to)
+	}
 }
 
 // width is the number of further values that logDensity gives: room for a draw, which gets the effects' means, and then
@@ -235,7 +249,6 @@ type evaluation struct {
 
 // logDensity is a [cubature.Density].
 func (m *marginal) logDensity(worker int, x, gradient, further []float64) float64 {
-	const nodesAtOnce = 1024
 	q, d, g := len(m.sampled), m.model.d, m.Grouping
 	clear(gradient)
 	value := m.logHyperprior(x[:q], gradient)
@@ -267,12 +280,7 @@ func (m *marginal) logDensity(worker int, x, gradient, further []float64) float6
 		e.slopes, e.scores = scratch.Floats(len(m.z)), make([]float64, e.site.NumFree())
 	}
 	m.predict(e.predictor, x[q:])
-	for from, to := 0, 0; from < g.Levels; from = to {
-		for to++; to < g.Levels && (m.starts[to+1]-m.starts[from])*m.nodes <= nodesAtOnce; {
-			to++
-		}
-		e.integrate(from, to)
-	}
+	m.eachRun(e.integrate)
 	if gradient != nil {
 		e.addGradient(gradient, w, slope)
 	}
@@ -280,22 +288,27 @@ func (m *marginal) logDensity(worker int, x, gradient, further []float64) float6
 	return value + simd.Sum(e.totals) + simd.Sum(e.logs)
 }
 
+// atNodes places those of the levels [from, to). It returns the rows' sites there, and each level's log weights.
+func (e *evaluation) atNodes(from, to int) (batch site.Batch, terms site.Terms, logWeights []float64) {
+	k, first, end := e.nodes, e.starts[from], e.starts[to]
+	f, logWeights := e.scratch.Floats((end-first)*k), e.scratch.Floats((to-from)*k)
+	clear(logWeights)
+	for level := from; level < to; level++ {
+		e.place(level, f[(e.starts[level]-first)*k:], logWeights[(level-from)*k:][:k])
+	}
+	batch, terms = observe(e.repeated.Slice(first*k, end*k), f, nil), scratchTerms(&e.scratch, len(f))
+	site.AtPoints(e.site, batch, terms)
+	return batch, terms, logWeights
+}
+
 // integrate does so for the levels [from, to).
 func (e *evaluation) integrate(from, to int) {
 	defer e.scratch.Reset()
-	k, first := e.nodes, e.starts[from]
-	size := (e.starts[to] - first) * k
-	f, weights := e.scratch.Floats(size), e.scratch.Floats((to-from)*k)
+	batch, terms, weights := e.atNodes(from, to)
+	k, first, size := e.nodes, e.starts[from], len(batch.Mean)
 	own := func(x []float64, level int) []float64 {
 		return x[(e.starts[level]-first)*k : (e.starts[level+1]-first)*k]
 	}
-	clear(weights)
-	for level := from; level < to; level++ {
-		e.place(level, own(f, level), weights[(level-from)*k:][:k])
-	}
-	batch, terms := observe(e.repeated.Slice(first*k, first*k+size), f, nil), scratchTerms(&e.scratch, size)
-	site.AtPoints(e.site, batch, terms)
-
 	ones := e.scratch.Floats(size / k)
 	simd.Fill(ones, 1)
 	middle := k / 2

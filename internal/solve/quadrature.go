@@ -3,6 +3,7 @@ package solve
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/cubature"
@@ -19,13 +20,19 @@ var errUnsuited = errors.New("quadrature does not suit the problem")
 // Each is checked against the next but one.
 var nodesEach = [...][]int{1: {8, 16, 24, 40, 64, 96}, 2: {4, 6, 8, 12, 16, 24}}
 
+// Suits reports whether a grouping's effects are worth integrating out, among so many unknowns in all. The rest must be
+// few, and have many levels for each.
+func (s Span) Suits(unknowns int) bool {
+	const levelsEach, mostLeft = 8, 60
+	return s.Levels > 0 && s.Effects < len(nodesEach) && unknowns-s.Levels*s.Effects <= min(s.Levels/levelsEach, mostLeft)
+}
+
 // byQuadrature corrects the mixture by integrating out the effects of one grouping, level by level. That leaves a density
 // of the other coefficients and the hyperparameters, which is nearly Gaussian if there are many levels for each of them.
 func (c *corrector) byQuadrature(ctx context.Context) (*posterior.Correction, error) {
-	const levelsEach, mostDimensions = 8, 60
 	m, g := c.model, c.Grouping
 	dimensions := m.d - g.Levels*g.Effects + len(c.sampled)
-	if m.outputs() > 1 || m.given.Split != nil || c.sampled == nil || g.Effects >= len(nodesEach) || dimensions > min(g.Levels/levelsEach, mostDimensions) {
+	if m.outputs() > 1 || m.given.Split != nil || c.sampled == nil || !g.Suits(m.d+len(c.sampled)) {
 		return nil, errUnsuited
 	}
 	if !c.affordsRule(nodesEach[g.Effects][1], dimensions) {
@@ -97,22 +104,30 @@ func (m *marginal) approach(ctx context.Context) (near cubature.Gaussian, _ cuba
 
 // guess returns the Gaussian fit's marginal.
 func (m *marginal) guess() cubature.Gaussian {
-	mode, q, p := m.mixture.Mode, len(m.sampled), len(m.others)
-	g := cubature.Gaussian{Mean: append([]float64(nil), m.first...), Root: dense.New(q+p, q+p)}
+	mean, covariance := m.marginalOf(m.mixture.Mode)
+	q, p := len(m.sampled), len(mean)
+	g := cubature.Gaussian{Mean: slices.Concat(m.first, mean), Root: dense.New(q+p, q+p)}
 	for k, deviation := range m.deviations {
 		g.Root.Set(k, k, deviation)
 	}
-	own, unit, column := g.Root.View(q, q, p, p), make([]float64, len(mode.Mean)), make([]float64, len(mode.Mean))
+	dense.Serial.Cholesky(covariance)
+	g.Root.View(q, q, p, p).CopyFrom(covariance)
+	return g
+}
+
+// marginalOf returns a fit's mean of the other coefficients, and the lower triangle of their covariance.
+func (m *marginal) marginalOf(q *Posterior) (mean []float64, covariance dense.Matrix) {
+	covariance = dense.New(len(m.others), len(m.others))
+	unit, column := make([]float64, len(q.Mean)), make([]float64, len(q.Mean))
 	for a, j := range m.others {
-		g.Mean, unit[j] = append(g.Mean, mode.Mean[j]), 1
-		mode.Covariance.Mul(column, unit)
+		mean, unit[j] = append(mean, q.Mean[j]), 1
+		q.Covariance.Mul(column, unit)
 		unit[j] = 0
 		for b, i := range m.others[:a+1] {
-			own.Set(a, b, column[i])
+			covariance.Set(a, b, column[i])
 		}
 	}
-	dense.Serial.Cholesky(own)
-	return g
+	return mean, covariance
 }
 
 // sample lays out a rule's points, and the effects' moments at each, as [corrector.match] takes them.
