@@ -29,7 +29,7 @@ type Options struct {
 	// Hyperparameters is "integrate", or "optimize" to maximise the bound with no hyperprior.
 	Hyperparameters string `json:"hyperparameters,omitempty"`
 
-	// Correct is "auto", which samples a linear model's posterior if it is far from Gaussian, "never" or "always".
+	// Correct is "auto", which corrects a linear model's posterior if it is far from Gaussian, "never" or "always".
 	Correct string `json:"correct,omitempty"`
 
 	// Intervals is "auto", "model", or "robust" for the data's own spread: the sandwich. Only a linear model has that.

@@ -65,7 +65,7 @@ func correction(t *trial) {
 		{"100 inputs under a Student-t prior", "wide_bin", "y ~ .", "student_t(df=2,scale=0.2393)", "wide"},
 	} {
 		file := t.public("mcmc/" + c.file + ".csv.gz")
-		ours := t.fit(file, "--formula", c.formula, "--prior", c.prior, "--intervals", "model")
+		ours := t.bestFit(3, file, "--formula", c.formula, "--prior", c.prior)
 		t.race(c.job, ours, t.ask(numpyro, c.model, file), "")
 		t.race(c.job, ours, t.ask(slower(rstanarm), "stan", file), "")
 	}

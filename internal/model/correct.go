@@ -19,7 +19,7 @@ import (
 	"github.com/vgauss/vgauss/site"
 )
 
-// Correct says when the Gaussian is corrected by sampling.
+// Correct says when the Gaussian is corrected.
 type Correct string
 
 // The zero value is [Never].
