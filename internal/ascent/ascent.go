@@ -27,6 +27,8 @@ type Settings struct {
 	// Curvature, used instead for few coordinates, returns a new matrix whose lower triangle
 	// estimates −Hessian at the current point, or an empty one if there is no estimate.
 	Curvature func() dense.Matrix
+	// Accurate, unless nil, reports whether that estimate needs no correction, so that its prediction alone can end the search.
+	Accurate func() bool
 
 	// Tolerance is the gain below which the search has converged, both over the last
 	// Window iterations and as predicted for the next. The defaults are 1e-4 and 2.
@@ -82,10 +84,14 @@ func Maximize(objective Objective, start []float64, settings Settings) (Result, 
 		if s.Accepted != nil && !s.Accepted(iteration, here.value) {
 			break
 		}
+		accurate := s.Curvature != nil && s.Accurate != nil && s.Accurate()
+		if accurate {
+			s.history = nil
+		}
 		direction := s.direction(here)
 		predicted := floats.Dot(direction, here.gradient) / 2
 		settled := iteration >= s.Window && here.value-values[iteration-s.Window] < s.Tolerance
-		converged = predicted < s.Tolerance && (settled || predicted < 1e-6*s.Tolerance)
+		converged = predicted < s.Tolerance && (settled || accurate || predicted < 1e-6*s.Tolerance)
 		if converged || iteration == s.MaxIterations {
 			break
 		}

@@ -9,10 +9,15 @@ import (
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
-// standardize sets dst to column j of a term, given the product of its parts.
-func (t *term) standardize(dst, product []float64, j int) {
-	simd.Affine(dst, 1, product, -t.Centre[j]) // first, so that a far origin loses nothing
-	simd.Scale(dst, 1/t.Scale[j], dst)
+// upcoming returns the table's own numbers for a term, if there is one and it is a plain column, or else the given ones.
+// The processor is slow to fetch so short a run unless it is told beforehand.
+func (f *frame) upcoming(term int, otherwise []float64) []float64 {
+	if term < len(f.Terms) && f.kept == nil {
+		if input, isPlain := f.plainInput(&f.Terms[term]); isPlain && f.bound[input].Stride <= 1 {
+			return f.input(input)
+		}
+	}
+	return otherwise
 }
 
 // fillDense writes the frame's rows to a column-major matrix.
@@ -32,7 +37,7 @@ func (f *frame) fillDense(dst dense.Matrix) {
 		}
 		f.product(t, func(j int, product []float64) {
 			if cells == nil {
-				t.standardize(column(start+j), f.orOnes(product), j)
+				simd.CentreAndScale(column(start+j), f.orOnes(product), f.upcoming(i+2, column(start+j)), t.Centre[j], 1/t.Scale[j])
 				return
 			}
 			for i, value := range f.orOnes(product) {

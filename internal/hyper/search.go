@@ -15,6 +15,7 @@ type Settings struct {
 	Optimize      bool    // leave out the priors
 	Tolerance     float64 // the gain, in nats, below which the search has converged
 	MaxIterations int     // 0 means 1000
+	Resumed       bool    // an earlier search ended at the start, so a small gradient there is no plateau
 
 	// Accepted, unless nil, is called after each [Objective.Keep]. It may narrow the limits of the
 	// parameters, and returns false to stop the search.
@@ -67,6 +68,7 @@ func Search(ctx context.Context, o Objective, parameters []Parameter, settings S
 	steps := ascent.Settings{
 		Lower: lower, Upper: upper, Tolerance: settings.Tolerance, MaxIterations: settings.MaxIterations, Window: 1,
 		Curvature: func() dense.Matrix { return s.kept.Information.Clone() },
+		Accurate:  func() bool { return s.kept.accurate || settings.Resumed && slices.Equal(s.kept.Theta, start) },
 		Precondition: func(v []float64) {
 			for i, p := range parameters {
 				v[i] /= p.Information + s.priorCurvature(i, s.kept.Theta[i])

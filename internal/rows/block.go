@@ -1,6 +1,8 @@
 package rows
 
 import (
+	"slices"
+
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
 )
@@ -72,29 +74,28 @@ func (b *Block) Targets(order []int, copies int) *Block {
 	return &part
 }
 
-// appendRow copies row i of src to the end of b, whose rows are sparse if those of src are.
-func (b *Block) appendRow(src *Block, i int) {
-	_, d := src.X.Dims()
+// append copies src to the end of b, whose rows are sparse if those of src are, and otherwise row-major.
+func (b *Block) append(src *Block) {
+	n, d := src.X.Dims()
 	if sparse, ok := src.X.(*Sparse); ok {
 		if b.X == nil {
 			b.X = &Sparse{Cols: d, Starts: []int{0}}
 		}
-		h := b.X.(*Sparse)
-		index, values := sparse.Row(i)
-		h.Index, h.Values = append(h.Index, index...), append(h.Values, values...)
-		h.Starts = append(h.Starts, len(h.Index))
+		h, from, to := b.X.(*Sparse), sparse.Starts[0], sparse.Starts[n]
+		for _, end := range sparse.Starts[1:] {
+			h.Starts = append(h.Starts, len(h.Index)+end-from)
+		}
+		h.Index, h.Values = append(h.Index, sparse.Index[from:to]...), append(h.Values, sparse.Values[from:to]...)
 	} else {
 		h, _ := b.X.(Dense)
-		data := append(h.Data, make([]float64, d)...)
-		src.X.AddRow(data[len(data)-d:], i, 1)
-		b.X = Dense{dense.ByRow(h.Rows+1, d, data)}
+		both := dense.ByRow(h.Rows+n, d, slices.Grow(h.Data, n*d)[:(h.Rows+n)*d])
+		both.View(h.Rows, 0, n, d).CopyFrom(AsDense(src.X))
+		b.X = Dense{both}
 	}
 	from := src.vectors()
 	b.Weighting = src.Weighting
 	for k, v := range b.vectors() {
-		if *from[k] != nil {
-			*v = append(*v, (*from[k])[i])
-		}
+		*v = append(*v, *from[k]...)
 	}
 }
 
@@ -102,8 +103,8 @@ func (b *Block) appendRow(src *Block, i int) {
 func Concat(blocks ...*Block) *Block {
 	all := new(Block)
 	for _, b := range blocks {
-		for i := range b.Len() {
-			all.appendRow(b, i)
+		if b.Len() > 0 {
+			all.append(b)
 		}
 	}
 	return all

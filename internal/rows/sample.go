@@ -5,6 +5,10 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/parallel"
+	"github.com/vgauss/vgauss/internal/simd"
 )
 
 // Sample implements [Source]: it keeps the rows with the least keys.
@@ -27,6 +31,34 @@ func (l *Local) Sample(ctx context.Context, n int, seed uint64) (*Block, error) 
 	}
 }
 
+// Thinned returns one row in so many, in short runs that are evenly spread, with weights that make up for the others.
+func (l *Local) Thinned(ctx context.Context, every int) Source {
+	const run = 64
+	runs := l.n / (every * run)
+	blocks := make([]*Block, (runs*run+BlockRows-1)/BlockRows)
+	parallel.For(parallel.Threads(ctx), len(blocks), func(_, k int) {
+		scratch, b := BorrowScratch(), new(Block)
+		defer scratch.Release()
+		for r := k * BlockRows / run; r < min((k+1)*BlockRows/run, runs); r++ {
+			first := (2*r + 1) * (l.n - run) / (2 * runs)
+			part := l.build(first, first+run, scratch)
+			if _, isDense := part.X.(Dense); isDense && b.X == nil {
+				b.X = Dense{dense.ByRow(0, l.d, make([]float64, 0, BlockRows*l.d))}
+			}
+			b.append(part)
+			scratch.Reset()
+		}
+		if b.Weight == nil {
+			b.Weight = slices.Repeat([]float64{1}, b.Len())
+		}
+		simd.Scale(b.Weight, float64(l.n)/float64(runs*run), b.Weight)
+		blocks[k] = b
+	})
+	return NewLazy(runs*run, l.d, func(from, to int, _ *Scratch) *Block {
+		return blocks[from/BlockRows].Slice(from%BlockRows, to-from+from%BlockRows)
+	})
+}
+
 type keyed struct {
 	key float64
 	row int
@@ -37,7 +69,7 @@ func (l *Local) gather(chosen []keyed) *Block {
 	defer scratch.Release()
 	sample := new(Block)
 	for _, c := range chosen {
-		sample.appendRow(l.build(c.row, c.row+1, scratch), 0)
+		sample.append(l.build(c.row, c.row+1, scratch))
 		scratch.Reset()
 	}
 	return sample

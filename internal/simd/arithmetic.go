@@ -32,6 +32,12 @@ func axpbyGo(dst []float64, a float64, x []float64, b float64) {
 	}
 }
 
+func centreAndScaleGo(dst, x, _ []float64, centre, factor float64) {
+	for i := range dst {
+		dst[i] = (x[i] - centre) * factor
+	}
+}
+
 func addGo(dst, x, y []float64) {
 	for i := range dst {
 		dst[i] = x[i] + y[i]

@@ -98,6 +98,26 @@ func axpbyAVX512(dst []float64, a float64, x []float64, b float64)
 //go:noescape
 func axpbyAVX2(dst []float64, a float64, x []float64, b float64)
 
+// CentreAndScale sets dst = (x − centre)·factor, and meanwhile brings next into the cache.
+func CentreAndScale(dst, x, next []float64, centre, factor float64) {
+	_ = x[:len(dst):len(x)]
+	_ = next[:len(dst):len(next)]
+	switch active {
+	case avx512:
+		centreAndScaleAVX512(dst, x, next, centre, factor)
+	case avx2:
+		centreAndScaleAVX2(dst, x, next, centre, factor)
+	default:
+		centreAndScaleGo(dst, x, next, centre, factor)
+	}
+}
+
+//go:noescape
+func centreAndScaleAVX512(dst, x, next []float64, centre, factor float64)
+
+//go:noescape
+func centreAndScaleAVX2(dst, x, next []float64, centre, factor float64)
+
 // Add sets dst = x + y.
 func Add(dst, x, y []float64) {
 	_ = x[:len(dst):len(x)]

@@ -503,6 +503,112 @@ l3:
 	VZEROUPPER
 	RET
 
+// func centreAndScaleAVX512(dst []float64, x []float64, next []float64, centre float64, factor float64)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·centreAndScaleAVX512(SB), NOSPLIT, $0-88
+	JMP l1
+
+l2:
+	MOVQ  $+0, AX
+	MOVQ  dst_base+0(FP), CX
+	MOVQ  x_base+24(FP), DX
+	MOVQ  next_base+48(FP), BX
+	MOVQ  dst_len+8(FP), SI
+	MOVQ  SI, DI
+	ANDQ  $+7, DI
+	MOVQ  $-1, R8
+	BZHIQ DI, R8, R8
+	KMOVW R8, K1
+	SUBQ  $+8, SI
+	JLT   l5
+
+l4:
+	PREFETCHT0 (BX)(AX*1)
+	VMOVUPD    (DX)(AX*1), Z0
+	VSUBPD     Z1, Z0, Z0
+	VMULPD     Z2, Z0, Z0
+	VMOVUPD    Z0, (CX)(AX*1)
+	ADDQ       $+64, AX
+	SUBQ       $+8, SI
+	JGE        l4
+
+l5:
+	ADDQ       $+8, SI
+	JEQ        l6
+	PREFETCHT0 (BX)(AX*1)
+	VMOVUPD.Z  (DX)(AX*1), K1, Z0
+	VSUBPD     Z1, Z0, Z0
+	VMULPD     Z2, Z0, Z0
+	VMOVUPD    Z0, K1, (CX)(AX*1)
+	ADDQ       $+64, AX
+
+l6:
+	JMP l3
+
+l1:
+	VBROADCASTSD centre+72(FP), Z1
+	VBROADCASTSD factor+80(FP), Z2
+	JMP          l2
+
+l3:
+	VZEROUPPER
+	RET
+
+// func centreAndScaleAVX2(dst []float64, x []float64, next []float64, centre float64, factor float64)
+// Requires: AVX, MMX+
+TEXT ·centreAndScaleAVX2(SB), NOSPLIT, $0-88
+	JMP l1
+
+l2:
+	MOVQ $+0, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ next_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	MOVQ SI, DI
+	ANDQ $+3, DI
+	LEAQ constants<>+32(SB), R8
+	SHLQ $0x03, DI
+	SUBQ DI, R8
+	SUBQ $+4, SI
+	JLT  l5
+
+l4:
+	PREFETCHT0   (BX)(AX*1)
+	VMOVUPD      (DX)(AX*1), Y0
+	VBROADCASTSD centre+72(FP), Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD factor+80(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+4, SI
+	JGE          l4
+
+l5:
+	ADDQ         $+4, SI
+	JEQ          l6
+	PREFETCHT0   (BX)(AX*1)
+	VMOVUPD      (R8), Y0
+	VMASKMOVPD   (DX)(AX*1), Y0, Y0
+	VBROADCASTSD centre+72(FP), Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD factor+80(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      (R8), Y1
+	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
+	ADDQ         $+32, AX
+
+l6:
+	JMP l3
+
+l1:
+	JMP l2
+
+l3:
+	VZEROUPPER
+	RET
+
 // func addAVX512(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·addAVX512(SB), NOSPLIT, $0-72

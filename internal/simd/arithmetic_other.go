@@ -33,6 +33,13 @@ func Axpby(dst []float64, a float64, x []float64, b float64) {
 	axpbyGo(dst, a, x, b)
 }
 
+// CentreAndScale sets dst = (x − centre)·factor, and meanwhile brings next into the cache.
+func CentreAndScale(dst, x, next []float64, centre, factor float64) {
+	_ = x[:len(dst):len(x)]
+	_ = next[:len(dst):len(next)]
+	centreAndScaleGo(dst, x, next, centre, factor)
+}
+
 // Add sets dst = x + y.
 func Add(dst, x, y []float64) {
 	_ = x[:len(dst):len(x)]

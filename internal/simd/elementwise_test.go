@@ -28,6 +28,7 @@ var mappings = []mapping{
 	{"Affine", func(d, x, _ []float64) { Affine(d, 0.5, x, 3) }, func(_, x, _ float64) float64 { return x/2 + 3 }, nil},
 	{"Axpy", func(d, x, _ []float64) { Axpy(d, 0.5, x) }, func(d, x, _ float64) float64 { return d + x/2 }, nil},
 	{"Axpby", func(d, x, _ []float64) { Axpby(d, 0.5, x, 0.25) }, func(d, x, _ float64) float64 { return x/2 + d/4 }, nil},
+	{"CentreAndScale", func(d, x, y []float64) { CentreAndScale(d, x, y, 0.5, 0.25) }, func(_, x, _ float64) float64 { return (x - 0.5) / 4 }, nil},
 	{"Add", Add, func(_, x, y float64) float64 { return x + y }, nil},
 	{"Sub", Sub, func(_, x, y float64) float64 { return x - y }, nil},
 	{"Mul", Mul, func(_, x, y float64) float64 { return x * y }, nil},

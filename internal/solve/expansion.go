@@ -51,21 +51,24 @@ func (s *solver) expandable() *primal {
 func (s *solver) approach(ctx context.Context, tolerance float64) error {
 	const (
 		rounds = 6
-		first  = 30   // nats left to gain, from which an expansion is worth a search
-		enough = 0.01 // nats by which the last one was out
+		enough = 0.01 // nats that the last one left to gain
 	)
 	p := s.expandable()
 	if p == nil {
 		return nil
 	}
-	err := s.solve(ctx, first)
+	n, _ := s.model.size()
+	var err error
+	if near := max(30, float64(n)/300); s.predictedGain > near { // with so few nats left to gain the sites hardly move
+		err = s.solve(ctx, near)
+	}
 	for round, miss := 0, math.Inf(1); err == nil && round < rounds && miss > enough; round++ {
-		kept, theta, score, control, highest := p.accepted, s.theta, s.score(), s.control, s.highest
+		kept, theta, score, control, highest, before := p.accepted, s.theta, s.score(), s.control, s.highest, s.predictedGain
 		p.expansion, s.control, s.history = &expansion{kept.terms[0], kept.mean}, hyper.Control{}, nil
 		if _, err = s.learn(ctx, tolerance); err == nil {
-			err = s.solve(ctx, tolerance)
+			err = s.solve(ctx, tolerance/1000)
 		}
-		again, predicted := *p.accepted, s.objective
+		again := *p.accepted
 		again.sites = nil // so that its sums are taken afresh
 		p.accepted, p.expansion, s.control, s.highest, s.history, s.restore = &again, nil, control, highest, nil, nil
 		if err != nil {
@@ -76,7 +79,10 @@ func (s *solver) approach(ctx context.Context, tolerance float64) error {
 			p.accepted = kept // the sites moved too far, and the plain search takes over
 			return mustBeFinite(s.moveTo(ctx, theta))
 		}
-		miss = math.Abs(s.objective-predicted) + s.predictedGain
+		if miss = s.predictedGain; miss < before/100 { // it converges as Newton's method does
+			s.remaining = 1.1 * miss
+		}
+		s.approached = miss <= enough
 	}
 	return err
 }

@@ -139,9 +139,19 @@ func newSolver(ctx context.Context, m *model, options Options) (*solver, error) 
 }
 
 func startSolver(ctx context.Context, m *model, system system, options Options) (*solver, error) {
+	if share := m.pilotRows(ctx, system, options); share != nil {
+		if s, ok := startFromPilot(ctx, m, system.(*primal), share, options); ok {
+			return s, nil
+		}
+	}
 	if err := system.start(ctx, options.Start); err != nil {
 		return nil, err
 	}
+	return evaluateStart(ctx, m, system, options)
+}
+
+// evaluateStart returns the solver of a system whose accepted state is set.
+func evaluateStart(ctx context.Context, m *model, system system, options Options) (*solver, error) {
 	isExact := m.quadratic() && options.Form == covar.Full{} && m.method.Lanczos == 0
 	s := &solver{iteration: newIteration(system, m.method, isExact, options.Control), system: system, model: m, options: options}
 	s.lenient = !options.Form.Traits().Concave

@@ -2,6 +2,7 @@ package solve
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
@@ -37,7 +38,7 @@ func (s *solver) Information(context.Context) (information dense.Matrix, accurat
 			case other.t != nil:
 				information.Set(i, j, (simd.Dot(other.t, own.g)-simd.Dot(other.g, spread))/2)
 			case i == j:
-				information.Set(i, j, (4*s.misfit(at)-simd.Dot(own.g, spread))/2)
+				information.Set(i, j, s.noiseInformation(at)-simd.Dot(own.g, spread)/2)
 			default:
 				information.Set(i, j, simd.Dot(other.g, spread)/2)
 			}
@@ -95,8 +96,13 @@ func (m *model) tangents(at marginals) []tangent {
 	return tangents
 }
 
-// misfit returns rᵀΛr under Gaussian noise. The gradient in its log scale is rᵀΛr + tr(S·HᵀΛH) − n, and tr(S·A) = d.
-func (s *solver) misfit(at marginals) float64 {
+// noiseInformation is 2·rᵀΛr at the mode. The gradient in the noise's log scale is rᵀΛr − ν, for the residual degrees
+// of freedom ν = n − tr(S·HᵀΛH), and is zero after a step of ½·log(rᵀΛr/ν). The logarithmic mean of the two makes that Newton's step.
+func (s *solver) noiseInformation(at marginals) float64 {
 	prior := simd.Dot(at.prior.Curvature, at.variance) + 2*simd.Dot(at.couplings, s.model.priors.coupling)
-	return s.system.gradient()[0] + s.model.weight - (float64(s.model.d) - prior)
+	freedom, slope := s.model.weight-(float64(s.model.d)-prior), s.system.gradient()[0] // since tr(S·A) = d
+	if step := math.Log1p(slope/freedom) / 2; freedom > 0 && math.Abs(step) > 1e-6 {
+		return slope / step
+	}
+	return 2 * (freedom + slope)
 }

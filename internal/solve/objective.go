@@ -21,6 +21,8 @@ type solver struct {
 	charges    []float64 // see Prior.Charge
 	theta      []float64 // of the iteration's state
 
+	approached bool // a search on an expansion that the rows confirm has found theta
+
 	restore func(context.Context) (finite bool, err error) // goes back to the kept state; nil if it cannot
 	strayed bool                                           // the iteration has left that state
 }
@@ -91,7 +93,7 @@ func (s *solver) search(ctx context.Context, tolerance float64) (hyper.Mode, err
 		s.parameters[i].Value = value
 	}
 	mode, err := hyper.Search(ctx, s, s.parameters, hyper.Settings{
-		Optimize: s.options.Optimize, Tolerance: 10 * tolerance,
+		Optimize: s.options.Optimize, Tolerance: 10 * tolerance, Resumed: s.approached,
 		Accepted: func(int, hyper.Mode) bool {
 			s.watchRounding()
 			return !s.exhausted() && (s.converged || !s.unguided)

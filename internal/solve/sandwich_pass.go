@@ -66,7 +66,11 @@ func (p *sandwichPass) project(h rows.Matrix, output int, scratch *rows.Scratch)
 	compressed, isSparse := h.(*rows.Sparse)
 	if !isSparse {
 		z := dense.ByColumn(n, r, scratch.Floats(n*r))
-		dense.Serial.Gemm(1, rows.AsDense(h), own, 0, z)
+		if r == d && r == p.Spread.Rows { // it is the Cholesky factor of S
+			dense.Serial.GemmRight(1, rows.AsDense(h), dense.Lower(own), 0, z)
+		} else {
+			dense.Serial.Gemm(1, rows.AsDense(h), own, 0, z)
+		}
 		return z
 	}
 	z := scratch.Matrix(n, r)

@@ -16,6 +16,10 @@ var _ = group("arithmetic", func() {
 	elementwise("Axpby(dst []float64, a float64, x []float64, b float64)", "sets dst = a·x + b·dst", func(e element) {
 		e.set("dst", fma(e.get("b"), e.get("dst"), mul(e.get("a"), e.get("x"))))
 	})
+	elementwise("CentreAndScale(dst, x, next []float64, centre, factor float64)", "sets dst = (x − centre)·factor, and meanwhile brings next into the cache", func(e element) {
+		asm.PREFETCHT0(e.slices["next"])
+		e.set("dst", mul(sub(e.get("x"), e.get("centre")), e.get("factor")))
+	})
 	binary("Add", "sets dst = x + y", add)
 	binary("Sub", "sets dst = x − y", sub)
 	binary("Mul", "sets dst = x·y", mul)
