@@ -40,8 +40,15 @@ func (s *solver) expandable() *primal {
 	n, _ := m.size()
 	p, ok := s.system.(*primal)
 	if !ok || !p.isInverse() || len(m.terms) > 1 || len(m.priors.terms) == 0 || m.outputs() > 1 || m.method.Method != site.GKL ||
-		m.terms[0].Site.Traits().Quadratic || m.terms[0].Site.NumFree() > 0 || s.options.MaxIterations > 0 ||
-		cost.Density*float64(n) < max(2*math.Pow(float64(m.d), 3), cheapWork/10) {
+		m.terms[0].Site.Traits().Quadratic || m.terms[0].Site.NumFree() > 0 || s.options.MaxIterations > 0 {
+		return nil
+	}
+	factoring := math.Pow(float64(m.d), 3) / 2
+	if l, isSparse := p.layout.(*sparseLayout); isSparse {
+		factoring = l.analysis.Cost.Work
+	}
+	const rowsEach = 16 // a round leaves a share of the error that is about the coefficients over the rows
+	if cost.Density*float64(n) < max(2*factoring, cheapWork/10) || n < rowsEach*m.d {
 		return nil
 	}
 	return p
