@@ -118,7 +118,7 @@ func (r Rule) Apply(s Site, b Batch, out Terms) {
 // fill applies the rule to at most one chunk.
 func (r Rule) fill(d density, b Batch, out Terms, w *workspace) {
 	if r.Method == EP {
-		r.propagate(d, b, out)
+		r.propagate(d, b, out, w)
 		return
 	}
 	if closed, ok := d.(expecter); ok && r.Method != LocalBound {

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
@@ -14,8 +17,8 @@ import (
 // needs its own.
 type ClassAverager struct {
 	classes     int
-	normals     [][]float64 // the lattice, a slice for each dimension
-	odds        [][]float64 // against the likeliest class, at each point
+	normals     dense.Matrix // the lattice, a row for each dimension
+	odds        dense.Matrix // a row for each class: against the likeliest, at each point
 	total, logs []float64
 	factor      []float64
 	order       []int
@@ -34,6 +37,7 @@ func NewClassAverager(classes int) *ClassAverager {
 	a := &ClassAverager{
 		classes: classes, total: make([]float64, latticePoints), logs: make([]float64, latticePoints),
 		factor: make([]float64, classes*classes), order: make([]int, classes), scratch: make([]float64, classes),
+		normals: dense.New(classes-1, latticePoints), odds: dense.New(classes, latticePoints),
 	}
 	scores := make([]float64, latticeSize)
 	for i := range scores {
@@ -41,14 +45,12 @@ func NewClassAverager(classes int) *ClassAverager {
 	}
 	simd.Scale(scores, math.Sqrt(latticeSize/simd.Dot(scores, scores)), scores)
 	for j, stride := 0, 1; j < classes-1; j, stride = j+1, stride*latticeMultiplier%latticeSize {
-		z, shift := make([]float64, latticePoints), int(float64(j*(j+1))*math.Phi*latticeSize)
+		z, shift := a.normals.Row(j), int(float64(j*(j+1))*math.Phi*latticeSize)
 		for i := range latticeSize {
 			z[i] = scores[(i*stride+shift)%latticeSize]
 			z[latticeSize+i] = -z[i]
 		}
-		a.normals, a.odds = append(a.normals, z), append(a.odds, make([]float64, latticePoints))
 	}
-	a.odds = append(a.odds, make([]float64, latticePoints))
 	return a
 }
 
@@ -65,14 +67,15 @@ func (a *ClassAverager) Probabilities(p, mean, covariance []float64) {
 	}
 	a.sample(mean, covariance)
 	for j, k := range a.order {
-		p[k] = max(simd.Dot(a.odds[j], a.total)/latticePoints, math.SmallestNonzeroFloat64)
+		p[k] = max(simd.Dot(a.odds.Row(j), a.total)/latticePoints, math.SmallestNonzeroFloat64)
 	}
 }
 
 // Information is the mutual information between the class and f, in nats.
 func (a *ClassAverager) Information(mean, covariance []float64) (nats float64) {
 	a.sample(mean, covariance)
-	for _, p := range a.odds {
+	for j := range a.classes {
+		p := a.odds.Row(j)
 		simd.Mul(p, p, a.total)
 		simd.Clamp(p, p, 1e-300, 1)
 		simd.Log(a.logs, p)
@@ -111,25 +114,23 @@ func (a *ClassAverager) sample(mean, covariance []float64) {
 	}
 	slices.SortStableFunc(a.order, func(j, k int) int { return cmp.Compare(mean[k], mean[j]) })
 	a.factorContrasts(covariance)
-	top := a.total
+	n, top := a.classes, a.total
+	loadings := dense.ByRow(n, n, a.factor).View(1, 0, n-1, n-1)
+	dense.Serial.GemmLeft(1, dense.Lower(loadings), a.normals, 0, a.odds.View(1, 0, n-1, latticePoints))
+	clear(a.odds.Row(0))
 	clear(top)
 	for j, k := range a.order {
-		simd.Fill(a.odds[j], mean[k]-mean[a.order[0]])
-		spread := 0.0
-		for i, loading := range a.factor[j*a.classes:][:j] {
-			simd.Axpy(a.odds[j], loading, a.normals[i])
-			spread += math.Abs(loading)
-		}
-		if spread > 100 { // an exponential might overflow
-			for i, f := range a.odds[j] {
-				top[i] = max(top[i], f)
+		if row := a.factor[j*n:][:j]; floats.Norm(row, 1) > 100 { // an exponential might overflow
+			for i, f := range a.odds.Row(j) {
+				top[i] = max(top[i], f+mean[k]-mean[a.order[0]])
 			}
 		}
 	}
 	clear(a.logs)
-	for _, odds := range a.odds {
+	for j, k := range a.order {
+		odds := a.odds.Row(j)
 		simd.Sub(odds, odds, top)
-		simd.Exp(odds, odds)
+		simd.ExpAffine(odds, 1, odds, mean[k]-mean[a.order[0]])
 		simd.Add(a.logs, a.logs, odds)
 	}
 	simd.Reciprocal(a.total, a.logs)

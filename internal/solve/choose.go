@@ -104,9 +104,9 @@ func (m *model) chooseJoint(ctx context.Context, size covar.Size, options *Optio
 		return nil, fmt.Errorf("a softmax fixes only the differences between classes, so %w", ErrImproper)
 	}
 	const bytesEach = 96 // for an entry of the precision, of which many copies are held
-	k, d := float64(m.outputs()), float64(size.Coefficients)
-	independent := cost.Estimate{Work: k * size.Dense().Work, Bytes: bytesEach * k * d * d}
-	joint := cost.Estimate{Work: k*k*size.GramWork()/2 + k*k*k*d*d*d/2, Bytes: k * independent.Bytes}
+	k, d, n := float64(m.outputs()), float64(size.Coefficients), float64(size.Rows)
+	independent := cost.Estimate{Work: k * (size.Dense().Work + cost.Density*n), Bytes: bytesEach * k * d * d}
+	joint := cost.Estimate{Work: k*k*(size.GramWork()+cost.Density*n)/2 + k*k*k*d*d*d/2, Bytes: k * independent.Bytes}
 	diagonal := covar.Diagonal{}.Cost(size).Times(k)
 	_, local := m.size()
 	isRich := (options.Form == covar.Auto{} || options.Form == covar.Full{}) && !options.IndependentClasses
@@ -114,7 +114,7 @@ func (m *model) chooseJoint(ctx context.Context, size covar.Size, options *Optio
 		return s, err
 	}
 	ways := []cost.Estimate{joint, independent, diagonal}
-	if !isRich || options.Form == (covar.Auto{}) && (m.factorings()-1)*k*k*k*d*d*d/2 > cost.Allowance(diagonal) {
+	if count := m.factorings(); !isRich || options.Form == (covar.Auto{}) && count > 1 && count*joint.Work > cost.Allowance(independent.Times(count)) {
 		ways[0] = cost.Unaffordable
 	}
 	switch {
@@ -136,8 +136,8 @@ func (m *model) chooseJoint(ctx context.Context, size covar.Size, options *Optio
 	return newPrimal(dense.On(ctx), m, &denseLayout{Columns: size.Coefficients, Outputs: m.outputs(), Independent: way == 1, form: covar.Full{}}), nil
 }
 
-// factorings is how many times the work of a factorisation counts when a way is chosen. That of a softmax grows as the
-// cube of the classes, and its iteration is long: the more so where few rows must learn a prior. But it is worth any
+// factorings is how many times the work of an evaluation counts when a way is chosen. That of a softmax grows as the
+// square or the cube of the classes, and its iteration is long: the more so where few rows must learn a prior. But it is worth any
 // wait if independent classes are too dear as well, since the diagonal is far worse than either.
 func (m *model) factorings() float64 {
 	k, count := float64(m.outputs()), 10.0
