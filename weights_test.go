@@ -192,6 +192,24 @@ func TestSamplingWeightsWidenAModelWithFurtherPredictors(t *testing.T) {
 	near(t, "widening of the scale's slope", ratio, math.Sqrt(2.34), 0.2) // Kish's design effect
 }
 
+// Weights that are independent of the rows multiply a variance by Kish's design effect, with ties and late entry too.
+func TestSamplingWeightsWidenCox(t *testing.T) {
+	random, data := rand.New(rand.NewPCG(1, 2)), simulate(5, 4000)
+	data = with(data, "stop", func(i int) float64 { return math.Ceil(30 * random.ExpFloat64() * math.Exp(-column(data, "a").At(i)/2)) })
+	data = with(data, "start", func(int) float64 { return 0 })
+	data = with(data, "event", func(i int) float64 { return float64(min(i%7, 1)) })
+	data = with(data, "survey", func(i int) float64 { return math.Exp(float64(i % 5)) })
+	for i := range 1000 { // the time to an event has no memory
+		column(data, "start").Numbers[i], column(data, "stop").Numbers[i] = 10, 10+column(data, "stop").Numbers[i]
+	}
+	o := vgauss.Options{Formula: "Surv(start, stop, event) ~ a + b + strata(kind)"}
+	plain := coefficientOf(must(vgauss.Fit(t.Context(), data, o)), "a").SD
+	o.Intervals = "robust"
+	near(t, "no weights", coefficientOf(must(vgauss.Fit(t.Context(), data, o)), "a").SD/plain, 1, 0.05)
+	o.Intervals, o.Weights, o.WeightKind = "", "survey", "sampling"
+	near(t, "weights", coefficientOf(must(vgauss.Fit(t.Context(), data, o)), "a").SD/plain, math.Sqrt(2.34), 0.15)
+}
+
 func TestManyRowsHideNoUnequalNoise(t *testing.T) {
 	for formula, want := range map[string]string{"y ~ a": "robust", "real ~ a": "model"} {
 		if got := summarize(must(vgauss.Fit(t.Context(), uneven(6, 8000), vgauss.Options{Formula: formula}))).Intervals; got != want {

@@ -42,7 +42,7 @@ func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solv
 	m.robust = robustness{choice: choice}
 	always := choice == RobustIntervals || traits.Quantile || m.Weighting == rows.Sampled
 	noiseIsGiven := traits.Scaled && q.Site.NumFree() == 0
-	if choice == ModelIntervals || !always && (noiseIsGiven || m.IsWide() || m.Features > 0) {
+	if choice == ModelIntervals || !always && (noiseIsGiven || m.IsWide() || m.Features > 0 || traits.Hazard) {
 		return nil
 	}
 	var groupings []solve.Span
@@ -52,7 +52,7 @@ func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solv
 		groupings = append(groupings, solve.Span{First: g.First, Levels: len(g.Levels), Effects: len(g.Effects)})
 	}
 	var sandwich *solve.Sandwich
-	if columns := m.sandwichColumns(source, always); columns != nil && q.Exact && !m.IsWide() && !traits.Hazard {
+	if columns := m.sandwichColumns(source, always); columns != nil && q.Exact && !m.IsWide() && q.Stretch.Factors == nil {
 		var err error
 		problem := m.held(source, q)
 		problem.Weight = m.Target.Weight
@@ -70,7 +70,7 @@ func (m *model) settleIntervals(ctx context.Context, source rows.Source, q *solv
 
 // explainIntervals notes a sandwich that was not asked for, or one that is needed and missing.
 func (m *model) explainIntervals(likelihood site.Site, always bool, outermost []formula.Grouping) error {
-	const needs = "the full covariance, two rows for each of at most a few thousand coefficients, and not cox"
+	const needs = "the full covariance, and two rows for each of at most a few thousand coefficients"
 	switch has := m.robust.sandwich.Factors != nil; {
 	case !has && m.robust.choice == RobustIntervals:
 		return spec.Errorf("--intervals robust needs %s", needs)

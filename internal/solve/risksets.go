@@ -16,6 +16,7 @@ import (
 // late has a copy of negative weight, censored at its entry.
 type riskSets struct {
 	block  *rows.Block // with events before the rows censored at the same time
+	keys   []sortKey   // where each came from
 	failed []float64   // the weight of each row that does, and otherwise 0
 	weight []float64   // of each step
 	events float64     // their total
@@ -37,9 +38,9 @@ type tie struct{ from, to, step, steps int32 }
 var ErrNoEvents = errors.New("cox needs at least one event after time 0")
 
 func newRiskSets(ctx context.Context, whole *rows.Block) (*riskSets, error) {
-	b := inTimeOrder(ctx, whole)
+	b, keys := inTimeOrder(ctx, whole)
 	n := b.Len()
-	r, ties, last := &riskSets{block: b, failed: make([]float64, n), weight: make([]float64, 0, n)}, make([]tie, 0, n), 0.0
+	r, ties, last := &riskSets{block: b, keys: keys, failed: make([]float64, n), weight: make([]float64, 0, n)}, make([]tie, 0, n), 0.0
 	for from := 0; from < n; {
 		stratum, first := entry(b.Stratum, from, 0), len(ties)
 		to, runFrom, runFirst := from, from, first
@@ -124,7 +125,7 @@ func (r *riskSets) sumOverSteps(dst, values []float64) {
 }
 
 // inTimeOrder returns a sorted copy of b, in which late entries are rows of their own.
-func inTimeOrder(ctx context.Context, b *rows.Block) *rows.Block {
+func inTimeOrder(ctx context.Context, b *rows.Block) (*rows.Block, []sortKey) {
 	n, earliest := b.Len(), slices.Min(b.Y)
 	keys := make([]sortKey, n, n+len(b.Entry))
 	for i, y := range b.Y { // the bits of a time rise as it does, and the last says that the row is censored
@@ -163,7 +164,7 @@ func inTimeOrder(ctx context.Context, b *rows.Block) *rows.Block {
 			sorted.Y[k], sorted.Limit[k], sorted.Weight[k] = b.Entry[key.source()], math.Inf(1), -sorted.Weight[k]
 		}
 	}
-	return sorted
+	return sorted, keys
 }
 
 type sortKey struct {

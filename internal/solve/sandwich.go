@@ -85,7 +85,12 @@ func NewSandwich(ctx context.Context, problem Problem, q *Posterior, columns []i
 			return nil, err
 		}
 	}
-	reply, err := problem.Source.Sum(ctx, pass)
+	var reply []float64
+	if q.Site.Traits().Hazard {
+		reply, err = sumScores(ctx, problem.Source, pass)
+	} else {
+		reply, err = problem.Source.Sum(ctx, pass)
+	}
 	if err != nil {
 		return nil, err
 	}
