@@ -7,6 +7,7 @@ type workload struct {
 }
 
 var workloads = []workload{
+	{"agreement", "Agreement with R", "Textbook analyses with lme4, glmmTMB, mgcv, survival and others. One agrees if its means are within 0.3 of R's standard errors (up to 0.6 for a few), its deviations from 0.85 to 1.25 times R's (1.6 where uncertain scales widen them), and each scale's interval holds R's value. Where R's intervals are the model's own, so are ours.", agreement},
 	{"logistic", "Logistic regression", "a9a, 32,561 × 123, with the prior N(0, I) and a full covariance.", logistic},
 	{"dense", "Dense logistic regression", "Generated, 200,000 × 200, with the prior N(0, I) and a full covariance.", denseLogistic},
 	{"news20", "Text classification", "news20, 11,314 × 30,815 and sparse, with the prior N(0, 9I).", news20},
