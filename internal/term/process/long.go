@@ -78,12 +78,28 @@ func (p pilot) lengthened(k *kernel.Kernel) (pilot, *kernel.Kernel, error) {
 	}
 	p.long, p.unwarped = true, latest(p.all, form.Time, longRows())
 	if p.Kernel == "" {
-		p.time = findTime(p.unwarped, p.rows(), p.Units)
+		p.time = p.timeAtLength()
 	}
 	p.bare = setting{fitMean: p.bare.fitMean}.startedOn(p.Site, p.sample)
 	p.standIn()
 	p.data = p.warps.Apply(p.unwarped)
 	return p, k, nil
+}
+
+// timeAtLength returns the axis with the range of all rows, and the spacing of the latest.
+func (p pilot) timeAtLength() axis {
+	recent := p.unwarped
+	if recent.Len() < p.all.Len() {
+		recent = recent.Slice(int(scatteredShare*float64(longRows())), recent.Len())
+	}
+	a, times := findTime(recent, recent.Len(), p.Units), warp.Column(p.all, p.time.column)
+	if a.column < 0 {
+		a = p.time
+	}
+	bulk := warp.Bulk(times)
+	a.from, a.to, a.strays = bulk[0], bulk[len(bulk)-1], 0
+	a.measureStrays(times)
+	return a
 }
 
 func (s *search) drawAll() (err error) {

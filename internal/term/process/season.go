@@ -21,6 +21,7 @@ type season struct {
 	exact    bool    // it is not learned
 	logPrior float64 // the log odds of a series' having it
 
+	cycles    float64 // over which the periodogram measured it
 	harmonics int
 }
 
@@ -65,7 +66,7 @@ func (a axis) fromPeriodogram(t, residual []float64, rows int, has []season) (se
 		return slices.ContainsFunc(a.customary(), func(s season) bool { return a.isNear(period, s.period) })
 	}
 	for harmonic := 1.0; harmonic <= 3 && harmonic*peak*fewestCycles <= a.span()*1.01 && !isCustomary(harmonic*peak); harmonic++ {
-		found := season{period: harmonic * peak, logPrior: -2.5 - math.Log(cycles) - math.Log(harmonic)}
+		found := season{period: harmonic * peak, cycles: a.span() / (harmonic * peak), logPrior: -2.5 - math.Log(cycles) - math.Log(harmonic)}
 		seasons = append(seasons, found)
 		if whole := math.Round(found.period/a.step) * a.step; a.regular && math.Abs(a.span()/whole-a.span()/found.period) < 0.3 {
 			seasons = append(seasons, season{period: whole, exact: true, logPrior: found.logPrior})

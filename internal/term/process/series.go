@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/kernel"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/warp"
 )
 
@@ -36,7 +37,11 @@ func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
 	if c.time.isTime() {
 		like.logPrior = 6
 	}
-	best, err := c.fitSeries(parts{}, seriesFit{candidate: like}, 0)
+	start, ok := c.seriesStart(parts{})
+	if !ok {
+		return list, nil
+	}
+	best, err := c.fitSeries(start, parts{}, like)
 	if best.function == nil {
 		return list, err
 	}
@@ -62,65 +67,78 @@ func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
 	return list, err
 }
 
-// fitSeries fits the kernel of the parts, started from another fit, beside which it has the given log odds.
-func (c *comparison) fitSeries(p parts, from seriesFit, logPrior float64) (seriesFit, error) {
-	start, ok := c.seriesStart(p)
-	if !ok {
-		return seriesFit{}, nil
-	}
+func (c *comparison) fitSeries(start setting, has parts, like candidate) (seriesFit, error) {
+	fit, err := c.fit(start, like)
+	return seriesFit{fit, has}, err
+}
+
+// withPart fits a series with one part more than from, which has the given log odds.
+func (c *comparison) withPart(from seriesFit, has parts, logPrior float64) (seriesFit, error) {
+	start, _ := c.seriesStart(has)
 	like := from.candidate
 	like.logPrior += logPrior
-	fit, err := c.fit(c.following(start, p, from), like)
-	return seriesFit{fit, p}, err
+	return c.fitSeries(c.besideNewPart(start, from), has, like)
 }
 
 // withDetail fits the series with a smooth part that is soon forgotten.
 func (c *comparison) withDetail(from seriesFit) (seriesFit, error) {
 	const logPrior = -3
-	p := from.parts
-	p.detail = true
-	return c.fitSeries(p, from, logPrior)
+	return c.withPart(from, parts{from.seasons, true}, logPrior)
 }
 
 // withAnotherSeason fits the likeliest customary periods that from lacks, and the likeliest that the periodogram
 // suggests, and returns the best.
 func (c *comparison) withAnotherSeason(from seriesFit) (best seriesFit, err error) {
-	data := *c.on.data
-	if from.seasons != nil || len(c.Units.Columns) > 1 { // α holds what the fit leaves, whitened
-		data.Y, data.Offset = from.function.(*exact).alpha, nil
+	whitened := *c.on.data // α holds what the fit leaves
+	whitened.Y, whitened.Offset = from.function.(*exact).alpha, nil
+	residuals, views := []*rows.Block{&whitened}, []axis{c.time}
+	if from.seasons == nil && len(c.Units.Columns) == 1 {
+		residuals = append(residuals, c.on.data)
 	}
-	t, residual := detrended(&data, c.time.column, c.time)
-	customary := slices.DeleteFunc(c.time.customary(), func(s season) bool { return c.time.rulesOut(s.period, t, residual) })
+	if recent := c.time; recent.since > recent.from {
+		recent.from = recent.since
+		views = append(views, recent)
+	}
+	var customary, suggested []season
+	for _, residual := range residuals {
+		for _, a := range views {
+			t, y := detrended(residual, a.column, a)
+			suggested = append(suggested, a.fromPeriodogram(t, y, c.rows(), from.seasons)...)
+			customary = append(customary, slices.DeleteFunc(a.customary(), func(s season) bool { return a.rulesOut(s.period, t, y) })...)
+		}
+	}
 	best, err = c.withBestOf(customary, 2, from) // a multiple of the true one starts about as well
 	if err != nil {
 		return best, err
 	}
-	found, err := c.withBestOf(c.time.fromPeriodogram(t, residual, c.rows(), from.seasons), 1, from)
+	found, err := c.withBestOf(suggested, 1, from)
 	if found.beats(best) {
 		best = found
 	}
 	return best, err
 }
 
-// withBestOf fits from with each of the few periods that give it the highest bound at its start, and returns the best
-// with all its harmonics.
+// withBestOf fits from with each of the few periods that add most to it as it stands, and returns the best with all its
+// harmonics.
 func (c *comparison) withBestOf(periods []season, few int, from seriesFit) (best seriesFit, err error) {
-	periods = slices.DeleteFunc(periods, func(s season) bool {
-		return slices.ContainsFunc(from.seasons, func(other season) bool { return c.time.isNear(s.period, other.period) })
-	})
+	var distinct []season
+	for _, s := range periods {
+		s.harmonics = c.time.harmonics(s.period, firstHarmonics)
+		if !slices.Contains(distinct, s) && !slices.ContainsFunc(from.seasons, func(other season) bool { return c.time.isNear(s.period, other.period) }) {
+			distinct = append(distinct, s)
+		}
+	}
 	scores := map[season]float64{}
-	for k := range periods {
-		s := &periods[k]
-		if s.harmonics = c.time.harmonics(s.period, firstHarmonics); len(periods) > few {
-			start, _ := c.seriesStart(from.with(*s))
-			if scores[*s], err = c.boundAt(c.following(start, from.with(*s), from)); err != nil {
+	for _, s := range distinct {
+		if len(distinct) > few {
+			if scores[s], err = c.boundAt(c.withSteady(s, from)); err != nil {
 				return best, err
 			}
 		}
 	}
-	slices.SortStableFunc(periods, func(a, b season) int { return cmp.Compare(scores[b]+b.logPrior, scores[a]+a.logPrior) })
-	for _, s := range periods[:min(len(periods), few)] {
-		rival, err := c.fitSeries(from.with(s), from, s.logPrior)
+	slices.SortStableFunc(distinct, func(a, b season) int { return cmp.Compare(scores[b]+b.logPrior, scores[a]+a.logPrior) })
+	for _, s := range distinct[:min(len(distinct), few)] {
+		rival, err := c.withPart(from, from.with(s), s.logPrior)
 		if err != nil {
 			return best, err
 		}
@@ -132,6 +150,15 @@ func (c *comparison) withBestOf(periods []season, few int, from seriesFit) (best
 		return best, nil
 	}
 	return c.withMoreHarmonics(best)
+}
+
+// withSteady returns from with one more season, which hardly drifts.
+func (c *comparison) withSteady(s season, from seriesFit) setting {
+	h, _ := c.seriesStart(from.with(s))
+	h = h.following(from, lineTerm)
+	drift := h.kernel.Root.Operands[firstSeasonTerm+len(from.seasons)].Operands[0]
+	h.kernel.Parameters[drift.Slots[1][slices.Index(drift.Columns, c.time.column)]].Value = math.Log(100 * c.time.span())
+	return h
 }
 
 func (c *comparison) boundAt(h setting) (float64, error) {
@@ -154,11 +181,12 @@ func (c *comparison) withMoreHarmonics(best seriesFit) (seriesFit, error) {
 			return best, nil
 		}
 		start, _ := c.seriesStart(p)
-		bound, err := c.boundAt(c.following(start, p, best))
+		start = start.following(best, lineTerm)
+		bound, err := c.boundAt(start)
 		if err != nil || bound < best.bound+worthwhile {
 			return best, err
 		}
-		finer, err := c.fitSeries(p, best, 0)
+		finer, err := c.fitSeries(start, p, best.candidate)
 		if err != nil || !finer.beats(best) {
 			return best, err
 		}

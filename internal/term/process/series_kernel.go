@@ -50,7 +50,11 @@ func (p pilot) seriesText(has parts) string {
 		categories = nil
 	}
 	along := strings.Join(append([]string{t}, categories...), ", ")
-	text := fmt.Sprintf("linear(%s) + matern32(%s) + matern12(%[2]s)", t, along)
+	text := "linear(" + t + ")"
+	if p.time.strays > 0 { // a line that reached a stray would have to pass through it
+		text += fmt.Sprintf(" * matern32(%s, lengthscale=%.3g)", t, p.time.strays*column.Scale/2)
+	}
+	text += fmt.Sprintf(" + matern32(%s) + matern12(%[1]s)", along)
 	for _, s := range has.seasons {
 		period := ""
 		if s.exact {
@@ -70,10 +74,16 @@ func (p pilot) seriesText(has parts) string {
 // seriesStart returns the series kernel with its priors, or false if the grammar cannot name its inputs.
 func (p pilot) seriesStart(has parts) (setting, bool) {
 	k, err := kernel.Parse(p.seriesText(has), p.domain)
-	if err != nil || len(k.Root.Operands[lineTerm].Columns) != 1 {
+	if err != nil {
 		return setting{}, false
 	}
-	h, terms, span := p.bare.withKernel(k), k.Root.Operands, p.time.span()
+	h, terms, span, line := p.bare.withKernel(k), k.Root.Operands, p.time.span(), k.Root.Operands[lineTerm]
+	if line.Operands != nil {
+		line = line.Operands[0]
+	}
+	if len(line.Columns) != 1 {
+		return setting{}, false
+	}
 	// A level that wanders is as unforeseeable as noise, so here the noise may well be nil.
 	h.priors, h.noisePrior = map[int]hyper.Prior{}, hyper.Noise(h.spread)
 	lognormal := func(i int, median, sd float64) {
@@ -97,8 +107,11 @@ func (p pilot) seriesStart(has parts) (setting, bool) {
 	whole := p.domain.Amplitude
 	rest := max(math.Sqrt(simd.Dot(residual, residual)/float64(len(residual))), 1e-3*whole)
 
-	slope := math.Exp(k.Parameters[terms[lineTerm].Slots[0][0]].Typical)
-	scale(terms[lineTerm].Slots[0][0], slope/2, slope)
+	slope := math.Exp(k.Parameters[line.Slots[0][0]].Typical)
+	scale(line.Slots[0][0], slope/2, slope)
+	if p.time.strays > 0 { // they move the centre, at which the line is the mean
+		h.spread = math.Hypot(h.spread, slope*(p.time.from+p.time.to)/2)
+	}
 	scale(terms[slopeTerm].Slots[0][0], whole/2, whole)
 	memory(terms[slopeTerm], 0.5*span, 1)
 	scale(terms[levelTerm].Slots[0][0], rest, whole)
@@ -109,7 +122,7 @@ func (p pilot) seriesStart(has parts) (setting, bool) {
 		memory(drift, max(30*s.period, span), 1.5)
 		lognormal(shape.Slots[1][0], 1.2, 0.8)
 		if !s.exact { // within the peak's width, which the season's prior odds have paid for
-			lognormal(shape.Slots[2][0], s.period, 0.5*s.period/span)
+			lognormal(shape.Slots[2][0], s.period, 0.5/s.cycles)
 		}
 	}
 	if has.detail {
@@ -124,29 +137,31 @@ func (p pilot) seriesStart(has parts) (setting, bool) {
 	return h, true
 }
 
-// following returns h, which has the given parts, with the terms that it shares with an earlier fit started from there.
-// The trend starts afresh beside a new part, since that fit may have bent it to follow that part.
-func (p pilot) following(h setting, has parts, from seriesFit) setting {
-	isNew := len(has.seasons) > len(from.seasons) || has.detail != from.detail
-	if from.function == nil || isNew && from.seasons == nil && !from.detail && len(p.Units.Columns) == 1 {
-		return h
-	}
-	terms, before := h.kernel.Root.Operands, from.kernel.Root.Operands
-	values, shared := h.kernel.Values(), firstSeasonTerm+len(from.seasons)
-	for n, old := range before {
-		switch {
-		case n < firstSeasonTerm && isNew:
-		case n < shared:
-			from.kernel.CopyFree(values, terms[n], old)
-		default:
-			from.kernel.CopyFree(values, terms[n+len(terms)-len(before)], old)
+// following returns h, a series with at most one part more than from, with their shared terms from the given place on
+// started where from ended.
+func (h setting) following(from seriesFit, first int) setting {
+	terms, before, values := h.kernel.Root.Operands, from.kernel.Root.Operands, h.kernel.Values()
+	for n := first; n < len(before); n++ {
+		place := n
+		if n >= firstSeasonTerm+len(from.seasons) {
+			place += len(terms) - len(before)
 		}
-	}
-	if isNew {
-		values[terms[levelTerm].Slots[0][0]] -= 1.5
-	} else {
-		h.mean = from.mean
+		from.kernel.CopyFree(values, terms[place], before[n])
 	}
 	h.kernel, h.site = h.kernel.With(values), from.site
+	if first == lineTerm {
+		h.mean = from.mean
+	}
+	return h
+}
+
+// besideNewPart returns the start of h, a series with one part more than from. Its trend starts afresh, since from may have
+// bent it to follow that part.
+func (p pilot) besideNewPart(h setting, from seriesFit) setting {
+	if from.seasons == nil && !from.detail && len(p.Units.Columns) == 1 {
+		return h
+	}
+	h = h.following(from, firstSeasonTerm)
+	h.kernel.Parameters[h.kernel.Root.Operands[levelTerm].Slots[0][0]].Value -= 1.5
 	return h
 }

@@ -18,6 +18,8 @@ type axis struct {
 	step     float64 // the usual gap between two of them
 	regular  bool    // they lie on a grid of that step
 	day      float64 // the length of one, or 0 unless the values are dates
+	strays   float64 // the gap to the nearest stray, or 0 if there is none
+	since    float64 // where the latest rows begin, if the pilot has only some of the earlier ones, or else from
 }
 
 func (a axis) span() float64 { return a.to - a.from }
@@ -39,6 +41,7 @@ func findTime(sample *rows.Block, allRows int, units rows.Units) axis {
 		}
 		a := axisOf(values)
 		a.column = j
+		a.measureStrays(warp.Column(sample, j))
 		// Time fills most of its grid, and about evenly.
 		points := a.span()/a.step + 1
 		a.regular = a.regular && math.Abs(spread*math.Sqrt(12)/(points*a.step)-1) < 0.1 &&
@@ -54,13 +57,22 @@ func findTime(sample *rows.Block, allRows int, units rows.Units) axis {
 	return best
 }
 
+// measureStrays looks for times beyond the range.
+func (a *axis) measureStrays(times []float64) {
+	for _, t := range times {
+		if gap := max(a.from-t, t-a.to); gap > 0 && (a.strays == 0 || gap < a.strays) {
+			a.strays = gap
+		}
+	}
+}
+
 // axisOf measures sorted, distinct values. They are regular if nearly all gaps are a whole number
 // of steps, to within what the lengths of months differ by.
 func axisOf(values []float64) axis {
 	const slack = 0.12
 	gaps := floats.SubTo(make([]float64, len(values)-1), values[1:], values[:len(values)-1])
 	slices.Sort(gaps)
-	a := axis{from: values[0], to: values[len(values)-1], step: gaps[len(gaps)/20]}
+	a := axis{from: values[0], since: values[0], to: values[len(values)-1], step: gaps[len(gaps)/20]}
 	single, whole, total := 0, 0, 0.0
 	for _, gap := range gaps {
 		if steps := math.Round(gap / a.step); steps > 0 && math.Abs(gap/a.step-steps) < slack*math.Sqrt(steps) {
