@@ -77,7 +77,7 @@ func (c *comparison) withPart(from seriesFit, has parts, logPrior float64) (seri
 	start, _ := c.seriesStart(has)
 	like := from.candidate
 	like.logPrior += logPrior
-	return c.fitSeries(c.besideNewPart(start, from), has, like)
+	return c.fitSeries(c.besideNewPart(start, has, from), has, like)
 }
 
 // withDetail fits the series with a smooth part that is soon forgotten.

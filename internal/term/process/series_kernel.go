@@ -155,10 +155,13 @@ func (h setting) following(from seriesFit, first int) setting {
 	return h
 }
 
-// besideNewPart returns the start of h, a series with one part more than from. Its trend starts afresh, since from may have
-// bent it to follow that part.
-func (p pilot) besideNewPart(h setting, from seriesFit) setting {
-	if from.seasons == nil && !from.detail && len(p.Units.Columns) == 1 {
+// besideNewPart returns the start of h, a series with one part more than from. Beside the first season and the detail
+// the trend starts afresh, since from will have bent it to follow them.
+func (p pilot) besideNewPart(h setting, has parts, from seriesFit) setting {
+	switch {
+	case len(has.seasons) > max(len(from.seasons), 1):
+		return h.following(from, lineTerm)
+	case from.seasons == nil && len(p.Units.Columns) == 1:
 		return h
 	}
 	h = h.following(from, firstSeasonTerm)
