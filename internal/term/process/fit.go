@@ -80,9 +80,12 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 		best.converged = best.converged && learned
 	}
 	mode := s.conditional(best)
+	if err := mode.prepare(ctx); err != nil {
+		return nil, err
+	}
 	mode.report = s.describe(best, found)
 	noteOtherKernels(&mode.report, nodes)
-	return posterior.New(noisy.apply(mode, nodes), distribution, nodes), mode.prepare(ctx)
+	return posterior.New(noisy.apply(mode, nodes), distribution, nodes), ctx.Err()
 }
 
 func newSearch(ctx context.Context, source rows.Source, options Options) (*search, error) {

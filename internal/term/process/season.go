@@ -90,7 +90,15 @@ func (a axis) rulesOut(period float64, t, residual []float64) bool {
 	return mathext.GammaIncRegComp(float64(harmonics), total) > level
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+// median is that of about a hundred of the values, evenly spread: neighbours in a periodogram say much the same.
+func median(values []float64) float64 {
+	var some []float64
+	for i := 0; i < len(values); i += 1 + len(values)/100 {
+		some = append(some, values[i])
+	}
+	slices.Sort(some)
+	return some[len(some)/2]
+}
 
 // harmonics returns as many of a period as the axis can show, up to a limit.
 func (a axis) harmonics(period float64, most int) int {

@@ -62,6 +62,9 @@ func (c comparison) fit(start setting, like candidate) (candidate, error) {
 	const mostUnseen, determined = 4, 4 // times the rows seen; an information
 	n := c.on.data.Len()
 	unseen, heldOut := min(float64(c.rows()*c.data.Len())/float64(c.sample.Len()*n)-1, mostUnseen), like.function.(*exact).heldOutDensity()
+	if c.long { // thousands of rows settle the matter, and their leave-one-out densities tell of filling gaps, not of forecasts
+		unseen = 0
+	}
 	for k := range like.parameters {
 		if like.mode.Information.At(k, k) > determined {
 			heldOut--
