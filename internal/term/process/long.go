@@ -115,7 +115,7 @@ func (s *search) drawAll() (err error) {
 // affordsRecursion reports whether the cost model would fit all rows exactly under k, by the recursion.
 func (s *search) affordsRecursion(k *kernel.Kernel) bool {
 	size, form := newShape(s.Site, s.rows(), len(s.Units.Columns)).withKernel(k)
-	if form == nil || s.Inducing > 0 {
+	if form == nil || s.Inducing > 0 || s.Nearest > 0 {
 		return false
 	}
 	return s.size == 0 || cost.Machine().Choose(size.evaluation(), size.with(size.automaticInducing()).evaluation()) == 0

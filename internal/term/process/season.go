@@ -23,6 +23,7 @@ type season struct {
 
 	cycles    float64 // over which the periodogram measured it
 	harmonics int
+	outline   bool // it is a second term of a period, for its first few harmonics alone
 }
 
 const (

@@ -59,10 +59,10 @@ func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
 		}
 		return gained
 	}
-	add(c.withAnotherSeason)
+	gained := add(c.withAnotherSeason)
 	add(c.withDetail)
-	for tried := 1; tried == len(best.seasons) && tried < mostSeasons; tried++ {
-		add(c.withAnotherSeason)
+	for tried := 1; gained && tried < mostSeasons; tried++ {
+		gained = add(c.withAnotherSeason)
 	}
 	return list, err
 }
@@ -149,7 +149,25 @@ func (c *comparison) withBestOf(periods []season, few int, from seriesFit) (best
 	if !best.beats(from) {
 		return best, nil
 	}
-	return c.withMoreHarmonics(best)
+	if best, err = c.withMoreHarmonics(best); err != nil {
+		return best, err
+	}
+	return c.withOutline(best)
+}
+
+// withOutline gives the first few harmonics of the last season a term of their own, if it has many. Those would otherwise
+// set the size of the few, which matter most, and shrink them.
+func (c *comparison) withOutline(from seriesFit) (seriesFit, error) {
+	s := from.seasons[len(from.seasons)-1]
+	if !s.exact || s.harmonics <= 4*firstHarmonics {
+		return from, nil
+	}
+	s.outline, s.harmonics = true, firstHarmonics/2
+	outlined, err := c.withPart(from, from.with(s), 0)
+	if outlined.function == nil {
+		return from, err
+	}
+	return outlined, err
 }
 
 // withSteady returns from with one more season, which hardly drifts.
