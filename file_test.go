@@ -38,6 +38,7 @@ var storedKinds = map[string]vgauss.Options{
 	"softmax":    of("species", vgauss.Options{}),
 	"gp":         of("real", vgauss.Options{Model: "gp"}),
 	"gp_latent":  of("class", vgauss.Options{Model: "gp", Kernel: "matern32(a, b) + linear"}),
+	"gp_series":  of("real", vgauss.Options{Model: "gp", Kernel: "linear(b) + matern12(a) * seasonal(a, period=2, harmonics=2)", Hyperparameters: "optimize"}),
 	"gp_sparse":  of("count", vgauss.Options{Model: "gp", Likelihood: "poisson", Inducing: 6}),
 	"gp_nearest": of("real", vgauss.Options{Model: "gp", Nearest: 7}),
 	"gp_knots":   of("count", vgauss.Options{Model: "gp", Likelihood: "poisson", Nearest: 7, Kernel: "matern32(a, b)", Hyperparameters: "optimize"}),

@@ -18,15 +18,16 @@ type environment struct {
 }
 
 var (
-	baseEnvironment  = environment{"peers-base", strings.Fields("python=3.12 numpy scipy pandas scikit-learn statsmodels jax jaxlib=*=cpu*"), nil}
-	arrowEnvironment = environment{"peers-arrow", strings.Fields("python=3.12 scipy pandas pyarrow scikit-learn zstandard openpyxl python-calamine"), nil}
-	rEnvironment     = environment{"peers-r", strings.Fields("r-base r-mgcv r-lme4 r-glmmtmb r-survival r-jsonlite"), nil}
-	torchEnvironment = environment{"peers-torch", strings.Fields("python=3.12 pytorch=*=cpu_generic* libblas=*=*openblas gpytorch scipy"), nil}
-	gpyEnvironment   = environment{"peers-gpy", strings.Fields("python=3.12 pip"), strings.Fields("GPy matplotlib")}
-	boostEnvironment = environment{"peers-gpboost", strings.Fields("python=3.12 pip"), strings.Fields("gpboost pandas")}
-	nutsEnvironment  = environment{"peers-nuts", strings.Fields("python=3.12 pip"), strings.Fields("numpyro pandas scipy")}
-	stanEnvironment  = environment{"peers-stan", strings.Fields("r-base r-rstanarm r-jsonlite"), nil}
-	gpjaxEnvironment = environment{"peers-gpjax", strings.Fields("python=3.12 pip"), strings.Fields("gpjax")}
+	baseEnvironment     = environment{"peers-base", strings.Fields("python=3.12 numpy scipy pandas scikit-learn statsmodels jax jaxlib=*=cpu*"), nil}
+	arrowEnvironment    = environment{"peers-arrow", strings.Fields("python=3.12 scipy pandas pyarrow scikit-learn zstandard openpyxl python-calamine"), nil}
+	rEnvironment        = environment{"peers-r", strings.Fields("r-base r-mgcv r-lme4 r-glmmtmb r-survival r-jsonlite"), nil}
+	torchEnvironment    = environment{"peers-torch", strings.Fields("python=3.12 pytorch=*=cpu_generic* libblas=*=*openblas gpytorch scipy"), nil}
+	gpyEnvironment      = environment{"peers-gpy", strings.Fields("python=3.12 pip"), strings.Fields("GPy matplotlib")}
+	boostEnvironment    = environment{"peers-gpboost", strings.Fields("python=3.12 pip"), strings.Fields("gpboost pandas")}
+	celeriteEnvironment = environment{"peers-celerite", strings.Fields("python=3.12 pip"), strings.Fields("celerite2 scipy")}
+	nutsEnvironment     = environment{"peers-nuts", strings.Fields("python=3.12 pip"), strings.Fields("numpyro pandas scipy")}
+	stanEnvironment     = environment{"peers-stan", strings.Fields("r-base r-rstanarm r-jsonlite"), nil}
+	gpjaxEnvironment    = environment{"peers-gpjax", strings.Fields("python=3.12 pip"), strings.Fields("gpjax")}
 
 	// GPflow needs NumPy 1, with which the latest TensorFlow crashes.
 	gpflowEnvironment = environment{"peers-gpflow", strings.Fields("python=3.12 pip setuptools<80"), strings.Fields("gpflow tensorflow==2.19.* tf-keras==2.19.*")}
@@ -52,6 +53,7 @@ var (
 	gpy      = peer{name: "GPy", environment: gpyEnvironment, script: "peer_gpy.py"}
 	gpjax    = peer{name: "GPJax", environment: gpjaxEnvironment, script: "peer_gpjax.py"}
 	gpboost  = peer{name: "GPBoost", environment: boostEnvironment, script: "peer_gpboost.py"}
+	celerite = peer{name: "celerite2", environment: celeriteEnvironment, script: "peer_celerite.py"}
 	numpyro  = peer{name: "NumPyro", environment: nutsEnvironment, script: "peer_chains.py"}
 	rstanarm = peer{name: "rstanarm", environment: stanEnvironment, script: "peer_r.R"}
 	mgcv     = peer{name: "mgcv", environment: rEnvironment, script: "peer_r.R"}

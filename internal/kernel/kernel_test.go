@@ -76,15 +76,16 @@ func TestValuesInTheDatasUnits(t *testing.T) {
 		"matern32" + args: 9 * (1 + math.Sqrt(3)*r) * math.Exp(-math.Sqrt(3)*r),
 		"matern52" + args: 9 * (1 + math.Sqrt(5)*r + 5*r*r/3) * math.Exp(-math.Sqrt(5)*r),
 
-		"se(v, u, lengthscale=[40, 2], amplitude=3)":            9 * math.Exp(-r*r/2),
-		"rq(u, lengthscale=2, shape=3, amplitude=1)":            math.Pow(1+0.25/6, -3),
-		"periodic(u, period=3, lengthscale=2, amplitude=1)":     math.Exp(-2 * 0.75 / 4),
-		"linear(v, amplitude=0.1)":                              0.01 * 30 * 10,
-		"se(g, lengthscale=2, amplitude=1)":                     math.Exp(-0.25),
-		"constant(amplitude=2) + white(amplitude=1)":            4,
-		"constant(amplitude=2) * constant(amplitude=3)":         36,
-		"cauchy(u, width=2, amplitude=2)":                       4 / 1.25,
-		"(white + constant(amplitude=3)) * se(u,lengthscale=1)": 9 * math.Exp(-0.5),
+		"se(v, u, lengthscale=[40, 2], amplitude=3)":                     9 * math.Exp(-r*r/2),
+		"rq(u, lengthscale=2, shape=3, amplitude=1)":                     math.Pow(1+0.25/6, -3),
+		"periodic(u, period=3, lengthscale=2, amplitude=1)":              math.Exp(-2 * 0.75 / 4),
+		"seasonal(u, period=6, lengthscale=3, harmonics=2, amplitude=1)": (0.5/16 - 0.5/169) / (1.0/16 + 1.0/169),
+		"linear(v, amplitude=0.1)":                                       0.01 * 30 * 10,
+		"se(g, lengthscale=2, amplitude=1)":                              math.Exp(-0.25),
+		"constant(amplitude=2) + white(amplitude=1)":                     4,
+		"constant(amplitude=2) * constant(amplitude=3)":                  36,
+		"cauchy(u, width=2, amplitude=2)":                                4 / 1.25,
+		"(white + constant(amplitude=3)) * se(u,lengthscale=1)":          9 * math.Exp(-0.5),
 	} {
 		if got := 25 * cross(parse(t, text), a, b).At(0, 0); !scalar.EqualWithinRel(got, want, 1e-12) {
 			t.Errorf("%s = %v, want %v", text, got, want)

@@ -8,6 +8,7 @@
 //	exact    regression       latent
 //	sparse   collapsed        variational
 //
+// The exact ones factorise a matrix, or run a recursion along one input (recursive.go, long.go).
 // Each is a [hyper.Objective] (objective.go), under the priors of prior.go. A fit has four stages.
 // A pilot regression on a few hundred rows tries several starts (pilot.go). Kernels, seasons and warps
 // are compared on it (structure.go, series.go, transform.go). The best is carried to larger and
