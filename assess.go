@@ -40,6 +40,8 @@ type Assessment struct {
 	// Spreads holds, by a coefficient's name, the scale of its column: what makes coefficients
 	// comparable. An intercept or a cut point has none.
 	Spreads map[string]float64
+	// Predictors holds, likewise, the further predictor of each coefficient that belongs to one.
+	Predictors map[string]string
 
 	// Exact says that nothing was approximated. If not, Importance is the check of the approximation,
 	// unless the model allows none.
@@ -57,6 +59,10 @@ type CheckedRow struct {
 	// For a softmax or an ordinal target it is the likeliest class, and Probabilities holds each one's.
 	Observed, Predicted float64
 	Probabilities       []float64
+
+	// A censored target lies between Observed and Limit, which may be infinite; any other's Limit is Observed. The row
+	// was watched from Entry, which is −Inf unless it entered late.
+	Limit, Entry float64
 
 	LogDensity float64
 	// PIT is the randomised probability integral transform: uniform if predictions are calibrated.
@@ -136,7 +142,7 @@ func (m *Model) Assess(ctx context.Context, t *table.Table, level float64) (*Ass
 		return nil, noRows(observed.Findings, "rows to report on")
 	}
 	subject := m.subject()
-	a := &Assessment{Rows: observed.Len(), Findings: observed.Findings, Spreads: subject.Spreads()}
+	a := &Assessment{Rows: observed.Len(), Findings: observed.Findings, Spreads: subject.Spreads(), Predictors: subject.Predictors()}
 	densities, err := m.densities(ctx, a, observed)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/vgauss/vgauss"
@@ -20,6 +21,10 @@ func (p *Page) misfits() (list []finding) {
 		end := 1
 		for end < len(all) && all[end].Kind == all[0].Kind {
 			end++
+		}
+		// A spread is mended by a formula in an input, so such a finding leads.
+		if k := slices.IndexFunc(all[:end], func(m vgauss.Misfit) bool { return m.Formula != "" }); all[0].Kind == "spread" && k > 0 {
+			all = slices.Concat(all[k:k+1], all[:k], all[k+1:])
 		}
 		// One cause often shows in the spread or the correlation along several inputs.
 		shown := 1

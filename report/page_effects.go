@@ -129,7 +129,7 @@ func (p *Page) effectAxis() chart.Axis {
 		values = slices.Concat(values, curve.Lower, curve.Upper, slices.Concat(curve.Rows...), data[wild:len(data)-wild])
 	}
 	if p.traits.Link == site.LogLink {
-		return chart.Log(p.Summary.Target, chart.Extent(slices.DeleteFunc(values, func(v float64) bool { return v == 0 })), 0)
+		return chart.Log(when(p.traits.Censored && p.traits.Indirect, "median ")+p.Summary.Target, chart.Extent(slices.DeleteFunc(values, func(v float64) bool { return v == 0 })), 0)
 	}
 	return chart.Linear(p.Summary.Target, chart.Extent(values))
 }

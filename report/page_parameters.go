@@ -63,8 +63,21 @@ func (p *Page) latentName() string {
 		return "log " + shortened(p.Summary.Target)
 	case site.LogitLink, site.SoftmaxLink:
 		return "log odds"
+	case site.CloglogLink:
+		return "log hazard"
 	}
 	return string(p.traits.Link)
+}
+
+// predictorName is latentName for a further predictor, or for the main one if it has no name.
+func (p *Page) predictorName(predictor string) string {
+	switch predictor {
+	case "":
+		return p.latentName()
+	case "zero":
+		return "log odds of a zero"
+	}
+	return "log " + predictor
 }
 
 func (p *Page) coefficients() section {
@@ -82,9 +95,16 @@ func (p *Page) coefficients() section {
 		text += " The numbers are for one unit of each input. So that they compare, the bars are for one standard " +
 			"deviation, or for the step between two values."
 	}
-	f := intervals("change in "+p.latentName(), list, func(name string) float64 { return spreads[name] })
-	f.Wide = true
-	return section{ID: "coefficients", Title: "Coefficients", Text: text, Figures: []figure{f}}
+	all := section{ID: "coefficients", Title: "Coefficients", Text: text}
+	for _, predictor := range append([]string{""}, site.PredictorNames()...) {
+		own := slices.DeleteFunc(slices.Clone(list), func(c vgauss.Coefficient) bool { return p.Assessment.Predictors[c.Name] != predictor })
+		if len(own) > 0 {
+			f := intervals("change in "+p.predictorName(predictor), own, func(name string) float64 { return spreads[name] })
+			f.Wide = true
+			all.Figures = append(all.Figures, f)
+		}
+	}
+	return all
 }
 
 func (p *Page) groups() section {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -53,11 +54,16 @@ func (p *Page) outlierTail() float64 { return min(0.5/float64(p.Assessment.Rows)
 
 // outliers returns the rows known to lie beyond that, the most surprising first.
 func (p *Page) outliers() []checkedRow {
+	return slices.DeleteFunc(p.knownRows(), func(c checkedRow) bool { return !(c.Tail < p.outlierTail()) })
+}
+
+// knownRows returns the surprising rows, and then the rest of the sample.
+func (p *Page) knownRows() []checkedRow {
 	a := p.Assessment
 	others := slices.DeleteFunc(slices.Clone(a.Sample), func(c checkedRow) bool {
 		return slices.ContainsFunc(a.Surprising, func(s checkedRow) bool { return s.Row == c.Row })
 	})
-	return slices.DeleteFunc(slices.Concat(a.Surprising, others), func(c checkedRow) bool { return !(c.Tail < p.outlierTail()) })
+	return slices.Concat(a.Surprising, others)
 }
 
 // scatter draws the sample with its outliers marked, between axes made for the values.
@@ -87,7 +93,7 @@ func (p *Page) targetAxis(title string, r chart.Range) chart.Axis {
 func (p *Page) againstObserved() figure {
 	c := p.scatter(predicted, observed, func(x, y []float64) *chart.Chart {
 		r := chart.Extent(x, y)
-		c := &chart.Chart{X: p.targetAxis("predicted", r), Y: p.targetAxis("observed "+p.Summary.Target, r)}
+		c := &chart.Chart{X: p.targetAxis("predicted", r), Y: p.targetAxis("observed "+when(p.classes != nil, "share of ")+p.Summary.Target, r)}
 		c.Line("guide", []float64{r.Min, r.Max}, []float64{r.Min, r.Max})
 		return c
 	})
@@ -200,8 +206,13 @@ func (p *Page) surprises() section {
 	if p.classifies() {
 		s.Text = "Rows count from 1, without the header. The chance is the probability that the model gave to the observed class."
 	}
-	for _, c := range a.Surprising[:min(len(a.Surprising), 3+a.Rows/10)] {
-		seen, expected := figures(significant(c.Observed, 6)), figures(rounded(c.Predicted, math.Abs(c.Observed-c.Predicted)))
+	// A low density may only mean a wide prediction, so the rows are ranked by the chance that is shown.
+	ranked := p.knownRows()
+	if len(a.Surprising) > 0 && !math.IsNaN(a.Surprising[0].Tail) {
+		slices.SortStableFunc(ranked, func(a, b checkedRow) int { return cmp.Compare(a.Tail, b.Tail) })
+	}
+	for _, c := range ranked[:min(len(a.Surprising), 3+a.Rows/10)] {
+		seen, expected := recorded(c), figures(rounded(c.Predicted, math.Abs(c.Observed-c.Predicted)))
 		if p.classifies() {
 			seen, expected = p.classes[int(c.Observed)], p.classes[floats.MaxIdx(probabilities(c))]
 		}

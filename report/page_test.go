@@ -143,3 +143,10 @@ func TestTrialsAreDrawnAsShares(t *testing.T) {
 	}
 	expect(t, page(t, vgauss.Options{Trials: "n"}, data, data), "Perfect predictions")
 }
+
+// A censored target is judged by its order, and a further predictor has its own axis.
+func TestPagesOfOtherOutcomes(t *testing.T) {
+	data := sample(9, 200, func(x, z float64, random *rand.Rand) float64 { return max(x+math.Exp(z/2)*random.NormFloat64(), 0.5) })
+	html := page(t, vgauss.Options{Formula: `Surv(y, y > 0.5, type = "left") ~ x; scale ~ z`, Correct: "never"}, data, data)
+	expect(t, html, "of pairs of rows in the right order", "change in log scale", "below 0.5")
+}

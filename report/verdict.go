@@ -77,6 +77,9 @@ func overall(findings []finding) finding {
 }
 
 func (p *Page) skill() finding {
+	if p.traits.Censored {
+		return p.orderSkill()
+	}
 	rows := p.Assessment.Sample
 	centre := mean(rows, observed)
 	squared := mean(rows, func(c checkedRow) float64 { return (c.Observed - c.Predicted) * (c.Observed - c.Predicted) })
@@ -205,8 +208,8 @@ func (p *Page) approximation() finding {
 	case c != nil && c.Poor:
 		return found(caution, "Its intervals are in doubt:", "%s.", c.Advice())
 	case c != nil:
-		return found(good, "The Gaussian approximation is good.", "Weighed against the true posterior, %s draws from it count for %s (Pareto k̂ = %.2f).",
-			grouped(c.Draws), grouped(int(c.EffectiveDraws)), c.KHat)
+		return found(good, "The Gaussian approximation is good.", "Weighed against the true posterior, %s draws from it count for %s.",
+			grouped(c.Draws), grouped(int(c.EffectiveDraws)))
 	case p.traits.Hazard:
 		return found(unknown, "The approximation was not checked.", "There is no such check of a partial likelihood.")
 	case p.Summary.Model == "linear" && !a.Training:

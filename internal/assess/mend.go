@@ -104,7 +104,7 @@ func (s *inspector) mendSerial(a axis) (text, flags string) {
 		return "", "--kernel 'se + matern12(" + name + ")'"
 	}
 	if term := "ar1(" + name + ")"; !strings.Contains(s.formula, term) {
-		return s.formula + " + " + term, ""
+		return s.adding(term), ""
 	}
 	return s.mendMean(a)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/model"
 	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -32,7 +33,31 @@ func (m *Model) Spreads() map[string]float64 {
 	for c, column := range m.coefficientColumns() {
 		spreads[c.Name] = column.Scale
 	}
+	m.eachFurther(func(name, _ string, column rows.Column) {
+		if column.Name != formula.Intercept {
+			spreads[name] = column.Scale
+		}
+	})
 	return spreads
+}
+
+// Predictors returns, by its name, the further predictor of each coefficient that belongs to one.
+func (m *Model) Predictors() map[string]string {
+	predictors := map[string]string{}
+	m.eachFurther(func(name, predictor string, _ rows.Column) { predictors[name] = predictor })
+	return predictors
+}
+
+func (m *Model) eachFurther(visit func(name, predictor string, column rows.Column)) {
+	if !m.Posterior.HasFurther() {
+		return
+	}
+	layout := m.Recipe.Layout()
+	for _, g := range layout.Groupings {
+		for k := 0; g.Whole && k < len(g.Effects); k++ {
+			visit(layout.Name(g.First+k), g.Predictor, g.Effects[k])
+		}
+	}
 }
 
 // Point returns the one number that stands for a prediction, in the user's units.

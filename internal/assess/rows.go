@@ -23,6 +23,7 @@ type Row struct {
 	Weight, Trials      float64
 	Observed, Predicted float64
 	Probabilities       []float64
+	Limit, Entry        float64
 	LogDensity          float64
 	PIT                 float64
 	Tail                float64
@@ -159,6 +160,10 @@ func (m *Model) check(f *posterior.Predictor, b *rows.Block, i, tableRow int) (R
 	y := b.Y[i]
 	c := Row{Row: tableRow + 1, Weight: valueOr(b.Weight, i, 1), Trials: valueOr(b.Trials, i, 1)}
 	c.Observed = m.Recipe.Observed(y) / c.Trials
+	c.Limit, c.Entry = c.Observed, math.Inf(-1)
+	if m.traits.Censored {
+		c.Limit, c.Entry = m.Recipe.Observed(b.Limit[i]), m.Recipe.Observed(valueOr(b.Entry, i, c.Entry))
+	}
 	var below, atMost float64
 	var r residual
 	if m.manyClasses() {

@@ -80,7 +80,7 @@ var kernels = []string{
 	"matern12(t)", "matern32(t)", "matern52(t)", "periodic(t)", "matern52(t, lengthscale=0.001) + matern32(t, lengthscale=300)",
 	"linear + constant + white + matern32(t) + matern12(t)", "matern12(t) * periodic(t, lengthscale=0.4)",
 	"matern52(t) * periodic(t, period=0.7) + linear(x) * white", "(matern32(t) + constant) * (periodic(t) + linear(x))",
-	"linear(t) * matern32(t) * periodic(t, lengthscale=2)","matern12(t) * seasonal(t) + matern32(t) * seasonal(t, period=2, harmonics=3)",
+	"linear(t) * matern32(t) * periodic(t, lengthscale=2)", "matern12(t) * seasonal(t) + matern32(t) * seasonal(t, period=2, harmonics=3)",
 }
 
 func TestAgreesWithDenseAlgebra(t *testing.T) {
