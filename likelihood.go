@@ -52,6 +52,10 @@ func settleLikelihood(likelihood site.Site, draft *formula.Draft, o *Options) (*
 	if traits.Hazard {
 		recipe.LinkCentre = 0 // f is a log ratio
 	}
+	if _, hasScale := likelihood.Parameter("scale"); !hasScale && formula.ConstantScale(o.Formula) {
+		_, err = site.Vary(likelihood, "scale") // which a kernel's recipe would not ask for
+		return nil, nil, err
+	}
 	if likelihood, err = extend(likelihood, recipe); err != nil {
 		return nil, nil, err
 	}

@@ -129,6 +129,8 @@ func (p *planner) appendSteps(steps []step, e *syntax.Expr) []step {
 		return p.appendSteps(steps, e.Args[0])
 	case e.Is("-") && len(e.Args) == 1:
 		s.Op = opNegate
+	case e.Is("frailty") || e.Is("cluster"):
+		p.fail(formulaError("there is no %s(): give each group its own effect, as in Surv(t, e) ~ x + (1 | g)", e.Text))
 	case e.Is("strata"):
 		p.fail(formulaError("strata() is a term of its own, as in Surv(t, e) ~ x + strata(f, g), and interacts only if it has one factor"))
 	case e.Kind == syntax.Call && !slices.Contains(functionNames(), e.Text):

@@ -35,3 +35,13 @@ def test_further_predictor_in_a_regressor() -> None:
     model = vgauss.BayesianRegressor(formula="y ~ x; scale ~ z").fit(frame, y)
     assert list(model.coef_names_) == ["x", "scale.(intercept)", "scale.z"]
     np.testing.assert_allclose(model.coef_, [1, 0, 0.5], atol=0.1)
+
+
+def test_shares_are_successes_out_of_their_weights() -> None:
+    random = np.random.default_rng(2)
+    X, trials = random.normal(size=(200, 2)), random.integers(1, 20, 200)
+    successes = random.binomial(trials, 1 / (1 + np.exp(-X[:, 0])))
+    counted = vgauss.BayesianClassifier().fit(X, successes, trials=trials)
+    shared = vgauss.BayesianClassifier().fit(X, successes / trials, sample_weight=trials)
+    np.testing.assert_allclose(shared.predict_proba(X), counted.predict_proba(X), rtol=1e-6)
+    assert list(shared.classes_) == [0, 1]

@@ -62,6 +62,9 @@ func (r *request) fit(ctx context.Context) (_ result, err error) {
 	if o.Likelihood == "" && !r.Classify && o.Exposure == "" && !strings.HasPrefix(strings.TrimSpace(o.Formula), "Surv(") {
 		o.Likelihood = "gaussian"
 	}
+	if o.Likelihood == "" && r.hasShares() {
+		o.Likelihood = "logistic"
+	}
 	if likelihood, err := site.Parse(o.Likelihood); err == nil && hasClasses(likelihood.Traits()) != r.Classify {
 		return result{}, wrongTask(likelihood.Name(), r.Classify)
 	}
@@ -96,21 +99,38 @@ func wrongTask(likelihood string, classify bool) error {
 	return spec.Errorf("the %s likelihood is for a classifier, not a regressor", likelihood)
 }
 
-// labelTarget makes the numbers of a classifier's target its labels, unless they count successes.
-func (r *request) labelTarget() (err error) {
-	o := &r.Options
-	if !r.Classify || o.Trials != "" {
+// numericTarget returns the column of a classifier's target if that holds numbers, and otherwise nil.
+func (r *request) numericTarget() *table.Column {
+	if !r.Classify || r.table == nil {
 		return nil
 	}
-	left, _, _ := strings.Cut(o.Formula, "~")
+	left, _, _ := strings.Cut(r.Options.Formula, "~")
 	for j, c := range r.table.Columns {
-		if c.Kind == table.Number && (c.Name == o.Target || left != "" && table.Fold(c.Name) == table.Fold(strings.Trim(left, " `"))) {
-			if r.table.Columns[j], err = asLabels(c, r.table.First); err != nil {
-				return err
-			}
+		if c.Kind == table.Number && (c.Name == r.Options.Target || left != "" && table.Fold(c.Name) == table.Fold(strings.Trim(left, " `"))) {
+			return &r.table.Columns[j]
 		}
 	}
 	return nil
+}
+
+// hasShares reports whether a classifier's target is shares of the trials that its weights count.
+func (r *request) hasShares() (some bool) {
+	c := r.numericTarget()
+	for i := 0; c != nil && r.Options.Weights != "" && i < c.Len(); i++ {
+		if c.At(i) < 0 || c.At(i) > 1 {
+			return false
+		}
+		some = some || c.At(i) > 0 && c.At(i) < 1
+	}
+	return some
+}
+
+// labelTarget makes the numbers of a classifier's target its labels, unless they count successes or are shares of them.
+func (r *request) labelTarget() (err error) {
+	if c := r.numericTarget(); c != nil && r.Options.Trials == "" && !r.hasShares() {
+		*c, err = asLabels(*c, r.table.First)
+	}
+	return err
 }
 
 func (r *request) update(ctx context.Context) (result, error) {
