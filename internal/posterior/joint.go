@@ -58,12 +58,23 @@ func (p *Posterior) Joint(ctx context.Context, b *rows.Block) ([]float64, dense.
 	return mean, covariance, ctx.Err()
 }
 
+// Sequential is a [Conditional] that may be able to draw its function row after row, without the covariance of all.
+type Sequential interface {
+	// Drawer prepares joint draws at the rows of x, or returns nil.
+	Drawer(ctx context.Context, x rows.Matrix) Drawer
+}
+
 // LatentSampler returns a function that fills dst with a joint draw from one component of the latent values of b,
 // without offsets. It is safe for concurrent use. Only one component's covariance need be held at a time.
 func (p *Posterior) LatentSampler(ctx context.Context, b *rows.Block, component int) (func(dst []float64, random *rand.Rand), error) {
 	conditional := p.components[component].Conditional
 	if s, ok := conditional.(Sampler); ok {
 		return func(dst []float64, random *rand.Rand) { s.DrawLatent(dst, b.X, random) }, nil
+	}
+	if s, ok := conditional.(Sequential); ok {
+		if draw := s.Drawer(ctx, b.X); draw != nil {
+			return draw, ctx.Err()
+		}
 	}
 	if err := p.checkJoint(b, 4); err != nil {
 		return nil, err

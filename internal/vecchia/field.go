@@ -2,6 +2,7 @@ package vecchia
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -18,6 +19,7 @@ type Field struct {
 	Nearest int // the number of points that a prediction takes, away from gaps
 
 	latent *Posterior // unless nil, the values at its knots are means, without noise but not certain
+	held   Observed   // if remembered, the mean and the variance at each point given the others
 }
 
 // ring is the number of points that a coarser level adds to a prediction, and reach how far they must go in all.
@@ -67,15 +69,23 @@ func (k kriging) row(i int) ([]int32, []float64) {
 
 // krige predicts the rows of x, each without its part of omitted if that is given.
 func (f *Field) krige(x dense.Matrix, omitted Observed) kriging {
-	k := kriging{starts: make([]int, x.Rows+1), mean: make([]float64, x.Rows), variance: make([]float64, x.Rows)}
-	k.ids = make([]int32, 0, x.Rows*orderFor(f.Nearest))
+	k := kriging{starts: make([]int, x.Rows+1), ids: make([]int32, 0, x.Rows*orderFor(f.Nearest))}
 	var near search
-	bySize := make([]int, x.Rows)
 	for i := range x.Rows {
 		k.ids = f.neighbours(k.ids, x.Row(i), &near)
-		k.starts[i+1], bySize[i] = len(k.ids), i
+		k.starts[i+1] = len(k.ids)
 	}
-	k.weights = make([]float64, len(k.ids))
+	f.weigh(&k, x, omitted)
+	return k
+}
+
+// weigh completes a kriging whose neighbours are listed. Rows with about as many share a batch.
+func (f *Field) weigh(k *kriging, x dense.Matrix, omitted Observed) {
+	k.weights, k.mean, k.variance = make([]float64, len(k.ids)), make([]float64, x.Rows), make([]float64, x.Rows)
+	bySize := make([]int, x.Rows)
+	for i := range bySize {
+		bySize[i] = i
+	}
 	size := func(i int) int { return k.starts[i+1] - k.starts[i] }
 	slices.SortStableFunc(bySize, func(i, j int) int { return cmp.Compare(size(j), size(i)) })
 
@@ -98,9 +108,6 @@ func (f *Field) krige(x dense.Matrix, omitted Observed) kriging {
 		for lane, i := range bySize[first:][:count] {
 			_, weights := k.row(i)
 			deviation, at := 1/s.last(s.u)[lane], s.first(lane, len(weights))
-			if !(deviation >= 0) { // rounding has left the target less than no variance
-				deviation = math.NaN()
-			}
 			for j := range weights {
 				weights[j] = -deviation * s.u[at+j*simd.Lanes]
 				k.mean[i] += weights[j] * s.value[at+j*simd.Lanes]
@@ -108,7 +115,6 @@ func (f *Field) krige(x dense.Matrix, omitted Observed) kriging {
 			k.variance[i] = deviation * deviation
 		}
 	})
-	return k
 }
 
 // omit takes an observation at x out of a lane. Among several points there, it came from the one with the closest value.
@@ -120,29 +126,85 @@ func (f *Field) omit(s *systems, lane int, ids []int32, x []float64, value, nois
 			at = own
 		}
 	}
-	if at < 0 {
+	if at >= 0 {
+		s.value[at], s.noise[at] = less(s.value[at], s.noise[at], value, noise)
+	}
+}
+
+// less returns what is left of a pooled observation without a part of it.
+func less(value, noise, partValue, partNoise float64) (float64, float64) {
+	if kept := 1 - noise/partNoise; kept > 1e-9 {
+		return (value - (1-kept)*partValue) / kept, noise / kept
+	}
+	return 0, Unseen
+}
+
+// Remember leaves out each point in turn, near ones together, which is far quicker than in any other order. It changes no
+// result, and must come before any other use.
+func (f *Field) Remember(ctx context.Context) {
+	if f.latent != nil || !f.merged {
 		return
 	}
-	if kept := 1 - s.noise[at]/noise; kept > 1e-9 {
-		s.value[at], s.noise[at] = (s.value[at]-(1-kept)*value)/kept, s.noise[at]/kept
-	} else {
-		s.noise[at] = Unseen
-	}
+	held := Observed{make([]float64, f.Len()), make([]float64, f.Len())}
+	eachChunk(ctx, f.Len(), func(from, to int) {
+		ids := f.levels[0].ids[from:to]
+		x, own := dense.New(len(ids), f.X.Cols), Observed{make([]float64, len(ids)), make([]float64, len(ids))}
+		for i, id := range ids {
+			copy(x.Row(i), f.X.Row(int(id)))
+			own.Value[i], own.Noise[i] = f.Value[id], f.Noise[id]
+		}
+		k := f.krige(x, own)
+		for i, id := range ids {
+			held.Value[id], held.Noise[id] = k.mean[i], k.variance[i]
+		}
+	})
+	f.held = held
 }
 
 // Marginals fills the function's mean at each row of x and, unless it is nil, its variance.
 func (f *Field) Marginals(mean, variance []float64, x dense.Matrix) {
+	if f.latent == nil {
+		f.Without(mean, variance, x, Observed{make([]float64, x.Rows), slices.Repeat([]float64{math.Inf(1)}, x.Rows)})
+		return
+	}
 	k := f.krige(x, Observed{})
 	copy(mean, k.mean)
 	copy(variance, k.variance)
-	if f.latent != nil && variance != nil {
+	if variance != nil {
 		f.latent.addVariances(variance, x, k)
 	}
 }
 
-// Without is Marginals had each row's own observation, which is among those at its point, not been made.
+// Without is Marginals had each row's own observation, which is among those at its point, not been made. A row at a point is
+// predicted without all of that point, and then given the rest.
 func (f *Field) Without(mean, variance []float64, x dense.Matrix, own Observed) {
-	k := f.krige(x, own)
-	copy(mean, k.mean)
-	copy(variance, k.variance)
+	points, unknown, omitted := make([]int, x.Rows), dense.New(x.Rows, x.Cols), Observed{}
+	for i := range points {
+		value, noise := own.Value[i], own.Noise[i]
+		if points[i] = f.Locate(x.Row(i)); !f.merged {
+			points[i] = -1
+		} else if points[i] >= 0 {
+			value, noise = f.Value[points[i]], f.Noise[points[i]]
+		}
+		if points[i] < 0 || f.held.Value == nil {
+			copy(unknown.Row(len(omitted.Value)), x.Row(i))
+			omitted.Value, omitted.Noise = append(omitted.Value, value), append(omitted.Noise, noise)
+		}
+	}
+	k, next := f.krige(unknown.View(0, 0, len(omitted.Value), x.Cols), omitted), 0
+	for i, point := range points {
+		var m, v float64
+		if point >= 0 && f.held.Value != nil {
+			m, v = f.held.Value[point], f.held.Noise[point]
+		} else {
+			m, v, next = k.mean[next], k.variance[next], next+1
+		}
+		if point >= 0 {
+			value, noise := less(f.Value[point], f.Noise[point], own.Value[i], own.Noise[i])
+			m, v = m+v/(v+noise)*(value-m), v*noise/(v+noise)
+		}
+		if mean[i] = m; variance != nil {
+			variance[i] = v
+		}
+	}
 }

@@ -53,14 +53,19 @@ func (g *Graph) Likelihood(ctx context.Context, prior Prior, o Observed) Likelih
 		a, b, z, precision = a.View(0, 0, p, n), b.View(0, 0, p, n), z[:n], precision[:n]
 		sums := parts.Row(from / chunk)
 		simd.Log(precision, precision)
-		sums[0] = simd.Sum(precision) - (simd.Dot(z, z)+float64(n)*math.Log(2*math.Pi))/2
-		dense.Serial.Gemv(1, b, z, 0, sums[1:][:p])
-		simd.Mul(z, z, z)
-		simd.Affine(z, 0.5, z, -0.5)
-		dense.Serial.Gemv(1, a, z, 1, sums[1:][:p])
-		information := dense.ByRow(p, p, sums[1+p:])
-		dense.Serial.Syrk(0.5, a, 0, information)
-		dense.Serial.Syrk(1, b, 1, information)
+		weight, weighted, own := scratch.Floats(n), scratch.Floats(n), viewLikelihood(sums, p)
+		simd.Fill(weight, 1)
+		if g.Weight != nil {
+			copy(weight, g.Weight[from:])
+		}
+		simd.Mul(weighted, weight, z)
+		sums[0] = simd.Dot(weight, precision) - (simd.Dot(weighted, z)+simd.Sum(weight)*math.Log(2*math.Pi))/2
+		dense.Serial.Gemv(1, b, weighted, 0, own.Gradient)
+		simd.Mul(weighted, weighted, z)
+		simd.Sub(weighted, weighted, weight)
+		dense.Serial.Gemv(0.5, a, weighted, 1, own.Gradient)
+		dense.Serial.SyrkWeighted(0.5, a, weight, 0, own.Information)
+		dense.Serial.SyrkWeighted(1, b, weight, 1, own.Information)
 	})
 	return viewLikelihood(sumRows(parts), p)
 }

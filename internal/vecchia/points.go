@@ -17,14 +17,17 @@ type Points struct {
 	Metric []float64    // each input's factor in distances
 
 	levels []*tree // of all points, of the first quarter, of the first sixteenth, and so on
+	table  []int32 // of the points by their hashes, with open addressing
+	merged bool
 }
 
 const thinning, fewestInLevel = 4, 8
 
 // Arrange orders the rows of x. With merge, equal rows become one point. It leaves rubbish once ctx is cancelled.
 func Arrange(ctx context.Context, x dense.Matrix, metric []float64, merge bool) *Points {
-	p := &Points{Metric: metric}
-	x, p.Place = distinct(x, merge)
+	p := &Points{Metric: metric, merged: merge}
+	p.collect(x)
+	x = p.X
 	all := newTree(x, x.Rows, metric)
 	rank := make([]int32, x.Rows)
 	p.X = dense.New(x.Rows, x.Cols)
@@ -32,9 +35,11 @@ func Arrange(ctx context.Context, x dense.Matrix, metric []float64, merge bool) 
 		rank[id] = int32(i)
 		copy(p.X.Row(i), x.Row(int(id)))
 	}
-	for _, ids := range [][]int32{all.ids, p.Place} {
+	for _, ids := range [][]int32{all.ids, p.Place, p.table} {
 		for i, id := range ids {
-			ids[i] = rank[id]
+			if id >= 0 {
+				ids[i] = rank[id]
+			}
 		}
 	}
 	p.levels = []*tree{all}
@@ -44,29 +49,38 @@ func Arrange(ctx context.Context, x dense.Matrix, metric []float64, merge bool) 
 	return p
 }
 
-// distinct returns the rows of x, with merge once each, and the place of each among those.
-func distinct(x dense.Matrix, merge bool) (kept dense.Matrix, place []int32) {
-	place, kept = make([]int32, x.Rows), dense.New(x.Rows, x.Cols)
-	width := bits.Len(uint(2 * x.Rows))
-	table, count := make([]int32, 1<<width), 0 // a point's place + 1, by open addressing
-	for i := range place {
-		row, hash := x.Row(i), uint64(0)
-		for _, v := range row {
-			hash = (bits.RotateLeft64(hash, 29) ^ math.Float64bits(v+0)) * 0x9e3779b97f4a7c15
-		}
-		slot := int(hash >> (64 - width))
-		for merge && table[slot] > 0 && !slices.Equal(kept.Row(int(table[slot])-1), row) {
-			slot = (slot + 1) % len(table)
-		}
-		if !merge || table[slot] == 0 {
-			copy(kept.Row(count), row)
+// collect sets X to the rows of x, once each if they are merged, and Place.
+func (p *Points) collect(x dense.Matrix) {
+	p.X, p.Place = dense.New(x.Rows, x.Cols), make([]int32, x.Rows)
+	p.table = slices.Repeat([]int32{-1}, 1<<bits.Len(uint(2*x.Rows)))
+	count := 0
+	for i := range p.Place {
+		slot := p.slot(x.Row(i))
+		if !p.merged || *slot < 0 {
+			copy(p.X.Row(count), x.Row(i))
+			*slot = int32(count)
 			count++
-			table[slot] = int32(count)
 		}
-		place[i] = table[slot] - 1
+		p.Place[i] = *slot
 	}
-	return kept.View(0, 0, count, x.Cols), place
+	p.X = p.X.View(0, 0, count, x.Cols)
 }
+
+// slot returns the entry of the table that has, or would have, the point at x.
+func (p *Points) slot(x []float64) *int32 {
+	hash := uint64(0)
+	for _, v := range x {
+		hash = (bits.RotateLeft64(hash, 29) ^ math.Float64bits(v+0)) * 0x9e3779b97f4a7c15
+	}
+	at, _ := bits.Mul64(hash, uint64(len(p.table)))
+	for p.table[at] >= 0 && !slices.Equal(p.X.Row(int(p.table[at])), x) {
+		at = (at + 1) % uint64(len(p.table))
+	}
+	return &p.table[at]
+}
+
+// Locate returns a point at x, or −1.
+func (p *Points) Locate(x []float64) int { return int(*p.slot(x)) }
 
 // Len returns the number of points.
 func (p *Points) Len() int { return p.X.Rows }
@@ -103,9 +117,10 @@ func SearchWork(x dense.Matrix, metric []float64, k int) float64 {
 // Graph lists the parents of some or all of the points.
 type Graph struct {
 	*Points
-	Nearest int     // the most parents of a point
-	Targets []int32 // near ones together
-	parents []int32 // Nearest for each target, with −1 for none
+	Nearest int       // the most parents of a point
+	Targets []int32   // near ones together
+	Weight  []float64 // of each in the likelihood; nil for ones
+	parents []int32   // Nearest for each target, with −1 for none
 }
 
 // chunk is the number of targets in one task. Sums are taken chunk by chunk, whatever the threads.
@@ -148,11 +163,19 @@ func (p *Points) Graph(ctx context.Context, nearest int, wanted func(point int) 
 	return g
 }
 
-// Thinned returns the graph of one in so many of the targets.
-func (g *Graph) Thinned(every int) *Graph {
+// Thinned returns a graph whose likelihood estimates that of g for less work. It keeps the targets among the first points,
+// which alone tell of long distances, and one in so many of the others, which count for as many.
+func (g *Graph) Thinned(first, every int) *Graph {
 	thin := &Graph{Points: g.Points, Nearest: g.Nearest}
-	for k := 0; k < len(g.Targets); k += every {
-		thin.Targets, thin.parents = append(thin.Targets, g.Targets[k]), append(thin.parents, g.parents[k*g.Nearest:][:g.Nearest]...)
+	for k, id := range g.Targets {
+		weight := float64(every)
+		if int(id) < first {
+			weight = 1
+		} else if k%every > 0 {
+			continue
+		}
+		thin.Targets, thin.Weight = append(thin.Targets, id), append(thin.Weight, weight)
+		thin.parents = append(thin.parents, g.parents[k*g.Nearest:][:g.Nearest]...)
 	}
 	return thin
 }

@@ -212,13 +212,3 @@ func (q *Posterior) addCovariance(ctx context.Context, joint dense.Matrix, left,
 		}
 	})
 }
-
-// Locate returns the point at x, or −1.
-func (p *Points) Locate(x []float64) int {
-	var s search
-	s.around(x, p.Metric)
-	if found := s.nearest(p.levels[0], 1, 0, p.Len()); len(found) > 0 && found[0].distance == 0 {
-		return int(found[0].id)
-	}
-	return -1
-}

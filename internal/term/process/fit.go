@@ -79,6 +79,9 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 		}
 		best.converged = best.converged && learned
 	}
+	if f, ok := best.function.(*neighbours); ok && !s.ModeOnly { // its checks will ask for every training row
+		f.ready().Remember(ctx)
+	}
 	mode := s.conditional(best)
 	if err := mode.prepare(ctx); err != nil {
 		return nil, err

@@ -2,9 +2,12 @@ package process
 
 import (
 	"context"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/posterior"
@@ -87,6 +90,24 @@ func (f *neighbours) Covariance(ctx context.Context, a, b rows.Matrix) dense.Mat
 		return f.ready().Covariance(ctx, byRow(a), dense.Matrix{})
 	}
 	return f.ready().Covariance(ctx, byRow(a), byRow(b))
+}
+
+// Drawer implements [posterior.Sequential], where the rows' covariance, which is more accurate, would cost too much.
+func (p *Conditional) Drawer(ctx context.Context, x rows.Matrix) posterior.Drawer {
+	f, ok := p.function.(*neighbours)
+	if !ok {
+		return nil
+	}
+	n, _ := x.Dims()
+	sources := float64(n + min(n*f.ready().Nearest, f.near.points.Len()))
+	if entryWork*sources*sources+math.Pow(float64(n), 3)/6 < cost.Budget {
+		return nil
+	}
+	draw := f.ready().Sampler(ctx, byRow(x))
+	return func(dst []float64, random *rand.Rand) {
+		draw(dst, random)
+		simd.Affine(dst, 1, dst, f.mean)
+	}
 }
 
 func (f *neighbours) cavities(b *rows.Block, mean, variance []float64, scratch *rows.Scratch) {

@@ -70,11 +70,13 @@ func (s *search) wholeNeighbourhood(h setting, points *vecchia.Points) (*neighbo
 		near.graph = points.Graph(s.ctx, near.nearest, func(int) bool { return true })
 		return near, s.ctx.Err()
 	}
-	// In the plane, a factorisation over k knots with m parents each takes about 100·(mk)^1.5.
+	// In the plane, a factorisation over k knots with m parents each takes about 100·(mk)^1.5. In more dimensions it takes
+	// more, and the knots are fewer. They grow with the parents, so that asking for more of those approaches an exact fit.
 	const planarWork, fewerKnots = 100, 0.6
-	near, allowance := &neighbourhood{points: points, nearest: cmp.Or(s.Nearest, latentNearest)}, knotsShare*cost.Budget
-	knots := min(math.Pow(allowance/planarWork, 2.0/3)/float64(min(near.nearest, latentNearest)), float64(points.Len()))
-	allowance *= 2 * math.Pow(max(float64(near.nearest)/latentNearest, 1), 1.5)
+	near := &neighbourhood{points: points, nearest: cmp.Or(s.Nearest, latentNearest)}
+	growth := max(float64(near.nearest)/latentNearest, 1)
+	knots := min(growth*math.Pow(knotsShare*cost.Budget/planarWork, 2.0/3)/latentNearest, float64(points.Len()))
+	allowance := min(2*knotsShare*cost.Budget*math.Pow(growth, 3), mostFactorWork/2)
 	for ; s.ctx.Err() == nil; knots *= fewerKnots {
 		var ok bool
 		if near.latent, ok = vecchia.NewLatent(s.ctx, points, max(int(knots), 1), near.nearest, allowance); ok {
@@ -91,12 +93,12 @@ func (s *search) learnNeighbours(start setting) (best optimum, err error) {
 		return best, err
 	}
 	// Steps on a part of the conditionals spare most of those on all.
-	const part = 6
-	if s.gaussian() && points.Len() > part*scoutedPoints {
+	const part = 12
+	if s.gaussian() && points.Len() > part*scoutedPoints/3 {
 		partial := start
-		partial.near = &neighbourhood{points: points, nearest: start.near.nearest, graph: start.near.graph.Thinned(part)}
-		e := s.neighboursEffort(points.Len() / part)
-		e.stage = fmt.Sprintf("neighbours of %d rows", points.Len()/part)
+		partial.near = &neighbourhood{points: points, nearest: start.near.nearest, graph: start.near.graph.Thinned(scoutedPoints, part)}
+		e := s.neighboursEffort(points.Len())
+		e.stage = fmt.Sprintf("neighbours of %d rows", len(partial.near.graph.Targets))
 		if best, err = s.maximize(s.solverFor(partial), partial, e); err != nil {
 			return best, err
 		}

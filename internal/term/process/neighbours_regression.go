@@ -50,10 +50,11 @@ type neighbourRegression struct {
 
 func newNeighbourRegression(near *neighbourhood, data *rows.Block) *neighbourRegression {
 	s := &neighbourRegression{data: data, pooled: pooledRows(near.points, data)}
-	for _, point := range near.graph.Targets {
-		s.squares += s.pooled.squares[point]
+	for k, point := range near.graph.Targets {
+		counts := at(near.graph.Weight, k, 1)
+		s.squares += counts * s.pooled.squares[point]
 		if w := s.pooled.weight[point]; w != 1 {
-			s.repeats, s.logWeights = s.repeats+w-1, s.logWeights+math.Log(w)
+			s.repeats, s.logWeights = s.repeats+counts*(w-1), s.logWeights+counts*math.Log(w)
 		}
 	}
 	return s

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/warp"
@@ -67,6 +68,29 @@ func TestNeighboursUpdateAndReload(t *testing.T) {
 		got, want := answers(t, must(restored(stored(updated), rows.Units{}, 2)), b), answers(t, raw(t, b, o), b)
 		if !floats.EqualApprox(got, want, 1e-4) {
 			t.Errorf("%v: an update is %g from a fit to all rows", s, floats.Distance(got, want, math.Inf(1)))
+		}
+	}
+}
+
+func TestDrawsByNeighboursFollowTheJointPosterior(t *testing.T) {
+	const n, draws = 60, 3000
+	x := withRepeats(simulate(8, n, 2, sine), 2).X
+	for _, s := range []site.Site{site.Gaussian(0.3), likelihood("logistic")} {
+		p := raw(t, observed(3, 200, s), Options{Site: s, Kernel: "matern12(lengthscale=1, amplitude=1)", Nearest: 19})
+		mean, _ := predict(p, x)
+		want, got := p.Covariance(t.Context(), x, nil), dense.New(n, n)
+		draw, random, one := p.function.(*neighbours).field.Sampler(t.Context(), byRow(x)), rand.New(rand.NewPCG(1, 1)), make([]float64, n)
+		for range draws {
+			draw(one, random)
+			floats.Sub(one, mean)
+			dense.Serial.Syrk(1.0/draws, rows.Vector(one), 1, got)
+		}
+		for i := range n {
+			for j := range i + 1 {
+				if miss := (got.At(i, j) - want.At(i, j)) / math.Sqrt(want.At(i, i)*want.At(j, j)); !(math.Abs(miss) < 0.15) {
+					t.Fatalf("%v: the covariance of rows %d and %d is %.4f, not %.4f", s, i, j, got.At(i, j), want.At(i, j))
+				}
+			}
 		}
 	}
 }

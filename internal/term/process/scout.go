@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -23,12 +24,6 @@ import (
 // and says whether inducing inputs can hold the field.
 
 const scoutedPoints = 6000
-
-// isSpatial reports whether the inputs are two or three numbers.
-func (o Options) isSpatial() bool {
-	d := len(o.Units.Columns)
-	return (d == 2 || d == 3) && len(o.Units.Numbers()) == d
-}
 
 func (o Options) choosesKernel() bool { return o.Kernel == "" && !o.Optimize && o.Warp != nil }
 
@@ -113,15 +108,20 @@ func (s *search) sendScout(start setting, warps warp.Set) (_ warp.Set, err error
 }
 
 func (c scout) run(start setting) (best optimum, err error) {
+	if text, sloped := strings.CutSuffix(start.kernel.Text, trendTerm); sloped && c.choosesKernel() { // it is weighed again below
+		start = start.rewritten(text, c.domain)
+	}
 	if best, err = c.fit(c.arranged(start)); err != nil {
 		return best, err
 	}
 	if best, err = c.rearranged(best); err != nil || !c.choosesKernel() || len(start.kernel.Root.Operands) > 0 {
 		return best, err
 	}
-	if best, err = c.withBestFamily(best); err == nil && c.isSpatial() {
-		if best, _, err = c.rival(best, best.shift(kernel.Lengthscale, 0.3).shift(kernel.Amplitude, 0.6).withTerm("matern12", c.domain)); err == nil {
-			best, _, err = c.rival(best, best.withTerm("linear", c.domain))
+	best, err = c.withBestFamily(best)
+	if err == nil && c.isSpatial() {
+		short := best.shift(kernel.Lengthscale, 0.3).shift(kernel.Amplitude, 0.6)
+		if best, _, err = c.rival(best, short.rewritten(best.kernel.Text+longRangeTerm, c.domain)); err == nil {
+			best, _, err = c.rival(best, best.rewritten(best.kernel.Text+trendTerm, c.domain))
 		}
 	}
 	if err != nil {
@@ -223,28 +223,6 @@ func (c scout) withoutWarp(from optimum, w *warp.Warp) (optimum, *warp.Warp, err
 		return rival, nil, nil
 	}
 	return warped, w, nil
-}
-
-// withTerm returns h with one more term in its kernel, which starts small.
-func (h setting) withTerm(term string, domain kernel.Domain) setting {
-	k, err := kernel.Parse(h.kernel.Text+" + "+term, domain)
-	if err != nil {
-		return h
-	}
-	for i := range k.Parameters {
-		p := &k.Parameters[i]
-		switch {
-		case i < len(h.kernel.Parameters):
-			old := h.kernel.Parameters[i]
-			old.Name = p.Name
-			*p = old
-		case p.Role == kernel.Amplitude:
-			p.Value = p.Typical - 0.5
-		case p.Role == kernel.Lengthscale:
-			p.Value = p.Typical + 0.5
-		}
-	}
-	return h.withKernel(k)
 }
 
 // handedOver returns the start of the fit itself, given the scout's result and the pilot's.

@@ -111,6 +111,9 @@ func (p pilot) compare(plain optimum) ([]candidate, warp.Set, error) {
 	if p.Warp != nil && p.Kernel == "" {
 		steps = append(steps, c.withRougher)
 	}
+	if chooses && p.Warp != nil && p.isSpatial() {
+		steps = append(steps, c.withLinearTrend)
+	}
 	for _, step := range steps {
 		if list, err = step(list); err != nil {
 			return nil, c.warps, err
@@ -169,7 +172,11 @@ func (c *comparison) withRougher(list []candidate) ([]candidate, error) {
 		return list, nil
 	}
 	smoother, from := list[at], "se"
-	for _, family := range []string{"matern52", "matern32"} {
+	families := smoothestFirst[1:]
+	if !c.isSpatial() {
+		families = families[:len(families)-1]
+	}
+	for _, family := range families {
 		if smoother.kernel.Root.Family == family {
 			from = family
 			continue

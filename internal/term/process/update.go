@@ -24,6 +24,9 @@ func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (post
 	if e, ok := best.function.(*exact); ok && p.report.Method == "" { // a node
 		best.function = e.sitesOnly()
 	}
+	if f, ok := best.function.(*neighbours); ok {
+		f.ready().Remember(ctx)
+	}
 	updated := *p
 	updated.function, updated.setting.near = best.function, best.near
 	updated.report.LogEvidence, updated.report.Converged, updated.report.Evaluations = best.bound, best.converged, max(s.inner.passes, 1)
