@@ -33,6 +33,8 @@ type measurement struct {
 	Objective   float64  `json:"objective"`
 	Target      float64  `json:"target"` // the objective that both sides are timed to, if the program sets it
 	NMSE        float64  `json:"nmse"`
+	RMSE        float64  `json:"rmse"`
+	Coverage    float64  `json:"coverage"`
 	Evaluations int      `json:"evaluations"`
 	Allocations int      `json:"allocations"`
 	Trace       []point  `json:"trace"`
