@@ -37,7 +37,7 @@ func TestLaneKernelsAgreeWithTheirDefinitions(t *testing.T) {
 					left := x[i] - u[i]
 					for j := p; j < len(u); j += Lanes {
 						left += (math.Exp(-(u[i]-u[j])*(u[i]-u[j])) + w[i]*w[j]) * x[j]
-						s := math.Pow(w[i]*w[j], 2)
+						s := w[i] * w[j] * w[i] * w[j]
 						uu[p], uw[p] = uu[p]-s*u[i]*u[j], uw[p]-s*u[i]*w[j]
 					}
 					if !(math.Abs(left) < 1e-12) {

@@ -76,7 +76,7 @@ func (s *search) wholeNeighbourhood(h setting, points *vecchia.Points) (*neighbo
 	near := &neighbourhood{points: points, nearest: cmp.Or(s.Nearest, latentNearest)}
 	growth := max(float64(near.nearest)/latentNearest, 1)
 	knots := min(growth*math.Pow(knotsShare*cost.Budget/planarWork, 2.0/3)/latentNearest, float64(points.Len()))
-	allowance := min(2*knotsShare*cost.Budget*math.Pow(growth, 3), mostFactorWork/2)
+	allowance := min(2*knotsShare*cost.Budget*growth*growth*growth, mostFactorWork/2)
 	for ; s.ctx.Err() == nil; knots *= fewerKnots {
 		var ok bool
 		if near.latent, ok = vecchia.NewLatent(s.ctx, points, max(int(knots), 1), near.nearest, allowance); ok {
@@ -105,8 +105,7 @@ func (s *search) learnNeighbours(start setting) (best optimum, err error) {
 		best.near = start.near
 		start = best.setting
 	}
-	best, err = s.maximize(s.solverFor(start), start, s.neighboursEffort(points.Len()))
-	return best, err
+	return s.maximize(s.solverFor(start), start, s.neighboursEffort(points.Len()))
 }
 
 // neighboursEffort ends a search when what is left to gain is too little to change a prediction.

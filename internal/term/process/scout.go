@@ -157,10 +157,7 @@ func (c scout) fit(start setting) (optimum, error) {
 		return optimum{}, err
 	}
 	e := effort{stage: "comparing kernels", tolerance: 0.5, iterations: min(c.iterations(30), 30)}
-	best, err := c.maximize(newNeighbourRegression(start.near, c.data), start, e)
-	if err == nil {
-	}
-	return best, err
+	return c.maximize(newNeighbourRegression(start.near, c.data), start, e)
 }
 
 // rival returns the fit from start if it has more evidence than best, and otherwise best.
