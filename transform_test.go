@@ -101,8 +101,8 @@ func TestWhatWasGivenInAColumnsUnitsIsNotWarped(t *testing.T) {
 	}
 }
 
-func TestARoughFunctionGetsARoughKernel(t *testing.T) {
-	for want, f := range map[string]func(float64) float64{"se": math.Sin, "matern32": func(u float64) float64 { return math.Abs(math.Mod(u+9, 3) - 1.5) }} {
+func TestARoughFunctionGetsARoughKernelAndASlopeItsTrend(t *testing.T) {
+	for want, f := range map[string]func(float64) float64{"se + linear": math.Sin, "matern32 + linear": func(u float64) float64 { return math.Abs(math.Mod(u+9, 3) - 1.5) }} {
 		data := rowsOf(6, 150, func(u, v, e float64) (a, b, y float64) { return u, v, f(2*u) + v/4 + 0.01*e })
 		if got := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Target: "y", Model: "gp"}))).Kernel; got != want {
 			t.Errorf("got %s, want %s", got, want)
