@@ -86,7 +86,7 @@ func OfSite(s site.Site, rows, spareRows, unit float64) []Parameter {
 		case traits.Scaled:
 			p.Prior, p.Information = noise(unit, spareRows), max(1, 2*rows)
 		case isFraction:
-			p.Prior, p.Influence = Normal(0, weakScale), 0.5
+			p.Prior, p.Influence = uniformFraction, 0.5
 		case learned[i].Name == "scale": // of log y
 			p.Prior, p.Information = noise(1, spareRows), max(1, rows)
 		case learned[i].Name == "dispersion": // whose units follow the target's, as its limits do
@@ -99,6 +99,11 @@ func OfSite(s site.Site, rows, spareRows, unit float64) []Parameter {
 		parameters[i] = p
 	}
 	return parameters
+}
+
+// uniformFraction is the prior of the log odds of a uniform variable.
+func uniformFraction(x float64) (logDensity, slope float64) {
+	return -math.Abs(x) - 2*math.Log1p(math.Exp(-math.Abs(x))), -math.Tanh(x / 2)
 }
 
 // SiteReadouts names the parameters that [OfSite] integrates over, the first of which is coordinate first of θ.
