@@ -401,7 +401,7 @@ func (e *evaluation) summarize(level int, weights, slopes []float64) {
 // addGradient uses Fisher's identity: the marginal's gradient is the joint's, averaged over the effects. It takes the
 // coefficients with the effects' means, and the priors' slope.
 func (e *evaluation) addGradient(gradient, w, slope []float64) {
-	q, g, priors := len(e.sampled), e.Grouping, &e.marginalWorker.model.priors
+	q, g, priors := len(e.sampled), e.Grouping, &e.model.priors
 	for a, j := range e.others {
 		gradient[q+a] = slope[j]
 	}
