@@ -295,3 +295,12 @@ func TestAGaussianProcessSaysIfItIsFarFromGaussian(t *testing.T) {
 		}
 	}
 }
+
+// The Gaussian is good at the most probable scale, but not at the larger ones that few events leave open.
+func TestRareEventsInSmallGroupsAreCorrected(t *testing.T) {
+	data := binaryPairs(1, 150)
+	set(data, "y", func(i int) float64 { return map[bool]float64{true: 1}[i%41 == 0] })
+	if s := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "y ~ 1 + (1 | g)"}))); s.Correction == nil {
+		t.Errorf("no correction, and the notes %q", s.Notes)
+	}
+}

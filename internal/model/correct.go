@@ -54,8 +54,11 @@ const GapTolerance = 0.015
 // needsCorrection judges a fit by its gap for each coefficient: the nats by which the posterior differs from a Gaussian.
 // In simulations against long chains, at the usual tolerance the limits of an interval are off by about 0.2 standard
 // deviations. A scale that d coefficients share is off by about five times the gap, however large d is, while its own
-// deviation falls as 1/√d. So the tolerance falls too, which holds that error to 0.3 deviations, or else to 2.5%.
-func (m *model) needsCorrection(q *solve.Posterior, gap float64, cutSpread dense.Matrix) bool {
+// deviation falls as 1/√d. So the tolerance falls too, which holds that error to 0.3 deviations, or else to 2.5%. A scale
+// that is known less well has nodes, which show its error directly.
+func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) bool {
+	const mostShift = 0.3
+	q := mixture.Mode
 	const usual, shared, least = GapTolerance, 0.12, 0.005
 	d, tolerance := float64(len(q.Mean)+cutSpread.Rows), usual
 	if q.Site.Traits().Target == site.Categorical {
@@ -64,7 +67,7 @@ func (m *model) needsCorrection(q *solve.Posterior, gap float64, cutSpread dense
 	if len(m.Groupings) > 0 {
 		tolerance = min(max(shared/math.Sqrt(d), least), usual)
 	}
-	return (gap+cutsGap(q, cutSpread))/d > tolerance
+	return (mixture.Gap+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift
 }
 
 // cutsGap is what the cut points add to the gap. The distance between two is about gamma distributed, with a skewness γ of
@@ -86,7 +89,7 @@ func (m *model) correct(
 ) (_ *posterior.Correction, failure string, _ error) {
 	seconds := alwaysSeconds
 	if policy != Always {
-		if policy != Auto || !mixture.Mode.Report.Converged || !m.needsCorrection(mixture.Mode, mixture.Gap, cutSpread) {
+		if policy != Auto || !mixture.Mode.Report.Converged || !m.needsCorrection(mixture, cutSpread) {
 			return nil, "", nil
 		}
 		seconds = autoSeconds

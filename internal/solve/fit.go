@@ -47,6 +47,8 @@ type Node struct {
 	// CutSpread is set by [Correct] under an ordinal likelihood. Each row is one standard deviation of an independent change
 	// that the covariance leaves out: in the coefficients, and then in the cut points.
 	CutSpread dense.Matrix
+
+	gap float64 // see [Mixture.GapSpread]
 }
 
 // Integrate is [Fit], followed by fits at other values of the hyperparameters that are uncertain.
@@ -210,6 +212,9 @@ func (s *solver) integrate(ctx context.Context, mixture *Mixture, mode hyper.Mod
 			return err
 		}
 		mixture.Nodes = append(mixture.Nodes, Node{Weight: node.Weight, Posterior: p})
+		if err := s.addNodeGap(ctx, mixture); err != nil {
+			return err
+		}
 	}
 	mixture.Mode.Report.Evaluations = s.evaluations
 	return nil

@@ -46,6 +46,27 @@ func (s *solver) gap(ctx context.Context, q *Posterior) (float64, error) {
 	return 16*simd.Dot(slope, moved)/12 + 16*(trace-d)*(trace-d)/d/48, nil
 }
 
+// GapSpread returns the standard deviation of the gap over the nodes. The log evidence is the bound plus the gap, so by
+// about that many of their own deviations the bound misplaces the hyperparameters.
+func (m *Mixture) GapSpread() float64 {
+	var mean, square float64
+	for _, node := range m.Nodes {
+		mean, square = mean+node.Weight*node.gap, square+node.Weight*node.gap*node.gap
+	}
+	return math.Sqrt(max(square-mean*mean, 0))
+}
+
+// addNodeGap measures that of the last node, at which the solver is, unless the mode's is too small for any to matter. A
+// fit to an expansion of the rows' sums would show the expansion's error in its place.
+func (s *solver) addNodeGap(ctx context.Context, m *Mixture) (err error) {
+	const negligible = 0.05
+	if p, ok := s.system.(*primal); m.Gap > negligible && (!ok || p.expansion == nil) {
+		last := &m.Nodes[len(m.Nodes)-1]
+		last.gap, err = s.gap(ctx, last.Posterior)
+	}
+	return err
+}
+
 // sumSlopes returns the sums of a site at N(mean, share·S), but for the Gram matrix.
 func sumSlopes(ctx context.Context, source rows.Source, s site.Site, mean []float64, covariance *outputCovariance, share float64) (sums, error) {
 	var pass rows.Pass = &sitePass{Layout: &noLayout{Share: share}, Site: s, Mean: mean, Covariance: covariance}
