@@ -12,6 +12,9 @@ import (
 // Probes is the number of draws that [Implicit.AddMissed] makes.
 const Probes = 8
 
+// ProbeEffort is how well each is solved for.
+var ProbeEffort = krylov.Stop{Steps: 300, Share: 1e-3}
+
 // AddMissed adds to dst an estimate of the variance that a chevron with the given lead, or a diagonal, leaves out of each
 // coefficient. It returns the number of products with A that it made. No λ may be negative.
 //
@@ -37,7 +40,7 @@ func (a *Implicit) AddMissed(ops dense.Ops, dst []float64, lead []int32, random 
 			a.Mul(ops, panel(dst), panel(x))
 		},
 		Precondition: func(dst, r []float64) { scaleRows(ops, panel(dst), panel(r), conditional) },
-		Stop:         krylov.Stop{Steps: 300, Share: 1e-3},
+		Stop:         ProbeEffort,
 	}
 	cg.Improve(ops, x, work[:len(x)], work[len(x):])
 	product := panel(work)

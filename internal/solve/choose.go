@@ -128,7 +128,9 @@ func (m *model) chooseJoint(ctx context.Context, size covar.Size, options *Optio
 	switch {
 	case way == 2:
 		options.Form = covar.Diagonal{}
-		return newClasswise(dense.On(ctx), m), nil
+		s := newClasswise(dense.On(ctx), m)
+		s.productWork = size.ProductWork(k)
+		return s, nil
 	case m.cost.Bytes > memory.Limit():
 		return nil, fmt.Errorf("a softmax of %v classes on %v columns needs about %s of memory, and there is %s: with the rows in this process, diagonal fits",
 			k, d, memory.Format(m.cost.Bytes), memory.Format(memory.Limit()))

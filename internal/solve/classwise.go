@@ -21,6 +21,8 @@ type classwise struct {
 	operator rows.Operator
 	classes  int
 
+	productWork float64 // of a product with the precision
+
 	search          krylov.CG
 	work            []float64
 	rowPanel        dense.Matrix // scratch with a line for each row
@@ -170,18 +172,7 @@ func (s *classwise) solve(ops dense.Ops, slope []float64) []float64 {
 	s.search.Stop = krylov.Stop{Steps: 200, Share: 0.05, Absolute: 1e-12}
 	s.search.Precondition = func(dst, r []float64) { simd.Mul(dst, r, at.variance) }
 	s.search.Apply = func(dst, x []float64) {
-		s.project(ops, x)
-		ops.Chunks(s.block.Len(), s.classes, func(lo, hi int) {
-			for i := lo; i < hi; i++ {
-				latent, shares, weight := s.rowPanel.Row(i), at.shares.Row(i), entry(s.block.Weight, i, 1)
-				centre := simd.Dot(latent, shares)
-				for k, p := range shares {
-					latent[k] = weight * p * (latent[k] - centre)
-				}
-			}
-		})
-		s.gather(ops, dst)
-		simd.AddMul(dst, prior, x)
+		s.multiply(ops, dst, x, prior)
 		for c, q := range s.model.priors.coupling {
 			i, j := s.model.priors.left[c], s.model.priors.right[c]
 			dst[i] += q * x[j]
@@ -191,6 +182,22 @@ func (s *classwise) solve(ops dense.Ops, slope []float64) []float64 {
 	copy(s.work, slope)
 	s.search.Improve(ops, direction, s.work[:len(slope)], s.work[len(slope):])
 	return direction
+}
+
+// multiply sets dst to the rows' part of the accepted precision, plus a diagonal, times x.
+func (s *classwise) multiply(ops dense.Ops, dst, x, diagonal []float64) {
+	s.project(ops, x)
+	ops.Chunks(s.block.Len(), s.classes, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			latent, shares, weight := s.rowPanel.Row(i), s.accepted.shares.Row(i), entry(s.block.Weight, i, 1)
+			centre := simd.Dot(latent, shares)
+			for k, p := range shares {
+				latent[k] = weight * p * (latent[k] - centre)
+			}
+		}
+	})
+	s.gather(ops, dst)
+	simd.AddMul(dst, diagonal, x)
 }
 
 func (s *classwise) accept(ctx context.Context) (float64, error) {

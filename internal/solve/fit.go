@@ -115,19 +115,20 @@ func (m *model) fit(ctx context.Context, options Options, integrate bool) (*Mixt
 // finish returns the posterior once the hyperparameters are learned. Allowing for a constrained form may move them.
 func (s *solver) finish(ctx context.Context, mode hyper.Mode, tolerance float64) (p *Posterior, _ hyper.Mode, err error) {
 	var left *missed
+	constrained, isConstrained := s.system.(perturbed)
 	switch free, isFree := s.system.(*matrixFree); {
 	case isFree && s.model.method.Lanczos > 0:
 		err = free.alternate(ctx, s.iteration, tolerance)
-	case isFree && s.options.Check && !free.form.Traits().Exact(s.model.d):
+	case isConstrained && s.options.Check && !s.options.Form.Traits().Exact(s.model.d):
 		if err = s.solve(ctx, tolerance); err == nil && s.converged {
-			left, mode, err = s.correctVariances(ctx, free, mode, tolerance)
+			left, mode, err = s.correctVariances(ctx, constrained, mode, tolerance)
 		}
 	}
 	if err == nil {
 		p, err = s.posterior(ctx, tolerance)
 	}
 	if err == nil && left != nil {
-		p.Missed, p.Report.Probes = left.variance, left.draws
+		p.Missed, p.Report.Probes = left.reported(), left.draws
 	}
 	return p, mode, err
 }

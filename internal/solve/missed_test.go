@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 )
@@ -47,4 +49,30 @@ func TestMissedVariancesAndScalesAreCorrected(t *testing.T) {
 			near(t, form+" scale", scaleOf(sites[0]), scaleOf(sites[1]), 0.02*scaleOf(sites[1]))
 		}
 	}
+}
+
+func TestMissedVariancesOfASoftmaxAreCorrected(t *testing.T) {
+	b := nestedIndicators(20, 900)
+	for i, y := range b.Y {
+		b.Y[i] = min(max(math.Floor(y+1.5), 0), 2)
+	}
+	problem, options := problemOf(b, "softmax", "gaussian"), formed("diagonal")
+	exact, plain := converged(t, problem, Options{}), converged(t, problem, options)
+	options.Check = true
+	p := converged(t, problem, options)
+	// The deviation of the first class's coefficient less the mean over the classes.
+	deviation := func(q *Posterior, j int) float64 {
+		contrast, spread := make([]float64, 300), make([]float64, 300)
+		contrast[j], contrast[100+j], contrast[200+j] = 2.0/3, -1.0/3, -1.0/3
+		q.Widened(q.Missed).Covariance.Mul(spread, contrast)
+		return math.Sqrt(floats.Dot(spread, contrast))
+	}
+	var before, after float64
+	for j := range 20 {
+		before, after = before+deviation(plain, j)/deviation(exact, j)/20, after+deviation(p, j)/deviation(exact, j)/20
+	}
+	if before > 0.7 || math.Abs(after-1) > 0.1 {
+		t.Errorf("the parents' deviations are %v of the full form's, and %v before the correction", after, before)
+	}
+	near(t, "scale", scaleOf(p.Priors[0].Site), scaleOf(exact.Priors[0].Site), 0.15*scaleOf(exact.Priors[0].Site))
 }
