@@ -235,6 +235,9 @@ func TestACorrectionShowsProgressAndStops(t *testing.T) {
 
 // Two correlated effects in each group, which the two methods integrate in wholly different ways.
 func TestQuadratureOverTwoEffectsAgreesWithSampling(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it samples for long")
+	}
 	random := rand.New(rand.NewPCG(4, 5))
 	var g []string
 	var x, y []float64

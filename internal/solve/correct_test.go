@@ -147,7 +147,7 @@ func TestBothCorrectionsAgreeWithAGrid(t *testing.T) {
 	for _, name := range site.Names() {
 		text := map[bool]string{true: "(q=0.7)"}[name == "quantile"]
 		s := siteOf(name + text)
-		if s.Traits().Hazard || site.Predictors(s) > 1 || testing.Short() && name != "negative_binomial" {
+		if s.Traits().Hazard || site.Predictors(s) > 1 || testing.Short() && name != "logistic" {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

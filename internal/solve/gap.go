@@ -56,11 +56,12 @@ func (m *Mixture) GapSpread() float64 {
 	return math.Sqrt(max(square-mean*mean, 0))
 }
 
-// addNodeGap measures that of the last node, at which the solver is, unless the mode's is too small for any to matter. A
-// fit to an expansion of the rows' sums would show the expansion's error in its place.
+// addNodeGap measures that of the last node, at which the solver is, unless the mode's gap or the spread of θ is too small
+// for any to matter. A fit to an expansion of the rows' sums would show the expansion's error in its place.
 func (s *solver) addNodeGap(ctx context.Context, m *Mixture) (err error) {
-	const negligible = 0.05
-	if p, ok := s.system.(*primal); m.Gap > negligible && (!ok || p.expansion == nil) {
+	const leastGap, leastDeviation = 0.05, 0.1
+	p, isPrimal := s.system.(*primal)
+	if m.Gap > leastGap && slices.Max(m.Hyperparameters.Deviations()) > leastDeviation && (!isPrimal || p.expansion == nil) {
 		last := &m.Nodes[len(m.Nodes)-1]
 		last.gap, err = s.gap(ctx, last.Posterior)
 	}
