@@ -26,6 +26,9 @@ type checks struct {
 
 	// LatentRange is the least and the greatest fitted latent value, in scaled units.
 	LatentRange *[2]float64 `json:"latent_range"`
+
+	// Failed holds the encoded inputs of the rows that had no target: see [Model.keepFailed].
+	Failed [][]float64 `json:"failed,omitempty"`
 }
 
 func (c *checks) notef(format string, args ...any) {

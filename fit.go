@@ -77,6 +77,9 @@ func fitData(ctx context.Context, data data, o Options) (*Model, error) {
 	}
 	if local, ok := data.(*localData); ok {
 		m.noteCounts(local.observed)
+		if err := m.keepFailed(ctx, local.table, local.observed); err != nil {
+			return nil, err
+		}
 		if err := m.diagnose(ctx, trainingOf(local.observed), o.Seed); err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package vgauss
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/design"
 	"github.com/vgauss/vgauss/internal/formula"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
@@ -74,6 +76,13 @@ func (m *Model) SuggestIn(ctx context.Context, space string, n int, goal Goal) (
 		}
 		return chosen, err
 	}
+	if failed := m.record.Checks.Failed; failed != nil {
+		unit, err := m.avoid(ctx, search, failed)
+		if err != nil {
+			return nil, err
+		}
+		aim.Unit *= unit
+	}
 	var gains []float64
 	for range n {
 		_, score, err := search.Next(ctx, samples, climbs)
@@ -83,6 +92,40 @@ func (m *Model) SuggestIn(ctx context.Context, space string, n int, goal Goal) (
 		gains = append(gains, aim.Unit*math.Exp(score))
 	}
 	return &Suggestions{Gains: gains, Table: parsed.Table(search.Pending)}, nil
+}
+
+// keepFailed records the rows of t that could be predicted and were not fitted, which to a search are failed trials. Only
+// a model that keeps its rows of plain measurements does so, and only for as many as a search could have tried.
+func (m *Model) keepFailed(ctx context.Context, t *table.Table, observed *formula.Encoded) error {
+	const most = 1000
+	c := &m.record.Checks
+	if left := t.Len() - observed.Len(); left == 0 || left+len(c.Failed) > most || design.Training(m.posterior.Mode) == nil ||
+		m.traits.Target != site.Real || observed.Weight != nil || observed.Offset != nil {
+		return nil
+	}
+	queries, err := m.recipe.Queries(ctx, t)
+	if err != nil {
+		return err
+	}
+	fitted := make([]bool, t.Len())
+	for i := range observed.Len() {
+		fitted[observed.TableRow(i)] = true
+	}
+	x := rows.AsDense(queries.Source.Whole().X)
+	for i := range x.Rows {
+		if !fitted[queries.TableRow(i)] {
+			c.Failed = append(slices.Clip(c.Failed), x.View(i, 0, 1, x.Cols).Clone().Data)
+		}
+	}
+	return nil
+}
+
+func (m *Model) avoid(ctx context.Context, search *design.Search, failed [][]float64) (unit float64, err error) {
+	training, columns := design.Training(m.posterior.Mode), m.recipe.Units().Columns
+	if training == nil || slices.ContainsFunc(failed, func(row []float64) bool { return len(row) != len(columns) }) {
+		return 0, errors.New("the model's record of failed trials is damaged")
+	}
+	return search.Avoid(ctx, training, failed, columns)
 }
 
 func (m *Model) parseSpace(text string) (design.Space, error) {

@@ -69,6 +69,9 @@ func (m *Model) Update(ctx context.Context, added, previous *table.Table) (*Mode
 	if err != nil {
 		return nil, err
 	}
+	if err := updated.keepFailed(ctx, added, later); err != nil {
+		return nil, err
+	}
 	updated.seconds = &Seconds{Fit: fitted.Sub(start).Seconds(), Diagnose: time.Since(fitted).Seconds()}
 	return updated, nil
 }
@@ -86,7 +89,7 @@ func (m *Model) recordWith(recipe *formula.Recipe, added *formula.Encoded, notes
 	}
 	r.Rows += added.Len()
 	r.DataNotes = slices.Concat(r.DataNotes, notes, added.Findings.Notes("left out of an update"))
-	r.Checks = checks{}
+	r.Checks = checks{Failed: r.Checks.Failed}
 	return r
 }
 

@@ -11,17 +11,25 @@ import (
 // Measured is a set of encoded rows.
 type Measured map[string]bool
 
+// Training returns the rows of a model that keeps them, or nil.
+func Training(model posterior.Conditional) *rows.Block {
+	if keeper, ok := model.(interface{ Training() *rows.Block }); ok {
+		return keeper.Training()
+	}
+	return nil
+}
+
 // NoiseFree returns the training rows of a model that keeps them, unless measuring one again may give another value:
 // the target is discrete, the user fixed a noise, or two equal rows already differ.
 func NoiseFree(model posterior.Conditional) Measured {
-	keeper, ok := model.(interface{ Training() *rows.Block })
-	if !ok || keeper.Training() == nil || model.Site().Traits().Target.Discrete() {
+	b := Training(model)
+	if b == nil || model.Site().Traits().Target.Discrete() {
 		return nil
 	}
 	if scale, has := model.Site().Parameter("scale"); has && !scale.Learned && scale.Value > 0.01 {
 		return nil
 	}
-	b, measured, targets := keeper.Training(), Measured{}, map[string]float64{}
+	measured, targets := Measured{}, map[string]float64{}
 	for i, key := range keysOf(b.X) {
 		if measured[key] && targets[key] != b.Y[i] {
 			return nil

@@ -114,7 +114,7 @@ func (s Space) encode(_ context.Context, points [][]float64) (*rows.Block, error
 	return &rows.Block{X: rows.Dense{Matrix: x}}, nil
 }
 
-// search fits a Gaussian process to the trials: a smooth one or a rougher, whichever has more evidence.
+// search returns the search under a Gaussian process of the trials.
 func (t *Trials) search(ctx context.Context, losses []float64) (*Search, error) {
 	b, _ := t.encode(ctx, t.Points)
 	b.Y = losses
@@ -124,6 +124,31 @@ func (t *Trials) search(ctx context.Context, losses []float64) (*Search, error) 
 			units.Columns = append(units.Columns, rows.Column{Name: d.Name, Input: d.Name, Indicator: d.Choices != nil, Scale: 1})
 		}
 	}
+	s := &Search{Space: t.Space, Encode: t.encode, Seed: t.Seed, Spent: t.Points}
+	order, err := s.learn(ctx, b, units)
+	for _, i := range order[:min(len(order), 3)] {
+		s.Good = append(s.Good, t.Points[i])
+	}
+	return s, err
+}
+
+// Avoid has the search count the failed rows as trials do: as the worst of a model's training rows. That takes a
+// process of its own, since the model's has no room for such a cliff. It returns the unit of the scores, in the model's.
+func (s *Search) Avoid(ctx context.Context, training *rows.Block, failed [][]float64, columns []rows.Column) (unit float64, err error) {
+	t := Trials{Sign: s.Goal.Sign, Values: slices.Concat(training.Y, slices.Repeat([]float64{math.NaN()}, len(failed)))}
+	losses, scale := t.losses()
+	if losses == nil {
+		return 1, nil
+	}
+	b := rows.Concat(&rows.Block{X: training.X}, &rows.Block{X: rows.Dense{Matrix: dense.ByRow(len(failed), len(columns), slices.Concat(failed...))}})
+	b.Y = losses
+	_, err = s.learn(ctx, b, rows.Units{TargetScale: 1, Columns: columns})
+	return scale, err
+}
+
+// learn sets the search to minimise a Gaussian process of the losses in b: a smooth one or a rougher, whichever has more
+// evidence. It returns the rows in order of their fitted loss.
+func (s *Search) learn(ctx context.Context, b *rows.Block, units rows.Units) ([]int, error) {
 	likelihood, err := site.Parse("gaussian")
 	if err != nil {
 		return nil, err
@@ -143,9 +168,6 @@ func (t *Trials) search(ctx context.Context, losses []float64) (*Search, error) 
 	floats.Argsort(means, order)
 	// An improvement within the noise could not be told from none, and would hold the search where it is.
 	noise, _ := p.Mode.Site().Parameter("scale")
-	s := &Search{Space: t.Space, Components: p.Components(), Goal: Goal{Sign: -1, Best: noise.Value - means[0]}, Encode: t.encode, Seed: t.Seed, Spent: t.Points}
-	for _, i := range order[:min(len(order), 3)] {
-		s.Good = append(s.Good, t.Points[i])
-	}
-	return s, nil
+	s.Components, s.Goal = p.Components(), Goal{Sign: -1, Best: noise.Value - means[0], Measured: s.Goal.Measured}
+	return order, nil
 }

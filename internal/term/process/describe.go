@@ -50,8 +50,14 @@ func (s *search) noiseFree(h setting) bool {
 	if _, ok := h.site.Parameter("scale"); !ok || h.site.NumFree() == 0 {
 		return false
 	}
-	_, centre := startSite(s.Site, s.sample)
-	return noiseVariance(h.site) < min(1e-8*s.priorVariance(h), math.Pow(1e-3*deviationAbout(s.sample, centre), 2))
+	return noiseVariance(h.site) < min(1e-8*s.priorVariance(h), math.Pow(1e-3*s.deviation(), 2))
+}
+
+// deviation is that of the targets.
+func (s *search) deviation() float64 {
+	b := tamed(s.Site, s.sample)
+	_, centre := startSite(s.Site, b)
+	return deviationAbout(b, centre)
 }
 
 func (s *search) jitter(h setting) float64 {
@@ -90,8 +96,7 @@ func (s *search) hyperparameters(h setting) []posterior.Hyperparameter {
 func (s *search) relevance(f function) []posterior.Relevance {
 	unit := 1.0
 	if s.Site.Traits().Scaled && !s.Units.Standardized {
-		_, centre := startSite(s.Site, s.sample)
-		unit = deviationAbout(s.sample, centre)
+		unit = s.deviation()
 	}
 	return posterior.RankInputs(s.ctx, f, rows.AsDense(s.sample.Slice(0, min(s.sample.Len(), 128)).X), s.Units.Columns, unit)
 }

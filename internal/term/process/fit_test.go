@@ -154,6 +154,15 @@ func TestGrossOutliersAreIgnored(t *testing.T) {
 	}
 }
 
+func TestOneWildTargetSetsNoScale(t *testing.T) {
+	b := simulate(21, 60, 1, sine)
+	b.Y[0] = 1e10
+	p := fitted(t, b, Options{Site: likelihood("student_t"), Kernel: "se", ModeOnly: true})
+	if miss, noise := errorAgainst(p, b.Slice(1, 60)), math.Sqrt(noiseVariance(p.Site())); miss > 0.12 || noise > 0.12 {
+		t.Errorf("error %v, noise %v", miss, noise)
+	}
+}
+
 func TestASeriesKeepsItsTrendAndSeason(t *testing.T) {
 	step := 0.0
 	series := func(x []float64, e float64) float64 {

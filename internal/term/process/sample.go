@@ -137,14 +137,33 @@ func workingRows(b *rows.Block, s site.Site) *rows.Block {
 		}
 		y[i] -= at(b.Offset, i, 0)
 	}
-	if traits.Scaled { // gross outliers are drawn in, unless nearly all targets are equal
-		sorted := slices.Sorted(slices.Values(y))
-		tail := len(y) * 15 / 100
-		if low, high := sorted[tail], sorted[len(y)-1-tail]; high > low {
-			simd.Clamp(y, y, low-(high-low), high+(high-low))
-		}
+	if traits.Scaled {
+		drawIn(y)
 	}
 	return &rows.Block{X: b.X, Y: y}
+}
+
+// drawIn moves gross outliers to the edge of the other values, unless nearly all are equal.
+func drawIn(y []float64) {
+	sorted, tail := slices.Sorted(slices.Values(y)), len(y)*15/100
+	if low, high := sorted[tail], sorted[len(y)-1-tail]; high > low {
+		simd.Clamp(y, y, low-(high-low), high+(high-low))
+	}
+}
+
+// tamed returns the rows from which starts, limits and priors take their sizes. A likelihood that discounts far targets
+// must not be sized by them either.
+func tamed(s site.Site, b *rows.Block) *rows.Block {
+	if traits := s.Traits(); traits.Target != site.Real || traits.Quadratic {
+		return b
+	}
+	own := *b
+	own.Y, own.Offset = slices.Clone(b.Y), nil
+	if b.Offset != nil {
+		simd.Sub(own.Y, own.Y, b.Offset)
+	}
+	drawIn(own.Y)
+	return &own
 }
 
 // startSite starts the learned parameters of s from the rows, and returns a constant f that fits them.

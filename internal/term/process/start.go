@@ -53,6 +53,7 @@ func (p pilot) start(start setting) ([]alternative, warp.Set, error) {
 
 // startedOn returns h with the likelihood s, a constant mean and the priors' units, all started from the rows of b.
 func (h setting) startedOn(s site.Site, b *rows.Block) setting {
+	b = tamed(s, b)
 	h.site, h.mean = startSite(s, b)
 	if !h.fitMean {
 		h.mean = 0
