@@ -122,7 +122,9 @@ func TestSuggestRefuses(t *testing.T) {
 
 // The values fall towards x = 1, but every trial beyond 0.7 has failed.
 func TestASearchOfASpaceAvoidsFailedTrials(t *testing.T) {
-	trials := func(x, y []float64) *table.Table { return must(table.New(table.Numbers("x", x), table.Numbers("y", y))) }
+	trials := func(x, y []float64) *table.Table {
+		return must(table.New(table.Numbers("x", x), table.Numbers("y", y)))
+	}
 	m := must(vgauss.Fit(t.Context(), trials([]float64{0, 0.1, 0.2, 0.3, 0.5, 0.8}, []float64{1, 0.92, 0.79, 0.71, 0.5, math.NaN()}), vgauss.Options{Formula: "y ~ x", Model: "gp"}))
 	m = must(m.Update(t.Context(), trials([]float64{0.4, 0.9, 1}, []float64{0.6, math.NaN(), math.NaN()}), nil))
 	got := must(must(vgauss.Decode(fileOf(m))).SuggestIn(t.Context(), "x=real(0, 1)", 1, vgauss.Minimize))

@@ -99,9 +99,10 @@ func (p *Posterior) smoothAt(ctx context.Context, s *stretch, inputs *Series, fi
 // Marginals fills the mean of f at each row of x and, unless that is nil, its variance.
 func (p *Posterior) Marginals(x dense.Matrix, mean, variance []float64) {
 	inputs, s := NewSeries(x, p.Time), p.newStretch()
-	for first, last := 0, 0; first < x.Rows; first = last {
+	for last := 0; last < x.Rows; {
+		first := last
 		_, to := p.around(inputs.time(first))
-		for last = first + 1; last < x.Rows && inputs.time(last) < p.Series.time(p.place(to)); {
+		for last++; last < x.Rows && inputs.time(last) < p.Series.time(p.place(to)); {
 			last++
 		}
 		p.smoothAt(context.Background(), s, inputs, first, last, func(i int, row smoothed) {

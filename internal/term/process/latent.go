@@ -27,8 +27,11 @@ func (s *latent) solve(ctx context.Context, h setting) (float64, error) {
 		s.q.Shift, s.q.Precision = slices.Clone(s.kept.shift), s.kept.precision
 		simd.Axpy(s.q.Shift, s.kept.mean-h.mean, s.q.Precision)
 	}
+	if !s.choose(ctx, h) {
+		return math.Inf(-1), nil
+	}
 	var err error
-	if observed := withMean(s.data, h.mean, new(rows.Scratch)); s.choose(ctx, h) {
+	if observed := withMean(s.data, h.mean, new(rows.Scratch)); s.filter.form != nil {
 		err = s.q.FitOn(ctx, &s.filter, observed, h.site, s.options)
 	} else {
 		gramOf(h, s.data).Fill(ctx, s.r)

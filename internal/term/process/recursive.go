@@ -58,19 +58,22 @@ type filter struct {
 	series *statespace.Series
 }
 
-// choose sets the solver to h, and reports whether it is to use the recursion. If not, it has its matrix.
+// choose sets the solver to h, with the recursion or else with its matrix. It reports false if memory holds neither, as
+// when a search of a long series strays to a periodic term of thousands of harmonics.
 func (s *dual) choose(ctx context.Context, h setting) bool {
 	n, f := s.data.Len(), &s.filter
-	s.setting, f.ctx = h, ctx
-	_, f.form = exactShape(h, n)
+	size, form := exactShape(h, n)
+	s.setting, f.ctx, f.form = h, ctx, form
 	switch {
+	case (form != nil || s.r.Rows == 0) && checkExactMemory(size) != nil:
+		return false
 	case f.form == nil && s.r.Rows == 0:
 		// Rows an odd number of cache lines apart share no cache set.
 		s.r = dense.New(n, (n+7)&^7|8).View(0, 0, n, n)
 	case f.form != nil && (f.series == nil || f.series.Time != f.form.Time):
 		f.series = statespace.NewSeries(rows.AsDense(s.data.X), f.form.Time)
 	}
-	return f.form != nil
+	return true
 }
 
 // Condition implements [solve.Conditioner].

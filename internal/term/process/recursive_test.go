@@ -66,6 +66,13 @@ func TestTheRecursionTakesEveryMethod(t *testing.T) {
 	}
 }
 
+func TestTooManyHarmonicsRejectAStep(t *testing.T) {
+	_, h := atStart(t, simulate(1, 9, 1, sine), likelihood("gaussian"), "periodic(lengthscale=1e-6)")
+	if bound := must(newRegression(simulate(1, 300000, 1, sine)).solve(t.Context(), h)); !math.IsInf(bound, -1) {
+		t.Errorf("the bound is %v", bound)
+	}
+}
+
 // The level forgets in 20 steps, so a few hundred rows drawn at random look like noise.
 func TestALongRoughSeriesIsFittedExactly(t *testing.T) {
 	const n, added = 20000, 50

@@ -39,7 +39,10 @@ func (s *regression) solve(ctx context.Context, h setting) (float64, error) {
 			constant += (1-w)*logNoise - math.Log(w)
 		}
 	}
-	if s.choose(ctx, h) {
+	if !s.choose(ctx, h) {
+		return math.Inf(-1), nil
+	}
+	if s.filter.form != nil {
 		return (constant + s.filter.logDensity(s.residual, s.precision)) / 2, ctx.Err()
 	}
 	gramOf(h, s.data).Fill(ctx, s.r)

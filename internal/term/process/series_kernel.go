@@ -121,7 +121,7 @@ func (p pilot) seriesStart(has parts) (setting, bool) {
 		scale(drift.Slots[0][0], rest, whole)
 		memory(drift, max(30*s.period, span), 1.5)
 		if s.outline {
-			k.Parameters[drift.Slots[0][0]].Value -= 1
+			k.Parameters[drift.Slots[0][0]].Value--
 		}
 		lognormal(shape.Slots[1][0], 1.2, 0.8)
 		if !s.exact { // within the peak's width, which the season's prior odds have paid for
