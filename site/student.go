@@ -4,9 +4,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/vgauss/vgauss/internal/simd"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // StudentT is Student's t density of (y − f)/scale with df degrees of freedom.
@@ -56,7 +58,29 @@ const normalsRun = 48
 // scaleMixture writes Student's t as normals, the widest last: the trapezoid rule in
 // u = log precision, whose density is ∝ exp(k·(u − eᵘ)).
 func scaleMixture(k, scale float64) (runs []normals) {
-	var all normals
+	unit := lastMixture.Load()
+	if unit == nil || unit.k != k {
+		unit = &unitMixture{k, unitNormals(k)}
+		lastMixture.Store(unit)
+	}
+	variances := make([]float64, len(unit.variance))
+	simd.Scale(variances, scale*scale, unit.variance)
+	for lo := 0; lo < len(variances); lo += normalsRun {
+		hi := min(lo+normalsRun, len(variances))
+		runs = append(runs, normals{variances[lo:hi], unit.weight[lo:hi]})
+	}
+	return runs
+}
+
+// lastMixture is kept because a further predictor gives each row its own scale, at the same degrees of freedom.
+var lastMixture atomic.Pointer[unitMixture]
+
+type unitMixture struct {
+	k float64
+	normals
+}
+
+func unitNormals(k float64) (all normals) {
 	step := 1 / math.Sqrt(6+1.6*k)
 	for _, direction := range []float64{step, -step} {
 		for u := direction / 2; u > -600; u += direction {
@@ -64,15 +88,11 @@ func scaleMixture(k, scale float64) (runs []normals) {
 			if logWeight < -26 {
 				break
 			}
-			all.variance, all.weight = append(all.variance, scale*scale*math.Exp(-u)), append(all.weight, math.Exp(logWeight))
+			all.variance, all.weight = append(all.variance, math.Exp(-u)), append(all.weight, math.Exp(logWeight))
 		}
 	}
 	simd.Scale(all.weight, 1/simd.Sum(all.weight), all.weight)
-	for lo := 0; lo < len(all.weight); lo += normalsRun {
-		hi := min(lo+normalsRun, len(all.weight))
-		runs = append(runs, normals{all.variance[lo:hi], all.weight[lo:hi]})
-	}
-	return runs
+	return all
 }
 
 // inverseDeviations returns 1/√(variance + v) for each normal, in space.

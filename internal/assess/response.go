@@ -25,6 +25,10 @@ func (m *Model) responses() int {
 // expected value, its centre or quantile under an identity link, or each class's probability. The means include the
 // offset, and a nil variance stands for zeros.
 func (m *Model) respond(dst []float64, likelihood site.Site, mean, variance []float64) {
+	point := func(mean, variance float64) float64 {
+		part := [1]site.Component{{Weight: 1, Site: likelihood, Mean: mean, Variance: variance}}
+		return Point(m.Recipe, m.traits, site.Predictive{Components: part[:]})
+	}
 	switch {
 	case m.traits.Target == site.Categorical:
 		softmax(dst, m.traits.Classes, mean, variance)
@@ -37,24 +41,44 @@ func (m *Model) respond(dst []float64, likelihood site.Site, mean, variance []fl
 			variance = make([]float64, len(mean))
 		}
 		site.Chances(dst, likelihood, mean, variance)
-	case m.traits.Indirect:
-		for i, f := range mean {
-			part := [1]site.Component{{Weight: 1, Site: likelihood, Mean: f, Variance: valueOr(variance, i, 0)}}
-			dst[i] = Point(m.Recipe, m.traits, site.Predictive{Components: part[:]})
-		}
-	case m.traits.Link == site.LogLink:
+	case m.traits.Indirect && variance == nil:
+		applySmooth(dst, mean, func(f float64) float64 { return point(f, 0) })
+	case m.traits.Link == site.LogLink && !m.traits.Indirect:
 		copy(dst, mean)
 		if variance != nil {
 			simd.Axpy(dst, 0.5, variance)
 		}
 		simd.Exp(dst, dst)
-	case !m.Recipe.Transform.IsZero():
+	case m.traits.Indirect || !m.Recipe.Transform.IsZero():
 		for i, f := range mean {
-			part := [1]site.Component{{Weight: 1, Site: likelihood, Mean: f, Variance: valueOr(variance, i, 0)}}
-			dst[i] = Point(m.Recipe, m.traits, site.Predictive{Components: part[:]})
+			dst[i] = point(f, valueOr(variance, i, 0))
 		}
 	default:
 		simd.Affine(dst, m.Recipe.TargetScale, mean, m.Recipe.TargetCentre)
+	}
+}
+
+// applySmooth sets dst to a function of x that is as smooth as exp. Where that saves calls it takes cubics through a
+// grid, whose relative error is under 1e-6.
+func applySmooth(dst, x []float64, function func(float64) float64) {
+	const step = 0.05
+	low := floats.Min(x) - step
+	count := (floats.Max(x)-low)/step + 3
+	if !(count < float64(len(x))/2) || floats.HasNaN(x) {
+		for i, v := range x {
+			dst[i] = function(v)
+		}
+		return
+	}
+	grid := make([]float64, int(count)+1)
+	for k := range grid {
+		grid[k] = function(low + step*float64(k))
+	}
+	for i, v := range x {
+		place := (v - low) / step
+		k := max(int(place), 1)
+		t, y := place-float64(k), grid[k-1:k+3]
+		dst[i] = (t*(t-1)*((t+1)*y[3]-(t-2)*y[0]) + 3*(t+1)*(t-2)*((t-1)*y[1]-t*y[2])) / 6
 	}
 }
 
