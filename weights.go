@@ -21,7 +21,7 @@ func examineWeighted(ctx context.Context, data data, request formula.Request, li
 		if !likelihood.Traits().Quadratic {
 			return nil, nil, spec.Errorf("--se and --weight-kind precision need the gaussian likelihood, not %s", likelihood.Name())
 		}
-		if strings.Contains(request.Formula, ";") && !(request.Kernel && formula.ConstantScale(request.Formula)) || strings.Contains(request.Formula, "Surv(") {
+		if strings.Contains(request.Formula, ";") && (!request.Kernel || !formula.ConstantScale(request.Formula)) || strings.Contains(request.Formula, "Surv(") {
 			return nil, nil, spec.Errorf("--se and --weight-kind precision take no censored target and no further predictor")
 		}
 		if request.SE != "" && likelihood.NumFree() == 0 {
