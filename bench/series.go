@@ -89,5 +89,5 @@ func scaleSeries(t *trial) {
 
 	ours := t.fit(append(flags, large, "--kernel", "matern12", "--hyperparameters", "optimize", "--transform", "none")...)
 	theirs := t.ask(celerite, "rough", large)
-	t.race("`matern12`, optimised", ours, theirs, fmt.Sprintf("ends at %.1f against %.1f; ours includes sorting, leave-one-out and the checks", ours.Objective, theirs.Objective))
+	t.race("`matern12`, optimised", ours, theirs, fmt.Sprintf("ends at %.1f against %.1f; ours includes sorting the rows, and preparing to predict", ours.Objective, theirs.Objective))
 }

@@ -30,7 +30,11 @@ func latest(sample *rows.Block, column, n int) *rows.Block {
 		return sample
 	}
 	scattered, times := int(scatteredShare*float64(n)), warp.Column(sample, column)
-	since := slices.Sorted(slices.Values(times[scattered:]))[sample.Len()-n]
+	// The rows are in random order, so the first of them place the quantile well enough.
+	const enough = 4000 // rows beyond it
+	thinning := max((n-scattered)/enough, 1)
+	some := slices.Sorted(slices.Values(times[scattered:][:(len(times)-scattered)/thinning]))
+	since := some[len(some)-(n-scattered)/thinning]
 	kept := []*rows.Block{sample.Slice(0, scattered)}
 	for i, ties := scattered, 0; i < len(times); i++ {
 		if times[i] == since {

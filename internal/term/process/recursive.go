@@ -61,11 +61,12 @@ type filter struct {
 // choose sets the solver to h, with the recursion or else with its matrix. It reports false if memory holds neither, as
 // when a search of a long series strays to a periodic term of thousands of harmonics.
 func (s *dual) choose(ctx context.Context, h setting) bool {
+	const surelyHeld = 1e8 // bytes; to ask for the limit pauses the program
 	n, f := s.data.Len(), &s.filter
 	size, form := exactShape(h, n)
 	s.setting, f.ctx, f.form = h, ctx, form
 	switch {
-	case (form != nil || s.r.Rows == 0) && checkExactMemory(size) != nil:
+	case (form != nil || s.r.Rows == 0) && size.evaluation().Bytes > surelyHeld && checkExactMemory(size) != nil:
 		return false
 	case f.form == nil && s.r.Rows == 0:
 		// Rows an odd number of cache lines apart share no cache set.

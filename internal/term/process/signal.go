@@ -24,6 +24,9 @@ func (s *search) hasSignal(best optimum) (bool, error) {
 		}
 	}
 	flat := best.withKernel(best.kernel.With(values)).startedOn(s.Site, s.sample)
+	if s.gaussian() && s.size == 0 && !best.kernel.PinsAmplitude() && best.bound-noiseEvidence(s.sample, flat) > best.chanceGain()+decisive {
+		return true, nil // no search can do better than that closed form
+	}
 	// With no amplitude left, one inducing input is as good as all.
 	flat.near = nil
 	flat.inducing, flat.learned = rows.AsDense(s.sample.X).View(0, 0, 1, len(s.Units.Columns)), nil
