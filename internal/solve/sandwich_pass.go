@@ -66,7 +66,7 @@ func (p *sandwichPass) project(h rows.Matrix, output int, scratch *rows.Scratch)
 	compressed, isSparse := h.(*rows.Sparse)
 	if !isSparse {
 		z := dense.ByColumn(n, r, scratch.Floats(n*r))
-		if r == d && r == p.Spread.Rows { // it is the Cholesky factor of S
+		if r == p.Spread.Rows && site.Predictors(p.Site) == 1 { // it is the Cholesky factor of S
 			dense.Serial.GemmRight(1, rows.AsDense(h), dense.Lower(own), 0, z)
 		} else {
 			dense.Serial.Gemm(1, rows.AsDense(h), own, 0, z)
