@@ -22,7 +22,7 @@ def crossed(path: str, likelihood: str, first: str, second: str, column: str) ->
 
 
 def field(train: str, test: str, likelihood: str) -> Report:
-    """Fit the last column to two coordinates. Under Gaussian noise the mean is linear; otherwise the test column is latent."""
+    """Fit the last column to two coordinates. If Gaussian, the mean is linear; if not, the test column is latent."""
     seen, unseen = pd.read_csv(train).to_numpy(float), pd.read_csv(test).to_numpy(float)
     gaussian, centre = likelihood == "gaussian", seen[:, :2].mean(axis=0)
     trend = [np.c_[np.ones(len(rows)), rows[:, :2] - centre][:, : 3 if gaussian else 1] for rows in (seen, unseen)]

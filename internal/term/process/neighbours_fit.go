@@ -86,9 +86,30 @@ func (s *search) wholeNeighbourhood(h setting, points *vecchia.Points) (*neighbo
 	return nil, s.ctx.Err()
 }
 
-// learnNeighbours maximises the likelihood of all rows, from a start whose points are arranged.
-func (s *search) learnNeighbours(start setting) (best optimum, err error) {
-	points := start.near.points
+// metricHasMoved reports whether the length-scales are far from those in which the neighbours were found.
+func (h setting) metricHasMoved() bool {
+	const negligible, far = 0.05, 1.5
+	before := h.near.points.Metric
+	for j, factor := range h.kernel.Metric(len(before)) {
+		if ratio := (factor + negligible) / (before[j] + negligible); max(ratio, 1/ratio) > far {
+			return true
+		}
+	}
+	return false
+}
+
+// learnNeighbours maximises the likelihood of all rows, from a start whose points are arranged. If those then no longer
+// suit the length-scales, it arranges them again.
+func (s *search) learnNeighbours(start setting) (optimum, error) {
+	const mostRounds = 2
+	best, err := s.learnOn(start.near.points, start)
+	for round := 0; round < mostRounds && err == nil && best.metricHasMoved(); round++ {
+		best, err = s.learnOn(arrange(s.ctx, best.setting, s.localRows(), best.kernel.Metric(len(s.Units.Columns))), best.setting)
+	}
+	return best, err
+}
+
+func (s *search) learnOn(points *vecchia.Points, start setting) (best optimum, err error) {
 	if start.near, err = s.wholeNeighbourhood(start, points); err != nil {
 		return best, err
 	}

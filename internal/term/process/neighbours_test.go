@@ -95,6 +95,17 @@ func TestDrawsByNeighboursFollowTheJointPosterior(t *testing.T) {
 	}
 }
 
+func TestNeighboursFollowTheLengthscalesThatAreLearned(t *testing.T) {
+	s := likelihood("poisson")
+	search, h := atStart(t, observed(4, 150, s), s, "matern32")
+	search.inner.options.Tolerance, search.Nearest = 0, 7
+	h = h.startedOn(s, search.sample)
+	h.near = &neighbourhood{points: arrange(t.Context(), h, search.localRows(), []float64{1e-3, 1})}
+	if best := must(search.learnNeighbours(h)); best.near.points.Metric[0] < 0.5 {
+		t.Errorf("the input that matters most has the factors %v", best.near.points.Metric)
+	}
+}
+
 // roughField is a sum of waves whose amplitudes fall as an exponential kernel's do.
 func roughField() func(x []float64) float64 {
 	random, waves := rand.New(rand.NewPCG(4, 0)), make([][3]float64, 150)

@@ -55,8 +55,8 @@ func (s *search) learnBest(start setting) (optimum, error) {
 	return best, err
 }
 
-// needsScout reports whether a nearest-neighbour fit is asked for or could be the best, or an exact one of a field has many
-// more rows than its pilot saw.
+// needsScout reports whether a nearest-neighbour fit is asked for or could be the best, or an exact regression on a field has
+// many more rows than its pilot saw.
 func (s *search) needsScout(start setting, warps warp.Set) bool {
 	_, isLocal := s.source.(*rows.Local)
 	k, d := start.kernel, len(s.Units.Columns)
@@ -66,7 +66,7 @@ func (s *search) needsScout(start setting, warps warp.Set) bool {
 	case !isLocal || s.Inducing > 0 || outputs(s.Site) > 1 || start.priors != nil || k.IsCustom() || k.HasPeriod() || s.Exact && s.size > 0:
 		return false
 	case s.size == 0:
-		return s.isSpatial() && s.choosesKernel() && s.rows() > s.pilotRows(usualPilot)
+		return s.gaussian() && s.isSpatial() && s.choosesKernel() && s.rows() > s.pilotRows(usualPilot)
 	case d <= 3:
 		return true
 	case !s.gaussian(): // the knots' precision would fill in
@@ -93,7 +93,7 @@ func (s *search) sendScout(start setting, warps warp.Set) (_ warp.Set, err error
 	c := scout{search: s, data: warps.Apply(s.localRows())}
 	if !s.gaussian() {
 		c.data = workingRows(c.data, start.site)
-		start = start.startedOn(site.Gaussian(1).With(site.Parameter{Name: "scale", Value: 1, Learned: true}), c.data)
+		start = start.standingIn(c.data)
 		start.noisePrior = nil
 	}
 	c.domain = kernel.Domain{Units: s.Units, Amplitude: start.spread, Spread: bulkSpreads(warps.Apply(s.sample), s.Units)}
@@ -141,13 +141,10 @@ func (c scout) arranged(h setting) setting {
 	return h
 }
 
-// rearranged fits again if the length-scales have moved far from those in which the neighbours were found.
+// rearranged fits again if the neighbours no longer suit the length-scales.
 func (c scout) rearranged(from optimum) (optimum, error) {
-	const negligible, far = 0.05, 1.5
-	for j, factor := range from.kernel.Metric(len(c.Units.Columns)) {
-		if ratio := (factor + negligible) / (from.near.points.Metric[j] + negligible); max(ratio, 1/ratio) > far {
-			return c.fit(c.arranged(from.setting))
-		}
+	if from.metricHasMoved() {
+		return c.fit(c.arranged(from.setting))
 	}
 	return from, nil
 }
@@ -238,7 +235,10 @@ func (s *search) handedOver(scouted, start setting) setting {
 // In a few dimensions, half as many again that are evenly spread do at least as well as that. A new row's error then has the
 // variance of its noise and of what they leave out, and by neighbours that of its noise and of their prediction.
 func (s *search) outrunsInducing(scouted optimum) bool {
-	const decisive = 10 // nats
+	decisive := 10.0   // nats
+	if !s.gaussian() { // stand-ins with heavy tails, as a rare class has, make detail out of a few coincidences
+		decisive *= max(1+stat.ExKurtosis(workingRows(s.sample, s.Site).Y, nil)/3, 1)
+	}
 	points, h, ops := scouted.near.points, scouted.setting, dense.On(s.ctx)
 	if points.X.Cols > 3 || points.Len() <= s.size {
 		return false

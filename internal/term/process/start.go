@@ -105,17 +105,24 @@ func (p *pilot) standIn() {
 	p.unwarped, p.repeats = distinctRows(p.unwarped)
 	if !p.gaussian() {
 		p.unwarped = workingRows(p.unwarped, p.bare.site)
-		p.bare = p.bare.startedOn(site.Gaussian(1).With(site.Parameter{Name: "scale", Value: 1, Learned: true}), p.unwarped)
-		if p.Site.Traits().Target.Discrete() { // labels are never free of noise, however neatly they repeat
-			scale, _ := p.bare.site.Parameter("scale")
-			scale.Lower = scale.Value * 0.7
-			p.bare.site = p.bare.site.With(scale)
-		}
+		p.bare = p.bare.standingIn(p.unwarped)
 	}
 	p.domain.Amplitude = deviationAbout(p.unwarped, p.bare.mean)
 	if p.Site.Traits().Classes > 0 { // a stand-in for a rare class hardly varies, but its log odds may
 		p.domain.Amplitude = max(p.domain.Amplitude, 2)
 	}
+}
+
+// standingIn returns h with Gaussian noise in place of its likelihood, for the rows that stand in under that.
+func (h setting) standingIn(working *rows.Block) setting {
+	labels := h.site.Traits().Target.Discrete()
+	h = h.startedOn(site.Gaussian(1).With(site.Parameter{Name: "scale", Value: 1, Learned: true}), working)
+	if labels { // they are never free of noise, however neatly they repeat
+		scale, _ := h.site.Parameter("scale")
+		scale.Lower = scale.Value * 0.7
+		h.site = h.site.With(scale)
+	}
+	return h
 }
 
 // handOver returns the start of a fit under a likelihood that is not Gaussian, from its pilot's result.
