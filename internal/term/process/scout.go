@@ -235,10 +235,7 @@ func (s *search) handedOver(scouted, start setting) setting {
 // In a few dimensions, half as many again that are evenly spread do at least as well as that. A new row's error then has the
 // variance of its noise and of what they leave out, and by neighbours that of its noise and of their prediction.
 func (s *search) outrunsInducing(scouted optimum) bool {
-	decisive := 10.0   // nats
-	if !s.gaussian() { // stand-ins with heavy tails, as a rare class has, make detail out of a few coincidences
-		decisive *= max(1+stat.ExKurtosis(workingRows(s.sample, s.Site).Y, nil)/3, 1)
-	}
+	const decisive = 10 // nats
 	points, h, ops := scouted.near.points, scouted.setting, dense.On(s.ctx)
 	if points.X.Cols > 3 || points.Len() <= s.size {
 		return false
