@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/vgauss/vgauss"
+	"github.com/vgauss/vgauss/internal/dataset"
+	"github.com/vgauss/vgauss/read"
 	"github.com/vgauss/vgauss/site"
 	"github.com/vgauss/vgauss/table"
 )
@@ -288,4 +290,11 @@ func TestNotesSayWhatToTry(t *testing.T) {
 var furtherOutcomes = []string{
 	"cloglog", "beta_binomial", "beta", "lognormal", "loglogistic", "tweedie", "hurdle_gamma", "hurdle_lognormal", "hurdle_poisson",
 	"hurdle_negative_binomial", "zero_inflated_poisson", "zero_inflated_negative_binomial",
+}
+
+// The zero part of these counts is barely known, and one Gaussian gives it 0.6 of its deviations.
+func TestAWeakZeroPartIsCorrected(t *testing.T) {
+	data := must(read.File(t.Context(), dataset.Path(t, "analyses/Salamanders.csv.gz"), read.Options{}))
+	o := vgauss.Options{Formula: "count ~ spp + mined + (1 | site); zero ~ spp + mined", Likelihood: "zero_inflated_negative_binomial"}
+	near(t, "sd", coefficientOf(must(vgauss.Fit(t.Context(), data, o)), "zero.minedyes").SD, 1.6, 0.2)
 }

@@ -67,6 +67,9 @@ func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) 
 	if len(m.Groupings) > 0 {
 		tolerance = min(max(shared/math.Sqrt(d), least), usual)
 	}
+	if m.Split != nil { // the few coefficients of a further predictor may hold the whole gap
+		tolerance = least
+	}
 	return (mixture.Gap+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift
 }
 
