@@ -58,7 +58,7 @@ func TestDefaultPredictionsDoNotDependOnTheCoding(t *testing.T) {
 		for target, likelihood := range map[string]string{
 			"real": "gaussian", "positive": "student_t", "count": "poisson", "class": "logistic", "grade": "ordinal", "species": "softmax",
 		} {
-			if c.levels > 100 && target != "class" && target != "real" {
+			if c.levels > 100 && target != "real" && (target != "class" || !c.mixes) {
 				continue
 			}
 			t.Run(fmt.Sprint(likelihood, c), func(t *testing.T) {

@@ -29,7 +29,7 @@ func (l *logisticNoise) expectTail(x, variance []float64, _ bool, out Terms, w *
 func (g *gumbel) expectTail(x, variance []float64, above bool, out Terms, w *workspace) {
 	standardized(g.scale, x, variance, out, func() {
 		if !above {
-			expectLogCloglog(x, variance, out, w)
+			expectLogCloglog(nil, x, variance, out, w)
 			return
 		}
 		simd.Axpby(x, 0.5, variance, -1)

@@ -57,7 +57,7 @@ func (cloglog) terms(o observation, m, v float64) expectation {
 }
 
 func (c cloglog) expect(b Batch, out Terms, w *workspace) {
-	expectLogCloglog(b.Mean, b.Variance, out, w)
+	expectLogCloglog(b.Y, b.Mean, b.Variance, out, w)
 	rates := w.column(0, len(b.Mean))
 	copy(rates, b.Mean)
 	simd.Axpy(rates, 0.5, b.Variance)
@@ -72,8 +72,8 @@ func (c cloglog) expect(b Batch, out Terms, w *workspace) {
 	}
 }
 
-// expectLogCloglog fills out for logCloglog.
-func expectLogCloglog(mean, variance []float64, out Terms, w *workspace) {
+// expectLogCloglog fills out for logCloglog. A row with no success has no use for it, and may be left rough.
+func expectLogCloglog(y, mean, variance []float64, out Terms, w *workspace) {
 	const small = 0.02 // a rate below which the chance comes from its series
 	n := len(mean)
 	rate, rest, chance, point := w.column(0, n), w.column(1, n), w.column(2, n), w.someTerms(3, n)
@@ -98,7 +98,7 @@ func expectLogCloglog(mean, variance []float64, out Terms, w *workspace) {
 		out.addAll(weight, point)
 	})
 	for i, m := range mean {
-		if isWide(variance[i], cloglogBend.width) {
+		if at(y, i, 1) > 0 && isWide(variance[i], cloglogBend.width) {
 			out.set(i, cloglog{}.terms(observation{y: 1, trials: 1}, m, variance[i]))
 		}
 	}
