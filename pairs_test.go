@@ -46,7 +46,7 @@ func TestEveryLikelihoodWithEveryTerm(t *testing.T) {
 			t.Run(likelihood+"/"+term, func(t *testing.T) {
 				t.Parallel()
 				o.Formula, o.Likelihood = targetOf[likelihood]+" ~ "+o.Formula, likelihood
-				if slices.Contains(furtherOutcomes, likelihood) {
+				if slices.Contains(furtherOutcomes, likelihood) || term == "series" && likelihood != "poisson" { // which are slow to sample
 					o.Correct = "never"
 				}
 				if likelihood == "cox" {

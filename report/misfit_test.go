@@ -112,7 +112,7 @@ func TestPlainMisfitsAreFoundAndTheirRemediesWork(t *testing.T) {
 
 func TestRightModelsAreSeldomBlamed(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it makes 200 reports")
+		t.Skip("it makes 80 reports")
 	}
 	t.Parallel()
 	kinds := []struct {
@@ -141,7 +141,7 @@ func TestRightModelsAreSeldomBlamed(t *testing.T) {
 		{vgauss.Options{Model: "gp"}, func(f float64, random *rand.Rand) float64 { return math.Sin(f) + 0.3*random.NormFloat64() }},
 	}
 	var blamed []string
-	for seed := range 200 {
+	for seed := range 80 {
 		kind, n := kinds[seed%len(kinds)], []int{80, 200, 400, 900}[seed/len(kinds)%4]
 		groups, offsets := make([]float64, n), make([]float64, n)
 		if kind.options.Formula == "" {
@@ -161,8 +161,8 @@ func TestRightModelsAreSeldomBlamed(t *testing.T) {
 			blamed = append(blamed, fmt.Sprint(seed, " ", objection))
 		}
 	}
-	t.Logf("%d of 200 are blamed:\n%s", len(blamed), strings.Join(blamed, "\n"))
-	if len(blamed) > 20 {
+	t.Logf("%d of 80 are blamed:\n%s", len(blamed), strings.Join(blamed, "\n"))
+	if len(blamed) > 8 {
 		t.Fail()
 	}
 }

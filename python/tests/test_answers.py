@@ -52,7 +52,9 @@ def test_population_predictions(frame):
 
 
 @pytest.mark.parametrize(
-    "model", [GPRegressor(transformation="none"), BayesianRegressor(likelihood="poisson")], ids=["gp", "poisson"]
+    "model",
+    [GPRegressor(transformation="none"), BayesianRegressor(likelihood="poisson", correct="never")],
+    ids=["gp", "poisson"],
 )
 def test_the_covariance_is_that_of_draws(numbers, model):
     X, y = numbers
