@@ -48,7 +48,7 @@ func (t *trial) chase(job, file, likelihood, inducing string, peers ...peer) {
 
 func vdmgp(t *trial) {
 	train, test := t.public("pumadyn32nm_train.csv.gz"), t.public("pumadyn32nm_test.csv")
-	t.race("bound and gradient", t.benchmark("./vdmgp", "^BenchmarkEvaluation$"), t.ask(jaxVDMGP, "evaluate", train), "10 dimensions, 20 inducing inputs; means of warm calls")
+	t.race("bound and gradient", t.benchmark("./internal/vdmgp", "^BenchmarkEvaluation$"), t.ask(jaxVDMGP, "evaluate", train), "10 dimensions, 20 inducing inputs; means of warm calls")
 
 	model := filepath.Join(t.folder, "puma.vgauss")
 	ours := t.fit(train, "--target", "y", "--model", "vdmgp", "-o", model)

@@ -1,7 +1,6 @@
 package process
 
 import (
-	"context"
 	"encoding/gob"
 	"math"
 
@@ -12,7 +11,7 @@ import (
 )
 
 func init() {
-	gob.Register(&featurePass{})
+	gob.Register(&basis{})
 	gob.Register(&momentsPass{})
 	gob.Register(&slopesPass{})
 }
@@ -66,45 +65,10 @@ func (b *basis) features(ops dense.Ops, x dense.Matrix, scratch *rows.Scratch) (
 	return cross.T(), extra
 }
 
-// block returns the linear model's rows for those of raw.
-func (b *basis) block(raw *rows.Block, scratch *rows.Scratch) *rows.Block {
+// Map returns the linear model's rows for those of raw.
+func (b *basis) Map(raw *rows.Block, scratch *rows.Scratch) *rows.Block {
 	linear := withMean(raw, b.Mean, scratch)
 	h, extra := b.features(dense.Serial, rows.AsDense(raw.X), scratch)
 	linear.X, linear.Extra = rows.Dense{Matrix: h}, extra
 	return linear
-}
-
-// featureSource is a source seen through a basis.
-type featureSource struct {
-	raw   rows.Source
-	basis *basis
-}
-
-func (s featureSource) Dims() (n, d int) {
-	n, _ = s.raw.Dims()
-	return n, s.basis.Z.Rows
-}
-
-func (s featureSource) Sum(ctx context.Context, pass rows.Pass) ([]float64, error) {
-	return s.raw.Sum(ctx, &featurePass{s.basis, pass})
-}
-
-func (s featureSource) Sample(ctx context.Context, n int, seed uint64) (*rows.Block, error) {
-	raw, err := s.raw.Sample(ctx, n, seed)
-	if err != nil {
-		return nil, err
-	}
-	return s.basis.block(raw, new(rows.Scratch)), nil
-}
-
-// featurePass runs a pass on each block's features.
-type featurePass struct {
-	Basis *basis
-	Pass  rows.Pass
-}
-
-func (p *featurePass) Size() int { return p.Pass.Size() }
-
-func (p *featurePass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	p.Pass.Add(reply, p.Basis.block(b, scratch), scratch)
 }

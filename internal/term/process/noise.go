@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	gob.Register(&reweighPass{})
+	gob.Register(&varyingNoise{})
 	gob.Register(&weightSumsPass{})
 }
 
@@ -72,8 +72,8 @@ func (v *varyingNoise) weighing(x rows.Matrix, scratch *rows.Scratch) []float64 
 	return p
 }
 
-// reweigh returns b with its weights multiplied by p.
-func (v *varyingNoise) reweigh(b *rows.Block, scratch *rows.Scratch) *rows.Block {
+// Map returns b with its weights multiplied by p.
+func (v *varyingNoise) Map(b *rows.Block, scratch *rows.Scratch) *rows.Block {
 	own := *b
 	own.Weight, own.Weighting = v.weighing(b.X, scratch), rows.Precisions
 	if b.Weight != nil {
@@ -85,37 +85,10 @@ func (v *varyingNoise) reweigh(b *rows.Block, scratch *rows.Scratch) *rows.Block
 // over returns a source with its weights multiplied by p.
 func (v *varyingNoise) over(source rows.Source) rows.Source {
 	if local, ok := source.(*rows.Local); ok {
-		return local.Map(v.reweigh)
+		return local.Map(v.Map)
 	}
-	return reweighedSource{source, v}
-}
-
-type reweighedSource struct {
-	rows.Source
-	noise *varyingNoise
-}
-
-func (s reweighedSource) Sum(ctx context.Context, pass rows.Pass) ([]float64, error) {
-	return s.Source.Sum(ctx, &reweighPass{s.noise, pass})
-}
-
-func (s reweighedSource) Sample(ctx context.Context, n int, seed uint64) (*rows.Block, error) {
-	raw, err := s.Source.Sample(ctx, n, seed)
-	if err != nil {
-		return nil, err
-	}
-	return s.noise.reweigh(raw, new(rows.Scratch)), nil
-}
-
-type reweighPass struct {
-	Noise *varyingNoise
-	Pass  rows.Pass
-}
-
-func (p *reweighPass) Size() int { return p.Pass.Size() }
-
-func (p *reweighPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
-	p.Pass.Add(reply, p.Noise.reweigh(b, scratch), scratch)
+	_, d := source.Dims()
+	return rows.Mapped(source, v, d)
 }
 
 // weightSums are Σw, Σw·p, and the number of observations alone and times log p.

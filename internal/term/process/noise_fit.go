@@ -86,7 +86,7 @@ func (s *search) holdOut(fit noisyFit, sample *rows.Block) (heldOutRows, error) 
 	n, d := sample.X.Dims()
 	mean, variance, given := make([]float64, n), make([]float64, n), sample
 	if fit.noise != nil {
-		given = fit.noise.reweigh(sample, new(rows.Scratch))
+		given = fit.noise.Map(sample, new(rows.Scratch))
 	}
 	if err := s.conditional(fit.optimum).Cavities(s.ctx, given, mean, variance); err != nil {
 		return heldOutRows{}, err
@@ -176,7 +176,7 @@ func (s *search) refit(plain, from noisyFit, held heldOutRows) (next noisyFit, e
 		return next, err
 	}
 	v.Shift = math.Log(sums.before / sums.after)
-	next = noisyFit{noise: v, source: v.over(plain.source), sample: v.reweigh(plain.sample, scratch), seen: float64(held.X.Rows) / float64(s.rows())}
+	next = noisyFit{noise: v, source: v.over(plain.source), sample: v.Map(plain.sample, scratch), seen: float64(held.X.Rows) / float64(s.rows())}
 	next.offset = (sums.logs+sums.count*v.Shift)/2 - v.Model.Complexity
 
 	start := from.setting

@@ -35,7 +35,7 @@ func (p *noisy) Report() posterior.Report {
 func (p *noisy) Cavities(ctx context.Context, b *rows.Block, mean, variance []float64) error {
 	scratch := rows.BorrowScratch()
 	defer scratch.Release()
-	given := p.reweigh(b, scratch)
+	given := p.Map(b, scratch)
 	if err := p.Conditional.Cavities(ctx, given, mean, variance); err != nil {
 		return err
 	}
@@ -65,9 +65,9 @@ func (p *noisy) HeldOutPrecisions(b *rows.Block, mean, variance []float64, scrat
 // Update implements [posterior.Conditional]. The noise stays as it was learned.
 func (p *noisy) Update(ctx context.Context, more posterior.Addition) (posterior.Conditional, error) {
 	added := more.Added
-	more.Added = added.Map(p.reweigh)
+	more.Added = added.Map(p.Map)
 	if more.Previous != nil {
-		more.Previous = more.Previous.Map(p.reweigh)
+		more.Previous = more.Previous.Map(p.Map)
 	}
 	inner, err := p.Conditional.Update(ctx, more)
 	if err != nil {

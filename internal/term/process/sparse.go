@@ -111,7 +111,7 @@ func (s *sparse) Covariance(ctx context.Context, a, b rows.Matrix) dense.Matrix 
 // cavities removes each row's site from the weights' posterior, and then adds what the features
 // leave out.
 func (s *sparse) cavities(raw *rows.Block, mean, variance []float64, scratch *rows.Scratch) {
-	b := s.basis.block(raw, scratch)
+	b := s.basis.Map(raw, scratch)
 	s.meansFrom(mean, rows.AsDense(b.X), 0, scratch)
 	s.variancesFrom(variance, rows.AsDense(b.X), scratch)
 	solve.LeaveOut(s.method, s.site, b, mean, variance)

@@ -70,9 +70,9 @@ func (s *sparse) linear() *solve.Posterior {
 func (s *variational) features() rows.Source {
 	// EP keeps a site for each row, which it can only do in this process.
 	if local, ok := s.source.(*rows.Local); ok && s.options.Method.Method == site.EP {
-		return rows.NewLocal(s.basis.block(local.Whole(), new(rows.Scratch)))
+		return rows.NewLocal(s.basis.Map(local.Whole(), new(rows.Scratch)))
 	}
-	return featureSource{s.source, s.basis}
+	return rows.Mapped(s.source, s.basis, s.basis.Z.Rows)
 }
 
 func (s *variational) resume(from function) { s.kept, _ = from.(*sparse) }
