@@ -23,6 +23,7 @@ def test_a_panic_is_an_exception(numbers):
 def test_ctrl_c_interrupts_a_fit(numbers):
     X = np.random.default_rng(0).normal(size=(20_000, 10))
     model = GPRegressor(likelihood="student_t", inducing=2000)  # takes minutes
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, np.sin(X).sum(axis=1))
