@@ -154,7 +154,7 @@ func TestSamplingAgreesWithAGoodGaussian(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			data := inGroups(51, 300, 25)
+			data := inGroups(51, 400, 50)
 			o.Correct = "never"
 			plain := must(vgauss.Fit(t.Context(), data, o))
 			o.Correct = "always"
@@ -172,7 +172,7 @@ func sameAnswers(t *testing.T, m, reference *vgauss.Model, data *table.Table) {
 	got, want := summarize(m), summarize(reference)
 	for i, c := range want.Coefficients {
 		near(t, c.Name, got.Coefficients[i].Mean, c.Mean, 0.25*c.SD)
-		near(t, c.Name+" sd", got.Coefficients[i].SD, c.SD, 0.15*c.SD)
+		near(t, c.Name+" sd", got.Coefficients[i].SD, c.SD, 0.12*c.SD)
 	}
 	for i, h := range want.Hyperparameters {
 		if h.Lower != nil {
@@ -183,7 +183,7 @@ func sameAnswers(t *testing.T, m, reference *vgauss.Model, data *table.Table) {
 	for i, p := range must(reference.Predict(t.Context(), data.Slice(0, 20), 0.9)).Rows {
 		if p.LatentSD > 0 && want.Likelihood.Name != "ordinal" { // whose corrected latent values allow for the cut points
 			near(t, "latent mean", rows[i].LatentMean, p.LatentMean, 0.2*p.LatentSD)
-			near(t, "latent sd", rows[i].LatentSD, p.LatentSD, 0.15*p.LatentSD)
+			near(t, "latent sd", rows[i].LatentSD, p.LatentSD, 0.12*p.LatentSD)
 		}
 	}
 }
@@ -305,5 +305,27 @@ func TestRareEventsInSmallGroupsAreCorrected(t *testing.T) {
 	set(data, "y", func(i int) float64 { return map[bool]float64{true: 1}[i%41 == 0] })
 	if s := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "y ~ 1 + (1 | g)"}))); s.Correction == nil {
 		t.Errorf("no correction, and the notes %q", s.Notes)
+	}
+}
+
+// More columns than rows separate any classes. The bound then takes the prior's scale for a fraction of what it is.
+func TestAWideLogisticFitIsCorrectedWithItsScale(t *testing.T) {
+	random, data := rand.New(rand.NewPCG(3, 4)), new(table.Table)
+	for j := range 50 {
+		x := make([]float64, 40)
+		for i := range x {
+			x[i] = random.NormFloat64()
+		}
+		data.Columns = append(data.Columns, table.Numbers("x"+strconv.Itoa(j), x))
+	}
+	y := slices.Clone(data.Columns[0].Numbers)
+	for i := range y {
+		y[i] = math.Floor(sigmoid(4*y[i]+4*data.Columns[1].Numbers[i]) + random.Float64())
+	}
+	data.Columns = append(data.Columns, table.Numbers("y", y))
+	got := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Target: "y"})))
+	plain := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Target: "y", Correct: "never"})))
+	if own, bound := got.Hyperparameters[1], plain.Hyperparameters[1]; got.Correction == nil || own.Value < 2*bound.Value {
+		t.Errorf("the correction is %+v, and %s %v for %v; %q", got.Correction, own.Name, own.Value, bound.Value, got.Notes)
 	}
 }

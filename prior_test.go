@@ -75,7 +75,7 @@ func TestDefaultPredictionsDoNotDependOnTheCoding(t *testing.T) {
 				o := vgauss.Options{Formula: target + " ~ " + c.terms, Likelihood: likelihood}
 				first, margin := must(vgauss.Fit(t.Context(), plain, o)), 0.005
 				if summarize(first).Correction != nil {
-					margin = 0.012 // with its relative part, what 0.05 of a latent deviation of 1.2 does to a probability
+					margin = 0.025 // as much as another seed does, since the mixture follows only some of the skews
 				}
 				want := must(first.Predict(t.Context(), plain, 0)).Rows
 				for i, got := range must(must(vgauss.Fit(t.Context(), other, o)).Predict(t.Context(), other, 0)).Rows {

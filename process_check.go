@@ -50,7 +50,7 @@ func (c *processCheck) inspect(f *posterior.Predictor, first int, b *rows.Block)
 
 // note uses the tolerance of a linear model. A skewness γ makes the gap γ²/12, and narrows a deviation by γ²/4.
 func (c *processCheck) note(to *checks) {
-	if c != nil && floats.Sum(c.sums) > 3*model.GapTolerance*floats.Sum(c.counts) {
+	if c != nil && floats.Sum(c.sums) > 3*solve.GapTolerance*floats.Sum(c.counts) {
 		to.notef("the posterior of the latent values is far from Gaussian, so their intervals may be shifted or too narrow; " +
 			"a Gaussian process is not corrected for that")
 	}

@@ -9,12 +9,13 @@ func TestAtPointsIsExpectWithNoVariance(t *testing.T) {
 		for i := range n {
 			b.Y, b.Mean, b.Weight = append(b.Y, float64(i%2)), append(b.Mean, float64(i-100)/4), append(b.Weight, float64(i%3))
 		}
-		got, want := NewTerms(n), NewTerms(n)
+		got, slopes, want := NewTerms(n), NewTerms(n), NewTerms(n)
 		s.Expect(b, want)
 		b.Variance = nil
-		AtPoints(s, b, got)
+		AtPoints(s, &b, &got)
+		SlopesAt(s, &b, &slopes)
 		for i := range n {
-			if !near(got.Value[i], want.Value[i], 1e-9) || !near(got.Slope[i], want.Slope[i], 1e-9) {
+			if !near(got.Value[i], want.Value[i], 1e-9) || !near(got.Slope[i], want.Slope[i], 1e-9) || !near(slopes.Slope[i], want.Slope[i], 1e-9) {
 				t.Fatalf("%v at %v: %v, want %v", s, b.Mean[i], got.row(i), want.row(i))
 			}
 		}

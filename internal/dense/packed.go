@@ -22,8 +22,11 @@ type strip struct {
 // Pack copies b.
 func Pack(b Matrix) *Packed {
 	p := &Packed{rows: b.Rows, cols: b.Cols}
-	_, width := simd.TileSize()
-	for col := 0; col < b.Cols; col += width {
+	lanes, widest := simd.TileSize()
+	for col, width := 0, 0; col < b.Cols; col += width {
+		if width = widest; b.Cols-col > widest && b.Cols-col <= widest+lanes { // a strip of one vector would wait on its own sums
+			width -= lanes
+		}
 		own := b.View(0, col, b.Rows, min(width, b.Cols-col)).Clone()
 		isZero := func(i int) bool { return !slices.ContainsFunc(own.Row(i), func(v float64) bool { return v != 0 }) }
 		lo, hi := 0, b.Rows
@@ -43,24 +46,26 @@ func (o Ops) MulPacked(c, a Matrix, b *Packed) {
 	a.mustBe(c.Rows, b.rows)
 	c.mustBe(a.Rows, b.cols)
 	if workers := o.workers(c.Rows * b.rows * b.cols); workers > 1 {
-		o.For(len(b.strips), c.Rows*b.rows*b.cols, func(_, s int) { b.strips[s].multiply(c, a) })
+		o.For(len(b.strips), c.Rows*b.rows*b.cols, func(_, s int) {
+			c, a := c, a
+			b.strips[s].multiply(&c, &a)
+		})
 		return
 	}
 	for s := range b.strips {
-		b.strips[s].multiply(c, a)
+		b.strips[s].multiply(&c, &a)
 	}
 }
 
-func (s *strip) multiply(c, a Matrix) {
+func (s *strip) multiply(c, a *Matrix) {
 	height, _ := simd.TileSize()
+	var tile simd.Tile // filled in place, since the product may take less time than copying one
+	tile.Cols, tile.Alpha, tile.ARowStep, tile.AColStep, tile.BStep, tile.CStep = s.Cols, 1, a.RowStep, a.ColStep, s.RowStep, c.RowStep
 	for k := 0; k < s.Rows; k += maxDepth { // so that the block stays in the cache from one tile to the next
+		b := s.Data[k*s.RowStep:]
+		tile.Depth, tile.Beta, tile.B, tile.Next = min(maxDepth, s.Rows-k), float64(min(k, 1)), b, b
 		for i := 0; i < c.Rows; i += height {
-			tile := simd.Tile{
-				Rows: min(height, c.Rows-i), Cols: s.Cols, Depth: min(maxDepth, s.Rows-k), Alpha: 1, Beta: float64(min(k, 1)),
-				A: a.Data[i*a.RowStep+(s.row+k)*a.ColStep:], ARowStep: a.RowStep, AColStep: a.ColStep,
-				B: s.Data[k*s.RowStep:], BStep: s.RowStep, C: c.Data[i*c.RowStep+s.col:], CStep: c.RowStep,
-			}
-			tile.Next = tile.B
+			tile.Rows, tile.A, tile.C = min(height, c.Rows-i), a.Data[i*a.RowStep+(s.row+k)*a.ColStep:], c.Data[i*c.RowStep+s.col:]
 			tile.Multiply()
 		}
 	}

@@ -29,6 +29,9 @@ func (s *skewed) Move(_ context.Context, chain int, theta []float64) bool {
 func (s *skewed) MoveBack(chain int) { s.theta[chain] = s.before[chain] }
 
 func (s *skewed) Evaluate(_ context.Context, logDensity []float64, z, w, gradient dense.Matrix) {
+	if logDensity == nil {
+		logDensity = make([]float64, TeamSize)
+	}
 	for c, theta := range s.theta {
 		logDensity[c] = 2*theta - math.Exp(theta)
 		for j, z := range z.Row(c) {
@@ -107,7 +110,11 @@ func TestDiagnosticsOfAnAutoregression(t *testing.T) {
 		simd.Affine(m.Row(0), 1, m.Row(0), apart)
 		return m
 	}
-	diagnose := func(m dense.Matrix) Diagnostics { return Diagnose(m, m.Clone()) }
+	diagnose := func(m dense.Matrix) Diagnostics {
+		x := m.T().Clone().Data
+		centre(x)
+		return Diagnose(x, slices.Clone(x))
+	}
 	for _, rho := range []float64{-0.3, 0, 0.8} {
 		d, want := diagnose(series(rho, 0)), chains*n*(1-rho)/(1+rho)
 		wantError := math.Sqrt((1 + rho*rho) / (1 - rho*rho) / (2 * chains * n))
@@ -126,7 +133,7 @@ func TestMixtureFollowsASkewedMarginal(t *testing.T) {
 	for i := range draws.Rows {
 		copy(draws.Row(i), []float64{random.NormFloat64(), gamma.Rand(), random.NormFloat64()})
 	}
-	shares := Share(draws, slices.Repeat([]float64{1.0 / 8000}, 8000), nil, []int{0, 1, 2}, 6, 0.01)
+	shares := Share(dense.Serial, draws, slices.Repeat([]float64{1.0 / 8000}, 8000), nil, []int{0, 1, 2}, 6, 0.01)
 	for _, p := range []float64{0.025, 0.5, 0.975} {
 		got := 0.0
 		for c := range shares.Rows {

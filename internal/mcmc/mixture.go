@@ -1,11 +1,13 @@
 package mcmc
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
@@ -15,40 +17,40 @@ import (
 //
 // The result has a row for each component, and its columns add up to the weights, whose sum is 1. Every draw gives a
 // share `blur` of itself to all components, so that each can estimate a covariance.
-func Share(draws dense.Matrix, weights []float64, first, candidates []int, k int, blur float64) dense.Matrix {
+func Share(ops dense.Ops, draws dense.Matrix, weights []float64, first, candidates []int, k int, blur float64) dense.Matrix {
 	const leastNormal, rounds = 3, 12
-	candidates = slices.Clone(candidates)
-	departure := make(map[int]float64, len(candidates))
-	line := make([]float64, draws.Rows)
-	for _, j := range candidates {
-		standardize(line, draws, weights, j)
-		departure[j] = nonNormality(line, weights)
+	departure, order := make([]float64, len(candidates)), make([]int, len(candidates))
+	eachColumn(ops, candidates, []dense.Matrix{draws}, func(k int, values [][]float64) {
+		departure[k] = -nonNormality(standardize(values[0], weights), weights)
+	})
+	floats.ArgsortStable(departure, order)
+	chosen := slices.Clone(first)
+	for _, k := range order[:min(leastNormal, len(order))] {
+		chosen = append(chosen, candidates[k])
 	}
-	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(departure[b], departure[a]) })
-	chosen := slices.Concat(first, candidates[:min(leastNormal, len(candidates))])
 	features := dense.New(len(chosen), draws.Rows)
-	for i, j := range chosen {
-		standardize(features.Row(i), draws, weights, j)
-	}
+	eachColumn(ops, chosen, []dense.Matrix{draws}, func(k int, values [][]float64) { copy(features.Row(k), standardize(values[0], weights)) })
 
 	shares := strata(features.Row(0), k)
 	for range rounds {
 		flatten(shares, weights, 0.01)
-		refit(shares, features)
+		refit(ops, shares, features)
 	}
 	flatten(shares, weights, blur)
 	return shares
 }
 
-func standardize(dst []float64, draws dense.Matrix, weights []float64, column int) {
-	dense.ByRow(len(dst), 1, dst).CopyFrom(draws.View(0, column, len(dst), 1))
-	simd.Affine(dst, 1, dst, -simd.Dot(dst, weights))
-	simd.Scale(dst, 1/math.Sqrt(max(simd.Dot3(dst, dst, weights), 1e-300)), dst)
+func standardize(x, weights []float64) []float64 {
+	simd.Affine(x, 1, x, -simd.Dot(x, weights))
+	simd.Scale(x, 1/math.Sqrt(max(simd.Dot3(x, x, weights), 1e-300)), x)
+	return x
 }
 
 // nonNormality is about the divergence of standardised values from a normal, by their skewness and kurtosis.
 func nonNormality(x, weights []float64) float64 {
-	squares := make([]float64, len(x))
+	scratch := rows.BorrowScratch()
+	defer scratch.Release()
+	squares := scratch.Floats(len(x))
 	simd.Mul(squares, x, x)
 	skewness, kurtosis := simd.Dot3(squares, x, weights), simd.Dot3(squares, squares, weights)-3
 	return skewness*skewness/12 + kurtosis*kurtosis/48
@@ -75,29 +77,36 @@ func flatten(shares dense.Matrix, weights []float64, blur float64) {
 }
 
 // refit is one round of expectation and maximisation for a Gaussian mixture.
-func refit(shares, features dense.Matrix) {
-	const ridge = 0.01
+func refit(ops dense.Ops, shares, features dense.Matrix) {
+	const ridge, workEach = 0.01, 30
 	p, n := features.Rows, features.Cols
-	mean, root, centred, total := make([]float64, p), dense.New(p, p), dense.New(p, n), make([]float64, n)
-	for c := range shares.Rows {
-		row := shares.Row(c)
-		weight := simd.Sum(row)
-		dense.Serial.Gemv(1/weight, features, row, 0, mean)
-		for i, m := range mean {
-			simd.Affine(centred.Row(i), 1, features.Row(i), -m)
+	ops.For(shares.Rows, workEach*shares.Rows*p*n, func(_, c int) {
+		scratch, row := rows.BorrowScratch(), shares.Row(c)
+		defer scratch.Release()
+		root, centred, weight := scratch.Matrix(p, p), scratch.Matrix(p, n), simd.Sum(row)
+		for i := range p {
+			simd.Affine(centred.Row(i), 1, features.Row(i), -simd.Dot(features.Row(i), row)/weight)
+			for j := range i + 1 {
+				root.Set(i, j, simd.Dot3(centred.Row(i), centred.Row(j), row)/weight)
+			}
 		}
-		dense.Serial.SyrkWeighted(1/weight, centred, row, 0, root)
 		root.AddDiagonal(ridge)
 		dense.Serial.Cholesky(root)
-		dense.Serial.SolveLeft(dense.Lower(root), centred)
 		simd.Fill(row, dense.CholeskyLogDet(root))
-		for i := range p {
-			simd.AddMul(row, centred.Row(i), centred.Row(i))
+		for i := range p { // by forward substitution, since there are few
+			line := centred.Row(i)
+			for j := range i {
+				simd.Axpy(line, -root.At(i, j), centred.Row(j))
+			}
+			simd.Scale(line, 1/root.At(i, i), line)
+			simd.AddMul(row, line, line)
 		}
 		simd.Clamp(row, row, -600, 600)
-		simd.ExpAffine(row, -0.5, row, 0)
-		simd.Scale(row, weight, row)
-		simd.Add(total, total, row)
+		simd.ExpAffine(row, -0.5, row, math.Log(weight))
+	})
+	total := make([]float64, n)
+	for c := range shares.Rows {
+		simd.Add(total, total, shares.Row(c))
 	}
 	for c := range shares.Rows {
 		simd.Div(shares.Row(c), shares.Row(c), total)

@@ -45,30 +45,21 @@ type Result struct {
 const (
 	teams      = 2
 	chains     = teams * TeamSize
-	firstDraws = 160 // of each
-
-	widestSpread = 3
+	firstDraws = 160  // of each
+	usualDraws = 4000 // in all, for which there is room from the start
 
 	// The chains have converged when every monitored value has so many effective draws, and an R-hat below the limit.
 	wantedDraws = 1000
 	rHatLimit   = 1.02
 
-	// While it is cheap they then go on, until the errors of a typical mean and of the worst standard deviation are these
+	// If it is cheap they then go on, until the errors of a typical mean and of the worst standard deviation are these
 	// shares of a standard deviation.
 	wantedMeanError, wantedSDError = 0.007, 0.012
 	cheapGradients, cheapWork      = 40_000, 3 * cost.Budget
 )
 
 // MostDraws returns how many draws of d coefficients are kept, at most.
-func MostDraws(d int) int { return min(max(1<<22/d, 4000), 25600) }
-
-// warmUp lists the iterations of each round, after which the teams pool what they have learned.
-func (p *Problem) warmUp() []int {
-	if len(p.Theta) == 0 {
-		return []int{8, 16}
-	}
-	return []int{10, 15, 25}
-}
+func MostDraws(d int) int { return min(max(1<<22/d, usualDraws), 25600) }
 
 // LeastWork is about what sampling takes if all goes well.
 func (p *Problem) LeastWork() float64 {
@@ -86,10 +77,6 @@ type sampler struct {
 	kept     dense.Matrix
 	thinning int
 
-	// These are sums over a round of warm-up: of the gradient's mean square, and of the variance of z.
-	squares, variances [teams]float64
-
-	alpha float64
 	sums  dense.Matrix // of each chain's controlled averages
 	total int          // iterations, with those of warm-up
 }
@@ -97,50 +84,71 @@ type sampler struct {
 // Sample runs the chains until they have converged, or the budget would not allow it.
 func Sample(ctx context.Context, p *Problem) (r Result, _ error) {
 	width := p.Dim + len(p.Theta)
-	s := &sampler{Problem: p, thinning: 1, kept: dense.New(0, 2*width), sums: dense.New(chains, width)}
+	s := &sampler{Problem: p, thinning: 1, sums: dense.New(chains, width)}
+	s.kept = dense.ByRow(0, 2*width, make([]float64, usualDraws*2*width))
 	if !s.start(ctx) {
 		return r, ctx.Err()
 	}
-	for _, iterations := range p.warmUp() {
-		s.run(ctx, iterations, true)
-		s.retune(min(max(math.Sqrt(simd.Sum(s.variances[:])/float64(teams*iterations)), 1), widestSpread))
-		s.alpha = float64(teams*iterations) / simd.Sum(s.squares[:]) // by least squares, as E[z·g] = −1
-		s.kept.Rows, s.iterations, s.squares, s.variances = 0, 0, [teams]float64{}, [teams]float64{}
-	}
-	if s.work()*(1+firstDraws/float64(s.total)) <= p.Budget {
+	if s.warmUp(ctx) && s.work()*(1+firstDraws/float64(s.total)) <= p.Budget {
 		r = s.converge(ctx)
 	}
 	if r.Converged {
 		r.Draws, r.Controlled = s.kept.View(0, 0, s.kept.Rows, width), s.kept.View(0, width, s.kept.Rows, width)
-		r.Alpha, r.Mean = s.alpha, make([]float64, width)
+		r.Alpha, r.Mean = s.teams[0].alpha, make([]float64, width)
 		dense.Serial.Gemv(1/float64(chains*s.iterations), s.sums.T(), slices.Repeat([]float64{1}, chains), 0, r.Mean)
 	}
 	r.Gradients = s.gradients()
 	return r, ctx.Err()
 }
 
+// warmUp runs rounds after which the teams pool what they have learned. They go on doubling until θ has crossed its posterior a few
+// times, since that may lie far from the guess. It reports false if the budget would not then allow the rest.
+func (s *sampler) warmUp(ctx context.Context) bool {
+	const crossed, mostShare = 4 * chains, 0.15
+	rounds := []int{10, 15, 25}
+	if len(s.Theta) == 0 {
+		rounds = []int{8, 16}
+	}
+	for k := 0; k < len(rounds) && ctx.Err() == nil; k++ {
+		s.thin(rounds[k])
+		s.run(ctx, rounds[k], true)
+		if k == len(rounds)-1 && s.thetaDraws() < crossed {
+			if !(2*s.work() <= mostShare*s.Budget) {
+				return false
+			}
+			rounds = append(rounds, 2*rounds[k])
+			for _, t := range s.teams {
+				t.tally.discount()
+			}
+		}
+		s.retune(true)
+		s.kept.Rows, s.iterations, s.thinning = 0, 0, 1
+	}
+	return true
+}
+
 // converge samples in rounds, each as long as the figures so far call for.
 func (s *sampler) converge(ctx context.Context) (r Result) {
-	for more := firstDraws; ; s.retune(s.teams[0].spread) {
+	for more := firstDraws; ; s.retune(false) {
 		s.thin(s.iterations + more)
 		s.run(ctx, more, false)
 		if ctx.Err() != nil {
 			return Result{}
 		}
 		var meanError float64
-		r.Diagnostics, meanError = s.diagnose(ctx)
+		r.Diagnostics, meanError = s.diagnose(dense.On(ctx))
 		shortfall, done, total := wantedDraws/r.EffectiveDraws, float64(s.iterations), float64(s.total)
 		if r.Converged = shortfall <= 1 && r.RHat < rHatLimit; r.Converged {
 			shortfall = math.Pow(max(meanError/wantedMeanError, r.SDError/wantedSDError), 2)
 			affordable := total * (min(cheapGradients/float64(s.gradients()), min(cheapWork, s.Budget/10)/s.work()) - 1)
 			more = int(min(done*(1.1*shortfall-1), affordable))
-			if !(shortfall > 1.2) || affordable < min(done, done*(shortfall-1)) { // so little more would hardly show
+			if !(shortfall > 1.2) || affordable < done*min(max(shortfall/2-1, 0.2), 3) { // more would neither near them nor halve the errors
 				return r
 			}
 			continue
 		}
 		// An estimate from a short run is rough, so a round at most trebles it, and half of it may yet do.
-		more = int(done * min(max(1.1*shortfall-1, 0.2), 2))
+		more = int(done * min(max(1.03*shortfall-1, 0.1), 2))
 		if needed := max(float64(more), done*(shortfall/2-1)); !(s.work()*(1+needed/total) <= s.Budget) {
 			return r
 		}
@@ -148,10 +156,7 @@ func (s *sampler) converge(ctx context.Context) (r Result) {
 }
 
 func (s *sampler) start(ctx context.Context) bool {
-	first := tuning{logStep: math.Log(0.5), logStride: math.Log(0.7), spread: 1, centre: s.Theta, root: dense.New(len(s.Theta), len(s.Theta))}
-	for i, deviation := range s.Deviations {
-		first.root.Set(i, i, deviation)
-	}
+	first := s.firstTuning()
 	for k := range s.teams {
 		s.teams[k] = newTeam(s.Problem, first, uint64(k)+1)
 		if !s.teams[k].start(ctx) {
@@ -185,25 +190,25 @@ func (s *sampler) run(ctx context.Context, iterations int, isWarmUp bool) {
 // advance makes a team's iteration i, counted from the last report.
 func (s *sampler) advance(ctx context.Context, k, i int, isWarmUp bool) {
 	t, d, width := s.teams[k], s.Dim, s.sums.Cols
+	gain := 0.0
 	if isWarmUp {
-		t.iterate(ctx, 3/math.Pow(float64(s.total+i+3), 0.7))
-		s.squares[k] += simd.Dot(t.at.gradient.Data, t.at.gradient.Data) / float64(TeamSize*d)
-		s.variances[k] += t.variance()
-	} else {
-		t.iterate(ctx, 0)
-		t.target.Control(ctx, t.work, t.at.w, t.at.gradient)
+		gain = 3 / math.Pow(float64(s.total+i+3), 0.7)
+	}
+	t.iterate(ctx, gain)
+	if t.record(); !isWarmUp {
+		t.target.Control(ctx, t.work, t.at.z, t.at.gradient)
 	}
 	for c := range TeamSize {
 		if sum := s.sums.Row(k*TeamSize + c); !isWarmUp {
 			simd.Add(sum, sum, t.averaged.Row(c))
-			simd.Axpy(sum[:d], s.alpha, t.work.Row(c))
+			simd.Axpy(sum[:d], t.alpha, t.work.Row(c))
 		}
 		if iteration := s.iterations + i; iteration%s.thinning == 0 {
 			row := s.kept.Row(iteration/s.thinning*chains + k*TeamSize + c)
 			copy(row, t.at.w.Row(c))
 			copy(row[d:], t.theta.Row(c))
 			copy(row[width:], row)
-			simd.Axpy(row[width:][:d], s.alpha, t.work.Row(c))
+			simd.Axpy(row[width:][:d], t.alpha, t.work.Row(c))
 		}
 	}
 }
@@ -219,33 +224,6 @@ func (s *sampler) thin(iterations int) {
 	}
 }
 
-// retune gives every team the mean step sizes, and the mean and covariance of the θ that are kept. The earlier
-// covariance counts as a few draws for each parameter.
-func (s *sampler) retune(spread float64) {
-	n, q := float64(s.kept.Rows), len(s.Theta)
-	next := tuning{spread: spread, centre: make([]float64, q), root: dense.New(q, q)}
-	for _, t := range s.teams {
-		next.logStep, next.logStride = next.logStep+t.logStep/teams, next.logStride+t.logStride/teams
-	}
-	if q > 0 {
-		earlier, thetas := s.teams[0].root, s.kept.View(0, s.Dim, s.kept.Rows, q).T().Clone()
-		for j := range q {
-			next.centre[j] = simd.Sum(thetas.Row(j)) / n
-			simd.Affine(thetas.Row(j), 1, thetas.Row(j), -next.centre[j])
-		}
-		weight := 5 * float64(q)
-		dense.Serial.Syrk(weight/(n+weight), earlier, 0, next.root)
-		dense.Serial.Syrk(1/(n+weight), thetas, 1, next.root)
-		if !dense.Serial.Cholesky(next.root) {
-			next.root = earlier
-		}
-		next.root.ZeroUpper()
-	}
-	for _, t := range s.teams {
-		t.tuning = next
-	}
-}
-
 func (s *sampler) gradients() (total int) {
 	for _, t := range s.teams {
 		total += t.gradients + t.moves
@@ -258,42 +236,4 @@ func (s *sampler) work() (total float64) {
 		total += float64(t.moves) * s.MoveWork
 	}
 	return total + float64(s.gradients())*s.GradientWork
-}
-
-// diagnose returns the worst figures among the monitored values, and the root mean square of the coefficients' errors in
-// standard deviations, which the chains' disagreement shows.
-func (s *sampler) diagnose(ctx context.Context) (worst Diagnostics, meanError float64) {
-	columns, length := slices.Clone(s.Monitored), s.kept.Rows/chains
-	for i := range s.Theta {
-		columns = append(columns, s.Dim+i)
-	}
-	const together = 8 // columns, which share the cache's lines
-	each, squares, threads := make([]Diagnostics, len(columns)), make([]float64, len(columns)), parallel.Threads(ctx)
-	buffers, n := make([][]float64, threads), s.kept.Rows
-	parallel.For(threads, (len(columns)+together-1)/together, func(worker, part int) {
-		if buffers[worker] == nil {
-			buffers[worker] = make([]float64, 2*together*n)
-		}
-		series, own := buffers[worker], columns[part*together:min((part+1)*together, len(columns))]
-		for i := range n {
-			at, row := i%chains*length+i/chains, s.kept.Row(i)
-			for k, j := range own {
-				series[2*k*n+at], series[(2*k+1)*n+at] = row[j], row[s.sums.Cols+j]
-			}
-		}
-		for k, j := range own {
-			plain, controlled := series[2*k*n:][:n], series[(2*k+1)*n:][:n]
-			between := centre(s.sums.View(0, j, chains, 1).Clone().Data) / math.Pow(float64(s.iterations), 2)
-			squares[part*together+k] = between / (chains - 1) / centre(plain)
-			each[part*together+k] = Diagnose(dense.ByRow(chains, length, plain), dense.ByRow(chains, length, controlled))
-		}
-	})
-	worst.EffectiveDraws = math.Inf(1)
-	for k, own := range each {
-		if k >= len(s.Monitored) { // θ has no controls, and only needs to have mixed
-			own.SDError = 0
-		}
-		worst = Diagnostics{max(worst.RHat, own.RHat), min(worst.EffectiveDraws, own.EffectiveDraws), max(worst.SDError, own.SDError)}
-	}
-	return worst, math.Sqrt(simd.Sum(squares[:len(s.Monitored)]) / float64(len(s.Monitored)))
 }

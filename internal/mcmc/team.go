@@ -18,10 +18,10 @@ type Target interface {
 	// Move sets a chain's θ, unless the density is zero there. MoveBack undoes a move that was made.
 	Move(ctx context.Context, chain int, theta []float64) (moved bool)
 	MoveBack(chain int)
-	// Evaluate fills log p(z, θ) up to a constant, w and, unless it is empty, the gradient in z.
+	// Evaluate fills w, log p(z, θ) up to a constant unless that is nil, and the gradient in z unless that is empty.
 	Evaluate(ctx context.Context, logDensity []float64, z, w, gradient dense.Matrix)
-	// Control sets dst = R·gradient. It is called once for each draw w after warm-up.
-	Control(ctx context.Context, dst, w, gradient dense.Matrix)
+	// Control sets dst = R·gradient. It is called once for each draw z after warm-up.
+	Control(ctx context.Context, dst, z, gradient dense.Matrix)
 }
 
 // state is a point of each chain, with what is known of it.
@@ -38,9 +38,7 @@ func (s *state) evaluate(ctx context.Context, t Target) {
 	t.Evaluate(ctx, s.logDensity[:], s.z, s.w, s.gradient)
 }
 
-func (s *state) isFinite(c int) bool {
-	return math.Abs(s.logDensity[c]+simd.Sum(s.gradient.Row(c))) <= math.MaxFloat64
-}
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 func (s *state) take(c int, from *state) {
 	copy(s.z.Row(c), from.z.Row(c))
@@ -49,33 +47,27 @@ func (s *state) take(c int, from *state) {
 	s.logDensity[c] = from.logDensity[c]
 }
 
-// tuning is what warm-up learns.
-type tuning struct {
-	logStep   float64      // of a trajectory, in radians
-	logStride float64      // of a step in θ, as a share of an independent proposal
-	spread    float64      // of z, by which a right angle takes longer
-	centre    []float64    // of θ
-	root      dense.Matrix // of its covariance
-}
-
 type team struct {
 	tuning
+	tally           tally
 	random          *rand.Rand
 	target          Target
 	at, trial       *state
 	theta, proposed dense.Matrix
 
 	// averaged holds w and then θ, averaged over the two ends of the last reflection.
-	averaged, momentum, work dense.Matrix
+	averaged, velocity, work dense.Matrix
+	movesEach                float64 // the steps in θ that cost about a quarter of a trajectory, times its step
 	gradients, moves         int
 }
 
 func newTeam(p *Problem, first tuning, stream uint64) *team {
 	d, q := p.Dim, len(p.Theta)
 	return &team{
-		tuning: first, random: rand.New(rand.NewPCG(p.Seed, stream)), target: p.NewTarget(), at: newState(d), trial: newState(d),
+		tuning: first, tally: newTally(d), random: rand.New(rand.NewPCG(p.Seed, stream)), target: p.NewTarget(), at: newState(d), trial: newState(d),
 		theta: dense.ByRow(TeamSize, q, slices.Repeat(p.Theta, TeamSize)), proposed: dense.New(TeamSize, q),
-		averaged: dense.New(TeamSize, d+q), momentum: dense.New(TeamSize, d), work: dense.New(TeamSize, d),
+		movesEach: p.GradientWork / 2 / (p.GradientWork + p.MoveWork),
+		averaged:  dense.New(TeamSize, d+q), velocity: dense.New(TeamSize, d), work: dense.New(TeamSize, d),
 	}
 }
 
@@ -94,7 +86,7 @@ func (t *team) start(ctx context.Context) bool {
 		t.at.evaluate(ctx, t.target)
 		allFinite := true
 		for c := range TeamSize {
-			if !t.at.isFinite(c) {
+			if !isFinite(t.at.logDensity[c] + simd.Sum(t.at.gradient.Row(c))) {
 				simd.Scale(t.at.z.Row(c), shrink, t.at.z.Row(c))
 				allFinite = false
 			}
@@ -120,7 +112,7 @@ func (t *team) iterate(ctx context.Context, gain float64) {
 		t.averaged.CopyFrom(t.at.w)
 		return
 	}
-	for range thetaMoves(t.theta.Cols) - 1 {
+	for range max(thetaMoves(t.theta.Cols), int(t.movesEach/math.Exp(t.logStep))) - 1 {
 		t.logStride = min(max(t.logStride+gain*(t.stepTheta(ctx)-thetaRate), shortestStride), 0)
 	}
 	t.reflectTheta(ctx)
@@ -128,60 +120,56 @@ func (t *team) iterate(ctx context.Context, gain float64) {
 	t.gradients += TeamSize
 }
 
-// variance estimates that of z, on average over the coordinates, from the distances between the chains.
-func (t *team) variance() (variance float64) {
-	z, apart := t.at.z, t.work.Row(0)
-	for c := range TeamSize {
-		simd.Sub(apart, z.Row(c), z.Row((c+1)%TeamSize))
-		variance += simd.Dot(apart, apart)
-	}
-	return variance / float64(2*len(z.Data))
-}
-
 // thetaMoves is the number of steps in θ that an iteration makes.
 func thetaMoves(parameters int) int { return min(2*parameters, 1+parameters, 12) }
 
-// trajectory turns z and its momentum through about a right angle, and returns the mean chance of acceptance. The motion
-// under a standard normal is a rotation, which is made exactly, so only the rest of the density limits the step
+// trajectory turns z and its velocity through about a right angle, and returns the mean chance of acceptance. The motion
+// under a normal with the moments of z is a rotation, which is made exactly, so only the rest of the density limits the step
 // (Shahbaba, Lan, Johnson and Neal 2014).
 func (t *team) trajectory(ctx context.Context) (meanChance float64) {
-	angle, step := t.spread*(1.1+1.3*t.random.Float64()), math.Exp(t.logStep)
-	if t.random.IntN(16) == 0 { // short steps lead out of a stiff tail
-		angle, step = angle/2, step/4
+	angle, step := 1.1+1.3*t.random.Float64(), math.Exp(t.logStep)
+	if t.theta.Cols == 0 { // far from normal some directions are slower than the rest, though seldom as slow as a θ
+		angle *= 1 + 0.45*max(1-step, 0)
+	}
+	if t.random.IntN(32) == 0 { // short steps lead out of a stiff tail
+		angle, step = angle/3, step/4
 	}
 	steps := int(math.Ceil(angle / step))
 	step = angle / float64(steps)
 	sin, cos := math.Sincos(step)
 
-	p, to := t.momentum, t.trial
-	t.fillNormal(p.Data)
+	to := t.trial
+	t.fillNormal(t.velocity.Data)
 	var energy [TeamSize]float64
 	for c := range energy {
-		energy[c] = simd.Dot(p.Row(c), p.Row(c))/2 - t.at.logDensity[c]
+		v := t.velocity.Row(c)
+		energy[c] = simd.Dot(v, v)/2 - t.at.logDensity[c]
+		simd.Mul(v, v, t.deviation)
 		to.take(c, t.at)
 	}
-	kick := func(length float64) {
-		simd.Axpy(p.Data, length, to.gradient.Data)
-		simd.Axpy(p.Data, length, to.z.Data)
-	}
-	kick(step / 2)
-	for left := steps; left > 0; left-- {
-		copy(t.work.Data, to.z.Data)
-		simd.Axpby(to.z.Data, sin, p.Data, cos)
-		simd.Axpby(p.Data, -sin, t.work.Data, cos)
-		to.evaluate(ctx, t.target)
+	leap := func(kick, sin, cos float64) {
 		for c := range energy {
-			if !to.isFinite(c) { // it is rejected, and only keeps the others company
-				energy[c] = math.Inf(-1)
+			v := t.velocity.Row(c)
+			if !isFinite(simd.Leap(to.z.Row(c), v, to.gradient.Row(c), t.mean, t.variance, kick, sin, cos)) {
+				energy[c] = math.Inf(-1) // it is rejected, and only keeps the others company
 				to.take(c, t.at)
-				clear(p.Row(c))
+				clear(v)
 			}
 		}
-		kick(step / 2 * float64(min(left, 2)))
 	}
+	leap(step/2, sin, cos)
+	for range steps - 1 {
+		t.target.Evaluate(ctx, nil, to.z, to.w, to.gradient)
+		leap(step, sin, cos)
+	}
+	to.evaluate(ctx, t.target)
+	leap(step/2, 0, 1)
 	t.gradients += steps * TeamSize
 	for c, before := range energy {
-		chance := math.Exp(min(0, before-(simd.Dot(p.Row(c), p.Row(c))/2-to.logDensity[c])))
+		v, chance := t.velocity.Row(c), 0.0
+		if simd.Div(v, v, t.deviation); isFinite(to.logDensity[c]) {
+			chance = math.Exp(min(0, before-(simd.Dot(v, v)/2-to.logDensity[c])))
+		}
 		if t.random.Float64() < chance {
 			t.at.take(c, to)
 		}
@@ -242,7 +230,7 @@ func (t *team) metropolis(ctx context.Context, logRatios [TeamSize]float64, see 
 	t.moves += TeamSize
 	for c, after := range t.trial.logDensity {
 		ratio := 0.0
-		if moved[c] && math.Abs(after) <= math.MaxFloat64 {
+		if moved[c] && isFinite(after) {
 			ratio = math.Exp(after - t.at.logDensity[c] + logRatios[c])
 		}
 		see(c, ratio)

@@ -48,9 +48,6 @@ func (m *model) policy(form covar.Form, o Options) (_ Correct, intervals string,
 	return o.Correct, o.Intervals, nil
 }
 
-// GapTolerance is the usual one, for each coefficient.
-const GapTolerance = 0.015
-
 // needsCorrection judges a fit by its gap for each coefficient: the nats by which the posterior differs from a Gaussian.
 // In simulations against long chains, at the usual tolerance the limits of an interval are off by about 0.2 standard
 // deviations. A scale that d coefficients share is off by about five times the gap, however large d is, while its own
@@ -59,7 +56,7 @@ const GapTolerance = 0.015
 func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) bool {
 	const mostShift = 0.3
 	q := mixture.Mode
-	const usual, shared, least = GapTolerance, 0.12, 0.005
+	const usual, shared, least = solve.GapTolerance, 0.12, 0.005
 	d, tolerance := float64(len(q.Mean)+cutSpread.Rows), usual
 	if q.Site.Traits().Target == site.Categorical {
 		d -= float64(m.Columns) // only differences between classes meet the rows
@@ -67,10 +64,21 @@ func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) 
 	if len(m.Groupings) > 0 {
 		tolerance = min(max(shared/math.Sqrt(d), least), usual)
 	}
-	if m.Split != nil { // the few coefficients of a further predictor may hold the whole gap
-		tolerance = least
+	return (mixture.Gap+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift || m.furtherGap(mixture.Skews) > usual
+}
+
+// furtherGap returns the largest gap for each coefficient that any further predictor has. Its few may hold the whole.
+func (m *model) furtherGap(skews []float64) (largest float64) {
+	for k := 1; m.Split != nil && skews != nil && k < m.Split.Predictors; k++ {
+		var sum, count float64
+		for j, owner := range m.Split.Owner {
+			if int(owner) == k {
+				sum, count = sum+skews[j], count+1
+			}
+		}
+		largest = max(largest, sum/count)
 	}
-	return (mixture.Gap+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift
+	return largest
 }
 
 // cutsGap is what the cut points add to the gap. The distance between two is about gamma distributed, with a skewness γ of

@@ -19,6 +19,7 @@ import (
 type attempt struct {
 	mcmc.Problem
 	sharesRoot bool
+	leader     int // see [whitening]
 }
 
 // byChains corrects the mixture by Hamiltonian Monte Carlo.
@@ -34,7 +35,7 @@ func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error)
 	gradients := 0
 	for _, a := range attempts {
 		var targets []*target
-		if w.shared = nil; a.sharesRoot {
+		if w.shared, w.leader = nil, a.leader; a.sharesRoot {
 			w.shared = share(w.atMode.root)
 		}
 		a.NewTarget = func() mcmc.Target {
@@ -58,7 +59,7 @@ func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error)
 func (c *corrector) attempts() (attempts []attempt) {
 	const (
 		overhead     = 40 * cost.Density // of any pass
-		mostPerSec   = 20_000            // chains that need so many gradients for each second allowed are stuck
+		mostPerSec   = 100_000           // chains that need so many gradients for each second allowed are stuck
 		factorsHeld  = 40                // by the chains and the mixture
 		copiesOfRows = 6
 		packed       = 2   // the work of a number in a product that the chains share
@@ -74,7 +75,7 @@ func (c *corrector) attempts() (attempts []attempt) {
 		return nil
 	}
 	pass := overhead + outputs*(n*cost.Density/2+rowsWork) + cost.Lookup*d + 2*packed*float64(len(m.priors.left))
-	own := attempt{Problem: mcmc.Problem{
+	own := attempt{leader: -1, Problem: mcmc.Problem{
 		Dim: m.d, Gap: c.mixture.Gap, Theta: c.first, Deviations: c.deviations, Monitored: m.monitored(c.options.Leading), Seed: c.options.Seed,
 		GradientWork: pass + cost.Fetch*c.factor.Bytes/8, MoveWork: c.factor.Work + overhead + cost.Lookup*d,
 		Progress: func(iterations int) { c.options.Notify(hyper.Progress{Stage: "sampling", Iteration: iterations}) },
@@ -94,10 +95,24 @@ func (c *corrector) attempts() (attempts []attempt) {
 	default:
 		attempts = []attempt{own}
 	}
+	if scaled := shared; c.separable() {
+		scaled.Budget, scaled.leader = c.Budget*min(1, mostPerSec*shared.GradientWork/cost.Budget), slices.Index(c.sampled, m.terms[0].Site.NumFree())
+		if 2*c.size.Coefficients >= c.size.Rows { // so many columns separate even random classes (Cover 1965)
+			attempts = slices.Insert(attempts, 0, scaled)
+		} else {
+			attempts = append(attempts, scaled)
+		}
+	}
 	if attempts = slices.DeleteFunc(attempts, func(a attempt) bool { return a.LeastWork() > a.Budget }); len(attempts) == 0 {
 		return nil
 	}
 	return attempts
+}
+
+// separable reports whether the target is a class, and the first of the priors has a scale that is sampled.
+func (c *corrector) separable() bool {
+	likelihood, sets := c.model.terms[0].Site, c.model.priors.sets
+	return likelihood.Traits().Classes > 0 && len(sets) > 0 && sets[0].learned && slices.Contains(c.sampled, likelihood.NumFree())
 }
 
 // matchChains matches the mixture to the draws, with the less noisy moments that their controls give.
@@ -122,7 +137,7 @@ func (w *whitening) matchChains(ctx context.Context, r mcmc.Result, control mome
 		}
 		return better
 	}
-	w.shared = nil
+	w.shared, w.leader = nil, -1
 	f := w.newFrame()
 	s.base = func(theta []float64) (covar.Covariance, bool) {
 		if !f.move(ops, theta) {

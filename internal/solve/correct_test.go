@@ -182,3 +182,38 @@ func TestBothCorrectionsAgreeWithAGrid(t *testing.T) {
 		})
 	}
 }
+
+// Any large multiple of w fits separated rows, so the posterior is a funnel that reaches as far as the prior of the scale does.
+func TestChainsThatFollowTheScaleAgreeWithAGrid(t *testing.T) {
+	x, y := dense.ByRow(4, 2, []float64{2, 1, 1, 3, -1, -2, -3, 1}), []float64{1, 1, 0, 0}
+	prior := site.StudentT(6, 1)
+	var want summary
+	total, steps := 0.0, floats.Span(make([]float64, 121), -3.5, 3.5)
+	for _, logScale := range floats.Span(make([]float64, 41), -3, 3) {
+		for _, s := range steps {
+			for _, u := range steps {
+				a, b := math.Exp(logScale)*math.Sinh(s), math.Exp(logScale)*math.Sinh(u)
+				logDensity := prior.LogDensity(0, 1, math.Sinh(s)) + prior.LogDensity(0, 1, math.Sinh(u)) - logScale*logScale/(2*0.7*0.7)
+				for i, y := range y {
+					logDensity += site.Logistic().LogDensity(y, 1, a*x.At(i, 0)+b*x.At(i, 1))
+				}
+				weight := math.Exp(logDensity) * math.Cosh(s) * math.Cosh(u)
+				simd.Axpy(want[:], weight, []float64{a, b, logScale, a * a, b * b, logScale * logScale})
+				total += weight
+			}
+		}
+	}
+	simd.Scale(want[:], 1/total, want[:])
+
+	problem := Problem{Source: rows.NewLocal(&rows.Block{X: rows.Dense{Matrix: x}, Y: y}), Site: site.Logistic(), Priors: []Prior{{
+		Site: prior.With(site.Parameter{Name: "scale", Value: 1, Learned: true}), Floor: math.Exp(-3), Ceiling: math.Exp(3), Hyperprior: hyper.Normal(0, 0.7),
+	}}}
+	mixture := must(Integrate(t.Context(), problem, Options{Check: true}))
+	must(Correct(t.Context(), problem, Options{}, mixture, Request{Budget: 30 * cost.Budget}))
+	mixture.Hyperparameters.Readouts[0].Transform = hyper.Identity
+	got := summaryOf(mixture)
+	for k, what := range []string{"first", "second", "log scale"} {
+		near(t, what, got[k], want[k], 0.1*want.deviation(k))
+		near(t, "sd of "+what, got.deviation(k), want.deviation(k), 0.1*want.deviation(k))
+	}
+}

@@ -35,7 +35,10 @@ type Mixture struct {
 
 	// Gap estimates how far the mode's posterior is from any Gaussian, in nats. It is 0 unless [Options.Check] is
 	// set, and the covariance is exact.
-	Gap   float64
+	Gap float64
+	// Skews holds, beside it, the part that each coefficient would have alone.
+	Skews []float64
+
 	theta []float64 // at the mode
 }
 
@@ -95,21 +98,34 @@ func (m *model) fit(ctx context.Context, options Options, integrate bool) (*Mixt
 			return nil, err
 		}
 	}
-	p, mode, err := s.finish(ctx, mode, tolerance)
+	mixture, mode, err := s.finishAndCheck(ctx, mode, tolerance)
 	if err != nil {
 		return nil, err
 	}
+	p := mixture.Mode
 	p.Report.Converged = p.Report.Converged && mode.Converged
-	mixture := &Mixture{Mode: p, theta: s.theta}
-	if options.Check && p.Exact && !m.quadratic() {
-		if mixture.Gap, err = s.gap(ctx, p); err != nil {
-			return nil, err
-		}
-	}
 	if learns && integrate && p.Report.Converged {
 		err = s.integrate(ctx, mixture, mode)
 	}
 	return mixture, cmp.Or(err, ctx.Err())
+}
+
+// finishAndCheck is finish, and measures the gap if that is asked for. A Gaussian that is far from the posterior is not
+// worth its last digits, so they wait for the check.
+func (s *solver) finishAndCheck(ctx context.Context, mode hyper.Mode, tolerance float64) (m *Mixture, _ hyper.Mode, err error) {
+	checks, first := s.options.Check && !s.model.quadratic(), tolerance
+	if checks && len(s.parameters) == 0 && s.options.Form.Traits().Exact(s.model.d) {
+		first = max(tolerance, hyper.NodeTolerance)
+	}
+	m = new(Mixture)
+	m.Mode, mode, err = s.finish(ctx, mode, first)
+	if m.theta = s.theta; err == nil && checks && m.Mode.Exact {
+		m.Gap, m.Skews, err = s.gap(ctx, m.Mode)
+	}
+	if err == nil && first > tolerance && m.Gap <= GapTolerance*float64(s.model.d) {
+		m.Mode, err = s.posterior(ctx, tolerance)
+	}
+	return m, mode, err
 }
 
 // finish returns the posterior once the hyperparameters are learned. Allowing for a constrained form may move them.

@@ -12,11 +12,15 @@ import (
 	"github.com/vgauss/vgauss/site"
 )
 
+// GapTolerance is the usual one, for each coefficient. At that gap the limits of an interval are off by about 0.2 standard
+// deviations, in simulations against long chains.
+const GapTolerance = 0.015
+
 // gap estimates KL(q ‖ p) from one pass, in which the sites see q with half its covariance. A Gaussian posterior would
 // give the same slope of zero there, and the same curvature. What they have become measures the third and fourth
 // derivatives of the log density: in whitened coordinates, a skewness γ changes a slope by γ/4 and a kurtosis κ a curvature
 // by κ/4. Edgeworth's expansion then gives Σ γ²/12 + κ²/48, in which all coordinates are taken to have the same κ.
-func (s *solver) gap(ctx context.Context, q *Posterior) (float64, error) {
+func (s *solver) gap(ctx context.Context, q *Posterior) (gap float64, skews []float64, _ error) {
 	const share = 0.5
 	m, ops, d := s.model, dense.On(ctx), float64(s.model.d)
 	variance, halved, prior := make([]float64, m.d), make([]float64, m.d), site.NewTerms(m.d)
@@ -36,14 +40,18 @@ func (s *solver) gap(ctx context.Context, q *Posterior) (float64, error) {
 	for _, t := range m.terms {
 		out, err := sumSlopes(ctx, t.source(ops), t.Site, q.Mean, covariance, share)
 		if err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 		simd.Add(slope, slope, out.slope)
 		trace += out.totals[totalTrace] / share
 	}
 	moved := make([]float64, m.d)
 	q.Covariance.Mul(moved, slope)
-	return 16*simd.Dot(slope, moved)/12 + 16*(trace-d)*(trace-d)/d/48, nil
+	gap = 16*simd.Dot(slope, moved)/12 + 16*(trace-d)*(trace-d)/d/48
+	for j, v := range variance {
+		moved[j] *= 16.0 / 12 * moved[j] / v
+	}
+	return gap, moved, nil
 }
 
 // GapSpread returns the standard deviation of the gap over the nodes. The log evidence is the bound plus the gap, so by
@@ -63,7 +71,7 @@ func (s *solver) addNodeGap(ctx context.Context, m *Mixture) (err error) {
 	p, isPrimal := s.system.(*primal)
 	if m.Gap > leastGap && slices.Max(m.Hyperparameters.Deviations()) > leastDeviation && (!isPrimal || p.expansion == nil) {
 		last := &m.Nodes[len(m.Nodes)-1]
-		last.gap, err = s.gap(ctx, last.Posterior)
+		last.gap, _, err = s.gap(ctx, last.Posterior)
 	}
 	return err
 }

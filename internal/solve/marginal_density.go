@@ -73,7 +73,7 @@ func (e *evaluation) atNodes(from, to int) (batch site.Batch, terms site.Terms, 
 		e.place(level, f[(e.starts[level]-first)*k:], logWeights[(level-from)*k:][:k])
 	}
 	batch, terms = observe(e.repeated.Slice(first*k, end*k), f, nil), scratchTerms(&e.scratch, len(f))
-	site.AtPoints(e.site, batch, terms)
+	site.AtPoints(e.site, &batch, &terms)
 	return batch, terms, logWeights
 }
 
@@ -114,7 +114,7 @@ func (e *evaluation) integrate(from, to int) {
 	if given != nil {
 		simd.Mul(batch.Weight, batch.Weight, given)
 	}
-	site.AtPoints(e.site, batch, terms)
+	site.AtPoints(e.site, &batch, &terms)
 }
 
 // place puts a level's nodes. It fills f for each of its rows at each node, and adds the log of each node's weight times

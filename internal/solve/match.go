@@ -56,27 +56,32 @@ func (c *corrector) match(ctx context.Context, s *sample) error {
 		overall = s.better(s.draws.View(0, 0, s.draws.Rows, width), origin, listed)
 		stride = c.thin(s)
 	}
-	shares := c.shares(s, widest)
+	shares := c.shares(ops, s, widest)
 	s.draws = s.draws.View(0, 0, s.draws.Rows, width)
-	if s.better != nil && shares.Rows > 1 {
-		steer(ops, s.draws, s.weights, listed, overall)
+	parts, totals := make([]moments, shares.Rows), make([]float64, shares.Rows)
+	for k := range totals {
+		totals[k] = simd.Sum(shares.Row(k))
+		simd.Scale(shares.Row(k), 1/totals[k], shares.Row(k))
+	}
+	if parts[0] = overall; len(parts) > 1 || s.better == nil {
+		ops.For(len(parts), len(shares.Data)*width*len(listed), func(_, k int) { parts[k] = s.moments(ops.OneThread(), shares.Row(k), listed) })
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if s.better != nil && len(parts) > 1 {
+		steer(ops, parts, totals, listed, overall)
 	}
 
-	nodes, settings := make([]Node, shares.Rows), make([][]float64, shares.Rows)
-	for k := range nodes {
-		weights, own := shares.Row(k), overall
-		total := simd.Sum(weights)
-		simd.Scale(weights, 1/total, weights)
-		settings[k] = meanOf(strided(thetas, stride), weights)
-		if shares.Rows > 1 || s.better == nil {
-			own = s.moments(ops, weights, listed)
-		}
+	nodes, settings := make([]Node, len(parts)), make([][]float64, len(parts))
+	for k, own := range parts {
+		settings[k] = meanOf(strided(thetas, stride), shares.Row(k))
 		simd.Add(own.mean, own.mean, origin)
 		node, ok := c.component(ops, s, own, settings[k])
 		if !ok {
 			return posterior.ErrNotMixed
 		}
-		node.Weight = total
+		node.Weight = totals[k]
 		nodes[k] = node
 	}
 	c.mixture.Nodes, c.mixture.Centre = nodes, centre
@@ -112,7 +117,7 @@ func strided(m dense.Matrix, stride int) dense.Matrix {
 const drawsEach = 4
 
 // shares divides the sample among the components: as many as keep the file small, and leave each enough draws for a covariance.
-func (c *corrector) shares(s *sample, widest []int) dense.Matrix {
+func (c *corrector) shares(ops dense.Ops, s *sample, widest []int) dense.Matrix {
 	const mostComponents, mostFloats, leadingParameters = 6, 1 << 19, 3
 	n, drawn := s.draws.Rows, len(c.whole)
 	if s.pairs != nil {
@@ -126,7 +131,7 @@ func (c *corrector) shares(s *sample, widest []int) dense.Matrix {
 		first = append(first, c.model.d+k)
 	}
 	k := min(max(mostFloats/c.layout.size(), 2), mostComponents)
-	return mcmc.Share(s.draws, s.weights, first, s.candidates, k, max(0.01, float64(k*drawn)/float64(k*drawn+n)))
+	return mcmc.Share(ops, s.draws, s.weights, first, s.candidates, k, max(0.01, float64(k*drawn)/float64(k*drawn+n)))
 }
 
 // moments returns the sample's under other weights.

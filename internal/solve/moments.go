@@ -2,9 +2,9 @@ package solve
 
 import (
 	"math"
-	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
@@ -67,21 +67,43 @@ func centreDraws(draws dense.Matrix, weights []float64) []float64 {
 	return mean
 }
 
-// crossMoments returns the symmetric part of the covariance between centred draws x and their partners y, which it centres.
+// crossMoments returns the symmetric part of the covariance between centred draws x and their partners y.
 func crossMoments(ops dense.Ops, x, y dense.Matrix, listed []int) moments {
 	m, share := newMoments(x.Cols, len(listed)), 1/float64(x.Rows)
-	centreDraws(y, slices.Repeat([]float64{share}, y.Rows))
+	if len(listed) == x.Cols {
+		ops.Gemm(share/2, x.T(), y, 0, m.cross)
+		simd.Add(m.cross.Data, m.cross.Data, m.cross.T().Clone().Data)
+		for j := range listed {
+			m.variance[j] = m.cross.At(j, j)
+		}
+		return m
+	}
 	for i := range y.Rows {
 		simd.AddMul(m.variance, x.Row(i), y.Row(i))
 	}
 	simd.Scale(m.variance, share, m.variance)
-	if len(listed) < x.Cols {
-		ops.Gemm(share/2, chosen(x, listed).T(), y, 0, m.cross)
-		ops.Gemm(share/2, chosen(y, listed).T(), x, 1, m.cross)
-		return m
+	ops.Gemm(share/2, chosen(x, listed).T(), y, 0, m.cross)
+	ops.Gemm(share/2, chosen(y, listed).T(), x, 1, m.cross)
+	return m
+}
+
+// pooled returns the moments of a mixture.
+func pooled(parts []moments, weights []float64, listed []int) moments {
+	m := newMoments(len(parts[0].mean), len(listed))
+	for k, part := range parts {
+		simd.Axpy(m.mean, weights[k], part.mean)
 	}
-	ops.Gemm(share/2, x.T(), y, 0, m.cross)
-	simd.Add(m.cross.Data, m.cross.Data, m.cross.T().Clone().Data)
+	apart := make([]float64, len(m.mean))
+	for k, part := range parts {
+		simd.Axpy(m.variance, weights[k], part.variance)
+		simd.Axpy(m.cross.Data, weights[k], part.cross.Data)
+		simd.Sub(apart, part.mean, m.mean)
+		for a, j := range listed {
+			simd.Axpy(m.cross.Row(a), weights[k]*apart[j], apart)
+		}
+		simd.Mul(apart, apart, apart)
+		simd.Axpy(m.variance, weights[k], apart)
+	}
 	return m
 }
 
@@ -99,26 +121,45 @@ func (m moments) factor(ops dense.Ops, listed []int) (root, loadings dense.Matri
 	return root, loadings, residual, true
 }
 
-// steer moves draws by the least that gives them the wanted moments, unless no draws could have those. Each column
-// is its regression on the listed ones plus a residual; the first is replaced, and the second is rescaled.
-func steer(ops dense.Ops, draws dense.Matrix, weights []float64, listed []int, wanted moments) {
+// steer moves the parts of a mixture by the least that gives it the wanted moments, unless nothing could have those. Each
+// column x is its regression on the listed ones plus a residual; the first is replaced, and the second is rescaled. That is the
+// linear map ratio·x + changeᵀ·s, where the scores s are the listed columns whitened.
+func steer(ops dense.Ops, parts []moments, weights []float64, listed []int, wanted moments) {
 	const most = 4 // the factor by which a residual's variance may change
-	centreDraws(draws, weights)
-	root, loadings, residual, ok := weightedMoments(ops, draws, weights, listed).factor(ops, listed)
-	_, change, ratio, isSound := wanted.factor(ops, listed)
+	whole := pooled(parts, weights, listed)
+	root, loadings, residual, ok := whole.factor(ops, listed)
+	wantedRoot, change, ratio, isSound := wanted.factor(ops, listed)
 	if !ok || !isSound {
 		return
 	}
 	for j, v := range residual {
 		ratio[j] = math.Sqrt(min(max(ratio[j]/max(v, 1e-300), 1.0/most), most))
 	}
-	scores := chosen(draws, listed)
-	ops.SolveRight(scores, dense.Lower(root).T())
 	loadings.T().ScaleRows(ratio)
 	simd.Sub(change.Data, change.Data, loadings.Data)
-	for i := range draws.Rows {
-		simd.Mul(draws.Row(i), draws.Row(i), ratio)
-		simd.Add(draws.Row(i), draws.Row(i), wanted.mean)
-	}
-	ops.Gemm(1, scores, change, 1, draws)
+	ops.For(len(parts), len(parts)*len(listed)*len(change.Data), func(_, k int) {
+		m, ops, scratch := parts[k], ops.OneThread(), rows.BorrowScratch()
+		defer scratch.Release()
+		simd.Sub(m.mean, m.mean, whole.mean)
+		scores := chosen(dense.ByRow(1, len(m.mean), m.mean), listed).Data
+		ops.SolveVec(dense.Lower(root), scores)
+		simd.Mul(m.mean, m.mean, ratio)
+		simd.Add(m.mean, m.mean, wanted.mean)
+		ops.Gemv(1, change.T(), scores, 1, m.mean)
+
+		// The scores' covariances with the columns, with each other, and then with the columns once those are moved.
+		ops.SolveLeft(dense.Lower(root), m.cross)
+		among, moved := chosen(m.cross, listed), scratch.Matrix(m.cross.Rows, m.cross.Cols)
+		ops.SolveLeft(dense.Lower(root), among.T())
+		m.cross.T().ScaleRows(ratio)
+		moved.CopyFrom(m.cross)
+		ops.Gemm(1, among, change, 1, moved)
+		simd.Mul(m.variance, m.variance, ratio)
+		simd.Mul(m.variance, m.variance, ratio)
+		for a := range listed {
+			simd.AddMul(m.variance, change.Row(a), m.cross.Row(a))
+			simd.AddMul(m.variance, change.Row(a), moved.Row(a))
+		}
+		ops.GemmLeft(1, dense.Lower(wantedRoot), moved, 0, m.cross)
+	})
 }

@@ -38,71 +38,102 @@ func newPointRows(t Term) *pointRows {
 	return p
 }
 
-// add adds to the values, and to the slopes unless they are empty, the likelihood at each row of w under its own site.
+// add adds to the values and to the slopes, unless either is empty, the likelihood at each row of w under its own site.
 func (p *pointRows) add(ops dense.Ops, values []float64, slopes, w dense.Matrix, sites []site.Site, scratch *rows.Scratch) {
 	n, k := p.Len(), max(p.classes.Rows, 1)
-	byClass := func(m dense.Matrix) dense.Matrix { return dense.ByRow(m.Rows*k, m.Cols/k, m.Data) }
-	size := w.Rows * k * n
-	latent, pulls := scratch.Matrix(len(p.designs), size), scratch.Matrix(len(p.designs), size)
+	lines, columns := w.Rows*k, w.Cols/k
+	latent, pulls := scratch.Matrix(len(p.designs), lines*n), scratch.Matrix(len(p.designs), lines*n)
 	for j, h := range p.designs {
-		h.Mul(ops, dense.ByRow(w.Rows*k, n, latent.Row(j)), byClass(w), scratch)
+		h.Mul(ops, dense.ByRow(lines, n, latent.Data[j*lines*n:]), dense.ByRow(lines, columns, w.Data), scratch)
 	}
-	value, spare := scratch.Floats(n), scratch.Floats(n)
+	at, out := observe(p.Block, nil, nil), site.Terms{Value: scratch.Floats(n), Curvature: scratch.Floats(n)}
 	for c, s := range sites {
-		f, a := latent.View(0, c*k*n, latent.Rows, k*n), pulls.View(0, c*k*n, latent.Rows, k*n)
-		if p.Offset != nil {
-			simd.Add(f.Data[:n], f.Data, p.Offset)
+		if at.Mean, out.Slope = latent.Data[c*k*n:][:k*n], pulls.Data[c*k*n:][:k*n]; p.Offset != nil {
+			simd.Add(at.Mean[:n], at.Mean, p.Offset)
 		}
 		switch {
 		case k > 1:
-			values[c] += p.softmax(dense.ByRow(k, n, a.Row(0)), dense.ByRow(k, n, f.Row(0)), value, spare)
-			continue
-		case f.Rows > 1:
-			site.ExpectJoint(s, observeJoint(p.Block, linesOf(f), make([][]float64, f.Rows*f.Rows), scratch), site.JointTerms{Value: value, Slope: linesOf(a)})
+			p.softmax(out.Value, dense.ByRow(k, n, out.Slope), dense.ByRow(k, n, at.Mean), out.Curvature)
+		case latent.Rows > 1:
+			f, a := linesOf(latent.View(0, c*n, latent.Rows, n)), linesOf(pulls.View(0, c*n, latent.Rows, n))
+			site.ExpectJoint(s, observeJoint(p.Block, f, make([][]float64, len(f)*len(f)), scratch), site.JointTerms{Value: out.Value, Slope: a})
+		case values == nil:
+			site.SlopesAt(s, &at, &out)
 		default:
-			site.AtPoints(s, observe(p.Block, f.Row(0), nil), site.Terms{Value: value, Slope: a.Row(0), Curvature: spare})
+			site.AtPoints(s, &at, &out)
 		}
-		values[c] += simd.Sum(value)
+		if values != nil {
+			values[c] += simd.Sum(out.Value)
+		}
 	}
 	for j := 0; j < len(p.designs) && slopes.Rows > 0; j++ {
-		p.designs[j].AddMulT(ops, byClass(slopes), dense.ByRow(w.Rows*k, n, pulls.Row(j)), scratch)
+		p.designs[j].AddMulT(ops, dense.ByRow(lines, columns, slopes.Data), dense.ByRow(lines, n, pulls.Data[j*lines*n:]), scratch)
 	}
 }
 
-// softmax returns the log likelihood, given a line of f for each class, and fills its slopes. It overwrites the rest.
-func (p *pointRows) softmax(slopes, f dense.Matrix, logTotal, spare []float64) float64 {
+// softmax fills terms that add up to the log likelihood, given a line of f for each class, and its slopes. It overwrites the rest.
+func (p *pointRows) softmax(value []float64, slopes, f dense.Matrix, spare []float64) {
 	own := simd.Dot(f.Data, p.classes.Data)
-	site.NormalizeLines(linesOf(f), logTotal, spare)
+	site.NormalizeLines(linesOf(f), value, spare)
 	for k := range f.Rows {
 		simd.Mul(f.Row(k), f.Row(k), p.weight)
 	}
 	simd.Sub(slopes.Data, p.classes.Data, f.Data)
-	return own - simd.Dot(logTotal, p.weight)
+	simd.Mul(value, value, p.weight)
+	simd.Affine(value, -1, value, own/float64(len(value)))
 }
 
 // atPoint returns the priors' log density at w, without the couplings, and fills its slope. The diagonal is what
 // [priors.startPrecision] gives.
 func (p *priors) atPoint(slope, w, diagonal []float64, scratch *rows.Scratch) float64 {
-	x := scratch.Floats(len(w))
-	p.centred(x, w)
-	simd.Mul(slope, x, diagonal)
-	simd.Scale(slope, -1, slope)
+	x := p.normalSlope(slope, w, diagonal, scratch)
 	for _, r := range p.runs {
 		clear(slope[r.from:r.to])
 	}
 	value := p.constant + simd.Dot(slope, x)/2
 	for _, r := range p.runs {
-		s, n := &p.sets[r.set], r.to-r.from
-		at, out := site.Batch{Mean: w[r.from:r.to]}, site.Terms{Value: x[:n], Slope: slope[r.from:r.to], Curvature: scratch.Floats(n)}
-		if s.Separate {
-			at.Variance = make([]float64, n)
-			applyScaled(site.Rule{}, s.Site, s.Scales[r.before:], at, out)
-		} else {
-			site.AtPoints(s.Site, at, out)
-		}
-		value += simd.Sum(out.Value)
+		value += simd.Sum(p.runAt(r, true, slope, w, scratch))
 	}
 	return value
+}
+
+// slopeAt is [priors.atPoint] for the slope alone.
+func (p *priors) slopeAt(slope, w, diagonal []float64, scratch *rows.Scratch) {
+	p.normalSlope(slope, w, diagonal, scratch)
+	for _, r := range p.runs {
+		if !p.sets[r.set].isNormal {
+			p.runAt(r, false, slope, w, scratch)
+		}
+	}
+}
+
+// normalSlope fills the slope that normal priors of the given precisions have, and returns w less their mean.
+func (p *priors) normalSlope(slope, w, diagonal []float64, scratch *rows.Scratch) (x []float64) {
+	if x = w; p.centre != nil {
+		x = scratch.Floats(len(w))
+		p.centred(x, w)
+	}
+	simd.Scale(slope, -1, x)
+	simd.Mul(slope, slope, diagonal)
+	return x
+}
+
+// runAt fills the slopes of a run's sites, and returns their values if those are wanted.
+func (p *priors) runAt(r run, wantsValue bool, slope, w []float64, scratch *rows.Scratch) []float64 {
+	var at site.Batch
+	var out site.Terms
+	s, n := &p.sets[r.set], r.to-r.from
+	at.Mean, out.Value, out.Slope, out.Curvature = w[r.from:r.to], scratch.Floats(n), slope[r.from:r.to], scratch.Floats(n)
+	switch {
+	case s.Separate:
+		at.Variance = make([]float64, n)
+		applyScaled(site.Rule{}, s.Site, s.Scales[r.before:], at, out)
+	case wantsValue:
+		site.AtPoints(s.Site, &at, &out)
+	default:
+		site.SlopesAt(s.Site, &at, &out)
+	}
+	return out.Value
 }
 
 // centred sets dst to w less the mean of the Gaussian priors.

@@ -25,8 +25,8 @@ type priors struct {
 
 type priorSet struct {
 	Prior
-	size    int
-	learned bool
+	size              int
+	learned, isNormal bool
 }
 
 // run is the coefficients [from, to), which follow before others in their set.
@@ -100,7 +100,7 @@ func (s *priorSet) prepare(method Method, scaled bool) error {
 		return nil
 	}
 	scale, hasScale := s.Site.Parameter("scale")
-	s.learned = scale.Learned && s.size > 0
+	s.learned, s.isNormal = scale.Learned && s.size > 0, s.Site.Traits().Quadratic
 	if s.learned {
 		s.Floor = cmp.Or(s.Floor, scale.Value/1e3)
 		if scaled {

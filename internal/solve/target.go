@@ -53,32 +53,30 @@ func (t *target) MoveBack(chain int) { t.at[chain], t.before[chain] = t.before[c
 func (t *target) Evaluate(ctx context.Context, logDensity []float64, z, w, gradient dense.Matrix) {
 	defer t.scratch.Reset()
 	ops, slopes := dense.On(ctx), t.scratch.Matrix(w.Rows, w.Cols)
-	t.colour(ops, w, z)
+	t.place(ops, w, z)
 	var sites [mcmc.TeamSize]site.Site
+	var values [mcmc.TeamSize]float64
 	for c, f := range t.at {
 		own, priors := w.Row(c), &f.model.priors
-		if f.stretch != nil {
-			simd.Mul(own, own, f.stretch)
+		if sites[c] = f.model.terms[0].Site; logDensity == nil {
+			priors.slopeAt(slopes.Row(c), own, f.start, &t.scratch)
+		} else {
+			values[c] = f.constant + t.logJacobian(c) + priors.atPoint(slopes.Row(c), own, f.start, &t.scratch)
 		}
-		simd.Add(own, own, f.location)
-		sites[c], logDensity[c] = f.model.terms[0].Site, f.constant
-		for k := 0; k < len(t.tails) && t.shared != nil; k++ {
-			logDensity[c] += t.tails[k].bend(own, t.derivatives.Row(c), t.bending.Row(c), &t.scratch)
-		}
-		logDensity[c] += priors.atPoint(slopes.Row(c), own, f.start, &t.scratch)
 		if t.couplings == nil {
-			logDensity[c] += priors.addCouplings(slopes.Row(c), own)
+			values[c] += priors.addCouplings(slopes.Row(c), own)
 		}
 	}
 	if t.couplings != nil {
-		t.addCouplings(ops, logDensity, slopes, w)
+		t.addCouplings(ops, values[:], slopes, w)
 	}
+	copy(logDensity, values[:])
 	if gradient.Rows == 0 {
 		t.rows.add(ops, logDensity, gradient, w, sites[:], &t.scratch)
 		return
 	}
 	t.rows.add(ops, logDensity, slopes, w, sites[:], &t.scratch)
-	if t.tails != nil {
+	if t.bends() {
 		simd.Mul(slopes.Data, slopes.Data, t.derivatives.Data)
 		simd.Add(slopes.Data, slopes.Data, t.bending.Data)
 	}
@@ -93,6 +91,37 @@ func (t *target) Evaluate(ctx context.Context, logDensity []float64, z, w, gradi
 	if t.shared != nil {
 		t.shared.WhitenRows(ops, gradient, slopes, &t.scratch)
 	}
+}
+
+func (t *target) bends() bool { return t.tails != nil && t.shared != nil }
+
+// place sets w from z, and the derivatives of any bends there.
+func (t *target) place(ops dense.Ops, w, z dense.Matrix) {
+	t.colour(ops, w, z)
+	for c, f := range t.at {
+		own := w.Row(c)
+		if f.stretch != nil {
+			simd.Mul(own, own, f.stretch)
+		}
+		simd.Add(own, own, f.location)
+		curves := f.curves
+		if t.sampled == nil {
+			curves = t.tails
+		}
+		for k := range curves {
+			curves[k].bend(own, t.derivatives.Row(c), t.bending.Row(c))
+		}
+	}
+}
+
+// logJacobian is that of a chain's bends.
+func (t *target) logJacobian(chain int) float64 {
+	if !t.bends() {
+		return 0
+	}
+	logs := t.scratch.Floats(len(t.mean))
+	simd.Log(logs, t.derivatives.Row(chain))
+	return simd.Sum(logs)
 }
 
 // addCouplings adds those that all chains share.
@@ -121,18 +150,18 @@ func (t *target) colour(ops dense.Ops, dst, z dense.Matrix) {
 }
 
 // Control implements [mcmc.Target].
-func (t *target) Control(ctx context.Context, dst, w, gradient dense.Matrix) {
+func (t *target) Control(ctx context.Context, dst, z, gradient dense.Matrix) {
 	defer t.scratch.Reset()
 	ops := dense.On(ctx)
+	if t.bends() {
+		t.place(ops, dst, z)
+	}
 	t.colour(ops, dst, gradient)
 	t.draws += len(t.at)
 	for c, f := range t.at {
 		if t.shared == nil {
 			f.root.AddMoments(ops, t.sums.variance, t.sums.cross)
 			continue
-		}
-		for _, own := range t.tails {
-			own.derivativeAt(t.derivatives.Row(c), w.Row(c))
 		}
 		if f.stretch != nil {
 			simd.AddMul(t.stretches, f.stretch, t.derivatives.Row(c))

@@ -22,6 +22,9 @@ import (
 //
 // Where a factor at each θ would cost too much, the chains share the root R₀ of the mode. Then w = m(θ) + D·R₀·z, where m is
 // interpolated itself, and D² is the diagonal of A₀ over that of A(θ).
+//
+// Separable classes are fitted as well by any multiple of w, so the rows set no limit to the scale of its prior. The coefficients
+// that have sites can then follow that scale outright: both m and D are proportional to it.
 type whitening struct {
 	*corrector
 	diagonalAt, couplingAt []int // in a packed matrix
@@ -35,6 +38,7 @@ type whitening struct {
 	atMode    *frame
 	shared    sharedRoot // nil if each frame has its own
 	tails     []tails    // which only a shared root uses
+	leader    int        // the sampled parameter that scales the coefficients, or −1
 	rows      *pointRows
 	couplings *rows.Prepared // nil unless θ leaves them as they are
 }
@@ -56,7 +60,7 @@ func (c *corrector) newWhitening(ctx context.Context) (*whitening, error) {
 	p := c.solver.system.(*primal)
 	mode, d := p.accepted, c.model.d
 	w := &whitening{
-		corrector: c, diagonalAt: p.diagonalAt, couplingAt: p.couplingAt, mean: mode.mean, gram: slices.Clone(mode.precision),
+		corrector: c, leader: -1, diagonalAt: p.diagonalAt, couplingAt: p.couplingAt, mean: mode.mean, gram: slices.Clone(mode.precision),
 		curvature: make([]float64, d), sides: make([][2]secant, len(c.sampled)), rows: newPointRows(c.model.terms[0]),
 	}
 	w.tails = newTails(p, mode)
@@ -141,6 +145,7 @@ type frame struct {
 
 	// It has either A(θ) and its root, or D.
 	precision, stretch []float64
+	curves             []tails // under D
 	root               root
 }
 
@@ -151,6 +156,10 @@ func (w *whitening) newFrame() *frame {
 		f.precision, f.root = make([]float64, len(w.gram)), w.layout.newRoot()
 	} else {
 		f.stretch = vector()
+		for _, t := range w.tails {
+			t.rate, t.width = slices.Clone(t.rate), slices.Clone(t.width)
+			f.curves = append(f.curves, t)
+		}
 	}
 	return f
 }
@@ -201,7 +210,7 @@ func (f *frame) move(ops dense.Ops, sampled []float64) bool {
 		if step > 0 {
 			side = f.sides[k][1]
 		}
-		if side.pull == nil {
+		if side.pull == nil || k == f.leader {
 			continue
 		}
 		if logFactor += step * side.logFactor; f.stretch != nil {
@@ -211,7 +220,7 @@ func (f *frame) move(ops dense.Ops, sampled []float64) bool {
 		}
 	}
 	if f.stretch != nil {
-		f.setStretch(math.Exp(logFactor))
+		f.setStretch(math.Exp(logFactor), sampled)
 	} else if !f.setRoot(ops, math.Exp(logFactor)) {
 		return false
 	}
@@ -220,12 +229,20 @@ func (f *frame) move(ops dense.Ops, sampled []float64) bool {
 }
 
 // setStretch sets D for the factor s.
-func (f *frame) setStretch(factor float64) {
+func (f *frame) setStretch(factor float64, sampled []float64) {
 	f.setDiagonal()
 	simd.Axpy(f.diagonal, factor, f.sites)
 	simd.Add(f.stretch, f.sites, f.atMode.diagonal)
 	simd.Div(f.stretch, f.stretch, f.diagonal)
 	simd.Sqrt(f.stretch, f.stretch)
+	for k := 0; k < len(f.model.priors.runs) && f.leader >= 0; k++ {
+		r, ratio := f.model.priors.runs[k], math.Exp(sampled[f.leader]-f.first[f.leader])
+		simd.Fill(f.stretch[r.from:r.to], ratio)
+		simd.Scale(f.location[r.from:r.to], ratio-1, f.mean[r.from:])
+	}
+	for k := range f.curves {
+		f.curves[k].stretch(f.tails[k], f.stretch)
+	}
 	simd.Log(f.diagonal, f.stretch)
 	f.constant += simd.Sum(f.diagonal)
 }
