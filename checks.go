@@ -85,9 +85,7 @@ func (m *Model) latentRange(ctx context.Context, source *rows.Local) ([2]float64
 func (m *Model) checkHeldOut(ctx context.Context, t training) error {
 	c := &m.record.Checks
 	hints, pearson := m.newHints(t), make([]float64, t.len()/rows.BlockRows+1) // by block
-	shape := m.newProcessCheck(t)
 	inspect := func(f *posterior.Predictor, first int, b *rows.Block, densities []float64) {
-		shape.inspect(f, first, b)
 		if hints.inspect(f, first, b, densities); m.posterior.Mode.Site().Name() == "poisson" {
 			pearson[first/rows.BlockRows] = poissonPearson(f, b)
 		}
@@ -109,7 +107,6 @@ func (m *Model) checkHeldOut(ctx context.Context, t training) error {
 			"too sure; use --likelihood negative_binomial", dispersion)
 	}
 	hints.note(c)
-	shape.note(c)
 	return nil
 }
 

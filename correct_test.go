@@ -285,16 +285,36 @@ func TestTheSandwichWidensACorrectedPosteriorByItsExcess(t *testing.T) {
 	}
 }
 
-func TestAGaussianProcessSaysIfItIsFarFromGaussian(t *testing.T) {
-	for steepness, want := range map[float64]bool{2: false, 100: true} {
-		random, x, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 100), make([]float64, 100)
-		for i := range x {
-			x[i] = 6 * random.Float64()
-			y[i] = math.Floor(sigmoid(steepness*math.Sin(2*x[i])) + random.Float64())
+// steepClasses are nearly separated if the steepness is large.
+func steepClasses(n int, steepness float64) *table.Table {
+	random, x, y := rand.New(rand.NewPCG(1, 2)), make([]float64, n), make([]float64, n)
+	for i := range x {
+		x[i] = 6 * random.Float64()
+		y[i] = math.Floor(sigmoid(steepness*math.Sin(2*x[i])) + random.Float64())
+	}
+	return &table.Table{Columns: []table.Column{table.Numbers("x", x), table.Numbers("y", y)}}
+}
+
+func TestWhenAGaussianProcessIsCorrected(t *testing.T) {
+	for name, o := range map[string]vgauss.Options{"exact": {}, "sparse": {Inducing: 15}, "neighbours": {Nearest: 10}, "softmax": {Likelihood: "softmax"}} {
+		o.Target, o.Model = "y", "gp"
+		if s := summarize(must(vgauss.Fit(t.Context(), steepClasses(200, 1), o))); s.Correction != nil || strings.Contains(strings.Join(s.Notes, ""), "far from Gaussian") {
+			t.Errorf("%s, a gentle slope: the correction is %+v, and the notes %q", name, s.Correction, s.Notes)
 		}
-		data := &table.Table{Columns: []table.Column{table.Numbers("x", x), table.Numbers("y", y)}}
-		if notes := notesOf(must(vgauss.Fit(t.Context(), data, vgauss.Options{Target: "y", Model: "gp"}))); strings.Contains(notes, "far from Gaussian") != want {
-			t.Errorf("at a steepness of %v the notes are %q", steepness, notes)
+		data := steepClasses(100, 100)
+		m := must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), data, o)))))
+		s := summarize(m)
+		if (s.Correction != nil) == (name == "softmax") || strings.Contains(notesOf(m), "unreliable") != (name == "softmax") {
+			t.Errorf("%s: the correction is %+v, and the notes %q", name, s.Correction, s.Notes)
+		}
+		o.Correct = "never"
+		plain := must(vgauss.Fit(t.Context(), data, o))
+		near(t, name+" evidence", s.LogEvidence, summarize(plain).LogEvidence, 2e-3)
+
+		// An update keeps the correction, and the bound: EP's own evidence would be well above.
+		got, want := summarize(must(m.Update(t.Context(), data.Slice(0, 5), data))), summarize(must(plain.Update(t.Context(), data.Slice(0, 5), data)))
+		if (got.Correction != nil) != (s.Correction != nil) || got.LogEvidence > want.LogEvidence+0.3 || got.LogEvidence < want.LogEvidence-2 {
+			t.Errorf("%s, updated: the correction is %+v, and the evidence %v for %v", name, got.Correction, got.LogEvidence, want.LogEvidence)
 		}
 	}
 }

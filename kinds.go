@@ -1,7 +1,6 @@
 package vgauss
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/vgauss/vgauss/internal/covar"
@@ -39,7 +38,7 @@ type kind struct {
 
 var kinds = []kind{
 	{"linear", []string{"method", "prior", "prior-on", "covariance", "correct", "intervals robust", "no-intercept"}, false, fitLinear, restoreLinear},
-	{"gp", []string{"method", "kernel", "inducing", "nearest"}, true, fitGP, restoreGP},
+	{"gp", []string{"method", "correct", "kernel", "inducing", "nearest"}, true, fitGP, restoreGP},
 	{"vdmgp", []string{"inducing", "dimensions", "projection", "projection-prior"}, true, fitVDMGP, restoreVDMGP},
 	{"spgp-dr", []string{"inducing", "dimensions", "projection"}, true, fitVDMGP, restoreVDMGP},
 }
@@ -69,7 +68,7 @@ func fitLinear(ctx context.Context, p *problem, o *Options) (*posterior.Posterio
 	}
 	return model.Fit(ctx, p.source, model.Options{
 		Site: p.likelihood, Method: p.method, Layout: p.recipe.Layout(), Control: p.control,
-		Prior: o.Prior, PriorSite: o.Custom.Prior, Covariance: o.Covariance, Form: form, Correct: cmp.Or(model.Correct(o.Correct), model.Auto),
+		Prior: o.Prior, PriorSite: o.Custom.Prior, Covariance: o.Covariance, Form: form, Correct: o.policy(),
 		Intervals: o.Intervals, PriorOn: o.PriorOn,
 	})
 }
@@ -81,7 +80,7 @@ func restoreLinear(recipe *formula.Recipe) posterior.Restorer {
 func fitGP(ctx context.Context, p *problem, o *Options) (*posterior.Posterior, error) {
 	warper := p.warper(ctx, o)
 	return process.Fit(ctx, p.source, process.Options{
-		Site: p.likelihood, Method: p.method, Units: p.recipe.Units(), Control: p.control,
+		Site: p.likelihood, Method: p.method, Units: p.recipe.Units(), Control: p.control, Correct: o.policy(),
 		Kernel: o.Kernel, Custom: o.Custom.Kernels, Inducing: o.Inducing, Nearest: o.Nearest, Warp: warper, ConstantNoise: formula.ConstantScale(o.Formula),
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/vgauss/vgauss/infer"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/model"
+	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/kernel"
@@ -29,7 +30,7 @@ type Options struct {
 	// Hyperparameters is "integrate", or "optimize" to maximise the bound with no hyperprior.
 	Hyperparameters string `json:"hyperparameters,omitempty"`
 
-	// Correct is "auto", which corrects a linear model's posterior if it is far from Gaussian, "never" or "always".
+	// Correct is "auto", which corrects the posterior if it is far from Gaussian, "never" or "always".
 	Correct string `json:"correct,omitempty"`
 
 	// Intervals is "auto", "model", or "robust" for the data's own spread: the sandwich. Only a linear model has that.
@@ -139,8 +140,12 @@ func (o *Options) parse() (c choices, err error) {
 		return c, err
 	}
 	return c, cmp.Or(o.request(false).Validate(), model.Options{
-		Prior: o.Prior, PriorOn: o.PriorOn, Covariance: o.Covariance, Correct: model.Correct(o.Correct), Intervals: o.Intervals,
+		Prior: o.Prior, PriorOn: o.PriorOn, Covariance: o.Covariance, Correct: o.policy(), Intervals: o.Intervals,
 	}.Validate())
+}
+
+func (o *Options) policy() posterior.Policy {
+	return cmp.Or(posterior.Policy(o.Correct), posterior.Auto)
 }
 
 // kind returns the kind of model asked for, having checked that it takes every option given.

@@ -58,8 +58,8 @@ type Summary struct {
 
 // Correction says how a posterior that is far from Gaussian was corrected.
 type Correction struct {
-	Method string `json:"method"` // "quadrature", "hmc", or "variances" for those of a constrained covariance
-	Draws  int    `json:"draws"`  // under "quadrature", its weighted points
+	Method string `json:"method"`          // "quadrature", "hmc", "ep" for a Gaussian process, or "variances" for those of a constrained covariance
+	Draws  int    `json:"draws,omitempty"` // under "quadrature", its weighted points
 	// EffectiveDraws is the least, and RHat the greatest, among the coefficients and the hyperparameters. Only "hmc" has an RHat.
 	EffectiveDraws float64 `json:"effective_draws,omitempty"`
 	RHat           float64 `json:"r_hat,omitempty"`
@@ -135,6 +135,9 @@ func (m *Model) Summary(level float64) (*Summary, error) {
 	}
 	if s.Correction == nil && r.Probes > 0 {
 		s.Correction = &Correction{Method: "variances", Draws: r.Probes}
+	}
+	if r.Propagated {
+		s.Correction = &Correction{Method: "ep"}
 	}
 	for _, input := range r.Inputs {
 		s.Inputs = append(s.Inputs, Relevance(input))

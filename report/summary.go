@@ -154,11 +154,15 @@ func findingLines(s *vgauss.Summary) (lines [][2]string) {
 	} else {
 		line("log evidence", "about %.3f (not a bound)", s.LogEvidence)
 	}
-	if c := s.Correction; c != nil && c.Method == "variances" {
+	switch c := s.Correction; {
+	case c == nil:
+	case c.Method == "variances":
 		line("correction", "of the variances, from %d draws", c.Draws)
-	} else if c != nil && c.Method == "quadrature" {
+	case c.Method == "ep":
+		line("correction", "by expectation propagation, hyperparameters included")
+	case c.Method == "quadrature":
 		line("correction", "by quadrature: %d nodes for each group, at %d points, as good as at least %.0f draws", c.Nodes, c.Draws, c.EffectiveDraws)
-	} else if c != nil {
+	default:
 		line("correction", "by Hamiltonian Monte Carlo: %d draws, at least %.0f effective, R-hat at most %.3f", c.Draws, c.EffectiveDraws, c.RHat)
 	}
 	if c := s.Importance; c != nil {

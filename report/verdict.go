@@ -203,6 +203,8 @@ func (p *Page) approximation() finding {
 	case p.Summary.Correction != nil && p.Summary.Correction.Method == "quadrature":
 		return found(good, "The posterior was corrected by quadrature.", "The groups' effects were integrated out, and the result is as good as %s draws.",
 			grouped(int(p.Summary.Correction.EffectiveDraws)))
+	case p.Summary.Correction != nil && p.Summary.Correction.Method == "ep":
+		return found(good, "The posterior was corrected by expectation propagation.", "That matches its means and variances, hyperparameters included.")
 	case a.Exact:
 		return found(good, "The posterior is exact.", "Given the hyperparameters, nothing was approximated.")
 	case c != nil && c.Poor:

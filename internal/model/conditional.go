@@ -21,7 +21,7 @@ type Conditional struct {
 
 	// Only the mode has these.
 	report    posterior.Report
-	policy    Correct // by which it was corrected; empty if it was not
+	policy    posterior.Policy // by which it was corrected; empty if it was not
 	optimized bool
 }
 

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/hyper"
@@ -19,31 +18,18 @@ import (
 	"github.com/vgauss/vgauss/site"
 )
 
-// Correct says when the Gaussian is corrected.
-type Correct string
-
-// The zero value is [Never].
-const (
-	Auto   Correct = "auto"
-	Never  Correct = "never"
-	Always Correct = "always"
-)
-
-// The seconds, on two cores, that a correction may take.
-const autoSeconds, alwaysSeconds = 30, 3600
-
-// policy settles the options' choices. [Auto] aims at the exact posterior, so it is [Never] where the user has named an
-// approximation, and where the likelihood is only a device for an estimate: a quantile's, or Cox's partial one. [Always]
+// policy settles the options' choices. [posterior.Auto] aims at the exact posterior, so it is [posterior.Never] where the user has named an
+// approximation, and where the likelihood is only a device for an estimate: a quantile's, or Cox's partial one. [posterior.Always]
 // asks for the model's own posterior, which the sandwich then widens only on request.
-func (m *model) policy(form covar.Form, o Options) (_ Correct, intervals string, _ error) {
+func (m *model) policy(form covar.Form, o Options) (_ posterior.Policy, intervals string, _ error) {
 	traits := m.Likelihood.Traits()
 	switch isNamed := form != (covar.Auto{}) || o.Method != (solve.Method{}) || o.Optimize; {
-	case o.Correct == Always && traits.Hazard:
-		return Never, "", spec.Errorf("--correct always cannot be used with cox: use weibull")
-	case o.Correct == Always && o.Intervals != RobustIntervals:
-		return Always, ModelIntervals, nil
-	case o.Correct == Auto && (isNamed || traits.Quantile || traits.Hazard):
-		return Never, o.Intervals, nil
+	case o.Correct == posterior.Always && traits.Hazard:
+		return posterior.Never, "", spec.Errorf("--correct always cannot be used with cox: use weibull")
+	case o.Correct == posterior.Always && o.Intervals != RobustIntervals:
+		return posterior.Always, ModelIntervals, nil
+	case o.Correct == posterior.Auto && (isNamed || traits.Quantile || traits.Hazard):
+		return posterior.Never, o.Intervals, nil
 	}
 	return o.Correct, o.Intervals, nil
 }
@@ -64,16 +50,16 @@ func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) 
 	if len(m.Groupings) > 0 {
 		tolerance = min(max(shared/math.Sqrt(d), least), usual)
 	}
-	return (mixture.Gap+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift || m.furtherGap(mixture.Skews) > usual
+	return (mixture.Nats()+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift || m.furtherGap(mixture.Gap) > usual
 }
 
 // furtherGap returns the largest gap for each coefficient that any further predictor has. Its few may hold the whole.
-func (m *model) furtherGap(skews []float64) (largest float64) {
-	for k := 1; m.Split != nil && skews != nil && k < m.Split.Predictors; k++ {
+func (m *model) furtherGap(gap solve.Gap) (largest float64) {
+	for k := 1; m.Split != nil && k < m.Split.Predictors; k++ {
 		var sum, count float64
 		for j, owner := range m.Split.Owner {
 			if int(owner) == k {
-				sum, count = sum+skews[j], count+1
+				sum, count = sum+gap.Of(j), count+1
 			}
 		}
 		largest = max(largest, sum/count)
@@ -96,27 +82,17 @@ func cutsGap(q *solve.Posterior, spread dense.Matrix) (gap float64) {
 
 // correct corrects the mixture if the policy calls for it. If that cannot be done it returns a note that says why.
 func (m *model) correct(
-	ctx context.Context, policy Correct, problem solve.Problem, options solve.Options, mixture *solve.Mixture, cutSpread dense.Matrix,
+	ctx context.Context, policy posterior.Policy, problem solve.Problem, options solve.Options, mixture *solve.Mixture, cutSpread dense.Matrix,
 ) (_ *posterior.Correction, failure string, _ error) {
-	seconds := alwaysSeconds
-	if policy != Always {
-		if policy != Auto || !mixture.Mode.Report.Converged || !m.needsCorrection(mixture, cutSpread) {
-			return nil, "", nil
-		}
-		seconds = autoSeconds
+	if policy != posterior.Always && (policy != posterior.Auto || !mixture.Mode.Report.Converged || !m.needsCorrection(mixture, cutSpread)) {
+		return nil, "", nil
 	}
-	request := solve.Request{Budget: float64(seconds) * cost.Budget, Grouping: m.longestGrouping(), PreferChains: policy == Always}
+	request := solve.Request{Budget: policy.Budget(), Grouping: m.longestGrouping(), PreferChains: policy == posterior.Always}
 	correction, err := solve.Correct(ctx, problem, options, mixture, request)
-	const far = "the posterior is far from Gaussian, so these intervals are unreliable: they may be shifted or too narrow. It is not corrected, since "
-	switch isRemote := errors.Is(err, posterior.ErrRemote); {
-	case !isRemote && !errors.Is(err, posterior.ErrTooLong) && !errors.Is(err, posterior.ErrNotMixed):
-		return correction, "", err
-	case policy == Always:
-		return nil, "the posterior is not corrected, and may be unreliable: " + err.Error(), nil
-	case isRemote:
-		return nil, far + err.Error(), nil
+	if errors.Is(err, posterior.ErrRemote) || errors.Is(err, posterior.ErrTooLong) || errors.Is(err, posterior.ErrNotMixed) {
+		return nil, policy.Failure(err), nil
 	}
-	return nil, far + err.Error() + "; --correct always allows longer", nil
+	return correction, "", err
 }
 
 // longestGrouping returns the one with the most levels, if any.
@@ -174,7 +150,7 @@ func (p *Conditional) Resample(ctx context.Context, more posterior.Addition) (*p
 
 // resampling is what a stored model needs to be fitted again.
 type resampling struct {
-	Correct   Correct `json:"correct"`
-	Optimized bool    `json:"optimized,omitempty"`
-	Prior     string  `json:"prior,omitempty"`
+	Correct   posterior.Policy `json:"correct"`
+	Optimized bool             `json:"optimized,omitempty"`
+	Prior     string           `json:"prior,omitempty"`
 }

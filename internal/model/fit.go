@@ -33,8 +33,8 @@ type Options struct {
 	Form       covar.Form
 
 	Method    solve.Method
-	Correct   Correct // see [model.policy]
-	Intervals string  // one of [IntervalNames]
+	Correct   posterior.Policy // see [model.policy]
+	Intervals string           // one of [IntervalNames]
 	hyper.Control
 }
 
@@ -97,7 +97,7 @@ func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o 
 		}
 	}
 	options := m.options(form, o.Method)
-	options.Control, options.Check = o.Control, policy == Auto
+	options.Control, options.Check = o.Control, policy == posterior.Auto
 	mixture, err := solve.Integrate(ctx, problem, options)
 	if errors.Is(err, solve.ErrNoEvents) {
 		return nil, &table.Error{Column: m.Target.Name, Cause: err.Error()}

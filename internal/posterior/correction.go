@@ -4,8 +4,40 @@ import (
 	"context"
 	"errors"
 
+	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/rows"
 )
+
+// Policy says when the Gaussian is corrected.
+type Policy string
+
+// The zero value is [Never].
+const (
+	Auto   Policy = "auto"
+	Never  Policy = "never"
+	Always Policy = "always"
+)
+
+// Budget returns the work that a correction may take: 30 seconds on two cores, or an hour if it was asked for.
+func (p Policy) Budget() float64 {
+	if p == Always {
+		return 3600 * cost.Budget
+	}
+	return 30 * cost.Budget
+}
+
+// Failure returns the note on a posterior that should have been corrected.
+func (p Policy) Failure(reason error) string {
+	if p == Always {
+		return "the posterior is not corrected, and may be unreliable: " + reason.Error()
+	}
+	note := "the posterior is far from Gaussian, so these intervals are unreliable: they may be shifted or too narrow. " +
+		"It is not corrected, since " + reason.Error()
+	if errors.Is(reason, ErrTooLong) || errors.Is(reason, ErrNotMixed) {
+		note += "; --correct always allows longer"
+	}
+	return note
+}
 
 // Correction says how a posterior was corrected, and how well.
 type Correction struct {
@@ -19,9 +51,9 @@ type Correction struct {
 
 // The reasons why a posterior is not corrected.
 var (
-	ErrTooLong  = errors.New("sampling would take too long, or too much memory")
+	ErrTooLong  = errors.New("that would take too long, or too much memory")
 	ErrNotMixed = errors.New("sampling did not converge in the time allowed")
-	ErrRemote   = errors.New("sampling needs the rows in this process")
+	ErrRemote   = errors.New("that needs the rows in this process")
 )
 
 // Resampler is a [Conditional] whose posterior may have been corrected. Its components are then no fits at given

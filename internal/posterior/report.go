@@ -11,6 +11,7 @@ type Report struct {
 	Evaluations     int              `json:"evaluations"`
 	Covariance      string           `json:"covariance,omitempty"` // a linear model's form, as its flag spells it
 	Probes          int              `json:"probes,omitempty"`     // the draws that corrected a constrained form's variances
+	Propagated      bool             `json:"propagated,omitempty"` // a Gaussian process was corrected by EP
 	Kernel          string           `json:"kernel,omitempty"`
 	Inducing        int              `json:"inducing,omitempty"`
 	Nearest         int              `json:"nearest,omitempty"`

@@ -42,7 +42,7 @@ func LeaveOut(method Method, s site.Site, b *rows.Block, mean, variance []float6
 		leaveOutJointly(s, b, mean, variance, scratch)
 		return
 	}
-	terms := sitesAt(method.Rule, s, b, site.Batch{Mean: mean, Variance: variance}, scratch)
+	terms := SitesAt(method.Rule, s, b, site.Batch{Mean: mean, Variance: variance}, nil, scratch)
 	for i, v := range variance {
 		share := 1 / max(1, entry(b.Weight, i, 1))
 		if variance[i] = v / (1 - share*terms.Curvature[i]*v); !(variance[i] >= 0) || notFinite(variance[i]) {
@@ -53,16 +53,21 @@ func LeaveOut(method Method, s site.Site, b *rows.Block, mean, variance []float6
 	b.Shift(mean, variance)
 }
 
-// sitesAt returns the Gaussian sites that a fit with these marginals ended with. EP's depend on
-// themselves, and are found by iteration from G-KL's.
-func sitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, scratch *rows.Scratch) site.Terms {
+// SitesAt returns the Gaussian sites that a fit with these marginals of hᵀw ended with, and adds to the gradient in the site's
+// parameters unless that is nil. EP's depend on themselves, and are found by iteration from G-KL's.
+func SitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, gradient []float64, scratch *rows.Scratch) site.Terms {
 	n := len(marginals.Mean)
 	terms := scratchTerms(scratch, n)
 	if rule.Method != site.EP {
+		terms.Gradient = gradient
 		applyShifted(rule, s, b, marginals, terms, scratch)
 		return terms
 	}
 	applyShifted(site.Rule{}, s, b, marginals, terms, scratch)
+	for i, extra := range b.Extra { // EP's sites have it integrated out
+		grown := 1 + max(terms.Curvature[i], 0)*extra
+		terms.Slope[i], terms.Curvature[i] = terms.Slope[i]/grown, terms.Curvature[i]/grown
+	}
 	marginals.Shift, marginals.Precision = scratch.Floats(n), scratch.Floats(n)
 	for round, change := 0, 1.0; round < 8 && !(change < 1e-7); round++ {
 		for i, v := range marginals.Variance {
@@ -75,6 +80,9 @@ func sitesAt(rule site.Rule, s site.Site, b *rows.Block, marginals site.Batch, s
 			slope := marginals.Shift[i] - marginals.Precision[i]*marginals.Mean[i]
 			change = max(change, math.Abs(terms.Slope[i]-slope)*math.Sqrt(v)+math.Abs(terms.Curvature[i]-marginals.Precision[i])*v)
 		}
+	}
+	if terms.Gradient = gradient; len(gradient) > 0 {
+		applyShifted(rule, s, b, marginals, terms, scratch)
 	}
 	return terms
 }

@@ -76,7 +76,7 @@ func (c *corrector) attempts() (attempts []attempt) {
 	}
 	pass := overhead + outputs*(n*cost.Density/2+rowsWork) + cost.Lookup*d + 2*packed*float64(len(m.priors.left))
 	own := attempt{leader: -1, Problem: mcmc.Problem{
-		Dim: m.d, Gap: c.mixture.Gap, Theta: c.first, Deviations: c.deviations, Monitored: m.monitored(c.options.Leading), Seed: c.options.Seed,
+		Dim: m.d, Gap: c.mixture.Nats(), Theta: c.first, Deviations: c.deviations, Monitored: m.monitored(c.options.Leading), Seed: c.options.Seed,
 		GradientWork: pass + cost.Fetch*c.factor.Bytes/8, MoveWork: c.factor.Work + overhead + cost.Lookup*d,
 		Progress: func(iterations int) { c.options.Notify(hyper.Progress{Stage: "sampling", Iteration: iterations}) },
 	}}

@@ -33,12 +33,8 @@ type Mixture struct {
 	// Centre is set by [Correct]: the Gaussian fit at the mean of the sampled hyperparameters, if there are any.
 	Centre *Posterior
 
-	// Gap estimates how far the mode's posterior is from any Gaussian, in nats. It is 0 unless [Options.Check] is
-	// set, and the covariance is exact.
-	Gap float64
-	// Skews holds, beside it, the part that each coefficient would have alone.
-	Skews []float64
-
+	// Gap is how far the mode's posterior is from any Gaussian. It is zero unless [Options.Check] is set, and the covariance is exact.
+	Gap   Gap
 	theta []float64 // at the mode
 }
 
@@ -120,9 +116,9 @@ func (s *solver) finishAndCheck(ctx context.Context, mode hyper.Mode, tolerance 
 	m = new(Mixture)
 	m.Mode, mode, err = s.finish(ctx, mode, first)
 	if m.theta = s.theta; err == nil && checks && m.Mode.Exact {
-		m.Gap, m.Skews, err = s.gap(ctx, m.Mode)
+		m.Gap, err = s.gap(ctx, m.Mode)
 	}
-	if err == nil && first > tolerance && m.Gap <= GapTolerance*float64(s.model.d) {
+	if err == nil && first > tolerance && m.Nats() <= GapTolerance*float64(s.model.d) {
 		m.Mode, err = s.posterior(ctx, tolerance)
 	}
 	return m, mode, err

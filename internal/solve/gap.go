@@ -16,16 +16,31 @@ import (
 // deviations, in simulations against long chains.
 const GapTolerance = 0.015
 
-// gap estimates KL(q ‖ p) from one pass, in which the sites see q with half its covariance. A Gaussian posterior would
+// Gap estimates KL(q ‖ p) from one pass, in which the sites see q with half its covariance. A Gaussian posterior would
 // give the same slope of zero there, and the same curvature. What they have become measures the third and fourth
 // derivatives of the log density: in whitened coordinates, a skewness γ changes a slope by γ/4 and a kurtosis κ a curvature
-// by κ/4. Edgeworth's expansion then gives Σ γ²/12 + κ²/48, in which all coordinates are taken to have the same κ.
-func (s *solver) gap(ctx context.Context, q *Posterior) (gap float64, skews []float64, _ error) {
-	const share = 0.5
+// by κ/4. Edgeworth's expansion then gives Σ γ²/12 + κ²/48.
+type Gap struct {
+	slopes, curvature float64 // the sum of the slopes' squares, and of the changes in the curvatures
+	shifts            []float64
+}
+
+// gapShare is that of the covariance which the sites see.
+const gapShare = 0.5
+
+// Nats returns the estimate if so many coordinates have one kurtosis, and the others none.
+func (g Gap) Nats(dimensions float64) float64 {
+	return 16*g.slopes/12 + 16*g.curvature*g.curvature/dimensions/48
+}
+
+// Of returns the nats that a coefficient would have alone.
+func (g Gap) Of(coefficient int) float64 { return 16 * entry(g.shifts, coefficient, 0) / 12 }
+
+func (s *solver) gap(ctx context.Context, q *Posterior) (Gap, error) {
 	m, ops, d := s.model, dense.On(ctx), float64(s.model.d)
 	variance, halved, prior := make([]float64, m.d), make([]float64, m.d), site.NewTerms(m.d)
 	q.Covariance.Diagonal(variance)
-	simd.Scale(halved, share, variance)
+	simd.Scale(halved, gapShare, variance)
 	m.priors.apply(ops, site.Rule{}, site.Batch{Mean: q.Mean, Variance: halved}, prior)
 	slope, trace := prior.Slope, simd.Dot(prior.Curvature, variance)
 	if p, ok := s.system.(*primal); ok && p.couplingAt != nil {
@@ -38,21 +53,39 @@ func (s *solver) gap(ctx context.Context, q *Posterior) (gap float64, skews []fl
 	}
 	covariance := newOutputCovariance(q.Covariance, m.outputs())
 	for _, t := range m.terms {
-		out, err := sumSlopes(ctx, t.source(ops), t.Site, q.Mean, covariance, share)
+		out, err := sumSlopes(ctx, t.source(ops), t.Site, q.Mean, covariance, gapShare)
 		if err != nil {
-			return 0, nil, err
+			return Gap{}, err
 		}
 		simd.Add(slope, slope, out.slope)
-		trace += out.totals[totalTrace] / share
+		trace += out.totals[totalTrace] / gapShare
 	}
 	moved := make([]float64, m.d)
 	q.Covariance.Mul(moved, slope)
-	gap = 16*simd.Dot(slope, moved)/12 + 16*(trace-d)*(trace-d)/d/48
-	for j, v := range variance {
-		moved[j] *= 16.0 / 12 * moved[j] / v
-	}
-	return gap, moved, nil
+	g := Gap{simd.Dot(slope, moved), trace - d, moved}
+	simd.Mul(moved, moved, moved)
+	simd.Div(moved, moved, variance)
+	return g, nil
 }
+
+// Gap returns that of the last fit, which was by G-KL, and the number of dimensions that its rows inform.
+func (l *Latent) Gap(ctx context.Context) (g Gap, dimensions float64) {
+	w, ops := &l.system.sitewise, dense.On(ctx)
+	at, halved := w.accepted, newSiteState(len(l.Mean))
+	copy(halved.mean, at.mean)
+	simd.Scale(halved.variance, gapShare, at.variance)
+	w.applySites(ops, site.Rule{}, halved)
+	simd.Sub(halved.terms.Slope, halved.terms.Slope, at.terms.Slope)
+	for i, v := range at.variance {
+		g.curvature += (halved.terms.Curvature[i] - at.terms.Curvature[i]) * v
+		dimensions += at.terms.Curvature[i] * v
+	}
+	g.slopes = w.space.variance(ops, halved.terms.Slope)
+	return g, dimensions
+}
+
+// Nats is the gap of the mode.
+func (m *Mixture) Nats() float64 { return m.Gap.Nats(float64(len(m.Mode.Mean))) }
 
 // GapSpread returns the standard deviation of the gap over the nodes. The log evidence is the bound plus the gap, so by
 // about that many of their own deviations the bound misplaces the hyperparameters.
@@ -66,14 +99,16 @@ func (m *Mixture) GapSpread() float64 {
 
 // addNodeGap measures that of the last node, at which the solver is, unless the mode's gap or the spread of θ is too small
 // for any to matter. A fit to an expansion of the rows' sums would show the expansion's error in its place.
-func (s *solver) addNodeGap(ctx context.Context, m *Mixture) (err error) {
+func (s *solver) addNodeGap(ctx context.Context, m *Mixture) error {
 	const leastGap, leastDeviation = 0.05, 0.1
 	p, isPrimal := s.system.(*primal)
-	if m.Gap > leastGap && slices.Max(m.Hyperparameters.Deviations()) > leastDeviation && (!isPrimal || p.expansion == nil) {
+	if m.Nats() > leastGap && slices.Max(m.Hyperparameters.Deviations()) > leastDeviation && (!isPrimal || p.expansion == nil) {
 		last := &m.Nodes[len(m.Nodes)-1]
-		last.gap, _, err = s.gap(ctx, last.Posterior)
+		gap, err := s.gap(ctx, last.Posterior)
+		last.gap = gap.Nats(float64(s.model.d))
+		return err
 	}
-	return err
+	return nil
 }
 
 // sumSlopes returns the sums of a site at N(mean, share·S), but for the Gram matrix.
@@ -110,34 +145,4 @@ func (*sharedRows) addGram(_, _ []float64) {}
 func (r *sharedRows) covariances(lines dense.Matrix, s *outputCovariance) {
 	r.plainRows.covariances(lines, s)
 	lines.Scale(r.share)
-}
-
-// Narrowing returns the sum over rows of log(exact deviation / G-KL's), for the posterior that each row's likelihood
-// makes of a Gaussian cavity. The site must suit EP.
-func Narrowing(s site.Site, cavities site.Batch) (sum float64) {
-	const rounds = 16
-	n, fitted := len(cavities.Mean), cavities
-	terms, exact, precision := site.NewTerms(n), make([]float64, n), make([]float64, n)
-	site.Rule{Method: site.EP}.Apply(s, cavities, terms)
-	fitted.Mean = make([]float64, n)
-	for i, v := range cavities.Variance {
-		precision[i] = 1/v + terms.Curvature[i]
-		exact[i], fitted.Mean[i] = 1/precision[i], cavities.Mean[i]+terms.Slope[i]/precision[i]
-	}
-	fitted.Variance = slices.Clone(exact)
-	for range rounds {
-		s.Expect(fitted, terms)
-		for i, v := range cavities.Variance {
-			target := max(1/v+terms.Curvature[i], precision[i]/2)
-			precision[i] = (precision[i] + target) / 2
-			fitted.Mean[i] += (terms.Slope[i] - (fitted.Mean[i]-cavities.Mean[i])/v) / max(precision[i], target) / 2
-			fitted.Variance[i] = 1 / precision[i]
-		}
-	}
-	for i, v := range exact {
-		if own := math.Log(v*precision[i]) / 2; !notFinite(own) {
-			sum += own
-		}
-	}
-	return sum
 }

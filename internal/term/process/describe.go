@@ -13,12 +13,17 @@ import (
 	"github.com/vgauss/vgauss/internal/rows"
 )
 
-func (s *search) describe(best optimum, found bool) posterior.Report {
-	r := posterior.Report{
+// describeBound starts the report, with what a correction leaves as it is.
+func (s *search) describeBound(best optimum) posterior.Report {
+	return posterior.Report{
 		Method: s.Method.String(), LogEvidence: best.bound, IsLowerBound: s.Method.Rule.IsBound() || s.gaussian(), Converged: best.converged,
-		Evaluations: s.evaluations, Kernel: best.kernel.Text, Inducing: best.inducing.Rows,
-		Hyperparameters: s.hyperparameters(best.setting), Inputs: s.relevance(best.function), Notes: s.inner.report.Notes,
+		Notes: s.inner.report.Notes,
 	}
+}
+
+func (s *search) describe(r posterior.Report, best optimum, found bool) posterior.Report {
+	r.Evaluations, r.Kernel, r.Inducing = s.evaluations, best.kernel.Text, best.inducing.Rows
+	r.Hyperparameters, r.Inputs = s.hyperparameters(best.setting), s.relevance(best.function)
 	n := s.rows()
 	switch {
 	case best.near != nil:

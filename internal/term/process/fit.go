@@ -36,9 +36,14 @@ type search struct {
 
 // inner steers the solvers that iterate at fixed hyperparameters, and hears how they ended.
 type inner struct {
-	options solve.Options
-	report  posterior.Report
-	passes  int
+	options      solve.Options
+	report       posterior.Report
+	passes       int
+	isCorrecting bool
+
+	// These are measured under [solve.Options.Check].
+	gap        solve.Gap
+	dimensions float64 // that the rows inform
 }
 
 // Fit learns a Gaussian process from the rows of source. At the iteration limit it returns the
@@ -67,18 +72,15 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 	if err != nil {
 		return nil, err
 	}
-	best = noisy.optimum
-	distribution, nodes, err := s.average(best, starts)
+	if best, err = s.settleLearned(noisy.optimum); err != nil {
+		return nil, err
+	}
+	report := s.describeBound(best)
+	mixed, err := s.averageCorrected(best, starts, &report)
 	if err != nil {
 		return nil, err
 	}
-	if !s.gaussian() {
-		learned := best.converged
-		if best, err = s.settle(best); err != nil {
-			return nil, err
-		}
-		best.converged = best.converged && learned
-	}
+	best = mixed.optimum
 	if f, ok := best.function.(*neighbours); ok && !s.ModeOnly { // its checks will ask for every training row
 		f.ready().Remember(ctx)
 	}
@@ -86,9 +88,9 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 	if err := mode.prepare(ctx); err != nil {
 		return nil, err
 	}
-	mode.report = s.describe(best, found)
-	noteOtherKernels(&mode.report, nodes)
-	return posterior.New(noisy.apply(mode, nodes), distribution, nodes), ctx.Err()
+	mode.report = s.describe(report, best, found)
+	noteOtherKernels(&mode.report, mixed.nodes)
+	return posterior.New(noisy.apply(mode, mixed.nodes), mixed.distribution, mixed.nodes), ctx.Err()
 }
 
 func newSearch(ctx context.Context, source rows.Source, options Options) (*search, error) {
@@ -207,6 +209,17 @@ func (s *search) effortOf(size shape) effort {
 	return effort{rows: s.rows(), tolerance: tolerance, iterations: s.iterations(300)}
 }
 
+// settleLearned is settle for the end of a search, which can then go on as it was.
+func (s *search) settleLearned(from optimum) (optimum, error) {
+	if s.gaussian() {
+		return from, nil
+	}
+	defer func(searching solve.Options) { s.inner.options = searching }(s.inner.options)
+	best, err := s.settle(from)
+	best.converged = best.converged && from.converged
+	return best, err
+}
+
 // settle finds the posterior at the hyperparameters of from by the chosen method, closely, and
 // starting from the posterior of from if it has one.
 func (s *search) settle(from optimum) (optimum, error) {
@@ -218,6 +231,7 @@ func (s *search) settleOn(on solver, from optimum) (optimum, error) {
 	if n, m := s.rows(), float64(from.inducing.Rows*outputs(from.site)); m > 0 && float64(n)*m*m < 1e6 {
 		s.inner.options.Tolerance = 1e-14 // to rounding, since it costs next to nothing
 	}
+	s.inner.options.Check = s.policy() == posterior.Auto
 	on.resume(from.function)
 	s.evaluations++
 	bound, err := on.solve(s.ctx, from.setting)

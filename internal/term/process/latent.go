@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/solve"
@@ -40,9 +41,26 @@ func (s *latent) solve(ctx context.Context, h setting) (float64, error) {
 	if errors.Is(err, solve.ErrNotFinite) {
 		return math.Inf(-1), nil
 	}
-	s.alpha, s.report = s.q.Alpha, s.q.Report
-	s.passes += s.report.Evaluations
-	return s.report.LogEvidence, err
+	s.alpha = s.q.Alpha
+	return s.hearLatent(ctx, &s.q, err)
+}
+
+// hearLatent records how a fit to function values ended, and returns its bound.
+func (in *inner) hearLatent(ctx context.Context, q *solve.Latent, err error) (float64, error) {
+	if err == nil && in.options.Check {
+		in.gap, in.dimensions = q.Gap(ctx)
+	}
+	return in.hear(q.Report), err
+}
+
+// hear records how a solve ended, and returns its bound. EP's evidence means nothing before it converges, so a search must turn back.
+func (in *inner) hear(report posterior.Report) float64 {
+	in.report = report
+	in.passes += report.Evaluations
+	if in.options.Method.Method == site.EP && in.isCorrecting && !report.Converged {
+		return math.Inf(-1)
+	}
+	return report.LogEvidence
 }
 
 // withMean returns b with the constant mean added to its offsets.

@@ -42,9 +42,7 @@ func (s *neighbourLatent) solve(ctx context.Context, h setting) (float64, error)
 	if errors.Is(err, solve.ErrNotFinite) {
 		return math.Inf(-1), ctx.Err()
 	}
-	s.report = s.q.Report
-	s.passes += s.report.Evaluations
-	return s.report.LogEvidence, err
+	return s.hearLatent(ctx, &s.q, err)
 }
 
 // Condition implements [solve.Conditioner].

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/kernel"
+	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/internal/spec"
@@ -35,6 +36,8 @@ type Options struct {
 
 	// ConstantNoise keeps Gaussian noise the same in all rows, whatever the evidence.
 	ConstantNoise bool
+
+	Correct posterior.Policy
 
 	// ModeOnly stops at the mode of the hyperparameters, under their priors, for a caller that fits many times.
 	ModeOnly bool

@@ -8,6 +8,7 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
 
@@ -177,6 +178,9 @@ func (p *slopesPass) featureSlopes(reply []float64, b *rows.Block, h dense.Matri
 	slopes, explained := wideMatrix(h.Rows, n, scratch), scratch.Floats(n)
 	dense.Serial.Gemm(1, p.Shrink, h, 0, slopes)
 	dense.RowDots(explained, h.T(), slopes.T())
+	if p.Rule.Method == site.EP {
+		return p.propagatedSlopes(reply, b, h, slopes, variance, explained, scratch)
+	}
 	simd.Sub(variance, variance, explained)
 	simd.Clamp(variance, variance, 0, math.Inf(1))
 	dense.Serial.Gemv(1, h.T(), p.Weights, 1, b.Offset)
@@ -190,6 +194,32 @@ func (p *slopesPass) featureSlopes(reply []float64, b *rows.Block, h dense.Matri
 		row := slopes.Row(i)
 		simd.Mul(row, row, terms.Curvature)
 		simd.Axpy(row, weight, terms.Slope)
+	}
+	return slopes
+}
+
+// propagatedSlopes is featureSlopes under EP, given (I − S)·h and hᵀ·(I − S)·h. EP takes the variance e that the features leave
+// out as noise. With v = hᵀ·S·h and c = a² + λ²·v, the slope in e is (c − λ)/2, and that in h loses c·h.
+func (p *slopesPass) propagatedSlopes(reply []float64, b *rows.Block, h, slopes dense.Matrix, variance, explained []float64, scratch *rows.Scratch) dense.Matrix {
+	own := site.Batch{Mean: scratch.Floats(b.Len()), Variance: scratch.Floats(b.Len())}
+	dense.Serial.Gemv(1, h.T(), p.Weights, 0, own.Mean)
+	dense.RowDots(own.Variance, h.T(), h.T())
+	b.Extra = variance
+	simd.Sub(b.Extra, variance, own.Variance)
+	simd.Clamp(b.Extra, b.Extra, 0, math.Inf(1))
+	simd.Sub(own.Variance, own.Variance, explained)
+	simd.Clamp(own.Variance, own.Variance, 0, math.Inf(1))
+	terms, c := solve.SitesAt(p.Rule, p.Site, b, own, p.view(reply).site, scratch), explained
+	reply[sumSlope] += simd.Sum(terms.Slope)
+	for i, lambda := range terms.Curvature {
+		c[i] = -terms.Slope[i]*terms.Slope[i] - lambda*lambda*own.Variance[i] // −c
+		variance[i] = -(c[i] + lambda) / 2
+	}
+	for i, weight := range p.Weights {
+		row := slopes.Row(i)
+		simd.Mul(row, row, terms.Curvature)
+		simd.Axpy(row, weight, terms.Slope)
+		simd.AddMul(row, c, h.Row(i))
 	}
 	return slopes
 }

@@ -18,6 +18,7 @@ type shape struct {
 	nearest        int     // the parents of each row in a nearest-neighbour fit, and otherwise 0
 	factorWork     float64 // of the precision of its knots
 	iterates       bool    // the noise is not Gaussian, so a solve takes several iterations
+	propagates     bool    // by EP
 }
 
 const (
@@ -38,6 +39,7 @@ func newShape(s site.Site, rows, columns int) shape {
 
 func (s *search) shapeOf(h setting) shape {
 	size, _ := newShape(h.site, s.rows(), len(s.Units.Columns)).with(h.inducing.Rows).withKernel(h.kernel)
+	size.propagates = s.inner.isCorrecting
 	if h.near != nil {
 		size.nearest = min(h.near.nearest, size.rows)
 		if h.near.latent != nil {
@@ -69,6 +71,12 @@ func (s shape) covarianceSize() float64 {
 
 // evaluation is the cost of the bound with its gradient and curvature.
 func (s shape) evaluation() cost.Estimate {
+	if s.propagates { // which takes more iterations, integrates over each row's cavity, and holds all features
+		const slowness, tiltWork = 2, 20 * cost.Density
+		s.propagates = false
+		plain, n := s.evaluation(), float64(s.rows)
+		return cost.Estimate{Work: slowness * (plain.Work + innerIterations*n*tiltWork), Bytes: plain.Bytes + 16*n*float64(s.inducing)}
+	}
 	n, m, entry := float64(s.rows), float64(s.inducing), float64(entryWork*s.terms+columnWork*s.columns)
 	if s.nearest > 0 {
 		return s.neighbours()

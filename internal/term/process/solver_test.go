@@ -45,6 +45,9 @@ func TestGradientsOfEverySolver(t *testing.T) {
 					l.start.inducing, l.moves = rows.AsDense(simulate(2, inducing, 2, sine).X), []move{{1, 0.5}, {0, 2}}
 				}
 				checkGradient(t, search, l)
+				if search.inner.options.Method = propagation; propagation.Check(s) == nil && s.Traits().LogConcave && !s.Traits().Quadratic {
+					checkGradient(t, search, l)
+				}
 			})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/solve"
 )
 
 // Update returns the posterior given the added rows too, at the same hyperparameters and inducing
@@ -30,6 +31,13 @@ func (p *Conditional) Update(ctx context.Context, more posterior.Addition) (post
 	updated := *p
 	updated.function, updated.setting.near = best.function, best.near
 	updated.report.LogEvidence, updated.report.Converged, updated.report.Evaluations = best.bound, best.converged, max(s.inner.passes, 1)
+	if p.report.Propagated { // the evidence stays a bound
+		s.Method = solve.Method{}
+		bound, err := s.settle(best)
+		if updated.report.LogEvidence = bound.bound; err != nil {
+			return nil, err
+		}
+	}
 	return &updated, best.function.prepare(ctx)
 }
 

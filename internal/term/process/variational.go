@@ -8,6 +8,7 @@ import (
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/site"
 )
@@ -35,21 +36,26 @@ func (s *variational) solve(ctx context.Context, h setting) (float64, error) {
 	if s.prior == nil {
 		problem.Priors = []solve.Prior{{Site: site.Gaussian(1)}}
 	}
-	q, err := solve.Fit(ctx, problem, options)
+	fitted, err := solve.Integrate(ctx, problem, options)
 	if errors.Is(err, solve.ErrNotFinite) {
 		return math.Inf(-1), nil
 	} else if err != nil {
 		return 0, err
 	}
-	s.weights, s.covariance, s.report = q.Mean, asBlocks(q.Covariance), q.Report
-	s.passes += s.report.Evaluations
+	q := fitted.Mode
+	s.weights, s.covariance = q.Mean, asBlocks(q.Covariance)
+	if options.Check {
+		variances := make([]float64, len(q.Mean))
+		q.Covariance.Diagonal(variances)
+		s.gap, s.dimensions = fitted.Gap, float64(len(q.Mean))-simd.Sum(variances)
+	}
 	s.method = options.Method
 	s.precision = s.stacked(func(block dense.Matrix) {
 		factor := block.Clone()
 		ops.InvertLower(factor)
 		ops.GemmLower(1, factor, factor.T(), 0, block)
 	})
-	return s.report.LogEvidence, ctx.Err()
+	return s.hear(q.Report), ctx.Err()
 }
 
 func asBlocks(c covar.Covariance) covar.Blocks {
