@@ -132,6 +132,47 @@ func TestFewCountsGetASkewedInterval(t *testing.T) {
 	exact.check(t, "updated", must(must(must(vgauss.Decode(fileOf(m))).Update(t.Context(), data, data)).Summary(0.9)).Coefficients[0])
 }
 
+// Twelve rows, which the input nearly puts in order, leave a partial likelihood skewed.
+func TestCoxIsCorrectedToItsPartialLikelihood(t *testing.T) {
+	x := []float64{2, 1.5, 0.5, 1, 0.8, -0.2, 0.3, -1, 0, -0.7, -2, -1.5}
+	times, events := floats.Span(make([]float64, len(x)), 1, 12), []float64{1, 1, 1, 0, 1, 1, 1, 0, 1, 1, 0, 1}
+	exact := gridded{values: floats.Span(make([]float64, 2000), -3, 12)}
+	for _, b := range exact.values {
+		density, atRisk := math.Exp(-b*b/(2*2.5*2.5)), 0.0
+		for i := len(x) - 1; i >= 0; i-- {
+			atRisk += math.Exp(b * x[i])
+			density *= math.Pow(math.Exp(b*x[i])/atRisk, events[i])
+		}
+		exact.weights = append(exact.weights, density)
+	}
+	data := &table.Table{Columns: []table.Column{table.Numbers("x", x), table.Numbers("t", times), table.Numbers("e", events)}}
+	m := must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "Surv(t, e) ~ x", PriorOn: []string{"x=normal(mean=0, scale=2.5)"}}))
+	s := must(must(vgauss.Decode(fileOf(m))).Summary(0.9))
+	if exact.check(t, "log hazard ratio", s.Coefficients[0]); s.Correction == nil {
+		t.Error("it is not corrected")
+	}
+}
+
+// Pairs share a frailty of scale 1.5, which the Gaussian understates. Its cavities would be far off too.
+func TestFrailPairsAreCorrected(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var g []string
+	var times []float64
+	for level := range 150 {
+		rate := math.Exp(1.5 * random.NormFloat64())
+		for range 2 {
+			g, times = append(g, strconv.Itoa(level)), append(times, random.ExpFloat64()/rate)
+		}
+	}
+	data := &table.Table{Columns: []table.Column{table.Strings("g", g), table.Numbers("t", times)}}
+	cox := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "Surv(t) ~ 1 + (1 | g)"})))
+	weibull := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "Surv(t) ~ 1 + (1 | g)", Likelihood: "weibull"})))
+	if h := cox.Hyperparameters[len(cox.Hyperparameters)-1]; cox.Correction == nil || *h.Lower > 1.5 || *h.Upper < 1.5 {
+		t.Errorf("the correction is %+v, and %s is from %v to %v", cox.Correction, h.Name, *h.Lower, *h.Upper)
+	}
+	near(t, "leave-one-out", cox.LOO.ELPD, weibull.LOO.ELPD, 15)
+}
+
 // Where the Gaussian is good, sampling must find the same posterior. That tests the density under each likelihood and term.
 func TestSamplingAgreesWithAGoodGaussian(t *testing.T) {
 	cases := map[string]vgauss.Options{}
@@ -147,6 +188,7 @@ func TestSamplingAgreesWithAGoodGaussian(t *testing.T) {
 	}
 	cases["further"] = vgauss.Options{Formula: "real ~ a + b; scale ~ c"}
 	cases["censored"] = vgauss.Options{Formula: "Surv(positive, count > 0) ~ a + b", Likelihood: "weibull"}
+	cases["frailty"] = vgauss.Options{Formula: "Surv(positive, count > 0) ~ a + b + (1 | g)"}
 	cases["sparse"] = vgauss.Options{Formula: "count ~ a + (1 | g:kind) + (1 | g)", Likelihood: "poisson"}
 	for name, o := range cases {
 		if o.Intervals = "model"; testing.Short() && name != "sparse" {

@@ -13,25 +13,21 @@ import (
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
-	"github.com/vgauss/vgauss/internal/spec"
 	"github.com/vgauss/vgauss/internal/term"
 	"github.com/vgauss/vgauss/site"
 )
 
-// policy settles the options' choices. [posterior.Auto] aims at the exact posterior, so it is [posterior.Never] where the user has named an
-// approximation, and where the likelihood is only a device for an estimate: a quantile's, or Cox's partial one. [posterior.Always]
-// asks for the model's own posterior, which the sandwich then widens only on request.
-func (m *model) policy(form covar.Form, o Options) (_ posterior.Policy, intervals string, _ error) {
-	traits := m.Likelihood.Traits()
+// policy settles the options' choices. [posterior.Auto] aims at the exact posterior, so it is [posterior.Never] where the user has
+// named an approximation, and for a quantile, whose likelihood is only a device for an estimate. [posterior.Always] asks for the
+// model's own posterior, which the sandwich then widens only on request.
+func (m *model) policy(form covar.Form, o Options) (_ posterior.Policy, intervals string) {
 	switch isNamed := form != (covar.Auto{}) || o.Method != (solve.Method{}) || o.Optimize; {
-	case o.Correct == posterior.Always && traits.Hazard:
-		return posterior.Never, "", spec.Errorf("--correct always cannot be used with cox: use weibull")
 	case o.Correct == posterior.Always && o.Intervals != RobustIntervals:
-		return posterior.Always, ModelIntervals, nil
-	case o.Correct == posterior.Auto && (isNamed || traits.Quantile || traits.Hazard):
-		return posterior.Never, o.Intervals, nil
+		return posterior.Always, ModelIntervals
+	case o.Correct == posterior.Auto && (isNamed || m.Likelihood.Traits().Quantile):
+		return posterior.Never, o.Intervals
 	}
-	return o.Correct, o.Intervals, nil
+	return o.Correct, o.Intervals
 }
 
 // needsCorrection judges a fit by its gap for each coefficient: the nats by which the posterior differs from a Gaussian.
@@ -108,11 +104,7 @@ func (m *model) longestGrouping() (longest solve.Span) {
 // HeldOut implements [posterior.Integrator].
 func (p *Conditional) HeldOut(ctx context.Context, training *rows.Local, mixture *posterior.Posterior) ([]float64, error) {
 	g := p.longestGrouping()
-	if _, d := training.Dims(); d != p.Columns || g.Effects != 1 || !g.Suits(d) || mixture.Hyperparameters == nil || p.Split != nil || p.Outputs() > 1 {
-		return nil, nil
-	}
-	whole := training.Whole()
-	if !solve.CanHoldOut(whole) {
+	if _, d := training.Dims(); d != p.Columns || g.Levels == 0 || mixture.Hyperparameters == nil {
 		return nil, nil
 	}
 	var nodes []solve.Node
@@ -129,7 +121,7 @@ func (p *Conditional) HeldOut(ctx context.Context, training *rows.Local, mixture
 	if k := slices.IndexFunc(d.Readouts, func(r hyper.Readout) bool { return r.Name == name }); k >= 0 {
 		scale.Deviation = d.Deviations()[d.Readouts[k].First]
 	}
-	return solve.HeldOut(ctx, p.held(rows.NewLocal(whole), p.q), p.q, nodes, g, scale)
+	return solve.HeldOut(ctx, p.held(rows.NewLocal(training.Whole()), p.q), p.q, nodes, g, scale)
 }
 
 // Resample implements [posterior.Resampler].

@@ -84,10 +84,7 @@ func Fit(ctx context.Context, source rows.Source, o Options) (_ *posterior.Poste
 }
 
 func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o Options) (*posterior.Posterior, error) {
-	policy, intervals, err := m.policy(form, o)
-	if err != nil {
-		return nil, err
-	}
+	policy, intervals := m.policy(form, o)
 	problem := solve.Problem{
 		Source: source, Split: m.Split, Site: anchorCuts(m.Likelihood, m.Layout), Weight: m.Target.Weight, Unit: m.Unit(), TargetScale: m.Scale,
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/posterior"
+	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/sparse"
 	"github.com/vgauss/vgauss/site"
 )
@@ -184,7 +185,16 @@ func (c *corrector) chooseLayout(ctx context.Context) (err error) {
 // solveMode fits the mode again, on the layout.
 func (c *corrector) solveMode(ctx context.Context) (err error) {
 	m := c.ownModel()
-	c.solver, err = startSolver(ctx, m, newPrimal(dense.On(ctx), m, c.layout), Options{Form: covar.Full{}, Start: c.mixture.Mode})
+	system := newPrimal(dense.On(ctx), m, c.layout)
+	if m.terms[0].Site.Traits().Hazard {
+		sets, err := newRiskSets(ctx, m.terms[0].Source.(*rows.Local).Whole())
+		if err != nil {
+			return err
+		}
+		_, isDense := c.layout.(*denseLayout)
+		system.risks = newPartial(sets, isDense)
+	}
+	c.solver, err = startSolver(ctx, m, system, Options{Form: covar.Full{}, Start: c.mixture.Mode})
 	if err != nil {
 		return err
 	}

@@ -325,12 +325,17 @@ func (p *primal) finishCox(ctx context.Context, s *primalState, result *Posterio
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	baselines := make([]site.Baseline, len(p.risks.strata))
-	for k, stratum := range p.risks.strata {
-		baselines[k] = p.risks.baseline(stratum)
-	}
-	p.model.terms[0].Site, err = site.Cox(baselines...)
+	p.model.terms[0].Site, err = p.risks.site()
 	return err
+}
+
+// site returns the one with the baselines of the present rates.
+func (p *partial) site() (site.Site, error) {
+	baselines := make([]site.Baseline, len(p.strata))
+	for k, stratum := range p.strata {
+		baselines[k] = p.baseline(stratum)
+	}
+	return site.Cox(baselines...)
 }
 
 // baseline returns a stratum's cumulative hazard at about √events times that have equal numbers of events between them.

@@ -37,12 +37,37 @@ func (g Gap) Nats(dimensions float64) float64 {
 func (g Gap) Of(coefficient int) float64 { return 16 * entry(g.shifts, coefficient, 0) / 12 }
 
 func (s *solver) gap(ctx context.Context, q *Posterior) (Gap, error) {
-	m, ops, d := s.model, dense.On(ctx), float64(s.model.d)
-	variance, halved, prior := make([]float64, m.d), make([]float64, m.d), site.NewTerms(m.d)
+	variance := make([]float64, len(q.Mean))
 	q.Covariance.Diagonal(variance)
-	simd.Scale(halved, gapShare, variance)
-	m.priors.apply(ops, site.Rule{}, site.Batch{Mean: q.Mean, Variance: halved}, prior)
-	slope, trace := prior.Slope, simd.Dot(prior.Curvature, variance)
+	slope, trace, err := s.slopesUnder(ctx, q, variance, gapShare)
+	if err != nil {
+		return Gap{}, err
+	}
+	before := float64(len(q.Mean))
+	// A partial likelihood is judged with its baseline held, which would otherwise absorb the skew that all rows share. The fit
+	// is not quite at the optimum of that.
+	if s.model.terms[0].Site.Traits().Hazard {
+		var own []float64
+		if own, before, err = s.slopesUnder(ctx, q, variance, 1); err != nil {
+			return Gap{}, err
+		}
+		simd.Sub(slope, slope, own)
+	}
+	moved := make([]float64, len(slope))
+	q.Covariance.Mul(moved, slope)
+	g := Gap{simd.Dot(slope, moved), trace - before, moved}
+	simd.Mul(moved, moved, moved)
+	simd.Div(moved, moved, variance)
+	return g, nil
+}
+
+// slopesUnder returns the slope of the sites under a share of the covariance S, and the trace of S times their curvature.
+func (s *solver) slopesUnder(ctx context.Context, q *Posterior, variance []float64, share float64) (slope []float64, trace float64, _ error) {
+	m, ops := s.model, dense.On(ctx)
+	seen, prior := make([]float64, m.d), site.NewTerms(m.d)
+	simd.Scale(seen, share, variance)
+	m.priors.apply(ops, site.Rule{}, site.Batch{Mean: q.Mean, Variance: seen}, prior)
+	slope, trace = prior.Slope, simd.Dot(prior.Curvature, variance)
 	if p, ok := s.system.(*primal); ok && p.couplingAt != nil {
 		m.priors.addCouplings(slope, q.Mean)
 		// Under collinear columns these nearly cancel the diagonal's part, so both must come from the very same covariance.
@@ -53,19 +78,14 @@ func (s *solver) gap(ctx context.Context, q *Posterior) (Gap, error) {
 	}
 	covariance := newOutputCovariance(q.Covariance, m.outputs())
 	for _, t := range m.terms {
-		out, err := sumSlopes(ctx, t.source(ops), t.Site, q.Mean, covariance, gapShare)
+		out, err := sumSlopes(ctx, t.source(ops), t.Site, q.Mean, covariance, share)
 		if err != nil {
-			return Gap{}, err
+			return nil, 0, err
 		}
 		simd.Add(slope, slope, out.slope)
-		trace += out.totals[totalTrace] / gapShare
+		trace += out.totals[totalTrace] / share
 	}
-	moved := make([]float64, m.d)
-	q.Covariance.Mul(moved, slope)
-	g := Gap{simd.Dot(slope, moved), trace - d, moved}
-	simd.Mul(moved, moved, moved)
-	simd.Div(moved, moved, variance)
-	return g, nil
+	return slope, trace, nil
 }
 
 // Gap returns that of the last fit, which was by G-KL, and the number of dimensions that its rows inform.

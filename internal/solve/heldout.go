@@ -18,11 +18,15 @@ import (
 // a grouping. A Gaussian cavity would be far off, so the effect is integrated out with the row and without it. That gives
 // ℓ(x) at any x of the other coefficients and the grouping's log scale, and the result is −log E exp(−ℓ), to second order.
 //
-// The problem is at the hyperparameters of the centre, a Gaussian fit to it.
+// The problem is at the hyperparameters of the centre, a Gaussian fit to it. The result is nil if quadrature does not suit it, or
+// if some row counts as less than one observation.
 func HeldOut(ctx context.Context, problem Problem, centre *Posterior, nodes []Node, g Span, scale LogScale) ([]float64, error) {
 	at, err := newModel(dense.On(ctx), problem, Method{})
-	if err != nil {
+	if err != nil || g.Effects != 1 || !at.integrates(g, 0) {
 		return nil, err
+	}
+	if b := problem.Source.(*rows.Local).Whole(); b.Weight != nil && (b.Weighting != rows.Repeats || slices.Min(b.Weight) < 1) {
+		return nil, nil
 	}
 	m := (&corrector{Request: Request{Grouping: g}, model: at, mixture: &Mixture{Mode: centre}}).newMarginal(0)
 	m.setWideRule()
@@ -124,9 +128,4 @@ func (m *marginal) leaveOut(dst []float64, precision float64, others []float64) 
 			}
 		}
 	})
-}
-
-// CanHoldOut reports whether every row counts as one observation or more, as [HeldOut] needs.
-func CanHoldOut(b *rows.Block) bool {
-	return b.Weight == nil || b.Weighting == rows.Repeats && slices.Min(b.Weight) >= 1
 }

@@ -84,6 +84,15 @@ func (c *corrector) match(ctx context.Context, s *sample) error {
 		node.Weight = totals[k]
 		nodes[k] = node
 	}
+	if risks := c.solver.system.(*primal).risks; risks != nil {
+		sites, err := risks.sitesOfDraws(ops, s.draws, origin, shares)
+		if err != nil {
+			return cmp.Or(ctx.Err(), err)
+		}
+		for k, own := range sites {
+			nodes[k].Site = own
+		}
+	}
 	c.mixture.Nodes, c.mixture.Centre = nodes, centre
 	if readouts := hyper.Renumber(c.model.readouts(), c.sampled); readouts != nil {
 		c.mixture.Hyperparameters = hyper.FromDraws(thetas, allWeights, readouts, widest[0], settings)

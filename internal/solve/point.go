@@ -13,14 +13,20 @@ import (
 type pointRows struct {
 	*rows.Block
 	designs []*rows.Prepared // of each predictor that has columns of its own
+	risks   *partial         // under cox, whose rows are in its order
 
 	// Under a softmax these hold each row's weight, in the line of its class and by itself.
 	classes dense.Matrix
 	weight  []float64
 }
 
-func newPointRows(t Term) *pointRows {
-	p := &pointRows{Block: t.Source.(*rows.Local).Whole()}
+func newPointRows(t Term, risks *partial) *pointRows {
+	p := &pointRows{risks: risks}
+	if risks != nil {
+		p.Block = risks.block
+	} else {
+		p.Block = t.Source.(*rows.Local).Whole()
+	}
 	own := []rows.Matrix{p.X}
 	if t.split != nil {
 		own = ownRows(t.split, p.Block, new(rows.Scratch))
@@ -52,6 +58,9 @@ func (p *pointRows) add(ops dense.Ops, values []float64, slopes, w dense.Matrix,
 			simd.Add(at.Mean[:n], at.Mean, p.Offset)
 		}
 		switch {
+		case p.risks != nil:
+			clear(out.Value)
+			out.Value[0], _ = p.risks.atPoint(out.Slope, at.Mean, scratch)
 		case k > 1:
 			p.softmax(out.Value, dense.ByRow(k, n, out.Slope), dense.ByRow(k, n, at.Mean), out.Curvature)
 		case latent.Rows > 1:

@@ -20,11 +20,11 @@ var errUnsuited = errors.New("quadrature does not suit the problem")
 // Each is checked against the next but one.
 var nodesEach = [...][]int{1: {8, 16, 24, 40, 64, 96}, 2: {4, 6, 8, 12, 16, 24}}
 
-// Suits reports whether a grouping's effects are worth integrating out, among so many unknowns in all. The rest must be
-// few, and have many levels for each.
-func (s Span) Suits(unknowns int) bool {
+// integrates reports whether a grouping's effects can be integrated out level by level, and are worth it beside so many sampled
+// hyperparameters. The other unknowns must be few, and have many levels for each.
+func (m *model) integrates(g Span, sampled int) bool {
 	const levelsEach, mostLeft = 8, 60
-	return s.Levels > 0 && s.Effects < len(nodesEach) && unknowns-s.Levels*s.Effects <= min(s.Levels/levelsEach, mostLeft)
+	return m.outputs() == 1 && m.given.Split == nil && g.Levels > 0 && g.Effects < len(nodesEach) && m.d+sampled-g.Levels*g.Effects <= min(g.Levels/levelsEach, mostLeft)
 }
 
 // byQuadrature corrects the mixture by integrating out the effects of one grouping, level by level. That leaves a density
@@ -32,7 +32,7 @@ func (s Span) Suits(unknowns int) bool {
 func (c *corrector) byQuadrature(ctx context.Context) (*posterior.Correction, error) {
 	m, g := c.model, c.Grouping
 	dimensions := m.d - g.Levels*g.Effects + len(c.sampled)
-	if m.outputs() > 1 || m.given.Split != nil || c.sampled == nil || !g.Suits(m.d+len(c.sampled)) {
+	if c.sampled == nil || !m.integrates(g, len(c.sampled)) || m.terms[0].Site.Traits().Hazard { // whose risk sets link the levels
 		return nil, errUnsuited
 	}
 	if !c.affordsRule(nodesEach[g.Effects][1], dimensions) {

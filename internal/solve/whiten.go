@@ -61,7 +61,7 @@ func (c *corrector) newWhitening(ctx context.Context) (*whitening, error) {
 	mode, d := p.accepted, c.model.d
 	w := &whitening{
 		corrector: c, leader: -1, diagonalAt: p.diagonalAt, couplingAt: p.couplingAt, mean: mode.mean, gram: slices.Clone(mode.precision),
-		curvature: make([]float64, d), sides: make([][2]secant, len(c.sampled)), rows: newPointRows(c.model.terms[0]),
+		curvature: make([]float64, d), sides: make([][2]secant, len(c.sampled)), rows: newPointRows(c.model.terms[0], p.risks),
 	}
 	w.tails = newTails(p, mode)
 	p.model.priors.startPrecision(w.curvature)
