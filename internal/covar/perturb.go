@@ -9,19 +9,25 @@ import (
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
-// Probes is the number of draws that [Implicit.AddMissed] makes.
+// Probes is the number of draws that a [Perturbation] has.
 const Probes = 8
 
 // ProbeEffort is how well each is solved for.
 var ProbeEffort = krylov.Stop{Steps: 300, Share: 1e-3}
 
-// AddMissed adds to dst an estimate of the variance that a chevron with the given lead, or a diagonal, leaves out of each
-// coefficient. It returns the number of products with A that it made. No λ may be negative.
-//
-// The best chevron is exact for the lead. Given the lead it takes the others to be independent, with the variances 1/Aⱼⱼ,
-// and so it misses the variance of each one's mean given all the rest: xⱼ − (A·x)ⱼ/Aⱼⱼ for x ~ N(0, A⁻¹). Such an x solves
-// A·x = b for b ~ N(0, A), which is a sum of noise over the sites (Papandreou and Yuille 2010; Sidén and others 2018).
-func (a *Implicit) AddMissed(ops dense.Ops, dst []float64, lead []int32, random *rand.Rand) (products int) {
+// Perturbation shows what a chevron or a diagonal leaves out. The best chevron is exact for its lead. Given the lead it takes
+// the others to be independent, with the variances 1/Aⱼⱼ, and so it misses the variance of each one's mean given all the rest:
+// xⱼ − (A·x)ⱼ/Aⱼⱼ for x ~ N(0, A⁻¹). Such an x solves A·x = b for b ~ N(0, A), which is a sum of noise over the sites (Papandreou
+// and Yuille 2010; Sidén and others 2018).
+type Perturbation struct {
+	Draws, Means dense.Matrix // x and those means, a column for each draw
+	Conditional  []float64    // the variances 1/Aⱼⱼ, and zero on the lead
+	Products     int          // with A, that it took
+}
+
+// Perturb returns one for the given lead. No λ may be negative.
+func (a *Implicit) Perturb(ops dense.Ops, lead []int32, random *rand.Rand) Perturbation {
+	products := 2
 	d := a.Dim()
 	panel := func(data []float64) dense.Matrix { return dense.ByRow(d, Probes, data) }
 	work, x, conditional := make([]float64, 3*d*Probes), make([]float64, d*Probes), reciprocals(a.diagonal)
@@ -46,11 +52,8 @@ func (a *Implicit) AddMissed(ops dense.Ops, dst []float64, lead []int32, random 
 	product := panel(work)
 	a.Mul(ops, product, panel(x))
 	scaleRows(ops, product, product, conditional)
-	simd.Sub(x, x, product.Data)
-	for j := range dst {
-		dst[j] += simd.Dot(panel(x).Row(j), panel(x).Row(j)) / Probes
-	}
-	return products + 2
+	simd.Sub(product.Data, x, product.Data)
+	return Perturbation{panel(x), product, conditional, products}
 }
 
 // perturb fills each row with ±√λ. Only the covariance of the noise matters, and signs are quicker than normal draws.

@@ -210,8 +210,7 @@ func (p *Conditional) describe(isAuto bool) {
 		r.Notef("with so few rows the covariance is held in terms of their inputs, in the model file too")
 	}
 	if p.q.Missed != nil {
-		r.Notef("the covariance is constrained to %s to suit the size of the problem; the coefficients' deviations and the "+
-			"scales are corrected for that, but not the latent intervals of predictions", r.Covariance)
+		r.Notef("the covariance is constrained to %s to suit the size of the problem; deviations and scales are corrected for that", r.Covariance)
 	} else if !p.q.Exact {
 		reason := map[bool]string{true: " to suit the size of the problem"}[isAuto]
 		r.Notef("the covariance is constrained to %s%s, which understates uncertainty", r.Covariance, reason)

@@ -34,7 +34,7 @@ type effectRoot struct {
 }
 
 func (m *model) newFunction(q *solve.Posterior) *function {
-	f := &function{known: q.Function(), fit: q, columns: m.Columns, stretch: newStretch(q, m.robust.sandwich)}
+	f := &function{known: q.Function(), fit: q.ForRows(), columns: m.Columns, stretch: newStretch(q, m.robust.sandwich)}
 	if q.Stretch.Factors != nil {
 		f.stretch = newStretch(q, q.Stretch)
 	}

@@ -140,7 +140,7 @@ func (s *solver) finish(ctx context.Context, mode hyper.Mode, tolerance float64)
 		p, err = s.posterior(ctx, tolerance)
 	}
 	if err == nil && left != nil {
-		p.Missed, p.Report.Probes = left.reported(), left.draws
+		p.Missed, p.MissedShare, p.Report.Probes = left.reported(), left.shareInRows(ctx), left.draws
 	}
 	return p, mode, err
 }
@@ -224,6 +224,7 @@ func (s *solver) integrate(ctx context.Context, mixture *Mixture, mode hyper.Mod
 		if err != nil {
 			return err
 		}
+		p.Missed, p.MissedShare = mixture.Mode.Missed, mixture.Mode.MissedShare
 		mixture.Nodes = append(mixture.Nodes, Node{Weight: node.Weight, Posterior: p})
 		if err := s.addNodeGap(ctx, mixture); err != nil {
 			return err

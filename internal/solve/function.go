@@ -7,16 +7,25 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/site"
 )
 
 // Function returns the posterior of the latent values hᵀw.
 func (p *Posterior) Function() posterior.Function { return p.projection() }
 
+// ForRows returns the Gaussian that [Posterior.Function] has.
+func (p *Posterior) ForRows() *Posterior { return p.projection().posterior }
+
 func (p *Posterior) projection() *projection {
 	p.once.Do(func() {
 		p.latent = &projection{posterior: p, outputs: site.Predictors(p.Site)}
-		p.latent.pairs = sync.OnceValue(func() *outputCovariance { return newOutputCovariance(p.Covariance, p.latent.outputs) })
+		if p.MissedShare > 0 {
+			more := make([]float64, len(p.Missed))
+			simd.Scale(more, p.MissedShare, p.Missed)
+			p.latent.posterior = p.Widened(more)
+		}
+		p.latent.pairs = sync.OnceValue(func() *outputCovariance { return newOutputCovariance(p.ForRows().Covariance, p.latent.outputs) })
 	})
 	return p.latent
 }

@@ -10,17 +10,8 @@ import (
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/hyper"
-	"github.com/vgauss/vgauss/internal/krylov"
 	"github.com/vgauss/vgauss/internal/simd"
 )
-
-// perturbed is a system under a constrained form, which can draw from the Gaussian of its whole precision.
-type perturbed interface {
-	current() marginals
-	// probe fills an estimate, from [covar.Probes] draws, of the variance that the form leaves out of each coefficient, and of
-	// the same as its reported value needs it. It returns the work.
-	probe(ops dense.Ops, own, reported []float64, random *rand.Rand) float64
-}
 
 // missed estimates the variance that a constrained form leaves out of each coefficient.
 type missed struct {
@@ -28,7 +19,7 @@ type missed struct {
 	free   perturbed
 	budget float64 // the work that is left
 
-	variances dense.Matrix // the two rows that probe fills
+	variances dense.Matrix // two rows: each coefficient's own, and the same as its reported value needs it
 	draws     int
 	random    *rand.Rand
 }
@@ -66,72 +57,65 @@ func (e *missed) restart(ctx context.Context) {
 
 // add makes more draws.
 func (e *missed) add(ctx context.Context) {
+	p, work := e.free.perturb(dense.On(ctx), nil, e.random)
+	e.budget, e.draws = e.budget-work, e.draws+covar.Probes
 	batch := dense.New(2, e.model.d)
-	e.budget -= e.free.probe(dense.On(ctx), batch.Row(0), batch.Row(1), e.random)
-	e.draws += covar.Probes
-	simd.Axpby(e.variances.Data, covar.Probes/float64(e.draws), batch.Data, 1-covar.Probes/float64(e.draws))
+	dense.RowDots(batch.Row(0), p.Means, p.Means)
+	e.centreClasses(p.Means)
+	dense.RowDots(batch.Row(1), p.Means, p.Means)
+	simd.Axpby(e.variances.Data, 1/float64(e.draws), batch.Data, 1-covar.Probes/float64(e.draws))
 }
 
-// probe implements [perturbed]. Sites of negative curvature count as flat.
-func (s *matrixFree) probe(ops dense.Ops, own, reported []float64, random *rand.Rand) float64 {
-	lambda := slices.Clone(s.accepted.terms.Curvature)
-	simd.Clamp(lambda, lambda, 0, math.Inf(1))
-	products := s.precision(ops, lambda).AddMissed(ops, own, s.cov.Lead, random)
-	copy(reported, own)
-	return float64(products) * s.productWork
-}
-
-// probe implements [perturbed], as [covar.Implicit.AddMissed] does but for the prior's couplings. What the classes share
-// is not reported.
-func (s *classwise) probe(ops dense.Ops, own, reported []float64, random *rand.Rand) (work float64) {
-	at, d, k := s.accepted, s.model.d, float64(s.classes)
-	space := dense.New(5, d)
-	prior, conditional, x, b, common := space.Row(0), space.Row(1), space.Row(2), space.Row(3), space.Row(4)[:d/s.classes]
-	simd.Clamp(prior, at.prior.Curvature, 0, math.Inf(1))
-	simd.Sub(conditional, prior, at.prior.Curvature)
-	simd.Add(conditional, conditional, at.target)
-	simd.Reciprocal(conditional, conditional)
-	cg := krylov.CG{
-		Apply: func(dst, x []float64) {
-			work += s.productWork
-			s.multiply(ops, dst, x, prior)
-		},
-		Precondition: func(dst, r []float64) { simd.Mul(dst, r, conditional) },
-		Stop:         covar.ProbeEffort,
+// centreClasses takes out of draws what the classes of a softmax share, which is not reported. It then scales them up, since a
+// report takes the classes' mean from independent noise again.
+func (e *missed) centreClasses(draws dense.Matrix) {
+	k := e.model.outputs()
+	if k == 1 {
+		return
 	}
-	for range covar.Probes {
-		s.perturb(ops, b, prior, random)
-		clear(x)
-		cg.Improve(ops, x, b, s.work)
-		cg.Apply(b, x)
-		simd.Mul(b, b, conditional)
-		simd.Sub(x, x, b)
-		simd.AddMul(own, x, x)
-		dense.Serial.Gemv(1/k, s.byClass(x).T(), slices.Repeat([]float64{1}, s.classes), 0, common)
-		for _, line := range linesOf(s.byClass(x)) {
-			simd.Sub(line, line, common)
+	classes := dense.ByRow(k, draws.Rows*draws.Cols/k, draws.Data)
+	centreDraws(classes, slices.Repeat([]float64{1 / float64(k)}, k))
+	classes.Scale(math.Sqrt(float64(k) / float64(k-1)))
+}
+
+// shareInRows returns how much of the missed variance a new row's predictor has, from draws without some of the rows. On text it
+// is most of it. Under nested indicators it cancels, since a row has a column of each.
+func (e *missed) shareInRows(ctx context.Context) (share float64) {
+	const oneIn, rounds = 16, 6
+	ops, h := dense.On(ctx), e.free.observations()
+	n, columns := h.Dims()
+	kept := slices.Repeat([]float64{1}, n)
+	for range n/oneIn + 1 {
+		kept[e.random.IntN(n)] = 0
+	}
+	p, _ := e.free.perturb(ops, kept, e.random)
+	e.centreClasses(p.Draws)
+	e.centreClasses(p.Means)
+	// These are each row's variances, summed over the classes: in the draws, under the form, and in what that misses.
+	drawn, form, missed, line := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, max(n, columns))
+	for first := 0; first < e.model.d; first += columns {
+		latent, means := dense.New(n, covar.Probes), p.Means.View(first, 0, columns, covar.Probes)
+		h.AddProduct(ops, latent, p.Draws.View(first, 0, columns, covar.Probes))
+		dense.RowDots(line[:n], latent, latent)
+		simd.Axpy(drawn, 1.0/covar.Probes, line)
+		h.AddSquares(ops, form, p.Conditional[first:][:columns])
+		dense.RowDots(line[:columns], means, means)
+		simd.Scale(line, 1.0/covar.Probes, line)
+		h.AddSquares(ops, missed, line[:columns])
+	}
+	for range rounds { // of Fisher's scoring, for the likelihood of the draws
+		var sum, total float64
+		for i, m := range missed {
+			if variance := form[i] + share*m; kept[i] == 0 && variance > 0 {
+				sum, total = sum+m*(drawn[i]-form[i])/(variance*variance), total+m*m/(variance*variance)
+			}
 		}
-		simd.AddMul(reported, x, x)
-	}
-	simd.Scale(own, 1.0/covar.Probes, own)
-	simd.Scale(reported, k/(k-1)/covar.Probes, reported) // since the classes' mean is taken from it again
-	return work
-}
-
-// perturb fills dst with noise whose covariance is the precision. A row's diag(p) − ppᵀ is that of e − p·Σe, for e = ±√p.
-func (s *classwise) perturb(ops dense.Ops, dst, prior []float64, random *rand.Rand) {
-	signed := func(variance float64) float64 { return math.Sqrt(variance) * float64(2*random.IntN(2)-1) }
-	for i := range s.block.Len() {
-		noise, shares := s.rowPanel.Row(i), s.accepted.shares.Row(i)
-		for k, p := range shares {
-			noise[k] = signed(p * entry(s.block.Weight, i, 1))
+		if !(sum > 0) {
+			return 0
 		}
-		simd.Axpy(noise, -simd.Sum(noise), shares)
+		share = min(sum/total, 1)
 	}
-	s.gather(ops, dst)
-	for j, precision := range prior {
-		dst[j] += signed(precision)
-	}
+	return share
 }
 
 // wanted returns the draws that put any standard deviation within a tenth, 99 times in 100. The missed share of a variance has the

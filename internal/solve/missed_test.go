@@ -3,6 +3,7 @@ package solve
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -75,4 +76,54 @@ func TestMissedVariancesOfASoftmaxAreCorrected(t *testing.T) {
 		t.Errorf("the parents' deviations are %v of the full form's, and %v before the correction", after, before)
 	}
 	near(t, "scale", scaleOf(p.Priors[0].Site), scaleOf(exact.Priors[0].Site), 0.15*scaleOf(exact.Priors[0].Site))
+}
+
+// words has rows of a few columns each, of which the first are common.
+func words(n, d int) *rows.Block {
+	random, h, y := rand.New(rand.NewPCG(3, 4)), &rows.Sparse{Cols: d, Starts: []int{0}}, make([]float64, n)
+	for i := range y {
+		for j := range d {
+			if random.Float64()*float64(j+20) < 5 {
+				h.Index, h.Values, y[i] = append(h.Index, int32(j)), append(h.Values, 1), y[i]+math.Sin(float64(j))
+			}
+		}
+		h.Starts, y[i] = append(h.Starts, len(h.Index)), y[i]+0.5*random.NormFloat64()
+	}
+	return &rows.Block{X: h, Y: y}
+}
+
+func TestNewRowsGetTheirShareOfTheMissedVariance(t *testing.T) {
+	const fresh = 300
+	classes := words(150+fresh, 250)
+	for i, y := range classes.Y {
+		classes.Y[i] = min(max(math.Floor(y/2+1.5), 0), 2)
+	}
+	for name, c := range map[string]struct {
+		*rows.Block
+		likelihood string
+		plain      float64 // at least this is wrong without the correction
+	}{
+		"words": {words(600+fresh, 900), "gaussian", 0.15}, "nested": {nestedIndicators(40, 600+fresh), "gaussian", 0}, "classes": {classes, "softmax", 0.1},
+	} {
+		n := c.Len() - fresh
+		problem, options := problemOf(c.Slice(0, n), c.likelihood, "gaussian(scale=3)"), matrixFreeForm("diagonal")
+		options.Check, options.Tolerance = true, 0
+		p := converged(t, problem, options)
+		exact, k := converged(t, p.Refit(problem, false), Options{}), site.Predictors(p.Site)
+		deviation := func(q *Posterior) float64 { // of f, or of the difference between the first two classes
+			mean, variance := make([]float64, fresh*k), make([]float64, fresh*k*k)
+			q.Function().Marginals(c.X.Slice(n, n+fresh), mean, variance, new(rows.Scratch))
+			sum := 0.0
+			for v := range slices.Chunk(variance, k*k) {
+				if sum += v[0]; k > 1 {
+					sum += v[k+1] - 2*v[1]
+				}
+			}
+			return math.Sqrt(sum)
+		}
+		got, plain := deviation(p)/deviation(exact), deviation(&Posterior{Mean: p.Mean, Covariance: p.Covariance, Site: p.Site})/deviation(exact)
+		if math.Abs(got-1) > 0.1 || math.Abs(plain-1) < c.plain {
+			t.Errorf("%s: the deviations are %v of the full form's, and %v before the correction", name, got, plain)
+		}
+	}
 }

@@ -22,8 +22,10 @@ type Posterior struct {
 	Covariance covar.Covariance
 	// Exact says that the covariance is the inverse of the precision, not a constrained stand-in.
 	Exact bool
-	// Missed is nil, or the variance that a constrained covariance leaves out of each coefficient.
-	Missed []float64
+	// Missed is nil, or the variance that a constrained covariance leaves out of each coefficient. Much of it may cancel in the
+	// sum over a row, and MissedShare is what is left.
+	Missed      []float64
+	MissedShare float64
 	// Stretch is what a sparse precision leaves out under a partial likelihood.
 	Stretch Stretch
 
@@ -64,8 +66,7 @@ func (p *Posterior) Refit(problem Problem, learn bool) Problem {
 	return problem
 }
 
-// Widened returns the posterior with more variance for each coefficient, if its covariance is constrained. That serves
-// single coefficients, but not predictions: much of it would cancel in the sum over a row.
+// Widened returns the posterior with more variance for each coefficient, if its covariance is constrained.
 func (p *Posterior) Widened(more []float64) *Posterior {
 	s, isConstrained := p.Covariance.(*covar.Structured)
 	if more == nil || !isConstrained {
@@ -103,6 +104,7 @@ func explicit(s covar.Covariance) dense.Matrix {
 
 type storedPosterior struct {
 	Exact  bool             `json:"exact"`
+	Share  float64          `json:"missed_share,omitempty"`
 	Site   site.Stored      `json:"site"`
 	Terms  []site.Stored    `json:"terms,omitempty"`
 	Theta  [][]float64      `json:"theta,omitempty"`
@@ -119,7 +121,7 @@ type storedPrior struct {
 
 // Store writes the posterior.
 func (p *Posterior) Store(b *modelfile.Bundle) {
-	stored := storedPosterior{Exact: p.Exact, Theta: p.Theta, Site: site.Stored{Site: p.Site}, Report: p.Report}
+	stored := storedPosterior{Exact: p.Exact, Share: p.MissedShare, Theta: p.Theta, Site: site.Stored{Site: p.Site}, Report: p.Report}
 	for _, s := range p.Terms {
 		stored.Terms = append(stored.Terms, site.Stored{Site: s})
 	}
@@ -156,7 +158,8 @@ func Restore(b *modelfile.Bundle) (*Posterior, error) {
 	p := &Posterior{Mean: b.Floats("mean", modelfile.Any), Exact: stored.Exact, Theta: stored.Theta, Site: stored.Site.Site, Report: stored.Report}
 	p.Covariance = covar.Restore(b.Sub("covariance"), len(p.Mean))
 	if b.Has("missed") {
-		p.Missed = b.Floats("missed", len(p.Mean))
+		p.Missed, p.MissedShare = b.Floats("missed", len(p.Mean)), stored.Share
+		b.Require(stored.Share >= 0 && stored.Share <= 1, "its missed variances are damaged")
 	}
 	if b.Has("stretch_factors") {
 		p.Stretch.Factors = b.Floats("stretch_factors", modelfile.Any)
