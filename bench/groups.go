@@ -66,7 +66,11 @@ func correction(t *trial) {
 	} {
 		file := t.public("mcmc/" + c.file + ".csv.gz")
 		ours := t.bestFit(3, file, "--formula", c.formula, "--prior", c.prior)
-		t.race(c.job, ours, t.ask(numpyro, c.model, file), "")
+		theirs := t.ask(numpyro, c.model, file)
+		t.race(c.job, ours, theirs, "")
+		if c.model == "wide" {
+			t.race("the same, up to 1,000 effective draws", t.library("./bench/probe", "draws", file, c.prior), theirs, "")
+		}
 		t.race(c.job, ours, t.ask(slower(rstanarm), "stan", file), "")
 	}
 }

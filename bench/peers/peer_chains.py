@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import jax
 import numpy as np
@@ -26,26 +26,32 @@ def inputs(frame: pd.DataFrame) -> common.Array:
     return np.asarray((x - x.mean()) / x.std().where(x.nunique() > 2, 1))
 
 
-def timed(frame: pd.DataFrame, predictor: Callable[[], jax.Array]) -> Report:
+def timed(frame: pd.DataFrame, predictor: Callable[[], jax.Array], seeds: int = 1) -> Report:
+    """The median over so many seeds."""
+
     def model() -> None:
         f = numpyro.sample("intercept", dist.Normal(0, 10)) + predictor()
         numpyro.sample("y", dist.Bernoulli(logits=f), obs=frame["y"].to_numpy())
 
-    def run(draws: int) -> tuple[float, dict[str, jax.Array]]:
+    def run(draws: int) -> Iterator[tuple[float, dict[str, jax.Array]]]:
         def chain(key: jax.Array) -> dict[str, jax.Array]:
             mcmc = MCMC(NUTS(model), num_warmup=WARMUP, num_samples=draws, progress_bar=False)
             mcmc.run(key)
             return {name: values for name, values in mcmc.get_samples().items() if name != "effects"}
 
-        keys = jax.random.split(jax.random.PRNGKey(0), CHAINS)
-        compiled = jax.pmap(chain).lower(keys).compile()
-        begin = time.perf_counter()
-        samples = jax.block_until_ready(compiled(keys))
-        return time.perf_counter() - begin, samples
+        keys = [jax.random.split(jax.random.PRNGKey(seed), CHAINS) for seed in range(seeds)]
+        compiled = jax.pmap(chain).lower(keys[0]).compile()
+        for key in keys:
+            begin = time.perf_counter()
+            samples = jax.block_until_ready(compiled(key))
+            yield time.perf_counter() - begin, samples
 
-    (warm_up, _), (whole, samples) = run(1), run(DRAWS)
-    effective = min(numpyro.diagnostics.effective_sample_size(np.asarray(v)).min() for v in samples.values())
-    return {"seconds": warm_up + (whole - warm_up) * WANTED / effective, "method": f"{effective:.0f} effective draws"}
+    results = []
+    for (warm_up, _), (whole, samples) in zip(run(1), run(DRAWS), strict=True):
+        effective = min(numpyro.diagnostics.effective_sample_size(np.asarray(v)).min() for v in samples.values())
+        results.append((warm_up + (whole - warm_up) * WANTED / effective, effective))
+    seconds, effective = sorted(results)[seeds // 2]
+    return {"seconds": seconds, "method": f"{effective:.0f} effective draws"}
 
 
 def groups(path: str) -> Report:
@@ -64,7 +70,7 @@ def groups(path: str) -> Report:
 def wide(path: str) -> Report:
     frame = pd.read_csv(path)
     x = inputs(frame)
-    return timed(frame, lambda: x @ numpyro.sample("w", dist.StudentT(2, 0, 0.2393).expand([x.shape[1]])))
+    return timed(frame, lambda: x @ numpyro.sample("w", dist.StudentT(2, 0, 0.2393).expand([x.shape[1]])), 21)
 
 
 if __name__ == "__main__":

@@ -2,15 +2,19 @@
 // column y of a file and prints one line of JSON.
 //
 //	probe trace FILE LIKELIHOOD INDUCING    a GP's bound against time, when it only maximises that bound
-//	probe serve FILE                        one prediction from a linear model
+//	probe draws FILE PRIOR                  the time to 1,000 effective draws of a linear model
+//	probe serve FILE one prediction from a linear model
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"log"
 	"os"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -33,7 +37,7 @@ func main() {
 	}
 }
 
-var errUsage = errors.New("usage: probe trace FILE LIKELIHOOD INDUCING, or probe serve FILE")
+var errUsage = errors.New("usage: probe trace FILE LIKELIHOOD INDUCING, probe draws FILE PRIOR, or probe serve FILE")
 
 func run(ctx context.Context, args []string) (report, error) {
 	if len(args) < 2 {
@@ -45,6 +49,8 @@ func run(ctx context.Context, args []string) (report, error) {
 		return nil, err
 	case args[0] == "serve":
 		return serve(ctx, data)
+	case args[0] == "draws" && len(args) == 3:
+		return draws(ctx, data, vgauss.Options{Target: "y", Prior: args[2]})
 	case args[0] != "trace" || len(args) != 4:
 		return nil, errUsage
 	}
@@ -73,6 +79,34 @@ func trace(ctx context.Context, data *table.Table, o vgauss.Options) (report, er
 		return nil, err
 	}
 	return report{"seconds": summary.Seconds.Fit, "objective": summary.LogEvidence, "evaluations": summary.Evaluations, "trace": points}, nil
+}
+
+// draws takes the time up to the end of warm-up, the Gaussian fit included, and that of the sampling scaled to 1,000
+// effective draws. It returns the median over several seeds.
+func draws(ctx context.Context, data *table.Table, o vgauss.Options) (report, error) {
+	const seeds, wanted = 21, 1000
+	debug.SetGCPercent(600) // as a peer's allocator keeps its freed memory
+	var seconds []float64
+	for o.Seed = range uint64(seeds) {
+		start, reached, last := time.Now(), map[int]float64{}, 0
+		o.Progress = func(p vgauss.Progress) {
+			if p.Stage == "sampling" {
+				reached[p.Iteration], last = time.Since(start).Seconds(), p.Iteration
+			}
+		}
+		model, err := vgauss.Fit(ctx, data, o)
+		if err != nil {
+			return nil, err
+		}
+		summary, err := model.Summary(0.95)
+		if err != nil || summary.Correction == nil {
+			return nil, cmp.Or(err, errors.New("the fit was not sampled"))
+		}
+		warm := reached[last-summary.Correction.Draws]
+		seconds = append(seconds, warm+(reached[last]-warm)*wanted/summary.Correction.EffectiveDraws)
+	}
+	slices.Sort(seconds)
+	return report{"seconds": seconds[seeds/2]}, nil
 }
 
 func serve(ctx context.Context, data *table.Table) (report, error) {

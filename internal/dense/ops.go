@@ -12,16 +12,17 @@ import (
 type Ops struct {
 	threads int
 	done    <-chan struct{}
+	single  bool
 }
 
 // Serial runs on the calling goroutine and cannot be cancelled.
 var Serial Ops
 
 // On returns the Ops that use the threads of ctx and stop when it is cancelled.
-func On(ctx context.Context) Ops { return Ops{parallel.Threads(ctx), ctx.Done()} }
+func On(ctx context.Context) Ops { return Ops{threads: parallel.Threads(ctx), done: ctx.Done()} }
 
 // OneThread returns Ops that keep o's cancellation, for use inside a parallel loop.
-func (o Ops) OneThread() Ops { return Ops{1, o.done} }
+func (o Ops) OneThread() Ops { return Ops{threads: 1, done: o.done} }
 
 // Stopped reports whether o has been cancelled.
 func (o Ops) Stopped() bool {

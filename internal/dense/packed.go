@@ -2,6 +2,7 @@ package dense
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/vgauss/vgauss/internal/simd"
 )
@@ -11,6 +12,7 @@ import (
 type Packed struct {
 	rows, cols int
 	strips     []strip
+	singles    []singleStrip // nil if the processor has no use for them
 }
 
 // strip is a row-major block whose first element is (row, col).
@@ -19,13 +21,35 @@ type strip struct {
 	row, col int
 }
 
+// singleStrip is one in single precision, whose rows are whole vectors.
+type singleStrip struct {
+	values               []float32
+	row, col, rows, cols int
+}
+
 // Pack copies b.
 func Pack(b Matrix) *Packed {
+	lanes, _ := simd.TileSize()
 	p := &Packed{rows: b.Rows, cols: b.Cols}
-	lanes, widest := simd.TileSize()
+	eachStrip(b, lanes, func(s strip) { p.strips = append(p.strips, s) })
+	if lanes = simd.SingleLanes(); lanes > 0 {
+		eachStrip(b, lanes, func(s strip) {
+			step := ceilDiv(s.Cols, lanes) * lanes
+			values := make([]float32, s.Rows*step+simd.MaxTileRows)
+			for i := range s.Rows {
+				simd.Narrow(values[i*step:], s.Row(i))
+			}
+			p.singles = append(p.singles, singleStrip{values[:s.Rows*step], s.row, s.col, s.Rows, s.Cols})
+		})
+	}
+	return p
+}
+
+// eachStrip copies b in strips of up to three vectors.
+func eachStrip(b Matrix, lanes int, visit func(strip)) {
 	for col, width := 0, 0; col < b.Cols; col += width {
-		if width = widest; b.Cols-col > widest && b.Cols-col <= widest+lanes { // a strip of one vector would wait on its own sums
-			width -= lanes
+		if width = 3 * lanes; ceilDiv(b.Cols-col, lanes) == 4 { // a last strip of one vector would wait on its own sums
+			width = 2 * lanes
 		}
 		own := b.View(0, col, b.Rows, min(width, b.Cols-col)).Clone()
 		isZero := func(i int) bool { return !slices.ContainsFunc(own.Row(i), func(v float64) bool { return v != 0 }) }
@@ -36,24 +60,30 @@ func Pack(b Matrix) *Packed {
 		for hi-lo > 1 && isZero(hi-1) {
 			hi--
 		}
-		p.strips = append(p.strips, strip{own.View(lo, 0, hi-lo, own.Cols), lo, col})
+		visit(strip{own.View(lo, 0, hi-lo, own.Cols), lo, col})
 	}
-	return p
+}
+
+// Single returns Ops whose [Ops.MulPacked] may round to single precision, which takes half the time.
+func (o Ops) Single() Ops {
+	o.single = true
+	return o
 }
 
 // MulPacked sets the row-major c to a·b, for a b of at least one row.
 func (o Ops) MulPacked(c, a Matrix, b *Packed) {
 	a.mustBe(c.Rows, b.rows)
 	c.mustBe(a.Rows, b.cols)
-	if workers := o.workers(c.Rows * b.rows * b.cols); workers > 1 {
-		o.For(len(b.strips), c.Rows*b.rows*b.cols, func(_, s int) {
-			c, a := c, a
+	switch work := c.Rows * b.rows * b.cols; {
+	case o.single && b.singles != nil && a.Rows%simd.SingleRows == 0 && a.ColStep == 1:
+		o.mulSingle(&c, &a, b, work/2)
+	case o.workers(work) > 1:
+		c, a := c, a // only these copies escape
+		o.For(len(b.strips), work, func(_, s int) { b.strips[s].multiply(&c, &a) })
+	default:
+		for s := range b.strips {
 			b.strips[s].multiply(&c, &a)
-		})
-		return
-	}
-	for s := range b.strips {
-		b.strips[s].multiply(&c, &a)
+		}
 	}
 }
 
@@ -68,5 +98,28 @@ func (s *strip) multiply(c, a *Matrix) {
 			tile.Rows, tile.A, tile.C = min(height, c.Rows-i), a.Data[i*a.RowStep+(s.row+k)*a.ColStep:], c.Data[i*c.RowStep+s.col:]
 			tile.Multiply()
 		}
+	}
+}
+
+var narrowed = sync.Pool{New: func() any { return new([]float32) }}
+
+func (o Ops) mulSingle(c, a *Matrix, b *Packed, work int) {
+	space, size := narrowed.Get().(*[]float32), (a.Rows-1)*a.RowStep+a.Cols
+	*space = slices.Grow((*space)[:0], size+simd.MaxTileRows)
+	simd.Narrow(*space, a.Data[:size])
+	if o.workers(work) > 1 {
+		c, step := *c, a.RowStep
+		o.For(len(b.singles), work, func(_, s int) { b.singles[s].multiply(&c, (*space)[:size], step) })
+	} else {
+		for s := range b.singles {
+			b.singles[s].multiply(c, (*space)[:size], a.RowStep)
+		}
+	}
+	narrowed.Put(space)
+}
+
+func (s *singleStrip) multiply(c *Matrix, a []float32, aStep int) {
+	for i := 0; i < c.Rows; i += simd.SingleRows {
+		simd.MultiplySingle(c.Data[i*c.RowStep+s.col:], c.RowStep, s.cols, a[i*aStep+s.row:], aStep, s.values, s.rows)
 	}
 }

@@ -19,10 +19,7 @@ type Diagnostics struct {
 // diagnose returns the worst figures among the monitored values, and the root mean square of the coefficients' errors in
 // standard deviations, which the chains' disagreement shows.
 func (s *sampler) diagnose(ops dense.Ops) (worst Diagnostics, meanError float64) {
-	columns, n, width := slices.Clone(s.Monitored), s.kept.Rows, s.sums.Cols
-	for i := range s.Theta {
-		columns = append(columns, s.Dim+i)
-	}
+	columns, n, width := s.watched, s.kept.Rows, s.sums.Cols
 	each, squares := make([]Diagnostics, len(columns)), make([]float64, len(columns))
 	eachColumn(ops, columns, []dense.Matrix{s.kept.View(0, 0, n, width), s.kept.View(0, width, n, width)}, func(k int, series [][]float64) {
 		between := centre(s.sums.View(0, columns[k], chains, 1).Clone().Data) / math.Pow(float64(s.iterations), 2)
@@ -39,15 +36,14 @@ func (s *sampler) diagnose(ops dense.Ops) (worst Diagnostics, meanError float64)
 	return worst, math.Sqrt(simd.Sum(squares[:len(s.Monitored)]) / float64(len(s.Monitored)))
 }
 
-// thetaDraws returns the fewest effective draws among those kept of θ.
-func (s *sampler) thetaDraws() float64 {
-	fewest := math.Inf(1)
-	for i := range s.Theta {
-		values := s.kept.View(0, s.Dim+i, s.kept.Rows, 1).Clone().Data
-		centre(values)
-		fewest = min(fewest, mixing(values).EffectiveDraws)
-	}
-	return fewest
+// effectiveDraws returns the fewest among some columns of the draws that are kept.
+func (s *sampler) effectiveDraws(ops dense.Ops, columns []int) float64 {
+	each := slices.Repeat([]float64{math.Inf(1)}, len(columns)+1)
+	eachColumn(ops, columns, []dense.Matrix{s.kept}, func(k int, series [][]float64) {
+		centre(series[0])
+		each[k] = mixing(series[0]).EffectiveDraws
+	})
+	return slices.Min(each)
 }
 
 // eachColumn shows visit a copy of each listed column of the row-major matrices, from several goroutines.

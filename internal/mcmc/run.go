@@ -71,7 +71,8 @@ func (p *Problem) LeastWork() float64 {
 type sampler struct {
 	*Problem
 	teams      [teams]*team
-	iterations int // of each chain, in this round of warm-up or since the last
+	watched    []int // the monitored coefficients, and then θ
+	iterations int   // of each chain, in this round of warm-up or since the last
 
 	// kept has a row for each chain of every so many iterations: a draw, and after warm-up the same controlled.
 	kept     dense.Matrix
@@ -86,6 +87,10 @@ func Sample(ctx context.Context, p *Problem) (r Result, _ error) {
 	width := p.Dim + len(p.Theta)
 	s := &sampler{Problem: p, thinning: 1, sums: dense.New(chains, width)}
 	s.kept = dense.ByRow(0, 2*width, make([]float64, usualDraws*2*width))
+	s.watched = slices.Clone(p.Monitored)
+	for i := range p.Theta {
+		s.watched = append(s.watched, p.Dim+i)
+	}
 	if !s.start(ctx) {
 		return r, ctx.Err()
 	}
@@ -112,7 +117,7 @@ func (s *sampler) warmUp(ctx context.Context) bool {
 	for k := 0; k < len(rounds) && ctx.Err() == nil; k++ {
 		s.thin(rounds[k])
 		s.run(ctx, rounds[k], true)
-		if k == len(rounds)-1 && s.thetaDraws() < crossed {
+		if k == len(rounds)-1 && s.effectiveDraws(dense.Serial, s.watched[len(s.Monitored):]) < crossed {
 			if !(2*s.work() <= mostShare*s.Budget) {
 				return false
 			}
@@ -136,7 +141,9 @@ func (s *sampler) converge(ctx context.Context) (r Result) {
 			return Result{}
 		}
 		var meanError float64
-		r.Diagnostics, meanError = s.diagnose(dense.On(ctx))
+		if r.EffectiveDraws = s.effectiveDraws(dense.On(ctx), s.watched); r.EffectiveDraws >= wantedDraws {
+			r.Diagnostics, meanError = s.diagnose(dense.On(ctx))
+		}
 		shortfall, done, total := wantedDraws/r.EffectiveDraws, float64(s.iterations), float64(s.total)
 		if r.Converged = shortfall <= 1 && r.RHat < rHatLimit; r.Converged {
 			shortfall = math.Pow(max(meanError/wantedMeanError, r.SDError/wantedSDError), 2)

@@ -51,6 +51,7 @@ type team struct {
 	tuning
 	tally           tally
 	random          *rand.Rand
+	lengths         *rand.Rand // of trajectories: the same in every team, so that none waits for another
 	target          Target
 	at, trial       *state
 	theta, proposed dense.Matrix
@@ -64,7 +65,7 @@ type team struct {
 func newTeam(p *Problem, first tuning, stream uint64) *team {
 	d, q := p.Dim, len(p.Theta)
 	return &team{
-		tuning: first, tally: newTally(d), random: rand.New(rand.NewPCG(p.Seed, stream)), target: p.NewTarget(), at: newState(d), trial: newState(d),
+		tuning: first, tally: newTally(d), random: rand.New(rand.NewPCG(p.Seed, stream)), lengths: rand.New(rand.NewPCG(p.Seed, 0)), target: p.NewTarget(), at: newState(d), trial: newState(d),
 		theta: dense.ByRow(TeamSize, q, slices.Repeat(p.Theta, TeamSize)), proposed: dense.New(TeamSize, q),
 		movesEach: p.GradientWork / 2 / (p.GradientWork + p.MoveWork),
 		averaged:  dense.New(TeamSize, d+q), velocity: dense.New(TeamSize, d), work: dense.New(TeamSize, d),
@@ -127,11 +128,11 @@ func thetaMoves(parameters int) int { return min(2*parameters, 1+parameters, 12)
 // under a normal with the moments of z is a rotation, which is made exactly, so only the rest of the density limits the step
 // (Shahbaba, Lan, Johnson and Neal 2014).
 func (t *team) trajectory(ctx context.Context) (meanChance float64) {
-	angle, step := 1.1+1.3*t.random.Float64(), math.Exp(t.logStep)
+	angle, step := 1.1+1.3*t.lengths.Float64(), math.Exp(t.logStep)
 	if t.theta.Cols == 0 { // far from normal some directions are slower than the rest, though seldom as slow as a θ
 		angle *= 1 + 0.45*max(1-step, 0)
 	}
-	if t.random.IntN(32) == 0 { // short steps lead out of a stiff tail
+	if t.lengths.IntN(32) == 0 { // short steps lead out of a stiff tail
 		angle, step = angle/3, step/4
 	}
 	steps := int(math.Ceil(angle / step))

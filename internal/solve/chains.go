@@ -39,7 +39,7 @@ func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error)
 			w.shared = share(w.atMode.root)
 		}
 		a.NewTarget = func() mcmc.Target {
-			targets = append(targets, w.newTarget())
+			targets = append(targets, w.newTarget(ctx))
 			return targets[len(targets)-1]
 		}
 		r, err := mcmc.Sample(ctx, &a.Problem)

@@ -217,3 +217,21 @@ func TestChainsThatFollowTheScaleAgreeWithAGrid(t *testing.T) {
 		near(t, "sd of "+what, got.deviation(k), want.deviation(k), 0.1*want.deviation(k))
 	}
 }
+
+// Under nearly noiseless rows a rounded predictor is far off, beside the posterior's width.
+func TestSinglePrecisionIsKeptOnlyWhereItServes(t *testing.T) {
+	for noise, want := range map[float64]bool{1: true, 1e-7: false} {
+		x := dense.ByRow(4, 2, []float64{1, 0.3, 1, 1.1, 1, 2.3, 1, 2.9})
+		problem := Problem{Source: rows.NewLocal(&rows.Block{X: rows.Dense{Matrix: x}, Y: []float64{1.3, 2.1, 3.3, 3.9}}), Site: site.Gaussian(noise)}
+		c := &corrector{problem: problem, mixture: must(Integrate(t.Context(), problem, Options{}))}
+		c.model = c.ownModel()
+		if err := c.chooseLayout(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		w := must(c.newWhitening(t.Context()))
+		w.shared = share(w.atMode.root)
+		if got := w.newTarget(t.Context()).isRounded; got != want && simd.SingleLanes() > 0 {
+			t.Errorf("under a noise of %v, it is kept: %v", noise, got)
+		}
+	}
+}

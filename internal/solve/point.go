@@ -45,7 +45,7 @@ func newPointRows(t Term, risks *partial) *pointRows {
 }
 
 // add adds to the values and to the slopes, unless either is empty, the likelihood at each row of w under its own site.
-func (p *pointRows) add(ops dense.Ops, values []float64, slopes, w dense.Matrix, sites []site.Site, scratch *rows.Scratch) {
+func (p *pointRows) add(ops, slopeOps dense.Ops, values []float64, slopes, w dense.Matrix, sites []site.Site, scratch *rows.Scratch) {
 	n, k := p.Len(), max(p.classes.Rows, 1)
 	lines, columns := w.Rows*k, w.Cols/k
 	latent, pulls := scratch.Matrix(len(p.designs), lines*n), scratch.Matrix(len(p.designs), lines*n)
@@ -76,7 +76,7 @@ func (p *pointRows) add(ops dense.Ops, values []float64, slopes, w dense.Matrix,
 		}
 	}
 	for j := 0; j < len(p.designs) && slopes.Rows > 0; j++ {
-		p.designs[j].AddMulT(ops, dense.ByRow(lines, columns, slopes.Data), dense.ByRow(lines, n, pulls.Data[j*lines*n:]), scratch)
+		p.designs[j].AddMulT(slopeOps, dense.ByRow(lines, columns, slopes.Data), dense.ByRow(lines, n, pulls.Data[j*lines*n:]), scratch)
 	}
 }
 

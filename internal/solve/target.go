@@ -3,6 +3,8 @@ package solve
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/mcmc"
 	"github.com/vgauss/vgauss/internal/rows"
@@ -15,6 +17,7 @@ type target struct {
 	*whitening
 	at, before [mcmc.TeamSize]*frame
 	scratch    rows.Scratch
+	isRounded  bool // products that give no density are in single precision
 
 	derivatives, bending dense.Matrix // what [tails.bend] last filled
 
@@ -24,7 +27,7 @@ type target struct {
 	stretches []float64
 }
 
-func (w *whitening) newTarget() *target {
+func (w *whitening) newTarget(ctx context.Context) *target {
 	d := len(w.mean)
 	t := &target{whitening: w, sums: moments{variance: make([]float64, d), cross: dense.New(len(w.whole), d)}, stretches: make([]float64, d)}
 	t.derivatives, t.bending = dense.New(len(t.at), d), dense.New(len(t.at), d)
@@ -34,7 +37,25 @@ func (w *whitening) newTarget() *target {
 			t.at[c], t.before[c] = w.newFrame(), w.newFrame()
 		}
 	}
+	t.tryRounding(ctx)
 	return t
+}
+
+// tryRounding keeps single precision if it hardly changes the gradient. Densities are exact, and a trajectory is reversible under
+// any force, so rounding can only lower the chance of acceptance.
+func (t *target) tryRounding(ctx context.Context) {
+	const tolerance = 0.01
+	d := len(t.mean)
+	z, w, exact, rounded := dense.New(len(t.at), d), dense.New(len(t.at), d), dense.New(len(t.at), d), dense.New(len(t.at), d)
+	for c := range t.at {
+		if simd.Fill(z.Row(c), float64(c)/2-0.75); t.sampled != nil && !t.Move(ctx, c, t.first) {
+			return
+		}
+	}
+	t.Evaluate(ctx, nil, z, w, exact)
+	t.isRounded = true
+	t.Evaluate(ctx, nil, z, w, rounded)
+	t.isRounded = floats.Distance(exact.Data, rounded.Data, 2) < tolerance
 }
 
 // Move implements [mcmc.Target].
@@ -52,7 +73,7 @@ func (t *target) MoveBack(chain int) { t.at[chain], t.before[chain] = t.before[c
 // Evaluate implements [mcmc.Target].
 func (t *target) Evaluate(ctx context.Context, logDensity []float64, z, w, gradient dense.Matrix) {
 	defer t.scratch.Reset()
-	ops, slopes := dense.On(ctx), t.scratch.Matrix(w.Rows, w.Cols)
+	ops, slopeOps, slopes := t.ops(ctx, logDensity == nil), t.ops(ctx, true), t.scratch.Matrix(w.Rows, w.Cols)
 	t.place(ops, w, z)
 	var sites [mcmc.TeamSize]site.Site
 	var values [mcmc.TeamSize]float64
@@ -72,10 +93,10 @@ func (t *target) Evaluate(ctx context.Context, logDensity []float64, z, w, gradi
 	}
 	copy(logDensity, values[:])
 	if gradient.Rows == 0 {
-		t.rows.add(ops, logDensity, gradient, w, sites[:], &t.scratch)
+		t.rows.add(ops, slopeOps, logDensity, gradient, w, sites[:], &t.scratch)
 		return
 	}
-	t.rows.add(ops, logDensity, slopes, w, sites[:], &t.scratch)
+	t.rows.add(ops, slopeOps, logDensity, slopes, w, sites[:], &t.scratch)
 	if t.bends() {
 		simd.Mul(slopes.Data, slopes.Data, t.derivatives.Data)
 		simd.Add(slopes.Data, slopes.Data, t.bending.Data)
@@ -89,8 +110,15 @@ func (t *target) Evaluate(ctx context.Context, logDensity []float64, z, w, gradi
 		}
 	}
 	if t.shared != nil {
-		t.shared.WhitenRows(ops, gradient, slopes, &t.scratch)
+		t.shared.WhitenRows(slopeOps, gradient, slopes, &t.scratch)
 	}
+}
+
+func (t *target) ops(ctx context.Context, mayRound bool) dense.Ops {
+	if mayRound && t.isRounded {
+		return dense.On(ctx).Single()
+	}
+	return dense.On(ctx)
 }
 
 func (t *target) bends() bool { return t.tails != nil && t.shared != nil }
@@ -152,7 +180,7 @@ func (t *target) colour(ops dense.Ops, dst, z dense.Matrix) {
 // Control implements [mcmc.Target].
 func (t *target) Control(ctx context.Context, dst, z, gradient dense.Matrix) {
 	defer t.scratch.Reset()
-	ops := dense.On(ctx)
+	ops := t.ops(ctx, true)
 	if t.bends() {
 		t.place(ops, dst, z)
 	}
