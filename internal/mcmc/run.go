@@ -18,6 +18,7 @@ type Problem struct {
 	Gap       float64 // the nats by which z is far from normal, if that is known
 
 	Theta, Deviations []float64 // a guess of the posterior of θ
+	Stiffening        []float64 // how fast the logarithm of a good step falls with each θ; nil if it does not
 	Monitored         []int     // the coefficients that must mix, as all of θ must
 
 	// Work is in the units of package cost. Sampling stops once it is clear that the budget will not do.
@@ -40,6 +41,7 @@ type Result struct {
 	Diagnostics
 	Converged bool
 	Gradients int
+	Work      float64
 }
 
 const (
@@ -102,7 +104,7 @@ func Sample(ctx context.Context, p *Problem) (r Result, _ error) {
 		r.Alpha, r.Mean = s.teams[0].alpha, make([]float64, width)
 		dense.Serial.Gemv(1/float64(chains*s.iterations), s.sums.T(), slices.Repeat([]float64{1}, chains), 0, r.Mean)
 	}
-	r.Gradients = s.gradients()
+	r.Gradients, r.Work = s.gradients(), s.work()
 	return r, ctx.Err()
 }
 

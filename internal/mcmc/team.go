@@ -48,6 +48,7 @@ func (s *state) take(c int, from *state) {
 }
 
 type team struct {
+	problem *Problem
 	tuning
 	tally           tally
 	random          *rand.Rand
@@ -58,22 +59,23 @@ type team struct {
 
 	// averaged holds w and then θ, averaged over the two ends of the last reflection.
 	averaged, velocity, work dense.Matrix
-	movesEach                float64 // the steps in θ that cost about a quarter of a trajectory, times its step
 	gradients, moves         int
 }
 
 func newTeam(p *Problem, first tuning, stream uint64) *team {
 	d, q := p.Dim, len(p.Theta)
 	return &team{
-		tuning: first, tally: newTally(d), random: rand.New(rand.NewPCG(p.Seed, stream)), lengths: rand.New(rand.NewPCG(p.Seed, 0)), target: p.NewTarget(), at: newState(d), trial: newState(d),
+		problem: p, tuning: first, tally: newTally(d), random: rand.New(rand.NewPCG(p.Seed, stream)), lengths: rand.New(rand.NewPCG(p.Seed, 0)), target: p.NewTarget(), at: newState(d), trial: newState(d),
 		theta: dense.ByRow(TeamSize, q, slices.Repeat(p.Theta, TeamSize)), proposed: dense.New(TeamSize, q),
-		movesEach: p.GradientWork / 2 / (p.GradientWork + p.MoveWork),
-		averaged:  dense.New(TeamSize, d+q), velocity: dense.New(TeamSize, d), work: dense.New(TeamSize, d),
+		averaged: dense.New(TeamSize, d+q), velocity: dense.New(TeamSize, d), work: dense.New(TeamSize, d),
 	}
 }
 
 // The acceptance rates that warm-up aims for.
 const trajectoryRate, thetaRate = 0.8, 0.35
+
+// The limits of the logarithms of the steps.
+const shortestStep, longestStep, shortestStride = -5, 0.7, -5
 
 // start finds points of finite density, as far out as the Gaussian's own draws if it can.
 func (t *team) start(ctx context.Context) bool {
@@ -107,13 +109,18 @@ func (t *team) fillNormal(dst []float64) {
 
 // iterate makes one iteration. A positive gain adapts the step sizes.
 func (t *team) iterate(ctx context.Context, gain float64) {
-	const shortestStep, longestStep, shortestStride = -5, 0.7, -5
-	t.logStep = min(max(t.logStep+gain*(t.trajectory(ctx)-trajectoryRate), shortestStep), longestStep)
+	step := t.stepAt(t.theta.Row(0))
+	for c := 1; c < TeamSize; c++ {
+		step = min(step, t.stepAt(t.theta.Row(c)))
+	}
+	t.logStep = min(max(t.logStep+gain*(t.trajectory(ctx, step)-trajectoryRate), shortestStep), longestStep)
 	if t.theta.Cols == 0 {
 		t.averaged.CopyFrom(t.at.w)
 		return
 	}
-	for range max(thetaMoves(t.theta.Cols), int(t.movesEach/math.Exp(t.logStep))) - 1 {
+	p := t.problem
+	cheap := p.GradientWork / (p.GradientWork + p.MoveWork) / (2 * t.stepAt(t.centre)) // so many cost about a quarter of a trajectory
+	for range max(thetaMoves(t.theta.Cols), int(cheap)) - 1 {
 		t.logStride = min(max(t.logStride+gain*(t.stepTheta(ctx)-thetaRate), shortestStride), 0)
 	}
 	t.reflectTheta(ctx)
@@ -121,14 +128,20 @@ func (t *team) iterate(ctx context.Context, gain float64) {
 	t.gradients += TeamSize
 }
 
-// thetaMoves is the number of steps in θ that an iteration makes.
+// stepAt returns that of a trajectory, which may depend on θ since it leaves θ as it is.
+func (t *team) stepAt(theta []float64) float64 {
+	p := t.problem
+	return math.Exp(max(t.logStep+simd.Dot(p.Stiffening, p.Theta)-simd.Dot(p.Stiffening, theta), shortestStep))
+}
+
+// thetaMoves is the least number of steps in θ that an iteration makes.
 func thetaMoves(parameters int) int { return min(2*parameters, 1+parameters, 12) }
 
 // trajectory turns z and its velocity through about a right angle, and returns the mean chance of acceptance. The motion
 // under a normal with the moments of z is a rotation, which is made exactly, so only the rest of the density limits the step
 // (Shahbaba, Lan, Johnson and Neal 2014).
-func (t *team) trajectory(ctx context.Context) (meanChance float64) {
-	angle, step := 1.1+1.3*t.lengths.Float64(), math.Exp(t.logStep)
+func (t *team) trajectory(ctx context.Context, step float64) (meanChance float64) {
+	angle := 1.1 + 1.3*t.lengths.Float64()
 	if t.theta.Cols == 0 { // far from normal some directions are slower than the rest, though seldom as slow as a θ
 		angle *= 1 + 0.45*max(1-step, 0)
 	}

@@ -32,8 +32,11 @@ func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error)
 	if err != nil {
 		return nil, err
 	}
-	gradients := 0
+	gradients, left := 0, c.Budget
 	for _, a := range attempts {
+		if a.Budget = min(a.Budget, left); a.LeastWork() > a.Budget {
+			continue
+		}
 		var targets []*target
 		if w.shared, w.leader = nil, a.leader; a.sharesRoot {
 			w.shared = share(w.atMode.root)
@@ -46,7 +49,7 @@ func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error)
 		if err != nil {
 			return nil, err
 		}
-		if gradients += r.Gradients; r.Converged {
+		if gradients, left = gradients+r.Gradients, left-r.Work; r.Converged {
 			correction := &posterior.Correction{Method: "hmc", Draws: r.Draws.Rows, EffectiveDraws: r.EffectiveDraws, RHat: r.RHat, Gradients: gradients}
 			return correction, w.matchChains(ctx, r, w.controlMoments(dense.On(ctx), targets))
 		}
@@ -59,11 +62,11 @@ func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error)
 func (c *corrector) attempts() (attempts []attempt) {
 	const (
 		overhead     = 40 * cost.Density // of any pass
-		mostPerSec   = 100_000           // chains that need so many gradients for each second allowed are stuck
 		factorsHeld  = 40                // by the chains and the mixture
 		copiesOfRows = 6
 		packed       = 2   // the work of a number in a product that the chains share
 		narrow       = 0.2 // a deviation of θ over which the root hardly changes
+		stiffening   = 0.8 // a row is τ times as steep in z at a scale τ, but fewer rows are then near their edge
 	)
 	m := c.model
 	n, d, outputs := float64(c.size.Rows), float64(m.d), float64(m.outputs())
@@ -76,11 +79,10 @@ func (c *corrector) attempts() (attempts []attempt) {
 	}
 	pass := overhead + outputs*(n*cost.Density/2+rowsWork) + cost.Lookup*d + 2*packed*float64(len(m.priors.left))
 	own := attempt{leader: -1, Problem: mcmc.Problem{
-		Dim: m.d, Gap: c.mixture.Nats(), Theta: c.first, Deviations: c.deviations, Monitored: m.monitored(c.options.Leading), Seed: c.options.Seed,
+		Dim: m.d, Gap: c.mixture.Nats(), Theta: c.first, Deviations: c.deviations, Monitored: m.monitored(c.options.Leading), Seed: c.options.Seed, Budget: c.Budget,
 		GradientWork: pass + cost.Fetch*c.factor.Bytes/8, MoveWork: c.factor.Work + overhead + cost.Lookup*d,
 		Progress: func(iterations int) { c.options.Notify(hyper.Progress{Stage: "sampling", Iteration: iterations}) },
 	}}
-	own.Budget = c.Budget * min(1, mostPerSec*(own.GradientWork+own.MoveWork/2)/cost.Budget)
 	shared := own
 	shared.sharesRoot, shared.GradientWork, shared.MoveWork = true, pass+packed*c.factor.Bytes/8, overhead+cost.Lookup*d
 	switch least := own.LeastWork(); {
@@ -90,14 +92,14 @@ func (c *corrector) attempts() (attempts []attempt) {
 		if patience := max(least, 8*shared.LeastWork()); patience+least < own.Budget {
 			shared.Budget = patience
 		}
-		own.Budget -= shared.Budget
 		attempts = []attempt{shared, own}
 	default:
 		attempts = []attempt{own}
 	}
 	if scaled := shared; c.separable() {
-		scaled.Budget, scaled.leader = c.Budget*min(1, mostPerSec*shared.GradientWork/cost.Budget), slices.Index(c.sampled, m.terms[0].Site.NumFree())
-		if 2*c.size.Coefficients >= c.size.Rows { // so many columns separate even random classes (Cover 1965)
+		scaled.Budget, scaled.leader, scaled.Stiffening = c.Budget, slices.Index(c.sampled, m.terms[0].Site.NumFree()), make([]float64, len(c.sampled))
+		scaled.Stiffening[scaled.leader] = stiffening
+		if 2*m.priors.sets[0].size >= m.outputs()*c.size.Rows { // so many columns separate even random classes (Cover 1965)
 			attempts = slices.Insert(attempts, 0, scaled)
 		} else {
 			attempts = append(attempts, scaled)

@@ -23,8 +23,8 @@ import (
 // Where a factor at each θ would cost too much, the chains share the root R₀ of the mode. Then w = m(θ) + D·R₀·z, where m is
 // interpolated itself, and D² is the diagonal of A₀ over that of A(θ).
 //
-// Separable classes are fitted as well by any multiple of w, so the rows set no limit to the scale of its prior. The coefficients
-// that have sites can then follow that scale outright: both m and D are proportional to it.
+// Separable classes are fitted as well by any multiple of w, so the rows set no limit to the scale of its prior. The chains are then
+// not centred: m and D are proportional to each coefficient's prior scale, and an intercept follows that of the first prior.
 type whitening struct {
 	*corrector
 	diagonalAt, couplingAt []int // in a packed matrix
@@ -38,7 +38,7 @@ type whitening struct {
 	atMode    *frame
 	shared    sharedRoot // nil if each frame has its own
 	tails     []tails    // which only a shared root uses
-	leader    int        // the sampled parameter that scales the coefficients, or −1
+	leader    int        // the sampled parameter that is that scale, or −1 if the chains are centred
 	rows      *pointRows
 	couplings *rows.Prepared // nil unless θ leaves them as they are
 }
@@ -210,7 +210,7 @@ func (f *frame) move(ops dense.Ops, sampled []float64) bool {
 		if step > 0 {
 			side = f.sides[k][1]
 		}
-		if side.pull == nil || k == f.leader {
+		if side.pull == nil {
 			continue
 		}
 		if logFactor += step * side.logFactor; f.stretch != nil {
@@ -219,32 +219,45 @@ func (f *frame) move(ops dense.Ops, sampled []float64) bool {
 			simd.Axpy(f.location, step, side.pull)
 		}
 	}
-	if f.stretch != nil {
-		f.setStretch(math.Exp(logFactor), sampled)
-	} else if !f.setRoot(ops, math.Exp(logFactor)) {
+	switch {
+	case f.leader >= 0:
+		f.followScales(math.Exp(sampled[f.leader] - f.first[f.leader]))
+	case f.stretch != nil:
+		f.setStretch(math.Exp(logFactor))
+	case !f.setRoot(ops, math.Exp(logFactor)):
 		return false
+	}
+	for k := range f.curves {
+		f.curves[k].stretch(f.tails[k], f.stretch)
+	}
+	if f.stretch != nil {
+		simd.Log(f.diagonal, f.stretch)
+		f.constant += simd.Sum(f.diagonal)
 	}
 	simd.Add(f.location, f.location, f.mean)
 	return true
 }
 
 // setStretch sets D for the factor s.
-func (f *frame) setStretch(factor float64, sampled []float64) {
+func (f *frame) setStretch(factor float64) {
 	f.setDiagonal()
 	simd.Axpy(f.diagonal, factor, f.sites)
 	simd.Add(f.stretch, f.sites, f.atMode.diagonal)
 	simd.Div(f.stretch, f.stretch, f.diagonal)
 	simd.Sqrt(f.stretch, f.stretch)
-	for k := 0; k < len(f.model.priors.runs) && f.leader >= 0; k++ {
-		r, ratio := f.model.priors.runs[k], math.Exp(sampled[f.leader]-f.first[f.leader])
-		simd.Fill(f.stretch[r.from:r.to], ratio)
-		simd.Scale(f.location[r.from:r.to], ratio-1, f.mean[r.from:])
+}
+
+// followScales sets D and m(θ) − m₀ for chains that are not centred, given the first prior's scale over the mode's.
+func (f *frame) followScales(ratio float64) {
+	f.setDiagonal()
+	simd.Fill(f.stretch, ratio)
+	for _, j := range f.model.priors.covered {
+		if f.start[j] > 0 {
+			f.stretch[j] = math.Sqrt(f.atMode.start[j] / f.start[j])
+		}
 	}
-	for k := range f.curves {
-		f.curves[k].stretch(f.tails[k], f.stretch)
-	}
-	simd.Log(f.diagonal, f.stretch)
-	f.constant += simd.Sum(f.diagonal)
+	simd.Mul(f.location, f.stretch, f.mean)
+	simd.Sub(f.location, f.location, f.mean)
 }
 
 // setRoot factors A(θ) for the factor s, and turns the location from c into m(θ) − m₀.
