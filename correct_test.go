@@ -132,6 +132,26 @@ func TestFewCountsGetASkewedInterval(t *testing.T) {
 	exact.check(t, "updated", must(must(must(vgauss.Decode(fileOf(m))).Update(t.Context(), data, data)).Summary(0.9)).Coefficients[0])
 }
 
+// Eight levels have no events, so each has a skewed posterior of its own: more than a mixture can follow.
+func TestEverySkewedCoefficientGetsItsOwnInterval(t *testing.T) {
+	const levels, each = 8, 30
+	data := &table.Table{Columns: []table.Column{table.Numbers("y", make([]float64, levels*each+1))}}
+	data.Columns[0].Numbers[levels*each] = 1 // a row with no inputs
+	for level := range levels {
+		x := make([]float64, levels*each+1)
+		copy(x[level*each:], slices.Repeat([]float64{1}, each))
+		data.Columns = append(data.Columns, table.Numbers("x"+strconv.Itoa(level), x))
+	}
+	exact := gridded{values: floats.Span(make([]float64, 4000), -50, 5)}
+	for _, b := range exact.values {
+		exact.weights = append(exact.weights, math.Exp(-b*b/200)*math.Pow(sigmoid(-b), each))
+	}
+	m := must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "y ~ 0 + .", Prior: "normal(scale=10)", NoStandardize: true, Intervals: "model"}))
+	for _, c := range must(must(vgauss.Decode(fileOf(m))).Summary(0.9)).Coefficients {
+		exact.check(t, c.Name, c)
+	}
+}
+
 // Twelve rows, which the input nearly puts in order, leave a partial likelihood skewed.
 func TestCoxIsCorrectedToItsPartialLikelihood(t *testing.T) {
 	x := []float64{2, 1.5, 0.5, 1, 0.8, -0.2, 0.3, -1, 0, -0.7, -2, -1.5}

@@ -133,7 +133,7 @@ func TestMixtureFollowsASkewedMarginal(t *testing.T) {
 	for i := range draws.Rows {
 		copy(draws.Row(i), []float64{random.NormFloat64(), gamma.Rand(), random.NormFloat64()})
 	}
-	shares := Share(dense.Serial, draws, slices.Repeat([]float64{1.0 / 8000}, 8000), nil, []int{0, 1, 2}, 6, 0.01)
+	shares := Share(dense.Serial, draws, slices.Repeat([]float64{1.0 / 8000}, 8000), nil, []int{0, 1, 2}, 6)
 	for _, p := range []float64{0.025, 0.5, 0.975} {
 		got := 0.0
 		for c := range shares.Rows {

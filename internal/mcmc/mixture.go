@@ -15,9 +15,8 @@ import (
 // the draws' shape. However it divides them, that mixture has exactly their mean and covariance. It attends to the columns
 // that are listed first, and to the least normal of the candidates.
 //
-// The result has a row for each component, and its columns add up to the weights, whose sum is 1. Every draw gives a
-// share `blur` of itself to all components, so that each can estimate a covariance.
-func Share(ops dense.Ops, draws dense.Matrix, weights []float64, first, candidates []int, k int, blur float64) dense.Matrix {
+// The result has a row for each component, and its columns add up to the weights, whose sum is 1.
+func Share(ops dense.Ops, draws dense.Matrix, weights []float64, first, candidates []int, k int) dense.Matrix {
 	const leastNormal, rounds = 3, 12
 	departure, order := make([]float64, len(candidates)), make([]int, len(candidates))
 	eachColumn(ops, candidates, []dense.Matrix{draws}, func(k int, values [][]float64) {
@@ -33,10 +32,10 @@ func Share(ops dense.Ops, draws dense.Matrix, weights []float64, first, candidat
 
 	shares := strata(features.Row(0), k)
 	for range rounds {
-		flatten(shares, weights, 0.01)
+		flatten(shares, weights)
 		refit(ops, shares, features)
 	}
-	flatten(shares, weights, blur)
+	flatten(shares, weights)
 	return shares
 }
 
@@ -66,9 +65,10 @@ func strata(x []float64, k int) dense.Matrix {
 	return shares
 }
 
-// flatten moves a share of each draw to all components, by their sizes, and then multiplies by the draws' weights. A
+// flatten moves a small share of each draw to all components, by their sizes, and then multiplies by the draws' weights. A
 // little goes to each component alike, so that none is empty.
-func flatten(shares dense.Matrix, weights []float64, blur float64) {
+func flatten(shares dense.Matrix, weights []float64) {
+	const blur = 0.01
 	for c := range shares.Rows {
 		row := shares.Row(c)
 		simd.Affine(row, 1-blur, row, blur*(0.9*simd.Dot(row, weights)+0.1/float64(shares.Rows)))

@@ -136,6 +136,7 @@ func (s *sampler) warmUp(ctx context.Context) bool {
 
 // converge samples in rounds, each as long as the figures so far call for.
 func (s *sampler) converge(ctx context.Context) (r Result) {
+	isRefining := false
 	for more := firstDraws; ; s.retune(false) {
 		s.thin(s.iterations + more)
 		s.run(ctx, more, false)
@@ -150,8 +151,8 @@ func (s *sampler) converge(ctx context.Context) (r Result) {
 		if r.Converged = shortfall <= 1 && r.RHat < rHatLimit; r.Converged {
 			shortfall = math.Pow(max(meanError/wantedMeanError, r.SDError/wantedSDError), 2)
 			affordable := total * (min(cheapGradients/float64(s.gradients()), min(cheapWork, s.Budget/10)/s.work()) - 1)
-			more = int(min(done*(1.1*shortfall-1), affordable))
-			if !(shortfall > 1.2) || affordable < done*min(max(shortfall/2-1, 0.2), 3) { // more would neither near them nor halve the errors
+			isRefining = isRefining || affordable >= done*min(shortfall/2-1, 3) // it would near those errors, or halve its own
+			if more = int(min(done*(1.1*shortfall-1), affordable)); !isRefining || !(shortfall > 1.2) || affordable < done/5 {
 				return r
 			}
 			continue

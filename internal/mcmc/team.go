@@ -145,7 +145,7 @@ func (t *team) trajectory(ctx context.Context, step float64) (meanChance float64
 	if t.theta.Cols == 0 { // far from normal some directions are slower than the rest, though seldom as slow as a θ
 		angle *= 1 + 0.45*max(1-step, 0)
 	}
-	if t.lengths.IntN(32) == 0 { // short steps lead out of a stiff tail
+	if t.lengths.Float64() < max(step, 0.4)/12 { // short steps lead out of a stiff tail, in which long ones stick
 		angle, step = angle/3, step/4
 	}
 	steps := int(math.Ceil(angle / step))

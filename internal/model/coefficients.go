@@ -82,6 +82,7 @@ type Table struct {
 	stretches        []stretch
 	cutSpreads       []dense.Matrix
 	means, variances [][]float64 // by node and slot
+	skews            skews
 }
 
 // slot is one reported coefficient: that of a column and a class, or else an ordinal cut point.
@@ -97,7 +98,7 @@ func NewTable(mixture *posterior.Posterior) *Table {
 		return nil
 	}
 	l := p.Layout
-	t := &Table{Layout: l, toUser: toUser(l), outputs: p.q.Function().Outputs()}
+	t := &Table{Layout: l, toUser: toUser(l), outputs: p.q.Function().Outputs(), skews: p.skews}
 	for _, c := range mixture.Components() {
 		node, spread := c.Conditional.(*Conditional), p.cutSpread
 		if node.cutSpread.Rows > 0 {
@@ -171,8 +172,10 @@ func toUser(l *formula.Layout) *rows.Sparse {
 
 // apply fills dst with the leading slots' values at a state, given the predictor's centre.
 func (t *Table) apply(dst, state []float64, centre float64) {
-	d := t.Columns
-	values, common := make([]float64, t.outputs*d), make([]float64, d)
+	d, scratch := t.Columns, rows.BorrowScratch()
+	defer scratch.Release()
+	values, common := scratch.Floats(t.outputs*d), scratch.Floats(d)
+	clear(common)
 	for class := range t.outputs {
 		own := values[class*d:][:d]
 		rows.Mul(own, t.toUser, state[class*d:][:d])
@@ -250,19 +253,25 @@ func (t *Table) columnVariances(n *solve.Posterior) []float64 {
 	return variances
 }
 
+// mixtureOf returns a slot's marginal, as that of a latent value.
+func (t *Table) mixtureOf(slot int) site.Predictive {
+	mixture := site.Predictive{Components: make([]site.Component, len(t.nodes))}
+	for k, n := range t.nodes {
+		mixture.Components[k] = site.Component{Weight: t.weights[k], Site: n.Site, Mean: t.means[k][slot], Variance: max(t.variances[k][slot], 0)}
+	}
+	return mixture
+}
+
 func (t *Table) summarize(from, to int, level float64) []Coefficient {
 	coefficients := make([]Coefficient, 0, to-from)
-	mixture := site.Predictive{Components: make([]site.Component, len(t.nodes))}
 	z := distuv.UnitNormal.Quantile((1 + level) / 2)
 	for i := from; i < to; i++ {
-		for k, n := range t.nodes {
-			mixture.Components[k] = site.Component{Weight: t.weights[k], Site: n.Site, Mean: t.means[k][i], Variance: max(t.variances[k][i], 0)}
-		}
-		c := Coefficient{Name: t.name(t.slots[i]), Mean: t.means[0][i], SD: math.Sqrt(mixture.Components[0].Variance)}
+		c := Coefficient{Name: t.name(t.slots[i]), Mean: t.means[0][i], SD: math.Sqrt(max(t.variances[0][i], 0))}
 		c.Lower, c.Upper = c.Mean-z*c.SD, c.Mean+z*c.SD
-		if len(t.nodes) > 1 {
+		if len(t.nodes) > 1 || t.skews.slots != nil {
+			mixture := t.mixtureOf(i)
 			c.Mean, c.SD = mixture.LatentMoments()
-			c.Lower, c.Upper = mixture.LatentInterval(level)
+			c.Lower, c.Upper = t.skews.interval(i, mixture, level)
 		}
 		coefficients = append(coefficients, c)
 	}

@@ -23,6 +23,7 @@ type Conditional struct {
 	report    posterior.Report
 	policy    posterior.Policy // by which it was corrected; empty if it was not
 	optimized bool
+	skews     skews
 }
 
 func (m *model) conditional(q *solve.Posterior) *Conditional {

@@ -138,7 +138,10 @@ func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o 
 		mode.policy = policy
 		p.SetCorrection(correction, m.conditional(centre))
 	}
-	return p, nil
+	if draws := mixture.Draws; draws.Rows > 0 {
+		mode.skews = NewTable(p).measureSkews(ctx, draws, min(correction.EffectiveDraws, float64(draws.Rows)))
+	}
+	return p, ctx.Err()
 }
 
 // model is what the components of one posterior share.

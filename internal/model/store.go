@@ -29,6 +29,7 @@ func (p *Conditional) Store(b *modelfile.Bundle, isMode bool) {
 		}
 		b.PutValue("resampling", again)
 	}
+	p.skews.store(b.Sub("skews"))
 	p.robust.store(b.Sub("intervals"))
 	if p.Joint != nil {
 		p.Joint.Store(b.Sub("prior"))
@@ -71,7 +72,7 @@ func Restorer(layout *formula.Layout) posterior.Restorer {
 		p := m.conditional(q)
 		if mode == nil {
 			b.Value("report", &p.report)
-			p.policy, p.optimized = again.Correct, again.Optimized
+			p.policy, p.optimized, p.skews = again.Correct, again.Optimized, restoreSkews(b.Sub("skews"))
 		}
 		if b.Has("cut_spread") {
 			p.cutSpread = b.Matrix("cut_spread", modelfile.Any, len(q.Mean)+len(cutsOf(q.Site)))

@@ -32,6 +32,8 @@ type Mixture struct {
 
 	// Centre is set by [Correct]: the Gaussian fit at the mean of the sampled hyperparameters, if there are any.
 	Centre *Posterior
+	// Draws is set if it samples: some draws of the coefficients and then the learned cut points, less their mean.
+	Draws dense.Matrix
 
 	// Gap is how far the mode's posterior is from any Gaussian. It is zero unless [Options.Check] is set, and the covariance is exact.
 	Gap   Gap

@@ -56,7 +56,7 @@ func (c *corrector) match(ctx context.Context, s *sample) error {
 		overall = s.better(s.draws.View(0, 0, s.draws.Rows, width), origin, listed)
 		stride = c.thin(s)
 	}
-	shares := c.shares(ops, s, widest)
+	shares, borrowed := c.shares(ops, s, widest)
 	s.draws = s.draws.View(0, 0, s.draws.Rows, width)
 	parts, totals := make([]moments, shares.Rows), make([]float64, shares.Rows)
 	for k := range totals {
@@ -69,6 +69,7 @@ func (c *corrector) match(ctx context.Context, s *sample) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	borrow(parts, totals, borrowed)
 	if s.better != nil && len(parts) > 1 {
 		steer(ops, parts, totals, listed, overall)
 	}
@@ -93,7 +94,9 @@ func (c *corrector) match(ctx context.Context, s *sample) error {
 			nodes[k].Site = own
 		}
 	}
-	c.mixture.Nodes, c.mixture.Centre = nodes, centre
+	if c.mixture.Nodes, c.mixture.Centre = nodes, centre; s.better != nil {
+		c.mixture.Draws = s.draws
+	}
 	if readouts := hyper.Renumber(c.model.readouts(), c.sampled); readouts != nil {
 		c.mixture.Hyperparameters = hyper.FromDraws(thetas, allWeights, readouts, widest[0], settings)
 	}
@@ -126,21 +129,22 @@ func strided(m dense.Matrix, stride int) dense.Matrix {
 const drawsEach = 4
 
 // shares divides the sample among the components: as many as keep the file small, and leave each enough draws for a covariance.
-func (c *corrector) shares(ops dense.Ops, s *sample, widest []int) dense.Matrix {
+// It also returns how much of that each should borrow from the others.
+func (c *corrector) shares(ops dense.Ops, s *sample, widest []int) (_ dense.Matrix, borrowed float64) {
 	const mostComponents, mostFloats, leadingParameters = 6, 1 << 19, 3
 	n, drawn := s.draws.Rows, len(c.whole)
 	if s.pairs != nil {
 		drawn = len(s.candidates)
 	}
 	if drawsEach*drawn > n {
-		return dense.ByRow(1, n, slices.Clone(s.weights))
+		return dense.ByRow(1, n, slices.Clone(s.weights)), 0
 	}
 	var first []int
 	for _, k := range widest[:min(leadingParameters, len(widest))] {
 		first = append(first, c.model.d+k)
 	}
 	k := min(max(mostFloats/c.layout.size(), 2), mostComponents)
-	return mcmc.Share(ops, s.draws, s.weights, first, s.candidates, k, max(0.01, float64(k*drawn)/float64(k*drawn+n)))
+	return mcmc.Share(ops, s.draws, s.weights, first, s.candidates, k), float64(k*drawn) / float64(k*drawn+n)
 }
 
 // moments returns the sample's under other weights.

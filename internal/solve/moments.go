@@ -87,6 +87,26 @@ func crossMoments(ops dense.Ops, x, y dense.Matrix, listed []int) moments {
 	return m
 }
 
+// borrow replaces a share of each part's covariance with their mean, scaled to the part's own size. That leaves the mixture's
+// moments as they are.
+func borrow(parts []moments, weights []float64, share float64) {
+	within := newMoments(len(parts[0].mean), parts[0].cross.Rows)
+	for k, part := range parts {
+		simd.Axpy(within.variance, weights[k], part.variance)
+		simd.Axpy(within.cross.Data, weights[k], part.cross.Data)
+	}
+	for _, part := range parts {
+		var size, count float64
+		for j, v := range within.variance {
+			if v > 0 {
+				size, count = size+part.variance[j]/v, count+1
+			}
+		}
+		simd.Axpby(part.variance, share*size/count, within.variance, 1-share)
+		simd.Axpby(part.cross.Data, share*size/count, within.cross.Data, 1-share)
+	}
+}
+
 // pooled returns the moments of a mixture.
 func pooled(parts []moments, weights []float64, listed []int) moments {
 	m := newMoments(len(parts[0].mean), len(listed))
