@@ -17,7 +17,7 @@ import (
 var propagation = solve.Method{Rule: site.Rule{Method: site.EP}}
 
 var (
-	errNoPropagation = errors.New("a Gaussian process is corrected by expectation propagation, which takes neither softmax nor a censored target")
+	errNoPropagation = errors.New("a Gaussian process is corrected by expectation propagation, which does not take a softmax")
 	errNotPropagated = errors.New("expectation propagation did not converge")
 )
 
