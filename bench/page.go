@@ -16,7 +16,7 @@ import (
 const introduction = `# Performance
 
 This page is the output of ` + "`go run ./bench -o docs/performance.md`" + ` (see [bench](../bench/README.md)).
-The two sides of each row ran one after the other in the same run, in float64, with every core. Times are of the
+The two sides of each row ran one after the other in the same run, with every core, and in float64 but for the gradients of our sampler. Times are of the
 fit alone unless a row says otherwise: no start-up, reading of files or, for peers, compiling. Times under a second
 are mostly the best of several runs; longer ones are single runs. Losses and failures are in bold.
 The arm64 kernels are tested under emulation, and have not been timed.

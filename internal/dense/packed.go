@@ -47,8 +47,9 @@ func Pack(b Matrix) *Packed {
 
 // eachStrip copies b in strips of up to three vectors.
 func eachStrip(b Matrix, lanes int, visit func(strip)) {
-	for col, width := 0, 0; col < b.Cols; col += width {
-		if width = 3 * lanes; ceilDiv(b.Cols-col, lanes) == 4 { // a last strip of one vector would wait on its own sums
+	for col := 0; col < b.Cols; {
+		width := 3 * lanes
+		if ceilDiv(b.Cols-col, lanes) == 4 { // a last strip of one vector would wait on its own sums
 			width = 2 * lanes
 		}
 		own := b.View(0, col, b.Rows, min(width, b.Cols-col)).Clone()
@@ -61,6 +62,7 @@ func eachStrip(b Matrix, lanes int, visit func(strip)) {
 			hi--
 		}
 		visit(strip{own.View(lo, 0, hi-lo, own.Cols), lo, col})
+		col += width
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/site"
 )
@@ -121,6 +122,9 @@ func TestNewRowsGetTheirShareOfTheMissedVariance(t *testing.T) {
 			}
 			return math.Sqrt(sum)
 		}
+		b := modelfile.New()
+		p.Store(b)
+		p = must(Restore(b))
 		got, plain := deviation(p)/deviation(exact), deviation(&Posterior{Mean: p.Mean, Covariance: p.Covariance, Site: p.Site})/deviation(exact)
 		if math.Abs(got-1) > 0.1 || math.Abs(plain-1) < c.plain {
 			t.Errorf("%s: the deviations are %v of the full form's, and %v before the correction", name, got, plain)

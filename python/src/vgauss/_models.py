@@ -66,6 +66,7 @@ class Process(Estimator):
     kernel: str | None = None
     inducing: int | None = None
     nearest: int | None = None
+    correct: str | None = None
     method: str | None = None
     transformation: str | None = None
 
