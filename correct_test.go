@@ -173,6 +173,21 @@ func TestCoxIsCorrectedToItsPartialLikelihood(t *testing.T) {
 	}
 }
 
+// A level with no events has a deviation so wide that the gap overflows any use. A model with no inputs has nothing to draw.
+func TestCoxAtItsEdges(t *testing.T) {
+	data := simulate(5, 200)
+	set(data, "count", func(i int) float64 { return map[bool]float64{true: 1}[i%12 == 0 && column(data, "c").At(i) < 0.8] })
+	s := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "Surv(positive, count) ~ I(c > 0.8)", Prior: "normal(scale=10)"})))
+	if c := s.Coefficients[0]; s.Correction == nil || c.Upper > 2 {
+		t.Errorf("the correction is %+v, and the level %+v", s.Correction, c)
+	}
+	empty := must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "Surv(positive, count) ~ 1"}))
+	must(empty.Assess(t.Context(), data, 0.9))
+	if _, err := empty.SampleCoefficients(t.Context(), vgauss.Sampling{Draws: 1}); err == nil {
+		t.Error("it drew coefficients")
+	}
+}
+
 // Pairs share a frailty of scale 1.5, which the Gaussian understates. Its cavities would be far off too.
 func TestFrailPairsAreCorrected(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -360,8 +375,15 @@ func steepClasses(n int, steepness float64) *table.Table {
 func TestWhenAGaussianProcessIsCorrected(t *testing.T) {
 	for name, o := range map[string]vgauss.Options{"exact": {}, "sparse": {Inducing: 15}, "neighbours": {Nearest: 10}, "softmax": {Likelihood: "softmax"}} {
 		o.Target, o.Model = "y", "gp"
-		if s := summarize(must(vgauss.Fit(t.Context(), steepClasses(200, 1), o))); s.Correction != nil || strings.Contains(strings.Join(s.Notes, ""), "far from Gaussian") {
-			t.Errorf("%s, a gentle slope: the correction is %+v, and the notes %q", name, s.Correction, s.Notes)
+		left := steepClasses(200, 1)  // as it is
+		if o.Inducing+o.Nearest > 0 { // an approximation that was asked for is corrected only on request
+			left = steepClasses(100, 100)
+		}
+		if m := must(vgauss.Fit(t.Context(), left, o)); summarize(m).Correction != nil || strings.Contains(notesOf(m), "far from Gaussian") {
+			t.Errorf("%s: the correction is %+v, and the notes %q", name, summarize(m).Correction, notesOf(m))
+		}
+		if o.Inducing+o.Nearest > 0 {
+			o.Correct = "always"
 		}
 		data := steepClasses(100, 100)
 		m := must(vgauss.Decode(fileOf(must(vgauss.Fit(t.Context(), data, o)))))

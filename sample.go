@@ -61,7 +61,7 @@ func (m *Model) SampleCoefficients(ctx context.Context, s Sampling) (*table.Tabl
 			names = append(names, r.Name)
 		}
 	}
-	if names == nil {
+	if len(names) == 0 {
 		return nil, spec.Errorf("this %s model has no coefficients: give the rows at which to draw predictions", m.record.Model)
 	}
 	draws, err := m.draw(ctx, s, len(names), func(c int) (posterior.Drawer, error) {

@@ -57,3 +57,26 @@ func tiltProbits(m, v float64) tilted {
 	bend := simd.Dot3(w, curvature, unit)/slopes[0] - slopes.variance()
 	return tilted{top + math.Log(slopes[0]), slopes.mean(), bend, 1 - v*bend}
 }
+
+// tilt takes a class's chance as the difference of two logistic ones, on the side where they are smaller. It declines where
+// they nearly cancel.
+func (d *ordinal) tilt(o observation, power, m, v float64) (tilted, bool) {
+	const leastLeft = 1e-3
+	c, side := d.classes[int(o.y)], observation{y: 1, trials: 1}
+	near, far := c.lower, c.upper
+	if m > (c.lower+c.upper)/2 {
+		near, far, side.y = far, near, 0
+	}
+	if math.IsInf(near, 0) {
+		return tilted{}, false
+	}
+	t, ok := logistic{}.tilt(side, power, m-near, v)
+	if !ok || math.IsInf(far, 0) {
+		return t, ok
+	}
+	beyond, _ := logistic{}.tilt(side, power, m-far, v)
+	left := -math.Expm1(beyond.logZ - t.logZ)
+	odds, apart := (1-left)/left, t.slope-beyond.slope
+	bend := t.curvature + odds*(t.curvature-beyond.curvature+apart*apart/left)
+	return tilted{t.logZ + math.Log(left), t.slope + odds*apart, bend, 1 - v*bend}, left > leastLeft
+}

@@ -62,7 +62,7 @@ func (m *Model) effects(ctx context.Context, t *table.Table, inputs []*input, ch
 	for i, c := range checked {
 		weight[i] = c.Weight * c.Trials
 	}
-	if inputs, err = m.byRelevance(ctx, inputs, t, weight); err != nil {
+	if inputs, err = m.byRelevance(ctx, inputs, t, weight); err != nil || len(inputs) == 0 {
 		return nil, err
 	}
 	tr := &tracer{Model: m, level: level, checked: checked, inputs: t}

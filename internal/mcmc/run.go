@@ -15,7 +15,7 @@ import (
 type Problem struct {
 	NewTarget func() Target
 	Dim       int
-	Gap       float64 // the nats by which z is far from normal, if that is known
+	Gap       float64 // the nats by which z is far from normal, if that is known; past one for each coordinate it means little
 
 	Theta, Deviations []float64 // a guess of the posterior of θ
 	Stiffening        []float64 // how fast the logarithm of a good step falls with each θ; nil if it does not
@@ -66,7 +66,7 @@ func MostDraws(d int) int { return min(max(1<<22/d, usualDraws), 25600) }
 // LeastWork is about what sampling takes if all goes well.
 func (p *Problem) LeastWork() float64 {
 	const iterations = chains * 300
-	steps := 1 + 2*math.Pow(p.Gap, 0.25) // the error of a trajectory goes with the gap and the fourth power of its step
+	steps := 1 + 2*math.Pow(min(p.Gap, float64(p.Dim)), 0.25) // the error of a trajectory goes with the gap and the fourth power of its step
 	return iterations * (steps*p.GradientWork + float64(thetaMoves(len(p.Theta)))*(p.MoveWork+p.GradientWork))
 }
 

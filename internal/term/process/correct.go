@@ -23,7 +23,7 @@ var (
 
 // policy settles the options' choice, as a linear model's does.
 func (o Options) policy() posterior.Policy {
-	isNamed := o.Method != (solve.Method{}) || o.Optimize || o.Site.Traits().Quantile
+	isNamed := o.Method != (solve.Method{}) || o.Inducing > 0 || o.Nearest > 0 || o.Optimize || o.Site.Traits().Quantile
 	if o.gaussian() || o.Correct == "" || o.Correct == posterior.Auto && isNamed {
 		return posterior.Never
 	}
@@ -37,9 +37,10 @@ type mixture struct {
 	nodes        []posterior.Component
 }
 
-// averageCorrected is [search.average] at the fit that was last settled, or by EP if the policy calls for that. It says which in the report.
-func (s *search) averageCorrected(bound optimum, structures []alternative, r *posterior.Report) (m mixture, err error) {
-	if policy := s.policy(); policy == posterior.Always || policy == posterior.Auto && bound.converged && s.inner.isFar() {
+// averageCorrected is [search.average] at the end of a search, which has just been settled, or by EP if the policy calls for that.
+// It says which in the report.
+func (s *search) averageCorrected(searched, bound optimum, structures []alternative, r *posterior.Report) (m mixture, err error) {
+	if policy := s.policy(); policy == posterior.Always || policy == posterior.Auto && bound.converged && s.inner.isFar(searched.function) {
 		reason := s.canPropagate(bound.setting, policy)
 		if reason == nil {
 			if m, err = s.propagate(bound); !errors.Is(err, errStart) {
@@ -51,7 +52,7 @@ func (s *search) averageCorrected(bound optimum, structures []alternative, r *po
 		r.Notef("%s", policy.Failure(reason))
 	}
 	m.optimum = bound
-	m.distribution, m.nodes, err = s.average(bound, structures)
+	m.distribution, m.nodes, err = s.average(searched, structures)
 	return m, err
 }
 
@@ -78,10 +79,15 @@ func (s *search) propagate(bound optimum) (m mixture, err error) {
 	return m, err
 }
 
-// isFar judges the last solve by its gap for each dimension that the rows inform.
-func (in *inner) isFar() bool {
+// isFar judges the last solve by its gap for each dimension that the rows inform. Where inducing inputs lose more than that gap, they
+// are the worse approximation. EP would then take what they leave out for noise, and learn a rougher function than there is.
+func (in *inner) isFar(f function) bool {
 	dimensions := max(in.dimensions, 1)
-	return in.gap.Nats(dimensions) > solve.GapTolerance*dimensions
+	gap := in.gap.Nats(dimensions)
+	if sparse, ok := f.(*sparse); ok && sparse.lost/2 > gap {
+		return false
+	}
+	return gap > solve.GapTolerance*dimensions
 }
 
 // canPropagate says why EP cannot be run at h, if so.

@@ -80,3 +80,21 @@ func TestACorrectedProcessAgreesWithBruteForce(t *testing.T) {
 		}
 	}
 }
+
+func TestPoorInducingInputsAreNotCorrectedFor(t *testing.T) {
+	o := Options{Site: site.Logistic(), Kernel: "se(lengthscale=1, amplitude=20)", Correct: posterior.Auto}
+	b := simulate(1, 200, 2, sine)
+	for i, y := range b.Y {
+		b.Y[i] = math.Ceil(min(max(y, 0), 1))
+	}
+	for size, want := range map[int]bool{4: false, 100: true} {
+		s := must(newSearch(t.Context(), rows.NewLocal(b), o))
+		s.size = size
+		h := s.withInducing(must(s.findStarts())[0].start, s.sample, size)
+		searched := must(s.maximize(s.solverFor(h), h, effort{tolerance: 1e-3}))
+		must(s.settle(searched))
+		if got := s.inner.isFar(searched.function); got != want {
+			t.Errorf("with %d inducing inputs, it is corrected: %v", size, got)
+		}
+	}
+}

@@ -76,7 +76,7 @@ func Fit(ctx context.Context, source rows.Source, options Options) (*posterior.P
 		return nil, err
 	}
 	report := s.describeBound(best)
-	mixed, err := s.averageCorrected(best, starts, &report)
+	mixed, err := s.averageCorrected(noisy.optimum, best, starts, &report)
 	if err != nil {
 		return nil, err
 	}
