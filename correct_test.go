@@ -132,6 +132,18 @@ func TestFewCountsGetASkewedInterval(t *testing.T) {
 	exact.check(t, "updated", must(must(must(vgauss.Decode(fileOf(m))).Update(t.Context(), data, data)).Summary(0.9)).Coefficients[0])
 }
 
+// The few coefficients of the zeros hold the whole gap, which those of the counts would hide.
+func TestAFurtherPredictorIsJudgedByItself(t *testing.T) {
+	o := vgauss.Options{Formula: "count ~ poly(a, 4) * kind + poly(b, 4) * kind; zero ~ a", Likelihood: "zero_inflated_negative_binomial(shape=20)"}
+	if s := summarize(must(vgauss.Fit(t.Context(), simulate(3, 1500), o))); s.Correction == nil || s.LOO == nil {
+		t.Errorf("the correction is %+v, and leave-one-out %+v", s.Correction, s.LOO)
+	}
+	o = vgauss.Options{Formula: "count ~ a + b; zero ~ a", Likelihood: "zero_inflated_negative_binomial", Correct: "always"}
+	if s := summarize(must(vgauss.Fit(t.Context(), simulate(3, 100), o))); s.Correction == nil || s.LOO == nil {
+		t.Errorf("with a shape, the correction is %+v, and leave-one-out %+v", s.Correction, s.LOO)
+	}
+}
+
 // Eight levels have no events, so each has a skewed posterior of its own: more than a mixture can follow.
 func TestEverySkewedCoefficientGetsItsOwnInterval(t *testing.T) {
 	const levels, each = 8, 30

@@ -94,7 +94,7 @@ func (m *model) correct(
 // longestGrouping returns the one with the most levels, if any.
 func (m *model) longestGrouping() (longest solve.Span) {
 	for _, g := range m.Groupings {
-		if len(g.Levels) > longest.Levels {
+		if !g.Whole && len(g.Levels) > longest.Levels {
 			longest = solve.Span{First: g.First, Levels: len(g.Levels), Effects: len(g.Effects)}
 		}
 	}
