@@ -180,9 +180,12 @@ func TestNotesNameTheCause(t *testing.T) {
 func TestAnEmptyOrdinalLevelWidensNothingElse(t *testing.T) {
 	data, o := simulate(4, 200), of("grade", vgauss.Options{Likelihood: "ordinal"})
 	want := must(vgauss.Fit(t.Context(), data, o))
-	for levels, cut := range map[string]string{"0,1,2,3": "(cut 2|3)", "1,1.5,2,3": "(cut 2|3)", "1,2,3,4": "(cut 1|2)"} {
+	for levels, cut := range map[string]string{"-1,0,1,2,3": "(cut 2|3)", "0,1,2,3": "(cut 2|3)", "1,1.5,2,3": "(cut 2|3)", "1,2,3,4": "(cut 1|2)"} {
 		o.Levels = strings.Split(levels, ",")
 		got := must(vgauss.Fit(t.Context(), data, o))
+		if s := summarize(got); s.Correction == nil {
+			t.Errorf("%s: the empty level's cut point is not corrected: %q", levels, s.Notes)
+		}
 		for _, name := range []string{"a", "kindk2", cut} {
 			near(t, levels+" "+name, coefficientOf(got, name).SD/coefficientOf(want, name).SD, 1, 0.05)
 		}

@@ -42,6 +42,7 @@ type corrector struct {
 	parameters        []hyper.Parameter
 	sampled           []int
 	first, deviations []float64
+	isGap             []bool // the logarithm of one between cut points
 }
 
 // Correct finds the exact posterior of a problem that [Integrate] has fitted with these options, and replaces the mixture's
@@ -111,11 +112,13 @@ func (c *corrector) chooseSampled() {
 			deviation, deviations = deviations[0], deviations[1:]
 		}
 		isCut := i < likelihood.NumFree() && likelihood.Traits().Target == site.Ordered
-		if isCut && (i > 0 || !likelihood.Parameters()[0].Learned) {
+		isGap := isCut && (i > 0 || !likelihood.Parameters()[0].Learned)
+		if isGap {
 			c.parameters[i].Prior = hyper.WeakScale(wideGap)
 		}
 		if isCut || p.Role == hyper.Integrated {
 			c.sampled, c.first, c.deviations = append(c.sampled, i), append(c.first, c.clamp(i, p.Value)), append(c.deviations, deviation)
+			c.isGap = append(c.isGap, isGap)
 		}
 	}
 }

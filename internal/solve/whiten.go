@@ -53,6 +53,15 @@ type secant struct {
 // farthest is how far from the mode the sites go on changing.
 const farthest = 1.5
 
+// distance is the step from the mode to the value x of sampled parameter k. The intercept makes room for a gap between cut
+// points, so the mean follows that in its own units, and without limit.
+func (w *whitening) distance(k int, x float64) float64 {
+	if w.isGap[k] {
+		return math.Expm1(x - w.first[k])
+	}
+	return min(max(x-w.first[k], -farthest), farthest)
+}
+
 func (c *corrector) newWhitening(ctx context.Context) (*whitening, error) {
 	if err := c.solveMode(ctx); err != nil {
 		return nil, err
@@ -93,6 +102,9 @@ func (w *whitening) fitSides(ctx context.Context, mode *primalState) {
 		for side, sign := range []float64{-1, 1} {
 			sampled := slices.Clone(w.first)
 			sampled[k] += sign * min(1.5*w.deviations[k], 1)
+			if w.isGap[k] && sign > 0 { // that of an empty level is fitted as zero, so it is widened until the rows would notice
+				sampled[k] = math.Log(math.Exp(sampled[k]) + 4/math.Sqrt(float64(w.size.Rows)))
+			}
 			theta := w.theta(sampled)
 			here.model.setHyperparameters(theta)
 			isSame = isSame && slices.Equal(here.model.priors.coupling, priors.coupling)
@@ -101,7 +113,7 @@ func (w *whitening) fitSides(ctx context.Context, mode *primalState) {
 			}
 			solution, err := s.Solve(ctx, theta, make([]float64, len(theta)), sideTolerance)
 			if err == nil && !math.IsInf(solution.Bound, -1) {
-				w.sides[k][side] = here.secantTo(ctx, mode, s.system.(*primal).accepted, theta[i]-w.first[k])
+				w.sides[k][side] = here.secantTo(ctx, mode, s.system.(*primal).accepted, w.distance(k, theta[i]))
 			}
 		}
 	}
@@ -206,14 +218,14 @@ func (f *frame) move(ops dense.Ops, sampled []float64) bool {
 	logFactor := 0.0
 	clear(f.location)
 	for k, x := range sampled {
-		step, side := min(max(x-f.first[k], -farthest), farthest), f.sides[k][0]
+		step, side := f.distance(k, x), f.sides[k][0]
 		if step > 0 {
 			side = f.sides[k][1]
 		}
 		if side.pull == nil {
 			continue
 		}
-		if logFactor += step * side.logFactor; f.stretch != nil {
+		if logFactor += min(step, farthest) * side.logFactor; f.stretch != nil {
 			simd.Axpy(f.location, step, side.shift)
 		} else {
 			simd.Axpy(f.location, step, side.pull)
