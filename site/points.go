@@ -1,6 +1,10 @@
 package site
 
-import "github.com/vgauss/vgauss/internal/simd"
+import (
+	"math"
+
+	"github.com/vgauss/vgauss/internal/simd"
+)
 
 // AtPoints is [Site.Expect] where every f is known, and is quicker. It does not read b.Variance, and out.Curvature is
 // only scratch.
@@ -43,6 +47,68 @@ type vectorised interface {
 
 func (logistic) atPoints(value, slope, y, f []float64) { simd.LogisticAt(value, slope, y, f) }
 func (logistic) slopes(dst, y, f []float64)            { simd.LogisticSlope(dst, y, f) }
+
+// overshoots fills lower − f and f − upper for each row's class. Its probability is the product of σ(−x) over those, times a constant.
+func (d *ordinal) overshoots(under, over, y, f []float64) {
+	const certain = 100 // in place of the infinite ends
+	for i, x := range f {
+		c := &d.classes[int(y[i])]
+		under[i], over[i] = c.lower-x, x-c.upper
+	}
+	simd.Clamp(under, under, -certain, math.Inf(1))
+	simd.Clamp(over, over, -certain, math.Inf(1))
+}
+
+func (d *ordinal) atPoints(value, slope, y, f []float64) {
+	w, n := workspaces.Get().(*workspace), len(f)
+	defer workspaces.Put(w)
+	other, otherValue := w.column(0, n), w.column(1, n)
+	d.overshoots(other, slope, y, f)
+	simd.LogisticAt(value, slope, noVariance[:n], slope)
+	simd.LogisticAt(otherValue, other, noVariance[:n], other)
+	simd.Sub(slope, slope, other)
+	for i, own := range otherValue {
+		value[i] += own + d.classes[int(y[i])].constant
+	}
+}
+
+func (d *ordinal) slopes(dst, y, f []float64) {
+	w, n := workspaces.Get().(*workspace), len(f)
+	defer workspaces.Put(w)
+	other := w.column(0, n)
+	d.overshoots(other, dst, y, f)
+	simd.LogisticSlope(dst, noVariance[:n], dst)
+	simd.LogisticSlope(other, noVariance[:n], other)
+	simd.Sub(dst, dst, other)
+}
+
+// atPoints is coefficient + y·η − (y + shape)·softplus(η), except where those would cancel.
+func (n *negativeBinomial) atPoints(value, slope, y, f []float64) {
+	simd.Affine(slope, 1, f, -n.logShape)
+	simd.LogisticAt(value, slope, noVariance[:len(f)], slope)
+	var small []shapedCount
+	if n.small != nil && n.shape < fewCounts {
+		small = n.small()[:]
+	}
+	for i, count := range y {
+		trials := count + n.shape
+		if slope[i] = count + trials*slope[i]; isIndex(count, len(small)) {
+			value[i] = small[int(count)].coefficient + count*(f[i]-n.logShape) + trials*value[i]
+		} else if trials <= fewCounts {
+			value[i] = n.prepare(count).coefficient + count*(f[i]-n.logShape) + trials*value[i]
+		} else {
+			value[i] = n.log(n.observe(count, 1), f[i])
+		}
+	}
+}
+
+func (n *negativeBinomial) slopes(dst, y, f []float64) {
+	simd.Affine(dst, 1, f, -n.logShape)
+	simd.LogisticSlope(dst, noVariance[:len(f)], dst)
+	for i, count := range y {
+		dst[i] = count + (count+n.shape)*dst[i]
+	}
+}
 
 func (t *student) atPoints(value, slope, y, f []float64) {
 	simd.Sub(slope, y, f)
