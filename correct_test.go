@@ -1,6 +1,7 @@
 package vgauss_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -130,6 +131,22 @@ func TestFewCountsGetASkewedInterval(t *testing.T) {
 	}
 	floats.Mul(exact.weights, exact.weights)
 	exact.check(t, "updated", must(must(must(vgauss.Decode(fileOf(m))).Update(t.Context(), data, data)).Summary(0.9)).Coefficients[0])
+}
+
+// Each seed divides the draws among the components in its own way, which must not show.
+func TestSeparatedClassesGetTheSameIntervalFromAnySeed(t *testing.T) {
+	data := simulate(8, 200)
+	set(data, "count", func(i int) float64 { return float64(i % 2) })
+	set(data, "a", func(i int) float64 { return float64(i%2) + column(data, "a").At(i)/50 })
+	var first vgauss.Coefficient
+	for seed := range uint64(6) {
+		m := must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "count ~ b + c + a", Likelihood: "logistic", Seed: seed}))
+		c := coefficientOf(must(vgauss.Decode(fileOf(m))), "a")
+		first = cmp.Or(first, c)
+		if near(t, "sd", c.SD/first.SD, 1, 0.12); c.Lower < c.Mean/5 {
+			t.Errorf("the interval of %+v nears zero", c)
+		}
+	}
 }
 
 // The few coefficients of the zeros hold the whole gap, which those of the counts would hide.

@@ -84,6 +84,7 @@ func (m *model) correct(
 		return nil, "", nil
 	}
 	request := solve.Request{Budget: policy.Budget(), Grouping: m.longestGrouping(), PreferChains: policy == posterior.Always}
+	request.Pull = func(mean []float64) solve.Pull { return m.Pull(mixture.Mode, mean) }
 	correction, err := solve.Correct(ctx, problem, options, mixture, request)
 	if errors.Is(err, posterior.ErrRemote) || errors.Is(err, posterior.ErrTooLong) || errors.Is(err, posterior.ErrNotMixed) {
 		return nil, policy.Failure(err), nil

@@ -39,7 +39,7 @@ func (m *model) newFunction(q *solve.Posterior) *function {
 		f.stretch = newStretch(q, q.Stretch)
 	}
 	if f.stretch.factors == nil {
-		f.stretch = newStretch(q, m.ScaleStretch(q))
+		f.stretch = newStretch(q, m.Pull(q, q.Mean).Stretch(q))
 	}
 	for k, t := range m.gaussians {
 		if grouped, ok := t.(term.Grouped); ok {

@@ -22,6 +22,8 @@ type Request struct {
 	Budget       float64 // of work
 	Grouping     Span    // the one with the most levels, if any
 	PreferChains bool    // even where quadrature would do
+
+	Pull func(mean []float64) Pull // may be nil
 }
 
 // corrector holds what the ways to correct a mixture share.

@@ -56,6 +56,13 @@ func (c *corrector) match(ctx context.Context, s *sample) error {
 		overall = s.better(s.draws.View(0, 0, s.draws.Rows, width), origin, listed)
 		stride = c.thin(s)
 	}
+	if pull := c.pullAt(origin[:d]); pull.Slope != nil {
+		own := *s
+		if own.draws = s.draws.View(0, 0, s.draws.Rows, width); overall.mean == nil {
+			overall = own.moments(ops, s.weights, listed)
+		}
+		pull.widen(ops, own.draws, s.weights, overall, listed, c.options.Seed)
+	}
 	shares, borrowed := c.shares(ops, s, widest)
 	s.draws = s.draws.View(0, 0, s.draws.Rows, width)
 	parts, totals := make([]moments, shares.Rows), make([]float64, shares.Rows)
@@ -63,14 +70,14 @@ func (c *corrector) match(ctx context.Context, s *sample) error {
 		totals[k] = simd.Sum(shares.Row(k))
 		simd.Scale(shares.Row(k), 1/totals[k], shares.Row(k))
 	}
-	if parts[0] = overall; len(parts) > 1 || s.better == nil {
+	if parts[0] = overall; len(parts) > 1 || overall.mean == nil {
 		ops.For(len(parts), len(shares.Data)*width*len(listed), func(_, k int) { parts[k] = s.moments(ops.OneThread(), shares.Row(k), listed) })
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	borrow(parts, totals, borrowed)
-	if s.better != nil && len(parts) > 1 {
+	if overall.mean != nil && len(parts) > 1 {
 		steer(ops, parts, totals, listed, overall)
 	}
 
@@ -101,6 +108,13 @@ func (c *corrector) match(ctx context.Context, s *sample) error {
 		c.mixture.Hyperparameters = hyper.FromDraws(thetas, allWeights, readouts, widest[0], settings)
 	}
 	return nil
+}
+
+func (c *corrector) pullAt(mean []float64) Pull {
+	if c.Pull == nil {
+		return Pull{}
+	}
+	return c.Pull(mean)
 }
 
 func meanOf(draws dense.Matrix, weights []float64) []float64 {
@@ -213,7 +227,7 @@ func (c *corrector) matchedWhole() (coefficients []int) {
 func (c *corrector) component(ops dense.Ops, s *sample, m moments, theta []float64) (node Node, ok bool) {
 	d := c.model.d
 	c.model.setHyperparameters(c.theta(theta))
-	node.Posterior = &Posterior{Mean: m.mean[:d], Exact: true}
+	node.Posterior = &Posterior{Mean: m.mean[:d], Exact: true, Matched: true}
 	c.model.describe(node.Posterior)
 	if cuts := len(m.mean) - d; cuts > 0 {
 		if node.CutSpread, ok = removeCuts(ops, m.variance, m.cross, c.whole, len(node.Site.Parameters())); !ok {

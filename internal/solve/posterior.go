@@ -22,6 +22,8 @@ type Posterior struct {
 	Covariance covar.Covariance
 	// Exact says that the covariance is the inverse of the precision, not a constrained stand-in.
 	Exact bool
+	// Matched says that it is a component of a corrected mixture, which a [Pull] has already widened.
+	Matched bool
 	// Missed is nil, or the variance that a constrained covariance leaves out of each coefficient. Much of it may cancel in the
 	// sum over a row, and MissedShare is what is left.
 	Missed      []float64
@@ -103,13 +105,14 @@ func explicit(s covar.Covariance) dense.Matrix {
 }
 
 type storedPosterior struct {
-	Exact  bool             `json:"exact"`
-	Share  float64          `json:"missed_share,omitempty"`
-	Site   site.Stored      `json:"site"`
-	Terms  []site.Stored    `json:"terms,omitempty"`
-	Theta  [][]float64      `json:"theta,omitempty"`
-	Priors []storedPrior    `json:"priors"`
-	Report posterior.Report `json:"report"`
+	Exact   bool             `json:"exact"`
+	Matched bool             `json:"matched,omitempty"`
+	Share   float64          `json:"missed_share,omitempty"`
+	Site    site.Stored      `json:"site"`
+	Terms   []site.Stored    `json:"terms,omitempty"`
+	Theta   [][]float64      `json:"theta,omitempty"`
+	Priors  []storedPrior    `json:"priors"`
+	Report  posterior.Report `json:"report"`
 }
 
 type storedPrior struct {
@@ -121,7 +124,7 @@ type storedPrior struct {
 
 // Store writes the posterior.
 func (p *Posterior) Store(b *modelfile.Bundle) {
-	stored := storedPosterior{Exact: p.Exact, Share: p.MissedShare, Theta: p.Theta, Site: site.Stored{Site: p.Site}, Report: p.Report}
+	stored := storedPosterior{Exact: p.Exact, Matched: p.Matched, Share: p.MissedShare, Theta: p.Theta, Site: site.Stored{Site: p.Site}, Report: p.Report}
 	for _, s := range p.Terms {
 		stored.Terms = append(stored.Terms, site.Stored{Site: s})
 	}
@@ -155,7 +158,7 @@ func (p *Posterior) Store(b *modelfile.Bundle) {
 func Restore(b *modelfile.Bundle) (*Posterior, error) {
 	var stored storedPosterior
 	b.Value("fit", &stored)
-	p := &Posterior{Mean: b.Floats("mean", modelfile.Any), Exact: stored.Exact, Theta: stored.Theta, Site: stored.Site.Site, Report: stored.Report}
+	p := &Posterior{Mean: b.Floats("mean", modelfile.Any), Exact: stored.Exact, Matched: stored.Matched, Theta: stored.Theta, Site: stored.Site.Site, Report: stored.Report}
 	p.Covariance = covar.Restore(b.Sub("covariance"), len(p.Mean))
 	if b.Has("missed") {
 		p.Missed, p.MissedShare = b.Floats("missed", len(p.Mean)), stored.Share

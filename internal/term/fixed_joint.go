@@ -183,19 +183,15 @@ func (p *Joint) times(w []float64, columns int) []float64 {
 	return product
 }
 
-// ScaleStretch returns the uncertainty that s adds to a fit, where s follows the size of the coefficients. With s at its
-// best for each w, the prior's curvature is less than Q by 2·ggᵀ/rank, where g = Q·w.
-func (m Model) ScaleStretch(q *solve.Posterior) solve.Stretch {
-	const most = 4 // beyond this a quadratic no longer describes it
+// Pull returns that of the default prior for classes at a mean, with s as it is in a fit.
+func (m Model) Pull(q *solve.Posterior, mean []float64) solve.Pull {
 	p := m.Joint
-	if p == nil || !p.Added || !q.Exact {
-		return solve.Stretch{}
+	if p == nil || !p.Added {
+		return solve.Pull{}
 	}
-	g, spread := slices.Clone(q.Mean), make([]float64, len(q.Mean))
-	simd.Sub(g[:len(p.mean)], g, p.mean)
-	g = p.times(g, m.Columns)
+	centred := slices.Clone(mean)
+	simd.Sub(centred[:len(p.mean)], centred, p.mean)
+	g := p.times(centred, m.Columns)
 	simd.Scale(g, math.Exp(-2*q.Theta[0][0]), g)
-	q.Covariance.Mul(spread, g)
-	lost := 2 * simd.Dot(g, spread) / float64(p.Rank*len(g)/m.Columns)
-	return solve.Stretch{Directions: dense.ByRow(1, len(g), g), Factors: []float64{1 / max(1-lost, 1.0/most)}}
+	return solve.Pull{Slope: g, Size: simd.Dot(g, centred), Rank: float64(p.Rank * len(g) / m.Columns)}
 }
