@@ -18,7 +18,8 @@ import (
 type ClassAverager struct {
 	classes     int
 	normals     dense.Matrix // the lattice, a row for each dimension
-	odds        dense.Matrix // a row for each class: against the likeliest, at each point
+	odds        dense.Matrix // a row for each class: against the likeliest, at each point, over the class's scale
+	scales      []float64
 	total, logs []float64
 	factor      []float64
 	order       []int
@@ -37,7 +38,7 @@ func NewClassAverager(classes int) *ClassAverager {
 	a := &ClassAverager{
 		classes: classes, total: make([]float64, latticePoints), logs: make([]float64, latticePoints),
 		factor: make([]float64, classes*classes), order: make([]int, classes), scratch: make([]float64, classes),
-		normals: dense.New(classes-1, latticePoints), odds: dense.New(classes, latticePoints),
+		normals: dense.New(classes-1, latticeSize), odds: dense.New(classes, latticePoints), scales: make([]float64, classes),
 	}
 	scores := make([]float64, latticeSize)
 	for i := range scores {
@@ -48,7 +49,6 @@ func NewClassAverager(classes int) *ClassAverager {
 		z, shift := a.normals.Row(j), int(float64(j*(j+1))*math.Phi*latticeSize)
 		for i := range latticeSize {
 			z[i] = scores[(i*stride+shift)%latticeSize]
-			z[latticeSize+i] = -z[i]
 		}
 	}
 	return a
@@ -67,7 +67,7 @@ func (a *ClassAverager) Probabilities(p, mean, covariance []float64) {
 	}
 	a.sample(mean, covariance)
 	for j, k := range a.order {
-		p[k] = max(simd.Dot(a.odds.Row(j), a.total)/latticePoints, math.SmallestNonzeroFloat64)
+		p[k] = max(a.scales[j]*simd.Dot(a.odds.Row(j), a.total)/latticePoints, math.SmallestNonzeroFloat64)
 	}
 }
 
@@ -77,6 +77,7 @@ func (a *ClassAverager) Information(mean, covariance []float64) (nats float64) {
 	for j := range a.classes {
 		p := a.odds.Row(j)
 		simd.Mul(p, p, a.total)
+		simd.Scale(p, a.scales[j], p)
 		simd.Clamp(p, p, 1e-300, 1)
 		simd.Log(a.logs, p)
 		average := simd.Sum(p) / latticePoints
@@ -106,7 +107,7 @@ func (a *ClassAverager) expand(p, mean, covariance []float64) bool {
 	return true
 }
 
-// sample fills odds, a class of order at a time, and total with the inverse of
+// sample fills odds and scales, a class of order at a time, and total with the inverse of
 // their sum at each point.
 func (a *ClassAverager) sample(mean, covariance []float64) {
 	for k := range a.order {
@@ -114,26 +115,52 @@ func (a *ClassAverager) sample(mean, covariance []float64) {
 	}
 	slices.SortStableFunc(a.order, func(j, k int) int { return cmp.Compare(mean[k], mean[j]) })
 	a.factorContrasts(covariance)
-	n, top := a.classes, a.total
-	loadings := dense.ByRow(n, n, a.factor).View(1, 0, n-1, n-1)
-	dense.Serial.GemmLeft(1, dense.Lower(loadings), a.normals, 0, a.odds.View(1, 0, n-1, latticePoints))
-	clear(a.odds.Row(0))
-	clear(top)
+	mayOverflow := false
 	for j, k := range a.order {
-		if row := a.factor[j*n:][:j]; floats.Norm(row, 1) > 100 { // an exponential might overflow
-			for i, f := range a.odds.Row(j) {
-				top[i] = max(top[i], f+mean[k]-mean[a.order[0]])
-			}
+		loadings := a.factor[j*a.classes:][:j]
+		a.scales[j], mayOverflow = mean[k]-mean[a.order[0]], mayOverflow || floats.Norm(loadings, 1) > 100
+		if j > 0 {
+			dense.Serial.Gemv(1, a.normals.View(0, 0, j, latticeSize).T(), loadings, 0, a.odds.Row(j)[:latticeSize])
 		}
 	}
-	clear(a.logs)
-	for j, k := range a.order {
+	if mayOverflow {
+		a.exponentiateFromTop()
+	} else {
+		a.exponentiate()
+	}
+	dense.Serial.Gemv(1, a.odds.T(), a.scales, 0, a.total)
+	simd.Reciprocal(a.total, a.total)
+}
+
+// exponentiate takes the scales, and the odds at the lattice, from their logarithms. A mirror image has the inverse odds.
+func (a *ClassAverager) exponentiate() {
+	simd.Exp(a.scales, a.scales)
+	simd.Fill(a.odds.Row(0), 1)
+	for j := 1; j < a.classes; j++ {
+		own, mirrored := a.odds.Row(j)[:latticeSize], a.odds.Row(j)[latticeSize:]
+		simd.Exp(own, own)
+		simd.Reciprocal(mirrored, own)
+	}
+}
+
+// exponentiateFromTop does the same with odds against the likeliest class at each point, which cannot overflow.
+func (a *ClassAverager) exponentiateFromTop() {
+	top := a.logs
+	clear(top)
+	clear(a.odds.Row(0))
+	for j, gap := range a.scales {
+		logs := a.odds.Row(j)
+		simd.Scale(logs[latticeSize:], -1, logs[:latticeSize])
+		for i, f := range logs {
+			top[i] = max(top[i], f+gap)
+		}
+	}
+	for j, gap := range a.scales {
 		odds := a.odds.Row(j)
 		simd.Sub(odds, odds, top)
-		simd.ExpAffine(odds, 1, odds, mean[k]-mean[a.order[0]])
-		simd.Add(a.logs, a.logs, odds)
+		simd.ExpAffine(odds, 1, odds, gap)
 	}
-	simd.Reciprocal(a.total, a.logs)
+	simd.Fill(a.scales, 1)
 }
 
 // factorContrasts sets row j of factor to the j loadings of f[order[j]] − f[order[0]]:

@@ -59,7 +59,7 @@ func newOutputCovariance(s covar.Covariance, outputs int) *outputCovariance {
 // fill sets a line for each pair to the covariance of those outputs in each row of h.
 func (c *outputCovariance) fill(lines dense.Matrix, h rows.Matrix, scratch *rows.Scratch) {
 	compressed, isSparse := h.(*rows.Sparse)
-	switch {
+	switch n, d := h.Dims(); {
 	case c.Whole != nil && len(c.Pairs) == 1:
 		c.Whole.Variances(lines.Row(0), h, scratch)
 	case c.Whole != nil:
@@ -74,8 +74,18 @@ func (c *outputCovariance) fill(lines dense.Matrix, h rows.Matrix, scratch *rows
 		for p, half := range c.Halves {
 			compressed.Quadratic(lines.Row(p), half)
 		}
+	case n == 1: // a matrix product would cost more to set up than to make
+		x := scratch.Matrix(1, d)
+		x.CopyFrom(rows.AsDense(h))
+		for p, half := range c.Halves {
+			sum := 0.0
+			for j, v := range x.Data {
+				row := half.Row(j)
+				sum += v * (2*simd.Dot(row[:j], x.Data) + row[j]*v)
+			}
+			lines.Set(p, 0, sum)
+		}
 	default:
-		n, d := h.Dims()
 		x, product := scratch.Matrix(d, n), scratch.Matrix(d, n)
 		x.CopyFrom(rows.AsDense(h).T())
 		for p, half := range c.Halves {
