@@ -93,13 +93,16 @@ func TestVectorsAndSparseRows(t *testing.T) {
 }
 
 func BenchmarkPredictRow(b *testing.B) {
-	for _, target := range []string{"real", "class"} {
-		m, row := must(vgauss.Fit(b.Context(), simulate(56, 2000), of(target, vgauss.Options{}))), vgauss.Row{"a": 1, "b": 2.5, "c": 0.3, "kind": "k1"}
-		b.Run(target, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				must(m.PredictRow(row, 0.95))
-			}
-		})
+	row := vgauss.Row{"a": 1, "b": 2.5, "c": 0.3, "kind": "k1"}
+	for _, target := range []string{"real", "class", "count", "grade", "species"} {
+		for _, correct := range []string{"never", "always"} {
+			m := must(vgauss.Fit(b.Context(), simulate(56, 200), of(target, vgauss.Options{Correct: correct})))
+			b.Run(target+"/correct="+correct, func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					must(m.PredictRow(row, 0.95))
+				}
+			})
+		}
 	}
 }
