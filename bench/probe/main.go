@@ -13,7 +13,6 @@ import (
 	"errors"
 	"log"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"testing"
@@ -85,7 +84,6 @@ func trace(ctx context.Context, data *table.Table, o vgauss.Options) (report, er
 // effective draws. It returns the median over several seeds.
 func draws(ctx context.Context, data *table.Table, o vgauss.Options) (report, error) {
 	const seeds, wanted = 21, 1000
-	debug.SetGCPercent(600) // as a peer's allocator keeps its freed memory
 	var seconds []float64
 	for o.Seed = range uint64(seeds) {
 		start, reached, last := time.Now(), map[int]float64{}, 0
