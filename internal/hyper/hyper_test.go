@@ -179,3 +179,38 @@ func TestCorrelationsAreExchangeable(t *testing.T) {
 		near(t, "the upper limit", interval.Upper, 2*distuv.Beta{Alpha: 1.5, Beta: 1.5}.Quantile(0.9)-1, 0.03)
 	}
 }
+
+// shifting is an objective whose means move by so many deviations for a unit step in any parameter.
+type shifting struct {
+	function
+	rate float64
+}
+
+func (s shifting) Solve(ctx context.Context, theta, gradient []float64, tolerance float64) (Solution, error) {
+	solution, err := s.function.Solve(ctx, theta, gradient, tolerance)
+	solution.Shift = s.rate * math.Hypot(theta[0], theta[1])
+	return solution, err
+}
+
+// Two well-known parameters that shift the means get nodes of their true covariance, with no solves to spare and a poor guess.
+func TestParametersThatShiftTheMeansGetNodesAtAnyCost(t *testing.T) {
+	const a, b, c = 2e4, -1e4, 1e4 // the precision, whose inverse is [1 1; 1 2]/10⁴
+	f := function(func(x []float64) float64 { return -(a*x[0]*x[0] + 2*b*x[0]*x[1] + c*x[1]*x[1] + a*x[2]*x[2]) / 2 })
+	parameters := slices.Repeat([]Parameter{{Lower: -1, Upper: 1, Information: 3e4, Shifts: true}}, 3)
+	parameters[2].Shifts = false
+	mode, plan := Mode{Theta: make([]float64, 3), Gradient: make([]float64, 3)}, Plan{MostNodes: FewestNodes(parameters)}
+	if _, nodes, err := Integrate(t.Context(), shifting{f, 1}, parameters, mode, plan); err != nil || nodes != nil {
+		t.Errorf("shifts of a hundredth of a deviation get %d nodes: %v", len(nodes), err)
+	}
+	_, nodes, err := Integrate(t.Context(), shifting{f, 100}, parameters, mode, plan)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for pair, want := range map[[2]int]float64{{0, 0}: 1, {0, 1}: 1, {1, 1}: 2} {
+		got := 0.0
+		for _, node := range nodes {
+			got += 1e4 * node.Weight * node.Theta[pair[0]] * node.Theta[pair[1]]
+		}
+		near(t, "a covariance of the nodes", got, want, 0.02)
+	}
+}

@@ -43,8 +43,10 @@ type explorer struct {
 	mode       Mode
 	active     []int        // their places in θ
 	covariance dense.Matrix // in that order
+	shifts     []float64    // of the fit's means, in their deviations, for a unit step in each
 	solvesLeft int          // of ordinary effort
 	solves     int          // made so far
+	last       Solution
 }
 
 // Integrate approximates the posterior of θ around the mode, whose state the objective has kept. The nodes are
@@ -67,7 +69,7 @@ func Integrate(ctx context.Context, o Objective, parameters []Parameter, mode Mo
 		marginals[j] = e.quadratic(j).marginal()
 	}
 	for _, j := range e.widestFirst(marginals) {
-		if e.width(j, marginals[j]) > wellKnown && e.solvesLeft >= 2 {
+		if e.effect(j, marginals[j]).width > wellKnown && e.solvesLeft >= 2 {
 			p, err := e.profile(ctx, j)
 			if err != nil {
 				return nil, nil, err
@@ -75,23 +77,28 @@ func Integrate(ctx context.Context, o Objective, parameters []Parameter, mode Mo
 			marginals[j] = p.marginal()
 		}
 	}
-	d, widths := e.distribution(marginals, plan.Readouts)
-	const fewestNodes = 3
+	d, effects := e.distribution(marginals, plan.Readouts)
 	affordable := plan.MostNodes * (1 + e.solves) / (1 + plan.MostSolves - e.solvesLeft) // at the mean effort so far
-	nodes := e.nodes(d, widths, max(affordable, min(plan.MostNodes, fewestNodes)))
+	nodes := e.nodes(d, effects, max(affordable, min(plan.MostNodes, FewestNodes(parameters))))
 	if plan.Visit == nil {
 		return d, nodes, nil
 	}
 	return d, nodes, e.refine(ctx, d, nodes, plan)
 }
 
-// width is how far the uncertainty of active parameter j moves the fit.
-func (e *explorer) width(j int, m marginal) float64 {
-	p := e.parameters[e.active[j]]
+// FewestNodes is how many a plan should allow, whatever they cost. Fewer could not tell apart two parameters' shifts.
+func FewestNodes(parameters []Parameter) int {
+	const each = 3
+	return each * max(1, len(slices.DeleteFunc(slices.Clone(parameters), func(p Parameter) bool { return !p.Shifts })))
+}
+
+// effect returns that of active parameter j.
+func (e *explorer) effect(j int, m marginal) effect {
+	p, deviation := e.parameters[e.active[j]], (m.at(1)-m.at(-1))/2
 	if p.Role != Integrated {
-		return 0
+		return effect{}
 	}
-	return cmp.Or(p.Influence, 1) * (m.at(1) - m.at(-1)) / 2
+	return effect{width: cmp.Or(p.Influence, 1) * deviation, shift: e.shifts[j] * deviation}
 }
 
 func (e *explorer) widestFirst(marginals []marginal) []int {
@@ -99,7 +106,9 @@ func (e *explorer) widestFirst(marginals []marginal) []int {
 	for j := range order {
 		order[j] = j
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(e.width(b, marginals[b]), e.width(a, marginals[a])) })
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(e.effect(b, marginals[b]).size(), e.effect(a, marginals[a]).size())
+	})
 	return order
 }
 
@@ -112,7 +121,7 @@ func (e *explorer) evaluate(ctx context.Context, shift []float64) (logDensity fl
 		shift[j] = theta[i] - e.mode.Theta[i]
 	}
 	solution, err := e.Solve(ctx, theta, all, NodeTolerance)
-	e.solves, e.solvesLeft = e.solves+1, e.solvesLeft-max(solution.Effort, 1)
+	e.last, e.solves, e.solvesLeft = solution, e.solves+1, e.solvesLeft-max(solution.Effort, 1)
 	logDensity = solution.Bound + e.addPrior(theta, all) - e.mode.Score
 	for _, i := range e.active {
 		gradient = append(gradient, all[i])
@@ -134,10 +143,9 @@ func (e *explorer) approximate(ctx context.Context) error {
 		}
 	}
 	curvature.MirrorLower()
-	if !e.mode.accurate && e.solvesLeft >= n {
-		if err := e.difference(ctx, curvature); err != nil {
-			return err
-		}
+	e.shifts = make([]float64, n)
+	if err := e.difference(ctx, curvature, !e.mode.accurate && e.solvesLeft >= n); err != nil {
+		return err
 	}
 	// A parameter that presses against a limit is about exponential, with the variance 1/slope².
 	for j, i := range e.active {
@@ -156,11 +164,16 @@ func (e *explorer) pressure(i int) float64 {
 	return 0
 }
 
-// difference replaces an estimate of the curvature with differences of the gradient, over about one conditional deviation.
-func (e *explorer) difference(ctx context.Context, curvature dense.Matrix) error {
+// difference replaces an estimate of the curvature with differences of the gradient, over about one conditional deviation:
+// in all parameters, or else in those that shift the means, which an estimate leaves out.
+func (e *explorer) difference(ctx context.Context, curvature dense.Matrix, all bool) error {
 	const longest, mostDeviations = 0.3, 3
 	deviation := func(j int) float64 { return 1 / math.Sqrt(max(curvature.At(j, j), 0)) }
+	isWanted := func(j int) bool { return all || e.parameters[e.active[j]].Shifts }
 	for j := range e.active {
+		if !isWanted(j) {
+			continue
+		}
 		step := min(longest, deviation(j))
 		if err := e.differenceRow(ctx, curvature, j, step); err != nil {
 			return err
@@ -173,7 +186,11 @@ func (e *explorer) difference(ctx context.Context, curvature dense.Matrix) error
 	}
 	for j := range curvature.Rows {
 		for k := range j {
-			curvature.Set(j, k, (curvature.At(j, k)+curvature.At(k, j))/2)
+			if isWanted(j) && isWanted(k) {
+				curvature.Set(j, k, (curvature.At(j, k)+curvature.At(k, j))/2)
+			} else if isWanted(k) {
+				curvature.Set(j, k, curvature.At(k, j))
+			}
 		}
 	}
 	return nil
@@ -191,6 +208,9 @@ func (e *explorer) differenceRow(ctx context.Context, curvature dense.Matrix, j 
 	}
 	for k, slope := range gradient {
 		curvature.Set(j, k, (e.mode.Gradient[e.active[k]]-slope)/shift[j])
+	}
+	if e.parameters[e.active[j]].Shifts {
+		e.shifts[j] = e.last.Shift / math.Abs(shift[j])
 	}
 	return nil
 }
@@ -212,7 +232,7 @@ func boundedInverse(curvature dense.Matrix) dense.Matrix {
 }
 
 // distribution joins the marginals, the widest first, by the correlations of the normal approximation.
-func (e *explorer) distribution(marginals []marginal, readouts []Readout) (d *Distribution, widths []float64) {
+func (e *explorer) distribution(marginals []marginal, readouts []Readout) (d *Distribution, effects []effect) {
 	order := e.widestFirst(marginals)
 	d, root := &Distribution{}, dense.New(len(order), len(order))
 	for a, j := range order {
@@ -225,23 +245,23 @@ func (e *explorer) distribution(marginals []marginal, readouts []Readout) (d *Di
 	}
 	for a, j := range order {
 		d.Axes = append(d.Axes, Axis{Coordinate: j, Quantiles: marginals[j], Loadings: root.Row(a)[:a+1]})
-		widths = append(widths, e.width(j, marginals[j]))
+		effects = append(effects, e.effect(j, marginals[j]))
 	}
 	d.Readouts = Renumber(readouts, e.active)
-	return d, widths
+	return d, effects
 }
 
 // nodes lays a rule over the axes that are not well known, and records it in d.
-func (e *explorer) nodes(d *Distribution, widths []float64, most int) []Node {
+func (e *explorer) nodes(d *Distribution, effects []effect, most int) []Node {
 	uncertain := 0
-	for uncertain < len(widths) && widths[uncertain] > wellKnown {
+	for uncertain < len(effects) && effects[uncertain].size() > wellKnown {
 		uncertain++
 	}
 	if uncertain == 0 || most < 2 {
 		return nil
 	}
 	var weights []float64
-	d.Nodes, weights = normalRule(widths[:uncertain], most)
+	d.Nodes, weights = normalRule(effects[:uncertain], most)
 	nodes := make([]Node, len(weights))
 	for c, x := range d.Nodes {
 		nodes[c] = Node{weights[c], slices.Clone(e.mode.Theta)}

@@ -18,6 +18,9 @@ type Parameter struct {
 	// Influence is about the share by which a unit step changes the fit's marginals; zero means 1.
 	// With the posterior's width it decides how many nodes the parameter gets.
 	Influence float64
+	// Shifts says that the fit's means may follow it, as a Weibull intercept follows the shape. Its uncertainty is then a
+	// share of theirs that no number of rows makes small. [Solution.Shift] measures that.
+	Shifts bool
 }
 
 // Role says how a parameter's uncertainty is treated.
@@ -49,6 +52,7 @@ type Solution struct {
 	Bound     float64 // −∞ if θ is numerically out of reach
 	Remaining float64 // an estimate of what further iterations would gain; 0 if the solve is exact
 	Effort    int     // the number of ordinary solves that it took as long as; 0 means 1
+	Shift     float64 // of the means from the state last kept, in their deviations; 0 if it is not measured
 }
 
 // posterior is an objective times the priors of its parameters.

@@ -15,13 +15,27 @@ import (
 // usualNodes is what a rule may take, unless it needs more to span its dimensions.
 const usualNodes = 27
 
-// normalRule returns at most so many points, with weights, for the standard normal density on axes along which
-// the integrand changes by the given widths. It is a product of Gauss-Hermite rules if that is small enough, and
+// effect is what one deviation of a parameter does to a fit: the share by which it changes the deviations, and the number
+// of those by which it moves the means.
+type effect struct{ width, shift float64 }
+
+// size is the width that would shorten an interval as much if it were ignored: by 2·width² or by shift²/2.
+func (e effect) size() float64 { return max(e.width, e.shift/2) }
+
+// miss is the error of an n-point rule, which is exact up to the degree 2n − 1. A variance changes as exp(2·width·x). A shift
+// holds a share ρ² of the variance, and a 95% limit is off by about 0.07·ρ²ⁿ, which may be ten times a variance's error.
+func (e effect) miss(n int) float64 {
+	share := e.shift * e.shift / (1 + e.shift*e.shift)
+	return max(math.Pow(min(2*e.width, 0.9), float64(2*n)), 0.007*math.Pow(share, float64(n)))
+}
+
+// normalRule returns at most so many points, with weights, for the standard normal density on axes that have
+// the given effects. It is a product of Gauss-Hermite rules if that is small enough, and
 // otherwise has a number of points linear in the axes.
-func normalRule(widths []float64, most int) (points [][]float64, weights []float64) {
-	counts := productCounts(widths, min(most, usualNodes))
+func normalRule(effects []effect, most int) (points [][]float64, weights []float64) {
+	counts := productCounts(effects, min(most, usualNodes))
 	if counts == nil {
-		return sigmaPoints(len(widths), min(most, max(usualNodes, 2*len(widths)+4))/2)
+		return sigmaPoints(len(effects), min(most, max(usualNodes, 2*len(effects)+4))/2)
 	}
 	points, weights = [][]float64{nil}, []float64{1}
 	for _, count := range counts {
@@ -40,21 +54,20 @@ func normalRule(widths []float64, most int) (points [][]float64, weights []float
 
 // productCounts gives each axis two points, and then one more to the axis with the largest error, until all are
 // accurate or no more fit. It returns nil if an axis is left with too few for its tails.
-func productCounts(widths []float64, most int) []int {
+func productCounts(effects []effect, most int) []int {
 	const accuracy, mostEach, needsTails = 1e-3, 7, 0.25
-	counts, total := slices.Repeat([]int{2}, len(widths)), math.Exp2(float64(len(widths)))
+	counts, total := slices.Repeat([]int{2}, len(effects)), math.Exp2(float64(len(effects)))
 	for total <= float64(most) {
 		worst, largest := -1, accuracy
 		for j, n := range counts {
-			// An n-point rule is exact up to the degree 2n − 1, and a variance changes as exp(2·width·x).
-			miss := math.Pow(min(2*widths[j], 0.9), float64(2*n))
+			miss := effects[j].miss(n)
 			if n < mostEach && miss > largest && total*float64(n+1)/float64(n) <= float64(most)+0.5 {
 				worst, largest = j, miss
 			}
 		}
 		if worst < 0 {
 			for j, n := range counts {
-				if n == 2 && widths[j] > needsTails && len(widths) > 1 {
+				if n == 2 && effects[j].width > needsTails && len(effects) > 1 {
 					return nil
 				}
 			}

@@ -46,21 +46,7 @@ func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) 
 	if len(m.Groupings) > 0 {
 		tolerance = min(max(shared/math.Sqrt(d), least), usual)
 	}
-	return (mixture.Nats()+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift || m.furtherGap(mixture.Gap) > usual
-}
-
-// furtherGap returns the largest gap for each coefficient that any further predictor has. Its few may hold the whole.
-func (m *model) furtherGap(gap solve.Gap) (largest float64) {
-	for k := 1; m.Split != nil && k < m.Split.Predictors; k++ {
-		var sum, count float64
-		for j, owner := range m.Split.Owner {
-			if int(owner) == k {
-				sum, count = sum+gap.Of(j), count+1
-			}
-		}
-		largest = max(largest, sum/count)
-	}
-	return largest
+	return (mixture.Nats()+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift || mixture.FurtherGap > usual
 }
 
 // cutsGap is what the cut points add to the gap. The distance between two is about gamma distributed, with a skewness γ of

@@ -174,6 +174,7 @@ func (m *model) options(form covar.Form, method solve.Method) solve.Options {
 			o.Leading = m.Smooths[k].First
 		}
 	}
+	o.Further = m.furtherColumns()
 	return o
 }
 

@@ -116,3 +116,13 @@ func (t *Table) addScaleUnits(values []float64) {
 		at += len(g.Effects)
 	}
 }
+
+// furtherColumns lists those of the further predictors' fixed terms, which lie among the groups'.
+func (m *model) furtherColumns() (columns []int) {
+	for _, g := range m.Groupings {
+		for j := 0; j < len(g.Effects) && g.Whole; j++ {
+			columns = append(columns, g.First+j)
+		}
+	}
+	return columns
+}

@@ -94,11 +94,7 @@ func (m *model) sandwichColumns(source rows.Source, needed bool) []int {
 			numbers = append(numbers, j)
 		}
 	}
-	for _, g := range m.Groupings {
-		for j := 0; j < len(g.Effects) && g.Whole; j++ {
-			all, numbers = append(all, g.First+j), append(numbers, g.First+j)
-		}
-	}
+	all, numbers = append(all, m.furtherColumns()...), append(numbers, m.furtherColumns()...)
 	n, d := source.Dims()
 	outputs, allowance := float64(site.Predictors(m.Likelihood)), cost.Budget/10
 	if needed {

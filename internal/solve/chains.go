@@ -79,7 +79,7 @@ func (c *corrector) attempts() (attempts []attempt) {
 	}
 	pass := overhead + outputs*(n*cost.Density/2+rowsWork) + cost.Lookup*d + 2*packed*float64(len(m.priors.left))
 	own := attempt{leader: -1, Problem: mcmc.Problem{
-		Dim: m.d, Gap: c.mixture.Nats(), Theta: c.first, Deviations: c.deviations, Monitored: m.monitored(c.options.Leading), Seed: c.options.Seed, Budget: c.Budget,
+		Dim: m.d, Gap: c.mixture.Nats(), Theta: c.first, Deviations: c.deviations, Monitored: m.monitored(c.options), Seed: c.options.Seed, Budget: c.Budget,
 		GradientWork: pass + cost.Fetch*c.factor.Bytes/8, MoveWork: c.factor.Work + overhead + cost.Lookup*d,
 		Progress: func(iterations int) { c.options.Notify(hyper.Progress{Stage: "sampling", Iteration: iterations}) },
 	}}
@@ -120,7 +120,7 @@ func (c *corrector) separable() bool {
 // matchChains matches the mixture to the draws, with the less noisy moments that their controls give.
 func (w *whitening) matchChains(ctx context.Context, r mcmc.Result, control moments) error {
 	ops, d, n := dense.On(ctx), len(w.mean), r.Draws.Rows
-	s := &sample{draws: r.Draws, weights: slices.Repeat([]float64{1 / float64(n)}, n), candidates: w.model.monitored(w.options.Leading)}
+	s := &sample{draws: r.Draws, weights: slices.Repeat([]float64{1 / float64(n)}, n), candidates: w.model.monitored(w.options)}
 	for k, i := range w.sampled {
 		theta := r.Draws.View(0, d+k, n, 1)
 		shift := r.Mean[d+k] - simd.Sum(theta.Clone().Data)/float64(n)

@@ -217,11 +217,11 @@ func (c *corrector) fitAt(ctx context.Context, sampled []float64) (*Posterior, e
 	return c.solver.posterior(ctx, hyper.NodeTolerance)
 }
 
-// monitored lists the leading columns' coefficients, or all of them.
-func (m *model) monitored(leading int) (coefficients []int) {
+// monitored lists the coefficients of the leading and further columns or, if none lead, all of them.
+func (m *model) monitored(o Options) (coefficients []int) {
 	columns := m.d / m.outputs()
 	for j := range m.d {
-		if leading == 0 || j%columns < leading {
+		if o.Leading == 0 || j%columns < o.Leading || slices.Contains(o.Further, j) {
 			coefficients = append(coefficients, j)
 		}
 	}

@@ -36,7 +36,10 @@ type Mixture struct {
 	Draws dense.Matrix
 
 	// Gap is how far the mode's posterior is from any Gaussian. It is zero unless [Options.Check] is set, and the covariance is exact.
-	Gap   Gap
+	Gap Gap
+	// FurtherGap is the largest, for each of its coefficients, that a further predictor has by itself. Its few may hold the whole.
+	FurtherGap float64
+
 	theta []float64 // at the mode
 }
 
@@ -118,7 +121,9 @@ func (s *solver) finishAndCheck(ctx context.Context, mode hyper.Mode, tolerance 
 	m = new(Mixture)
 	m.Mode, mode, err = s.finish(ctx, mode, first)
 	if m.theta = s.theta; err == nil && checks && m.Mode.Exact {
-		m.Gap, err = s.gap(ctx, m.Mode)
+		if m.Gap, err = s.gap(ctx, m.Mode); err == nil {
+			m.FurtherGap, err = s.furtherGap(ctx, m.Mode)
+		}
 	}
 	if err == nil && first > tolerance && m.Nats() <= GapTolerance*float64(s.model.d) {
 		m.Mode, err = s.posterior(ctx, tolerance)
@@ -256,13 +261,12 @@ func (s *solver) plan() hyper.Plan {
 		quickSearch = 20      // evaluations
 		heldShare   = 1.0 / 8 // of a solver's memory that a posterior holds
 		mostBytes   = 1 << 28
-		fewestNodes = 3
 	)
 	each, searched := s.model.cost, float64(s.evaluations)
 	n, _ := s.model.size()
 	work := stepWork*each.Work + cost.Density*float64(n*s.model.outputs()+s.model.d)
 	solves := max(2*cost.Budget/work, searched+2*min(searched, quickSearch)) / evaluationsEach
-	nodes := min(max(solves/2, fewestNodes), mostBytes/(heldShare*each.Bytes), 1<<10)
+	nodes := min(max(solves/2, float64(hyper.FewestNodes(s.parameters))), mostBytes/(heldShare*each.Bytes), 1<<10)
 	return hyper.Plan{Readouts: s.model.readouts(), MostSolves: int(min(solves, 1<<20)), MostNodes: int(nodes)}
 }
 

@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"bytes"
 	"context"
 	"encoding/gob"
 	"math"
@@ -22,7 +23,6 @@ const GapTolerance = 0.015
 // by κ/4. Edgeworth's expansion then gives Σ γ²/12 + κ²/48.
 type Gap struct {
 	slopes, curvature float64 // the sum of the slopes' squares, and of the changes in the curvatures
-	shifts            []float64
 }
 
 // gapShare is that of the covariance which the sites see.
@@ -33,13 +33,10 @@ func (g Gap) Nats(dimensions float64) float64 {
 	return 16*g.slopes/12 + 16*g.curvature*g.curvature/dimensions/48
 }
 
-// Of returns the nats that a coefficient would have alone.
-func (g Gap) Of(coefficient int) float64 { return 16 * entry(g.shifts, coefficient, 0) / 12 }
-
 func (s *solver) gap(ctx context.Context, q *Posterior) (Gap, error) {
 	variance := make([]float64, len(q.Mean))
 	q.Covariance.Diagonal(variance)
-	slope, trace, err := s.slopesUnder(ctx, q, variance, gapShare)
+	slope, trace, err := s.slopesUnder(ctx, q, variance, gapShare, 0)
 	if err != nil {
 		return Gap{}, err
 	}
@@ -48,21 +45,44 @@ func (s *solver) gap(ctx context.Context, q *Posterior) (Gap, error) {
 	// is not quite at the optimum of that.
 	if s.model.terms[0].Site.Traits().Hazard {
 		var own []float64
-		if own, before, err = s.slopesUnder(ctx, q, variance, 1); err != nil {
+		if own, before, err = s.slopesUnder(ctx, q, variance, 1, 0); err != nil {
 			return Gap{}, err
 		}
 		simd.Sub(slope, slope, own)
 	}
-	moved := make([]float64, len(slope))
-	q.Covariance.Mul(moved, slope)
-	g := Gap{simd.Dot(slope, moved), trace - before, moved}
-	simd.Mul(moved, moved, moved)
-	simd.Div(moved, moved, variance)
-	return g, nil
+	return Gap{whitenedSquares(q, slope), trace - before}, nil
+}
+
+// whitenedSquares returns gᵀS·g.
+func whitenedSquares(q *Posterior, g []float64) float64 {
+	moved := make([]float64, len(g))
+	q.Covariance.Mul(moved, g)
+	return simd.Dot(g, moved)
+}
+
+// furtherGap returns the largest gap for each coefficient that any further predictor has. The rows lose a share of that
+// predictor's variance alone: a share of every group's would move its slopes too, by a sum that grows with the groups.
+func (s *solver) furtherGap(ctx context.Context, q *Posterior) (largest float64, _ error) {
+	split := s.model.terms[0].split
+	if split == nil {
+		return 0, nil
+	}
+	variance := make([]float64, len(q.Mean))
+	q.Covariance.Diagonal(variance)
+	for k := 1; k < split.Predictors; k++ {
+		slope, _, err := s.slopesUnder(ctx, q, variance, 1, k)
+		if err != nil {
+			return 0, err
+		}
+		own := bytes.Count(split.Owner, []byte{byte(k)})
+		largest = max(largest, Gap{slopes: whitenedSquares(q, slope)}.Nats(1)/float64(own))
+	}
+	return largest, nil
 }
 
 // slopesUnder returns the slope of the sites under a share of the covariance S, and the trace of S times their curvature.
-func (s *solver) slopesUnder(ctx context.Context, q *Posterior, variance []float64, share float64) (slope []float64, trace float64, _ error) {
+// For narrowed, see [splitPass].
+func (s *solver) slopesUnder(ctx context.Context, q *Posterior, variance []float64, share float64, narrowed int) (slope []float64, trace float64, _ error) {
 	m, ops := s.model, dense.On(ctx)
 	seen, prior := make([]float64, m.d), site.NewTerms(m.d)
 	simd.Scale(seen, share, variance)
@@ -78,6 +98,7 @@ func (s *solver) slopesUnder(ctx context.Context, q *Posterior, variance []float
 	}
 	covariance := newOutputCovariance(q.Covariance, m.outputs())
 	for _, t := range m.terms {
+		t.narrowed = narrowed
 		out, err := sumSlopes(ctx, t.source(ops), t.Site, q.Mean, covariance, share)
 		if err != nil {
 			return nil, 0, err

@@ -215,7 +215,7 @@ func (c *corrector) replaceWithCuts(draws dense.Matrix) int {
 func (c *corrector) matchedWhole() (coefficients []int) {
 	l, isSparse := c.layout.(*sparseLayout)
 	if !isSparse {
-		return c.model.monitored(0)
+		return c.model.monitored(Options{})
 	}
 	for k := 0; k < len(l.Pattern.Border) && l.Pattern.Outputs == 1; k++ {
 		coefficients = append(coefficients, int(l.Pattern.Border[k]))

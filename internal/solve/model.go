@@ -176,6 +176,10 @@ func (m *model) hyperparameters() (parameters []hyper.Parameter) {
 			weight = m.weight
 		}
 		parameters = append(parameters, hyper.OfSite(t.Site, weight, weight-float64(d), cmp.Or(m.given.Unit, 1))...)
+		for k := range t.Site.NumFree() { // Gaussian noise is orthogonal to the coefficients
+			p := &parameters[len(parameters)-1-k]
+			p.Shifts = p.Role == hyper.Integrated && !t.Site.Traits().Quadratic
+		}
 		if i == 0 && len(m.priors.terms) > 0 && m.learnsNoise() {
 			parameters[0].Prior = hyper.NoiseBeside(cmp.Or(m.given.Unit, 1), weight-float64(d))
 		}

@@ -42,9 +42,25 @@ func (s *solver) Solve(ctx context.Context, theta, gradient []float64, tolerance
 	if s.exact {
 		tolerance = min(tolerance, defaultTolerance) // one step leaves nothing
 	}
+	shift := s.shift()
 	err := s.solve(ctx, tolerance)
 	simd.Sub(gradient, s.system.gradient(), s.charges)
-	return hyper.Solution{Bound: s.objective - simd.Dot(theta, s.charges), Remaining: s.remaining, Effort: (s.evaluations - before) / evaluationsEach}, err
+	return hyper.Solution{
+		Bound: s.objective - simd.Dot(theta, s.charges), Remaining: s.remaining, Effort: (s.evaluations - before) / evaluationsEach, Shift: shift,
+	}, err
+}
+
+// shift returns the length √(δᵀAδ) of the mean's next step δ. Group effects are left out: each of many moves by next to nothing.
+func (s *solver) shift() float64 {
+	p, isPrimal := s.system.(*primal)
+	if !isPrimal || p.ahead == nil {
+		return 0
+	}
+	squared := 0.0
+	for _, j := range s.model.monitored(s.options) {
+		squared += (p.ahead.mean[j] - p.accepted.mean[j]) * p.accepted.slope[j]
+	}
+	return math.Sqrt(max(squared, 0))
 }
 
 // moveTo sets the hyperparameters, and restarts the iteration from the kept state.

@@ -42,7 +42,8 @@ type Term struct {
 	Operator rows.Operator
 	Y        []float64
 
-	split *rows.Split
+	split    *rows.Split
+	narrowed int // see [splitPass]
 }
 
 // Prior is one site on each of a set of coefficients.
@@ -89,6 +90,8 @@ type Options struct {
 	// too far, the form is a chevron on so many Leading columns, unless that is 0.
 	Factors bool
 	Leading int
+	// Further lists the later columns that are no group's effects either: the fixed terms of further predictors.
+	Further []int
 	// Check has the fit estimate its gap or, under a chevron or a diagonal, the variances that it misses. The method must be G-KL.
 	Check bool
 	hyper.Control

@@ -3,6 +3,7 @@ package solve
 import (
 	"context"
 	"encoding/gob"
+	"math"
 
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
@@ -23,8 +24,9 @@ func init() {
 
 // splitPass is the sitePass of a likelihood with further predictors.
 type splitPass struct {
-	Split *rows.Split
-	Pass  sitePass
+	Split    *rows.Split
+	Pass     sitePass
+	Narrowed int // unless 0, a further predictor of whose variance the rows see only the [gapShare]
 }
 
 func (p *splitPass) Size() int { return p.Pass.Size() }
@@ -44,6 +46,9 @@ func (p *splitPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 		located[at].covariances(covariances.View(pair.K*k+pair.L, 0, 1, n), p.Pass.Covariance)
 	}
 	p.Split.Polarize(covariances)
+	if p.Narrowed > 0 {
+		narrow(covariances, k, p.Narrowed, scratch)
+	}
 	if b.Offset != nil {
 		simd.Add(means.Row(0), means.Row(0), b.Offset)
 	}
@@ -70,6 +75,21 @@ func (p *splitPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	}
 }
 
+// narrow shrinks the variance of predictor j of k in each row's covariance V. The others follow by their regression on it:
+// V loses a share of v·vᵀ/Vⱼⱼ, for its column v.
+func narrow(covariances dense.Matrix, k, j int, scratch *rows.Scratch) {
+	v, lost := scratch.Matrix(k, covariances.Cols), scratch.Floats(covariances.Cols)
+	v.CopyFrom(covariances.View(j*k, 0, k, v.Cols))
+	for a := range k {
+		for i, variance := range v.Row(j) {
+			lost[i] = (gapShare - 1) * v.At(a, i) / max(variance, math.SmallestNonzeroFloat64) // a row may have no column of j
+		}
+		for b := range k {
+			simd.AddMul(covariances.Row(a*k+b), lost, v.Row(b))
+		}
+	}
+}
+
 // splitStartPass is the squaresPass of the main predictor. Each further one has a stand-in of 0.
 type splitStartPass struct {
 	Split *rows.Split
@@ -92,21 +112,22 @@ func (p *splitStartPass) Add(reply []float64, b *rows.Block, scratch *rows.Scrat
 // splitSource hands a split problem's passes to its source in the form that they need.
 type splitSource struct {
 	rows.Source
-	split *rows.Split
+	split    *rows.Split
+	narrowed int
 }
 
 func (t Term) withSplit(source rows.Source) rows.Source {
 	if t.split == nil {
 		return source
 	}
-	return splitSource{source, t.split}
+	return splitSource{source, t.split, t.narrowed}
 }
 
 // Sum implements [rows.Source].
 func (s splitSource) Sum(ctx context.Context, pass rows.Pass) ([]float64, error) {
 	switch p := pass.(type) {
 	case *sitePass:
-		pass = &splitPass{s.split, *p}
+		pass = &splitPass{s.split, *p, s.narrowed}
 	case *squaresPass:
 		pass = &splitStartPass{s.split, *p}
 	}
