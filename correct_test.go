@@ -161,6 +161,37 @@ func TestAFurtherPredictorIsJudgedByItself(t *testing.T) {
 	}
 }
 
+// Each group's effect bends the zeros' intercept a little. That adds up in its slope, but leaves it Gaussian.
+func TestManyGroupsDoNotSkewAFurtherPredictor(t *testing.T) {
+	o := vgauss.Options{Formula: "y ~ (1 | g); zero ~ z", Likelihood: "zero_inflated_negative_binomial"}
+	if s := summarize(must(vgauss.Fit(t.Context(), excessZeros(20_000, 500, 0.5, 1), o))); s.Correction != nil || len(s.Notes) > 0 {
+		t.Errorf("the correction is %+v, and the notes %q", s.Correction, s.Notes)
+	}
+}
+
+// A Gaussian takes the scale for known from all rows, although each group's effect uses one up. That matters only in small groups.
+func TestAScaleIsCorrectedWhereGroupsUseUpTheRows(t *testing.T) {
+	const groups = 200
+	for each, isWanted := range map[int]bool{3: true, 25: false} {
+		random := rand.New(rand.NewPCG(9, 10))
+		y, z, g, effect := make([]float64, groups*each), make([]float64, groups*each), make([]string, groups*each), 0.0
+		for i := range y {
+			if i%each == 0 {
+				effect = 2 * random.NormFloat64()
+			}
+			z[i], g[i] = random.NormFloat64(), strconv.Itoa(i/each)
+			y[i] = effect + math.Exp(z[i]/2)*random.NormFloat64()
+		}
+		data := &table.Table{Columns: []table.Column{table.Numbers("y", y), table.Numbers("z", z), table.Strings("g", g)}}
+		s := summarize(must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "y ~ (1 | g); scale ~ z", Intervals: "model"})))
+		if (s.Correction != nil) != isWanted {
+			t.Errorf("with %d rows in a group the correction is %+v", each, s.Correction)
+		}
+		sd := 1 / math.Sqrt(2*groups*float64(each-1))
+		near(t, "the deviation of "+s.Coefficients[1].Name, s.Coefficients[1].SD, sd, 0.08*sd)
+	}
+}
+
 // Eight levels have no events, so each has a skewed posterior of its own: more than a mixture can follow.
 func TestEverySkewedCoefficientGetsItsOwnInterval(t *testing.T) {
 	const levels, each = 8, 30

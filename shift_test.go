@@ -97,11 +97,3 @@ func TestCoefficientsShareTheUncertaintyOfTheLikelihood(t *testing.T) {
 		}
 	}
 }
-
-// Each group's effect bends the zeros' intercept a little. That adds up in its slope, but leaves it Gaussian.
-func TestManyGroupsDoNotSkewAFurtherPredictor(t *testing.T) {
-	o := vgauss.Options{Formula: "y ~ (1 | g); zero ~ z", Likelihood: "zero_inflated_negative_binomial"}
-	if s := summarize(must(vgauss.Fit(t.Context(), excessZeros(20_000, 500, 0.5, 1), o))); s.Correction != nil || len(s.Notes) > 0 {
-		t.Errorf("the correction is %+v, and the notes %q", s.Correction, s.Notes)
-	}
-}

@@ -34,9 +34,10 @@ func (m *model) policy(form covar.Form, o Options) (_ posterior.Policy, interval
 // In simulations against long chains, at the usual tolerance the limits of an interval are off by about 0.2 standard
 // deviations. A scale that d coefficients share is off by about five times the gap, however large d is, while its own
 // deviation falls as 1/√d. So the tolerance falls too, which holds that error to 0.3 deviations, or else to 2.5%. A scale
-// that is known less well has nodes, which show its error directly.
+// that is known less well has nodes, which show its error directly. A further predictor has its limits off by 0.2 deviations at
+// the usual tolerance of its own gap, or where it misses an eighth of its variance.
 func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) bool {
-	const mostShift = 0.3
+	const mostShift, mostMissed = 0.3, 0.12
 	q := mixture.Mode
 	const usual, shared, least = solve.GapTolerance, 0.12, 0.005
 	d, tolerance := float64(len(q.Mean)+cutSpread.Rows), usual
@@ -46,7 +47,8 @@ func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) 
 	if len(m.Groupings) > 0 {
 		tolerance = min(max(shared/math.Sqrt(d), least), usual)
 	}
-	return (mixture.Nats()+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift || mixture.FurtherGap > usual
+	return (mixture.Nats()+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift ||
+		mixture.FurtherGap > usual || mixture.Gap.Missed > mostMissed
 }
 
 // cutsGap is what the cut points add to the gap. The distance between two is about gamma distributed, with a skewness γ of

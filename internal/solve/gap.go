@@ -23,6 +23,10 @@ const GapTolerance = 0.015
 // by κ/4. Edgeworth's expansion then gives Σ γ²/12 + κ²/48.
 type Gap struct {
 	slopes, curvature float64 // the sum of the slopes' squares, and of the changes in the curvatures
+
+	// Missed is the share of their variance that the further predictors' coefficients lack, in all: for a scale, about the
+	// other coefficients over the rows.
+	Missed float64
 }
 
 // gapShare is that of the covariance which the sites see.
@@ -50,7 +54,34 @@ func (s *solver) gap(ctx context.Context, q *Posterior) (Gap, error) {
 		}
 		simd.Sub(slope, slope, own)
 	}
-	return Gap{whitenedSquares(q, slope), trace - before}, nil
+	g := Gap{slopes: whitenedSquares(q, slope), curvature: trace - before}
+	if split := s.model.terms[0].split; split != nil {
+		// A further predictor's coefficient j gets the slope Σₖ γⱼₖₖ/4, as a scale does from every group's effect. If d terms share
+		// that sum evenly, its square is d times Σₖ γⱼₖₖ². The gap has each of those three times, and j misses half of them in variance.
+		further := slices.DeleteFunc(s.model.monitored(s.options), func(j int) bool { return split.Owner[j] == 0 })
+		part, d := squaresAlong(q, slope, further), float64(len(slope))
+		g.slopes, g.Missed = g.slopes-part*max(1-3*float64(len(further))/d, 0), 16*part/d/2
+	}
+	return g, nil
+}
+
+// squaresAlong returns the part of gᵀS·g that moves the coefficients F: uᵀ·S_FF⁻¹·u, for u = (S·g)_F.
+func squaresAlong(q *Posterior, g []float64, coefficients []int) float64 {
+	n := len(coefficients)
+	block, moved, unit, column := dense.New(n, n), make([]float64, n), make([]float64, len(g)), make([]float64, len(g))
+	for a, j := range coefficients {
+		unit[j] = 1
+		q.Covariance.Mul(column, unit)
+		unit[j], moved[a] = 0, simd.Dot(column, g)
+		for b, k := range coefficients {
+			block.Set(a, b, column[k])
+		}
+	}
+	if !dense.Serial.Cholesky(block) {
+		return 0
+	}
+	dense.Serial.SolveVec(dense.Lower(block), moved)
+	return simd.Dot(moved, moved)
 }
 
 // whitenedSquares returns gᵀS·g.
