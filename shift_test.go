@@ -97,3 +97,14 @@ func TestCoefficientsShareTheUncertaintyOfTheLikelihood(t *testing.T) {
 		}
 	}
 }
+
+// With no solves to spare, a process must still measure how well its likelihood is known. Here it is flat, as the linear model is.
+func TestAProcessGetsTheIntervalsOfItsLikelihood(t *testing.T) {
+	data, o := excessZeros(700, 1, 0, 0), vgauss.Options{Formula: "y ~ z", Likelihood: "zero_inflated_negative_binomial"}
+	want := summarize(must(vgauss.Fit(t.Context(), data, o))).Hyperparameters
+	o.Model, o.Kernel = "gp", "se"
+	for k, got := range summarize(must(vgauss.Fit(t.Context(), data, o))).Hyperparameters[:2] {
+		width := math.Log(*want[k].Upper / *want[k].Lower)
+		near(t, "the width of "+got.Name, math.Log(*got.Upper / *got.Lower), width, 0.2*width)
+	}
+}

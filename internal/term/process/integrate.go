@@ -77,7 +77,14 @@ func (s *search) integrate(best optimum, share float64) (*hyper.Distribution, []
 		components = append(components, posterior.Component{Weight: share * node.Weight, Conditional: s.conditional(at)})
 		return err
 	}
-	distribution, _, err := hyper.Integrate(s.ctx, o, best.parameters, best.mode, plan)
+	mode := best.mode
+	if !s.gaussian() && best.site.NumFree() > 0 { // their curvature comes from differences, which the search's rough gradient would spoil
+		var err error
+		if mode, err = hyper.Refresh(s.ctx, o, best.parameters, mode); err != nil {
+			return nil, nil, err
+		}
+	}
+	distribution, _, err := hyper.Integrate(s.ctx, o, best.parameters, mode, plan)
 	return distribution, components, err
 }
 

@@ -36,6 +36,7 @@ func kernelPrior(p kernel.Parameter) hyper.Prior {
 func (h setting) siteParameters(rows float64) []hyper.Parameter {
 	parameters := hyper.OfSite(h.site, rows, 0, h.spread)
 	for i := range parameters {
+		parameters[i].Shifts = !h.site.Traits().Quadratic
 		switch p, traits := &parameters[i], h.site.Traits(); {
 		case traits.Scaled && h.noisePrior != nil:
 			p.Prior = h.noisePrior
