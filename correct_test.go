@@ -356,6 +356,24 @@ func TestACorrectionThatCannotBeAffordedSaysSo(t *testing.T) {
 	}
 }
 
+// One wild input is a wall at a slope of zero, wherever it lies. A Gaussian creeps away from a far one, and may never settle.
+func TestAFitThatStallsIsCorrected(t *testing.T) {
+	fit := func(wild float64, limit int) *vgauss.Summary {
+		data := simulate(6, 40)
+		column(data, "a").Numbers[3] = wild
+		return summarize(must(vgauss.Fit(t.Context(), data, of("class", vgauss.Options{Likelihood: "probit", MaxIterations: limit}))))
+	}
+	want := fit(1e4, 0).Coefficients[1]
+	for _, wild := range []float64{1e9, 1e10} {
+		got := fit(wild, 0).Coefficients[1]
+		near(t, "mean", got.Mean, want.Mean, 0.15*want.SD)
+		near(t, "deviation", got.SD, want.SD, 0.15*want.SD)
+	}
+	if s := fit(1e9, 3); s.Converged || s.Correction != nil {
+		t.Errorf("after three iterations the correction is %+v, and converged is %v", s.Correction, s.Converged)
+	}
+}
+
 func TestACorrectionShowsProgressAndStops(t *testing.T) {
 	for correct, stage := range map[string]string{"auto": "quadrature", "always": "sampling"} {
 		ctx, cancel := context.WithCancel(t.Context())

@@ -35,7 +35,7 @@ func (m *model) policy(form covar.Form, o Options) (_ posterior.Policy, interval
 // deviations. A scale that d coefficients share is off by about five times the gap, however large d is, while its own
 // deviation falls as 1/√d. So the tolerance falls too, which holds that error to 0.3 deviations, or else to 2.5%. A scale
 // that is known less well has nodes, which show its error directly. A further predictor has its limits off by 0.2 deviations at
-// the usual tolerance of its own gap, or where it misses an eighth of its variance.
+// the usual tolerance of its own gap, or where it misses an eighth of its variance. One long tail is enough too.
 func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) bool {
 	const mostShift, mostMissed = 0.3, 0.12
 	q := mixture.Mode
@@ -48,7 +48,7 @@ func (m *model) needsCorrection(mixture *solve.Mixture, cutSpread dense.Matrix) 
 		tolerance = min(max(shared/math.Sqrt(d), least), usual)
 	}
 	return (mixture.Nats()+cutsGap(q, cutSpread))/d > tolerance || mixture.GapSpread() > mostShift ||
-		mixture.FurtherGap > usual || mixture.Gap.Missed > mostMissed
+		mixture.FurtherGap > usual || mixture.Gap.Missed > mostMissed || mixture.Gap.Tail > solve.TailTolerance
 }
 
 // cutsGap is what the cut points add to the gap. The distance between two is about gamma distributed, with a skewness γ of
@@ -68,7 +68,9 @@ func cutsGap(q *solve.Posterior, spread dense.Matrix) (gap float64) {
 func (m *model) correct(
 	ctx context.Context, policy posterior.Policy, problem solve.Problem, options solve.Options, mixture *solve.Mixture, cutSpread dense.Matrix,
 ) (_ *posterior.Correction, failure string, _ error) {
-	if policy != posterior.Always && (policy != posterior.Auto || !mixture.Mode.Report.Converged || !m.needsCorrection(mixture, cutSpread)) {
+	// The Gaussian only guides a correction, so one that has stalled will do. The user's limit on iterations ends the work.
+	isCutShort := options.MaxIterations > 0 && !mixture.Mode.Report.Converged
+	if policy != posterior.Always && (policy != posterior.Auto || isCutShort || !m.needsCorrection(mixture, cutSpread)) {
 		return nil, "", nil
 	}
 	request := solve.Request{Budget: policy.Budget(), Grouping: m.longestGrouping(), PreferChains: policy == posterior.Always}

@@ -8,7 +8,7 @@ import (
 // Split shares out the columns among several predictors, each of which is hᵀw over its own. The first is the main one.
 type Split struct {
 	Predictors int
-	Owner      []uint8 // of each column
+	Owner      []uint8 // of each column; none, if it is Predictors
 	Later      []uint8 // of any further columns, in turn
 }
 
@@ -17,7 +17,7 @@ func (s *Split) Only(h Matrix, k, l int, scratch *Scratch) Matrix {
 	if k != l && s.Predictors == 2 {
 		return h
 	}
-	var kept [4]int
+	var kept [8]int
 	kept[k], kept[l] = 1, 1
 	n, d := h.Dims()
 	sparse, isSparse := h.(*Sparse)
@@ -38,7 +38,7 @@ func (s *Split) Only(h Matrix, k, l int, scratch *Scratch) Matrix {
 		index, values := sparse.Row(i)
 		for e, j := range index {
 			part.Index[at], part.Values[at] = j, values[e]
-			at += kept[s.owner(int(j))&3]
+			at += kept[s.owner(int(j))&7]
 		}
 		part.Starts[i+1] = at
 	}

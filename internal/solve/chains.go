@@ -13,6 +13,7 @@ import (
 	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/simd"
+	"github.com/vgauss/vgauss/site"
 )
 
 // attempt is one way to run the chains.
@@ -24,6 +25,9 @@ type attempt struct {
 
 // byChains corrects the mixture by Hamiltonian Monte Carlo.
 func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error) {
+	if err := c.foldRows(ctx); err != nil {
+		return nil, err
+	}
 	attempts := c.attempts()
 	if attempts == nil {
 		return nil, posterior.ErrTooLong
@@ -77,7 +81,15 @@ func (c *corrector) attempts() (attempts []attempt) {
 	if 8*(4*float64(mcmc.MostDraws(m.d))*d+copiesOfRows*entries)+factorsHeld*c.factor.Bytes > memory.Limit()/2 {
 		return nil
 	}
-	pass := overhead + outputs*(n*cost.Density/2+rowsWork) + cost.Lookup*d + 2*packed*float64(len(m.priors.left))
+	density := cost.Density / 2.0
+	if likelihood := m.terms[0].Site; likelihood.NumFree() > 0 && likelihood.Traits().Target != site.Ordered {
+		density *= 4 // a shape brings gamma functions or powers into every row
+	}
+	visit := outputs * (n*density + rowsWork)
+	if c.folded != nil {
+		visit = visit*float64(c.folded.kept.Len())/n + c.foldedWork()
+	}
+	pass := overhead + visit + cost.Lookup*d + 2*packed*float64(len(m.priors.left))
 	own := attempt{leader: -1, Problem: mcmc.Problem{
 		Dim: m.d, Gap: c.mixture.Nats(), Theta: c.first, Deviations: c.deviations, Monitored: m.monitored(c.options), Seed: c.options.Seed, Budget: c.Budget,
 		GradientWork: pass + cost.Fetch*c.factor.Bytes/8, MoveWork: c.factor.Work + overhead + cost.Lookup*d,

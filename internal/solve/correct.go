@@ -39,6 +39,7 @@ type corrector struct {
 	factor cost.Estimate // of its root
 	whole  []int         // see matchedWhole
 	solver *solver       // on that layout; nil until it is needed
+	folded *folded       // nil if the chains visit every row
 
 	// The hyperparameters that are sampled have these places, and this guess of their posterior.
 	parameters        []hyper.Parameter

@@ -121,7 +121,7 @@ func (s *solver) finishAndCheck(ctx context.Context, mode hyper.Mode, tolerance 
 	m = new(Mixture)
 	m.Mode, mode, err = s.finish(ctx, mode, first)
 	if m.theta = s.theta; err == nil && checks && m.Mode.Exact {
-		if m.Gap, err = s.gap(ctx, m.Mode); err == nil {
+		if m.Gap, err = s.gap(ctx, m.Mode, true); err == nil {
 			m.FurtherGap, err = s.furtherGap(ctx, m.Mode)
 		}
 	}

@@ -3,12 +3,10 @@ package solve
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
 	"math"
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/site"
 )
@@ -27,6 +25,9 @@ type Gap struct {
 	// Missed is the share of their variance that the further predictors' coefficients lack, in all: for a scale, about the
 	// other coefficients over the rows.
 	Missed float64
+
+	// Tail is the largest share of a Gaussian's pull that a row's predictor lacks in its long tail. See [solver.longestTail].
+	Tail float64
 }
 
 // gapShare is that of the covariance which the sites see.
@@ -37,19 +38,18 @@ func (g Gap) Nats(dimensions float64) float64 {
 	return 16*g.slopes/12 + 16*g.curvature*g.curvature/dimensions/48
 }
 
-func (s *solver) gap(ctx context.Context, q *Posterior) (Gap, error) {
+func (s *solver) gap(ctx context.Context, q *Posterior, judgesTails bool) (Gap, error) {
 	variance := make([]float64, len(q.Mean))
 	q.Covariance.Diagonal(variance)
-	slope, trace, err := s.slopesUnder(ctx, q, variance, gapShare, 0)
+	slope, trace, err := s.slopesUnder(ctx, q, variance, narrowing{Share: gapShare})
 	if err != nil {
 		return Gap{}, err
 	}
-	before := float64(len(q.Mean))
+	own, before := make([]float64, len(slope)), float64(len(slope))
 	// A partial likelihood is judged with its baseline held, which would otherwise absorb the skew that all rows share. The fit
 	// is not quite at the optimum of that.
 	if s.model.terms[0].Site.Traits().Hazard {
-		var own []float64
-		if own, before, err = s.slopesUnder(ctx, q, variance, 1, 0); err != nil {
+		if own, before, err = s.slopesUnder(ctx, q, variance, narrowing{Share: 1}); err != nil {
 			return Gap{}, err
 		}
 		simd.Sub(slope, slope, own)
@@ -62,7 +62,10 @@ func (s *solver) gap(ctx context.Context, q *Posterior) (Gap, error) {
 		part, d := squaresAlong(q, slope, further), float64(len(slope))
 		g.slopes, g.Missed = g.slopes-part*max(1-3*float64(len(further))/d, 0), 16*part/d/2
 	}
-	return g, nil
+	if judgesTails {
+		g.Tail, err = s.longestTail(ctx, q, variance, g, slope, own)
+	}
+	return g, err
 }
 
 // squaresAlong returns the part of gᵀS·g that moves the coefficients F: uᵀ·S_FF⁻¹·u, for u = (S·g)_F.
@@ -101,7 +104,7 @@ func (s *solver) furtherGap(ctx context.Context, q *Posterior) (largest float64,
 	variance := make([]float64, len(q.Mean))
 	q.Covariance.Diagonal(variance)
 	for k := 1; k < split.Predictors; k++ {
-		slope, _, err := s.slopesUnder(ctx, q, variance, 1, k)
+		slope, _, err := s.slopesUnder(ctx, q, variance, narrowing{Share: 1, predictor: k})
 		if err != nil {
 			return 0, err
 		}
@@ -109,35 +112,6 @@ func (s *solver) furtherGap(ctx context.Context, q *Posterior) (largest float64,
 		largest = max(largest, Gap{slopes: whitenedSquares(q, slope)}.Nats(1)/float64(own))
 	}
 	return largest, nil
-}
-
-// slopesUnder returns the slope of the sites under a share of the covariance S, and the trace of S times their curvature.
-// For narrowed, see [splitPass].
-func (s *solver) slopesUnder(ctx context.Context, q *Posterior, variance []float64, share float64, narrowed int) (slope []float64, trace float64, _ error) {
-	m, ops := s.model, dense.On(ctx)
-	seen, prior := make([]float64, m.d), site.NewTerms(m.d)
-	simd.Scale(seen, share, variance)
-	m.priors.apply(ops, site.Rule{}, site.Batch{Mean: q.Mean, Variance: seen}, prior)
-	slope, trace = prior.Slope, simd.Dot(prior.Curvature, variance)
-	if p, ok := s.system.(*primal); ok && p.couplingAt != nil {
-		m.priors.addCouplings(slope, q.Mean)
-		// Under collinear columns these nearly cancel the diagonal's part, so both must come from the very same covariance.
-		packed := p.moments(q.Covariance)
-		for c, at := range p.couplingAt {
-			trace += packed[at] * m.priors.coupling[c]
-		}
-	}
-	covariance := newOutputCovariance(q.Covariance, m.outputs())
-	for _, t := range m.terms {
-		t.narrowed = narrowed
-		out, err := sumSlopes(ctx, t.source(ops), t.Site, q.Mean, covariance, share)
-		if err != nil {
-			return nil, 0, err
-		}
-		simd.Add(slope, slope, out.slope)
-		trace += out.totals[totalTrace] / share
-	}
-	return slope, trace, nil
 }
 
 // Gap returns that of the last fit, which was by G-KL, and the number of dimensions that its rows inform.
@@ -176,45 +150,9 @@ func (s *solver) addNodeGap(ctx context.Context, m *Mixture) error {
 	p, isPrimal := s.system.(*primal)
 	if m.Nats() > leastGap && slices.Max(m.Hyperparameters.Deviations()) > leastDeviation && (!isPrimal || p.expansion == nil) {
 		last := &m.Nodes[len(m.Nodes)-1]
-		gap, err := s.gap(ctx, last.Posterior)
+		gap, err := s.gap(ctx, last.Posterior, false)
 		last.gap = gap.Nats(float64(s.model.d))
 		return err
 	}
 	return nil
-}
-
-// sumSlopes returns the sums of a site at N(mean, share·S), but for the Gram matrix.
-func sumSlopes(ctx context.Context, source rows.Source, s site.Site, mean []float64, covariance *outputCovariance, share float64) (sums, error) {
-	var pass rows.Pass = &sitePass{Layout: &noLayout{Share: share}, Site: s, Mean: mean, Covariance: covariance}
-	if site.Predictors(s) > 1 {
-		pass = &jointPass{Layout: &noLayout{Share: share}, Site: s, Mean: mean, Covariance: covariance}
-	}
-	reply, err := source.Sum(ctx, pass)
-	if err != nil {
-		return sums{}, err
-	}
-	return viewSums(reply, 0, len(mean)), nil
-}
-
-func init() { gob.Register(&noLayout{}) }
-
-// noLayout is the layout of a pass that sums no matrix. The rows get a share of their covariances.
-type noLayout struct{ Share float64 }
-
-func (*noLayout) planeSize() int { return 0 }
-
-func (l *noLayout) locate(h rows.Matrix, scratch *rows.Scratch) locatedRows {
-	return &sharedRows{plainRows{h, scratch}, l.Share}
-}
-
-type sharedRows struct {
-	plainRows
-	share float64
-}
-
-func (*sharedRows) addGram(_, _ []float64) {}
-
-func (r *sharedRows) covariances(lines dense.Matrix, s *outputCovariance) {
-	r.plainRows.covariances(lines, s)
-	lines.Scale(r.share)
 }

@@ -80,7 +80,7 @@ func (s *solver) refineMean(ctx context.Context, p *primal) error {
 	priorSlope, step := make([]float64, m.d), make([]float64, m.d)
 	simd.Sub(priorSlope, at.slope, at.terms[0].slope)
 	for k, last := 0, math.Inf(1); k < mostSteps && last > nearEnough; k++ {
-		out, err := sumSlopes(ctx, p.sources[0], m.terms[0].Site, at.mean, newOutputCovariance(at.cov, 1), 0)
+		out, err := sumSlopes(ctx, p.sources[0], m.terms[0].Site, at.mean, newOutputCovariance(at.cov, 1), narrowing{})
 		if err != nil {
 			return err
 		}

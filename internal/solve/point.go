@@ -20,11 +20,14 @@ type pointRows struct {
 	weight  []float64
 }
 
-func newPointRows(t Term, risks *partial) *pointRows {
+func newPointRows(t Term, risks *partial, folded *folded) *pointRows {
 	p := &pointRows{risks: risks}
-	if risks != nil {
+	switch {
+	case risks != nil:
 		p.Block = risks.block
-	} else {
+	case folded != nil:
+		p.Block = folded.kept
+	default:
 		p.Block = t.Source.(*rows.Local).Whole()
 	}
 	own := []rows.Matrix{p.X}

@@ -87,6 +87,9 @@ func (t *target) Evaluate(ctx context.Context, logDensity []float64, z, w, gradi
 		if t.couplings == nil {
 			values[c] += priors.addCouplings(slopes.Row(c), own)
 		}
+		if t.folded != nil {
+			values[c] += t.folded.add(dense.On(ctx), slopes.Row(c), own, f.foldedSlope, &t.scratch)
+		}
 	}
 	if t.couplings != nil {
 		t.addCouplings(ops, values[:], slopes, w)

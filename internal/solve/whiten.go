@@ -70,7 +70,7 @@ func (c *corrector) newWhitening(ctx context.Context) (*whitening, error) {
 	mode, d := p.accepted, c.model.d
 	w := &whitening{
 		corrector: c, leader: -1, diagonalAt: p.diagonalAt, couplingAt: p.couplingAt, mean: mode.mean, gram: slices.Clone(mode.precision),
-		curvature: make([]float64, d), sides: make([][2]secant, len(c.sampled)), rows: newPointRows(c.model.terms[0], p.risks),
+		curvature: make([]float64, d), sides: make([][2]secant, len(c.sampled)), rows: newPointRows(c.model.terms[0], p.risks, c.folded),
 	}
 	w.tails = newTails(p, mode)
 	p.model.priors.startPrecision(w.curvature)
@@ -154,6 +154,7 @@ type frame struct {
 	start, diagonal, pull []float64 // the priors' start precisions, the diagonal of P(θ), and P(θ)·m₀
 	location              []float64 // m(θ)
 	constant              float64   // of the log density
+	foldedSlope           []float64 // see [folded.at]
 
 	// It has either A(θ) and its root, or D.
 	precision, stretch []float64
@@ -163,7 +164,7 @@ type frame struct {
 
 func (w *whitening) newFrame() *frame {
 	vector := func() []float64 { return make([]float64, len(w.mean)) }
-	f := &frame{whitening: w, model: w.ownModel(), start: vector(), diagonal: vector(), pull: vector(), location: vector()}
+	f := &frame{whitening: w, model: w.ownModel(), start: vector(), diagonal: vector(), pull: vector(), location: vector(), foldedSlope: vector()}
 	if w.shared == nil {
 		f.precision, f.root = make([]float64, len(w.gram)), w.layout.newRoot()
 	} else {
@@ -214,7 +215,10 @@ func (f *frame) move(ops dense.Ops, sampled []float64) bool {
 	if f.constant = f.logHyperprior(sampled, nil); math.IsInf(f.constant, -1) {
 		return false
 	}
-	f.model.setHyperparameters(f.theta(sampled))
+	theta := f.theta(sampled)
+	if f.model.setHyperparameters(theta); f.folded != nil {
+		f.constant += f.folded.at(f.foldedSlope, theta)
+	}
 	logFactor := 0.0
 	clear(f.location)
 	for k, x := range sampled {
