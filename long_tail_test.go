@@ -80,6 +80,23 @@ func TestOneLongTailAmongManyIsFound(t *testing.T) {
 	}
 }
 
+// The effect of a group with no events is skewed too, but is no interval of the summary.
+func TestOnlyAFixedLevelsLongTailCounts(t *testing.T) {
+	const n, groups = 1200, 30
+	data := withLevels(simulate(5, n), "g", func(i int) string { return strconv.Itoa(i % groups) })
+	data = withLevels(data, "f", func(i int) string { return "f" + strconv.Itoa(min(i%groups, 1)) })
+	random := rand.NewPCG(6, 7)
+	set(data, "count", func(i int) float64 {
+		return float64(min(i%groups, 1)) * distuv.Poisson{Lambda: math.Exp(float64(i%groups%6) - 1.5), Src: random}.Rand()
+	})
+	for formula, want := range map[string]bool{"count ~ . - f - g + (1 | g)": false, "count ~ . - g + (1 | g)": true} {
+		wide := withIdleInputs(*column(data, "count"), *column(data, "f"), *column(data, "g"))
+		if c := summarize(must(vgauss.Fit(t.Context(), wide, vgauss.Options{Formula: formula, Likelihood: "poisson"}))).Correction; (c != nil) != want {
+			t.Errorf("%s: the correction is %+v", formula, c)
+		}
+	}
+}
+
 // By default the rows that are nearly Gaussian are summed once. A sampler that is asked for visits them all.
 func TestFoldedRowsChangeNothing(t *testing.T) {
 	if testing.Short() {
@@ -90,27 +107,35 @@ func TestFoldedRowsChangeNothing(t *testing.T) {
 	for i := range zeros {
 		column(data, "count").Numbers[i], column(data, "grade").Numbers[i] = 0, 1
 	}
-	for _, o := range []vgauss.Options{
-		{Formula: "count ~ a + f", Likelihood: "negative_binomial"},
-		{Formula: "grade ~ a + b + f", Likelihood: "ordinal"},
+	few := simulate(4, 100)
+	few = withIdleInputs(*column(few, "a"), *column(few, "b"), *column(few, "real"))
+	for name, c := range map[string]struct {
+		data    *table.Table
+		options vgauss.Options
+		folds   bool
+	}{
+		"a shape":            {data, vgauss.Options{Formula: "count ~ a + f", Likelihood: "negative_binomial"}, true},
+		"cut points":         {data, vgauss.Options{Formula: "grade ~ a + b + f", Likelihood: "ordinal"}, true},
+		"an uncertain shape": {data.Slice(0, 1500), vgauss.Options{Formula: "count ~ a + b + kind + f", Likelihood: "negative_binomial"}, false},
+		"high leverage":      {few, vgauss.Options{Target: "real", Prior: "student_t(df=1,scale=0.02)"}, false},
 	} {
-		o.Intervals = "model"
-		folded := summarize(must(vgauss.Fit(t.Context(), data, o)))
-		if o.Correct = "always"; folded.Correction == nil {
-			t.Fatalf("%s is not corrected", o.Likelihood)
+		c.options.Intervals = "model"
+		folded := summarize(must(vgauss.Fit(t.Context(), c.data, c.options)))
+		if c.options.Correct = "always"; folded.Correction == nil {
+			t.Fatalf("%s: it is not corrected", name)
 		}
-		whole := summarize(must(vgauss.Fit(t.Context(), data, o)))
+		whole := summarize(must(vgauss.Fit(t.Context(), c.data, c.options)))
 		for j, want := range whole.Coefficients {
-			near(t, want.Name+"'s mean", folded.Coefficients[j].Mean, want.Mean, 0.08*want.SD)
-			near(t, want.Name+"'s deviation", folded.Coefficients[j].SD, want.SD, 0.08*want.SD)
+			near(t, name+": mean of "+want.Name, folded.Coefficients[j].Mean, want.Mean, 0.08*want.SD)
+			near(t, name+": deviation of "+want.Name, folded.Coefficients[j].SD, want.SD, 0.08*want.SD)
 		}
 		for j, want := range whole.Hyperparameters {
 			if got := folded.Hyperparameters[j]; want.Lower != nil {
-				allNear(t, want.Name, []float64{*got.Lower, *got.Upper}, []float64{*want.Lower, *want.Upper}, 0.06*(*want.Upper-*want.Lower))
+				allNear(t, name+": "+want.Name, []float64{*got.Lower, *got.Upper}, []float64{*want.Lower, *want.Upper}, 0.06*(*want.Upper-*want.Lower))
 			}
 		}
-		if folded.Coefficients[0] == whole.Coefficients[0] {
-			t.Errorf("no row of %s was folded", o.Likelihood)
+		if isSame := folded.Coefficients[0] == whole.Coefficients[0]; isSame == c.folds {
+			t.Errorf("%s: that the chains were the same is %v", name, isSame)
 		}
 	}
 }
