@@ -9,7 +9,6 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/rows"
-	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/solve"
 	"github.com/vgauss/vgauss/internal/term"
 	"github.com/vgauss/vgauss/site"
@@ -101,8 +100,7 @@ func (p *cutPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	rows.Mul(mean, b.X, p.Mean)
 	p.Covariance.Variances(variance, b.X, scratch)
 	b.Shift(mean, variance)
-	simd.Fill(weight, 1)
-	copy(weight, b.Weight)
+	b.FillWeights(weight)
 	terms := site.Terms{Value: scratch.Floats(n), Slope: scratch.Floats(n), Curvature: scratch.Floats(n)}
 	for side := -1; side <= 0; side++ { // the cut below each class, then the one above
 		for i, class := range b.Y {

@@ -37,6 +37,13 @@ func (b *Block) Len() int {
 	return n
 }
 
+// FillWeights sets dst to each row's weight, which is 1 if the block has none, and returns it.
+func (b *Block) FillWeights(dst []float64) []float64 {
+	simd.Fill(dst, 1)
+	copy(dst, b.Weight)
+	return dst
+}
+
 func (b *Block) vectors() [8]*[]float64 {
 	return [...]*[]float64{&b.Y, &b.Weight, &b.Offset, &b.Trials, &b.Extra, &b.Limit, &b.Entry, &b.Stratum}
 }

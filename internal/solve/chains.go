@@ -25,6 +25,9 @@ type attempt struct {
 
 // byChains corrects the mixture by Hamiltonian Monte Carlo.
 func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error) {
+	if !c.chainsFitMemory() {
+		return nil, posterior.ErrTooLong
+	}
 	if err := c.foldRows(ctx); err != nil {
 		return nil, err
 	}
@@ -61,25 +64,30 @@ func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error)
 	return nil, posterior.ErrNotMixed
 }
 
-// attempts lists those that the budget and the memory allow. A root that follows θ never mixes worse than a shared one. So
+// chainsFitMemory reports whether there is room for the draws, the rows and the factors.
+func (c *corrector) chainsFitMemory() bool {
+	const (
+		factorsHeld  = 40 // by the chains and the mixture
+		copiesOfRows = 6
+	)
+	d, entries := c.model.d, cmp.Or(float64(c.size.NonZeros), float64(c.size.Rows)*float64(c.size.Coefficients))
+	return 8*(4*float64(mcmc.MostDraws(d))*float64(d)+copiesOfRows*entries)+factorsHeld*c.factor.Bytes <= memory.Limit()/2
+}
+
+// attempts lists those that the budget allows. A root that follows θ never mixes worse than a shared one. So
 // where it costs much more, or θ is well known, the shared one is tried first.
 func (c *corrector) attempts() (attempts []attempt) {
 	const (
-		overhead     = 40 * cost.Density // of any pass
-		factorsHeld  = 40                // by the chains and the mixture
-		copiesOfRows = 6
-		packed       = 2   // the work of a number in a product that the chains share
-		narrow       = 0.2 // a deviation of θ over which the root hardly changes
-		stiffening   = 0.8 // a row is τ times as steep in z at a scale τ, but fewer rows are then near their edge
+		overhead   = 40 * cost.Density // of any pass
+		packed     = 2                 // the work of a number in a product that the chains share
+		narrow     = 0.2               // a deviation of θ over which the root hardly changes
+		stiffening = 0.8               // a row is τ times as steep in z at a scale τ, but fewer rows are then near their edge
 	)
 	m := c.model
 	n, d, outputs := float64(c.size.Rows), float64(m.d), float64(m.outputs())
-	entries, rowsWork := n*float64(c.size.Coefficients), 2*packed*n*float64(c.size.Coefficients)
+	rowsWork := 2 * packed * n * float64(c.size.Coefficients)
 	if c.size.NonZeros > 0 {
-		entries, rowsWork = float64(c.size.NonZeros), 2*float64(c.size.NonZeros)*cost.Entry
-	}
-	if 8*(4*float64(mcmc.MostDraws(m.d))*d+copiesOfRows*entries)+factorsHeld*c.factor.Bytes > memory.Limit()/2 {
-		return nil
+		rowsWork = 2 * float64(c.size.NonZeros) * cost.Entry
 	}
 	density := cost.Density / 2.0
 	if likelihood := m.terms[0].Site; likelihood.NumFree() > 0 && likelihood.Traits().Target != site.Ordered {

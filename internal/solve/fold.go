@@ -55,8 +55,7 @@ func (c *corrector) foldRows(ctx context.Context) error {
 		return err
 	}
 	rest, kept := *whole, []*rows.Block(nil)
-	rest.Weight = slices.Repeat([]float64{1}, whole.Len())
-	copy(rest.Weight, whole.Weight)
+	rest.Weight = whole.FillWeights(make([]float64, whole.Len()))
 	for i, is := range isKept {
 		if is || i == 0 { // so that there is one
 			rest.Weight[i], kept = 0, append(kept, whole.Slice(i, i+1))
@@ -101,12 +100,13 @@ func markSkewed(marks []bool, b *rows.Block, s site.Site, q *Posterior, scratch 
 	q.Covariance.Variances(variance, b.X, scratch)
 	b.Shift(mean, variance)
 	s.Expect(observe(b, mean, variance), full)
-	simd.Scale(variance, gapShare, variance)
-	s.Expect(observe(b, mean, variance), half)
+	halved := scratch.Floats(n)
+	simd.Scale(halved, gapShare, variance)
+	s.Expect(observe(b, mean, halved), half)
 	for i, curvature := range full.Curvature {
 		most := foldedSkew * math.Abs(curvature) / 4
-		isQuadratic := math.Abs(half.Slope[i]-full.Slope[i]) < most*math.Sqrt(variance[i]/gapShare) && math.Abs(half.Curvature[i]-curvature) < most*foldedSkew
-		marks[i] = !isQuadratic || math.Abs(curvature)*variance[i]/gapShare > foldedLeverage
+		isQuadratic := math.Abs(half.Slope[i]-full.Slope[i]) < most*math.Sqrt(variance[i]) && math.Abs(half.Curvature[i]-curvature) < most*foldedSkew
+		marks[i] = !isQuadratic || math.Abs(curvature)*variance[i] > foldedLeverage
 	}
 }
 

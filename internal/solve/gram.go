@@ -200,8 +200,7 @@ func (p *gramPass) Size() int {
 func (p *gramPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) {
 	out, h := viewSums(reply[p.Columns+2:], p.Layout.planeSize(), p.Columns), leading(b.X, p.Columns, scratch)
 	weight, work := scratch.Floats(b.Len()), scratch.Floats(b.Len())
-	simd.Fill(weight, 1)
-	copy(weight, b.Weight)
+	b.FillWeights(weight)
 	if b.Trials != nil {
 		simd.Mul(weight, weight, b.Trials)
 		reply[1] += float64(b.Len())

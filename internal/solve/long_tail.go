@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -71,12 +73,7 @@ type suspect struct {
 
 // offer shows it the scores of the rows of h, which start at first, under a contrast of the outputs. The earlier row wins a tie.
 func (s *suspect) offer(scores []float64, first int, h rows.Matrix, contrast []float64) {
-	best := 0
-	for i, score := range scores {
-		if score > scores[best] {
-			best = i
-		}
-	}
+	best := floats.MaxIdx(scores)
 	s.Lock()
 	defer s.Unlock()
 	if scores[best] > s.score || scores[best] == s.score && first+best < s.row {

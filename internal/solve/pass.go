@@ -99,9 +99,7 @@ func (p *squaresPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch)
 	out := viewSums(reply, p.Layout.planeSize(), p.Columns)
 	if p.Wild.Limited != nil {
 		tamed := *b
-		tamed.Weight = scratch.Floats(b.Len())
-		simd.Fill(tamed.Weight, 1)
-		copy(tamed.Weight, b.Weight)
+		tamed.Weight = b.FillWeights(scratch.Floats(b.Len()))
 		p.Wild.discount(tamed.Weight, b.X, scratch)
 		b = &tamed
 	}

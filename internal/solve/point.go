@@ -38,8 +38,7 @@ func newPointRows(t Term, risks *partial, folded *folded) *pointRows {
 		p.designs = append(p.designs, rows.Prepare(h))
 	}
 	if k := site.Predictors(t.Site); k > 1 {
-		p.classes, p.weight = dense.New(k, p.Len()), slices.Repeat([]float64{1}, p.Len())
-		copy(p.weight, p.Weight)
+		p.classes, p.weight = dense.New(k, p.Len()), p.FillWeights(make([]float64, p.Len()))
 		for i, class := range p.Y {
 			p.classes.Set(int(class), i, p.weight[i])
 		}

@@ -102,8 +102,7 @@ func (p *splitStartPass) Add(reply []float64, b *rows.Block, scratch *rows.Scrat
 	main, weight := *b, scratch.Floats(b.Len())
 	main.X = p.Split.Only(b.X, 0, 0, scratch)
 	p.Pass.Add(reply, &main, scratch)
-	simd.Fill(weight, 1)
-	copy(weight, b.Weight)
+	b.FillWeights(weight)
 	for k := 1; k < p.Split.Predictors; k++ {
 		p.Pass.Layout.locate(p.Split.Only(b.X, k, k, scratch), scratch).addGram(reply[:p.Pass.Layout.planeSize()], weight)
 	}

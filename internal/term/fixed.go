@@ -216,8 +216,7 @@ func (p *lengthPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch) 
 	if p.Intercept {
 		simd.Affine(squares, 1, squares, -1)
 	}
-	simd.Fill(weight, 1)
-	copy(weight, b.Weight)
+	b.FillWeights(weight)
 	if b.Trials != nil {
 		simd.Mul(weight, weight, b.Trials)
 	}
