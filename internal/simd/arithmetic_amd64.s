@@ -54,30 +54,45 @@ l2:
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ dst_len+8(FP), DX
+	SUBQ $+16, DX
+	JLT  l5
+
+l4:
+	VBROADCASTSD a+24(FP), Y0
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      Y0, 32(CX)(AX*1)
+	VMOVUPD      Y0, 64(CX)(AX*1)
+	VMOVUPD      Y0, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, DX
+	JGE          l4
+
+l5:
+	ADDQ $+16, DX
 	MOVQ DX, BX
 	ANDQ $+3, BX
 	LEAQ constants<>+32(SB), SI
 	SHLQ $0x03, BX
 	SUBQ BX, SI
 	SUBQ $+4, DX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, DX
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, DX
-	JEQ          l6
+	JEQ          l8
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      (SI), Y1
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -154,26 +169,49 @@ l2:
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+32(FP), DX
 	MOVQ dst_len+8(FP), BX
+	SUBQ $+16, BX
+	JLT  l5
+
+l4:
+	VBROADCASTSD a+24(FP), Y0
+	VMOVUPD      (DX)(AX*1), Y1
+	VMOVUPD      32(DX)(AX*1), Y2
+	VMOVUPD      64(DX)(AX*1), Y3
+	VMOVUPD      96(DX)(AX*1), Y4
+	VMULPD       Y1, Y0, Y1
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y0, Y3
+	VMULPD       Y4, Y0, Y0
+	VMOVUPD      Y1, (CX)(AX*1)
+	VMOVUPD      Y2, 32(CX)(AX*1)
+	VMOVUPD      Y3, 64(CX)(AX*1)
+	VMOVUPD      Y0, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, BX
+	JGE          l4
+
+l5:
+	ADDQ $+16, BX
 	MOVQ BX, SI
 	ANDQ $+3, SI
 	LEAQ constants<>+32(SB), DI
 	SHLQ $0x03, SI
 	SUBQ SI, DI
 	SUBQ $+4, BX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, BX
-	JEQ          l6
+	JEQ          l8
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      (DI), Y1
 	VMASKMOVPD   (DX)(AX*1), Y1, Y1
@@ -182,7 +220,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -250,15 +288,43 @@ l2:
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+32(FP), DX
 	MOVQ dst_len+8(FP), BX
+	SUBQ $+16, BX
+	JLT  l5
+
+l4:
+	VBROADCASTSD a+24(FP), Y0
+	VMOVUPD      (DX)(AX*1), Y1
+	VMOVUPD      32(DX)(AX*1), Y4
+	VMOVUPD      64(DX)(AX*1), Y6
+	VMOVUPD      96(DX)(AX*1), Y8
+	VBROADCASTSD b+56(FP), Y2
+	VMOVAPD      Y2, Y3
+	VMOVAPD      Y2, Y5
+	VMOVAPD      Y2, Y7
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y0, Y1, Y3
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD231PD  Y0, Y8, Y2
+	VMOVUPD      Y3, (CX)(AX*1)
+	VMOVUPD      Y5, 32(CX)(AX*1)
+	VMOVUPD      Y7, 64(CX)(AX*1)
+	VMOVUPD      Y2, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, BX
+	JGE          l4
+
+l5:
+	ADDQ $+16, BX
 	MOVQ BX, SI
 	ANDQ $+3, SI
 	LEAQ constants<>+32(SB), DI
 	SHLQ $0x03, SI
 	SUBQ SI, DI
 	SUBQ $+4, BX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VBROADCASTSD b+56(FP), Y2
@@ -267,11 +333,11 @@ l4:
 	VMOVUPD      Y2, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, BX
-	JEQ          l6
+	JEQ          l8
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      (DI), Y1
 	VMASKMOVPD   (DX)(AX*1), Y1, Y1
@@ -282,7 +348,7 @@ l5:
 	VMASKMOVPD   Y2, Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -351,15 +417,46 @@ l2:
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+32(FP), DX
 	MOVQ dst_len+8(FP), BX
+	SUBQ $+16, BX
+	JLT  l5
+
+l4:
+	VBROADCASTSD a+24(FP), Y0
+	VMOVUPD      (DX)(AX*1), Y1
+	VMOVUPD      32(DX)(AX*1), Y3
+	VMOVUPD      64(DX)(AX*1), Y5
+	VMOVUPD      96(DX)(AX*1), Y7
+	VMOVUPD      (CX)(AX*1), Y2
+	VMOVUPD      32(CX)(AX*1), Y4
+	VMOVUPD      64(CX)(AX*1), Y6
+	VMOVUPD      96(CX)(AX*1), Y8
+	VMOVAPD      Y2, Y2
+	VMOVAPD      Y4, Y4
+	VMOVAPD      Y6, Y6
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y0, Y1, Y2
+	VFMADD231PD  Y0, Y3, Y4
+	VFMADD231PD  Y0, Y5, Y6
+	VFMADD231PD  Y0, Y7, Y8
+	VMOVUPD      Y2, (CX)(AX*1)
+	VMOVUPD      Y4, 32(CX)(AX*1)
+	VMOVUPD      Y6, 64(CX)(AX*1)
+	VMOVUPD      Y8, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, BX
+	JGE          l4
+
+l5:
+	ADDQ $+16, BX
 	MOVQ BX, SI
 	ANDQ $+3, SI
 	LEAQ constants<>+32(SB), DI
 	SHLQ $0x03, SI
 	SUBQ SI, DI
 	SUBQ $+4, BX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VMOVUPD      (CX)(AX*1), Y2
@@ -368,11 +465,11 @@ l4:
 	VMOVUPD      Y2, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, BX
-	JEQ          l6
+	JEQ          l8
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      (DI), Y1
 	VMASKMOVPD   (DX)(AX*1), Y1, Y1
@@ -384,7 +481,7 @@ l5:
 	VMASKMOVPD   Y2, Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -456,15 +553,51 @@ l2:
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+32(FP), DX
 	MOVQ dst_len+8(FP), BX
+	SUBQ $+16, BX
+	JLT  l5
+
+l4:
+	VBROADCASTSD b+56(FP), Y0
+	VMOVUPD      (CX)(AX*1), Y1
+	VMOVUPD      32(CX)(AX*1), Y4
+	VMOVUPD      64(CX)(AX*1), Y6
+	VMOVUPD      96(CX)(AX*1), Y8
+	VBROADCASTSD a+24(FP), Y2
+	VMOVUPD      (DX)(AX*1), Y3
+	VMOVUPD      32(DX)(AX*1), Y5
+	VMOVUPD      64(DX)(AX*1), Y7
+	VMOVUPD      96(DX)(AX*1), Y9
+	VMULPD       Y3, Y2, Y3
+	VMULPD       Y5, Y2, Y5
+	VMULPD       Y7, Y2, Y7
+	VMULPD       Y9, Y2, Y2
+	VMOVAPD      Y3, Y3
+	VMOVAPD      Y5, Y5
+	VMOVAPD      Y7, Y7
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y0, Y1, Y3
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD231PD  Y0, Y8, Y2
+	VMOVUPD      Y3, (CX)(AX*1)
+	VMOVUPD      Y5, 32(CX)(AX*1)
+	VMOVUPD      Y7, 64(CX)(AX*1)
+	VMOVUPD      Y2, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, BX
+	JGE          l4
+
+l5:
+	ADDQ $+16, BX
 	MOVQ BX, SI
 	ANDQ $+3, SI
 	LEAQ constants<>+32(SB), DI
 	SHLQ $0x03, SI
 	SUBQ SI, DI
 	SUBQ $+4, BX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VBROADCASTSD b+56(FP), Y0
 	VMOVUPD      (CX)(AX*1), Y1
 	VBROADCASTSD a+24(FP), Y2
@@ -475,11 +608,11 @@ l4:
 	VMOVUPD      Y2, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, BX
-	JEQ          l6
+	JEQ          l8
 	VBROADCASTSD b+56(FP), Y0
 	VMOVUPD      (DI), Y1
 	VMASKMOVPD   (CX)(AX*1), Y1, Y1
@@ -493,7 +626,7 @@ l5:
 	VMASKMOVPD   Y2, Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -565,15 +698,47 @@ l2:
 	MOVQ x_base+24(FP), DX
 	MOVQ next_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
+	SUBQ $+16, SI
+	JLT  l5
+
+l4:
+	PREFETCHT0   (BX)(AX*1)
+	PREFETCHT0   32(BX)(AX*1)
+	PREFETCHT0   64(BX)(AX*1)
+	PREFETCHT0   96(BX)(AX*1)
+	VMOVUPD      (DX)(AX*1), Y0
+	VMOVUPD      32(DX)(AX*1), Y2
+	VMOVUPD      64(DX)(AX*1), Y3
+	VMOVUPD      96(DX)(AX*1), Y4
+	VBROADCASTSD centre+72(FP), Y1
+	VSUBPD       Y1, Y0, Y0
+	VSUBPD       Y1, Y2, Y2
+	VSUBPD       Y1, Y3, Y3
+	VSUBPD       Y1, Y4, Y4
+	VBROADCASTSD factor+80(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y2, Y2
+	VMULPD       Y1, Y3, Y3
+	VMULPD       Y1, Y4, Y1
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      Y2, 32(CX)(AX*1)
+	VMOVUPD      Y3, 64(CX)(AX*1)
+	VMOVUPD      Y1, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, SI
+	JGE          l4
+
+l5:
+	ADDQ $+16, SI
 	MOVQ SI, DI
 	ANDQ $+3, DI
 	LEAQ constants<>+32(SB), R8
 	SHLQ $0x03, DI
 	SUBQ DI, R8
 	SUBQ $+4, SI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	PREFETCHT0   (BX)(AX*1)
 	VMOVUPD      (DX)(AX*1), Y0
 	VBROADCASTSD centre+72(FP), Y1
@@ -583,11 +748,11 @@ l4:
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, SI
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, SI
-	JEQ          l6
+	JEQ          l8
 	PREFETCHT0   (BX)(AX*1)
 	VMOVUPD      (R8), Y0
 	VMASKMOVPD   (DX)(AX*1), Y0, Y0
@@ -599,7 +764,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -667,26 +832,52 @@ l2:
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
+	SUBQ $+16, SI
+	JLT  l5
+
+l4:
+	VMOVUPD (DX)(AX*1), Y0
+	VMOVUPD 32(DX)(AX*1), Y2
+	VMOVUPD 64(DX)(AX*1), Y4
+	VMOVUPD 96(DX)(AX*1), Y6
+	VMOVUPD (BX)(AX*1), Y1
+	VMOVUPD 32(BX)(AX*1), Y3
+	VMOVUPD 64(BX)(AX*1), Y5
+	VMOVUPD 96(BX)(AX*1), Y7
+	VADDPD  Y1, Y0, Y0
+	VADDPD  Y3, Y2, Y1
+	VADDPD  Y5, Y4, Y2
+	VADDPD  Y7, Y6, Y3
+	VMOVUPD Y0, (CX)(AX*1)
+	VMOVUPD Y1, 32(CX)(AX*1)
+	VMOVUPD Y2, 64(CX)(AX*1)
+	VMOVUPD Y3, 96(CX)(AX*1)
+	ADDQ    $+128, AX
+	SUBQ    $+16, SI
+	JGE     l4
+
+l5:
+	ADDQ $+16, SI
 	MOVQ SI, DI
 	ANDQ $+3, DI
 	LEAQ constants<>+32(SB), R8
 	SHLQ $0x03, DI
 	SUBQ DI, R8
 	SUBQ $+4, SI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (BX)(AX*1), Y1
 	VADDPD  Y1, Y0, Y0
 	VMOVUPD Y0, (CX)(AX*1)
 	ADDQ    $+32, AX
 	SUBQ    $+4, SI
-	JGE     l4
+	JGE     l6
 
-l5:
+l7:
 	ADDQ       $+4, SI
-	JEQ        l6
+	JEQ        l8
 	VMOVUPD    (R8), Y0
 	VMASKMOVPD (DX)(AX*1), Y0, Y0
 	VMOVUPD    (R8), Y1
@@ -696,7 +887,7 @@ l5:
 	VMASKMOVPD Y0, Y1, (CX)(AX*1)
 	ADDQ       $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -764,26 +955,52 @@ l2:
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
+	SUBQ $+16, SI
+	JLT  l5
+
+l4:
+	VMOVUPD (DX)(AX*1), Y0
+	VMOVUPD 32(DX)(AX*1), Y2
+	VMOVUPD 64(DX)(AX*1), Y4
+	VMOVUPD 96(DX)(AX*1), Y6
+	VMOVUPD (BX)(AX*1), Y1
+	VMOVUPD 32(BX)(AX*1), Y3
+	VMOVUPD 64(BX)(AX*1), Y5
+	VMOVUPD 96(BX)(AX*1), Y7
+	VSUBPD  Y1, Y0, Y0
+	VSUBPD  Y3, Y2, Y1
+	VSUBPD  Y5, Y4, Y2
+	VSUBPD  Y7, Y6, Y3
+	VMOVUPD Y0, (CX)(AX*1)
+	VMOVUPD Y1, 32(CX)(AX*1)
+	VMOVUPD Y2, 64(CX)(AX*1)
+	VMOVUPD Y3, 96(CX)(AX*1)
+	ADDQ    $+128, AX
+	SUBQ    $+16, SI
+	JGE     l4
+
+l5:
+	ADDQ $+16, SI
 	MOVQ SI, DI
 	ANDQ $+3, DI
 	LEAQ constants<>+32(SB), R8
 	SHLQ $0x03, DI
 	SUBQ DI, R8
 	SUBQ $+4, SI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (BX)(AX*1), Y1
 	VSUBPD  Y1, Y0, Y0
 	VMOVUPD Y0, (CX)(AX*1)
 	ADDQ    $+32, AX
 	SUBQ    $+4, SI
-	JGE     l4
+	JGE     l6
 
-l5:
+l7:
 	ADDQ       $+4, SI
-	JEQ        l6
+	JEQ        l8
 	VMOVUPD    (R8), Y0
 	VMASKMOVPD (DX)(AX*1), Y0, Y0
 	VMOVUPD    (R8), Y1
@@ -793,7 +1010,7 @@ l5:
 	VMASKMOVPD Y0, Y1, (CX)(AX*1)
 	ADDQ       $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -861,26 +1078,52 @@ l2:
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
+	SUBQ $+16, SI
+	JLT  l5
+
+l4:
+	VMOVUPD (DX)(AX*1), Y0
+	VMOVUPD 32(DX)(AX*1), Y2
+	VMOVUPD 64(DX)(AX*1), Y4
+	VMOVUPD 96(DX)(AX*1), Y6
+	VMOVUPD (BX)(AX*1), Y1
+	VMOVUPD 32(BX)(AX*1), Y3
+	VMOVUPD 64(BX)(AX*1), Y5
+	VMOVUPD 96(BX)(AX*1), Y7
+	VMULPD  Y1, Y0, Y0
+	VMULPD  Y3, Y2, Y1
+	VMULPD  Y5, Y4, Y2
+	VMULPD  Y7, Y6, Y3
+	VMOVUPD Y0, (CX)(AX*1)
+	VMOVUPD Y1, 32(CX)(AX*1)
+	VMOVUPD Y2, 64(CX)(AX*1)
+	VMOVUPD Y3, 96(CX)(AX*1)
+	ADDQ    $+128, AX
+	SUBQ    $+16, SI
+	JGE     l4
+
+l5:
+	ADDQ $+16, SI
 	MOVQ SI, DI
 	ANDQ $+3, DI
 	LEAQ constants<>+32(SB), R8
 	SHLQ $0x03, DI
 	SUBQ DI, R8
 	SUBQ $+4, SI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (BX)(AX*1), Y1
 	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (CX)(AX*1)
 	ADDQ    $+32, AX
 	SUBQ    $+4, SI
-	JGE     l4
+	JGE     l6
 
-l5:
+l7:
 	ADDQ       $+4, SI
-	JEQ        l6
+	JEQ        l8
 	VMOVUPD    (R8), Y0
 	VMASKMOVPD (DX)(AX*1), Y0, Y0
 	VMOVUPD    (R8), Y1
@@ -890,7 +1133,7 @@ l5:
 	VMASKMOVPD Y0, Y1, (CX)(AX*1)
 	ADDQ       $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -958,26 +1201,52 @@ l2:
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
+	SUBQ $+16, SI
+	JLT  l5
+
+l4:
+	VMOVUPD (DX)(AX*1), Y0
+	VMOVUPD 32(DX)(AX*1), Y2
+	VMOVUPD 64(DX)(AX*1), Y4
+	VMOVUPD 96(DX)(AX*1), Y6
+	VMOVUPD (BX)(AX*1), Y1
+	VMOVUPD 32(BX)(AX*1), Y3
+	VMOVUPD 64(BX)(AX*1), Y5
+	VMOVUPD 96(BX)(AX*1), Y7
+	VDIVPD  Y1, Y0, Y0
+	VDIVPD  Y3, Y2, Y1
+	VDIVPD  Y5, Y4, Y2
+	VDIVPD  Y7, Y6, Y3
+	VMOVUPD Y0, (CX)(AX*1)
+	VMOVUPD Y1, 32(CX)(AX*1)
+	VMOVUPD Y2, 64(CX)(AX*1)
+	VMOVUPD Y3, 96(CX)(AX*1)
+	ADDQ    $+128, AX
+	SUBQ    $+16, SI
+	JGE     l4
+
+l5:
+	ADDQ $+16, SI
 	MOVQ SI, DI
 	ANDQ $+3, DI
 	LEAQ constants<>+32(SB), R8
 	SHLQ $0x03, DI
 	SUBQ DI, R8
 	SUBQ $+4, SI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (BX)(AX*1), Y1
 	VDIVPD  Y1, Y0, Y0
 	VMOVUPD Y0, (CX)(AX*1)
 	ADDQ    $+32, AX
 	SUBQ    $+4, SI
-	JGE     l4
+	JGE     l6
 
-l5:
+l7:
 	ADDQ       $+4, SI
-	JEQ        l6
+	JEQ        l8
 	VMOVUPD    (R8), Y0
 	VMASKMOVPD (DX)(AX*1), Y0, Y0
 	VMOVUPD    (R8), Y1
@@ -987,7 +1256,7 @@ l5:
 	VMASKMOVPD Y0, Y1, (CX)(AX*1)
 	ADDQ       $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1059,15 +1328,49 @@ l2:
 	MOVQ x_base+24(FP), DX
 	MOVQ y_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
+	SUBQ $+16, SI
+	JLT  l5
+
+l4:
+	VMOVUPD     (DX)(AX*1), Y0
+	VMOVUPD     32(DX)(AX*1), Y3
+	VMOVUPD     64(DX)(AX*1), Y6
+	VMOVUPD     96(DX)(AX*1), Y9
+	VMOVUPD     (BX)(AX*1), Y1
+	VMOVUPD     32(BX)(AX*1), Y4
+	VMOVUPD     64(BX)(AX*1), Y7
+	VMOVUPD     96(BX)(AX*1), Y10
+	VMOVUPD     (CX)(AX*1), Y2
+	VMOVUPD     32(CX)(AX*1), Y5
+	VMOVUPD     64(CX)(AX*1), Y8
+	VMOVUPD     96(CX)(AX*1), Y11
+	VMOVAPD     Y2, Y2
+	VMOVAPD     Y5, Y5
+	VMOVAPD     Y8, Y8
+	VMOVAPD     Y11, Y11
+	VFMADD231PD Y0, Y1, Y2
+	VFMADD231PD Y3, Y4, Y5
+	VFMADD231PD Y6, Y7, Y8
+	VFMADD231PD Y9, Y10, Y11
+	VMOVUPD     Y2, (CX)(AX*1)
+	VMOVUPD     Y5, 32(CX)(AX*1)
+	VMOVUPD     Y8, 64(CX)(AX*1)
+	VMOVUPD     Y11, 96(CX)(AX*1)
+	ADDQ        $+128, AX
+	SUBQ        $+16, SI
+	JGE         l4
+
+l5:
+	ADDQ $+16, SI
 	MOVQ SI, DI
 	ANDQ $+3, DI
 	LEAQ constants<>+32(SB), R8
 	SHLQ $0x03, DI
 	SUBQ DI, R8
 	SUBQ $+4, SI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD     (DX)(AX*1), Y0
 	VMOVUPD     (BX)(AX*1), Y1
 	VMOVUPD     (CX)(AX*1), Y2
@@ -1076,11 +1379,11 @@ l4:
 	VMOVUPD     Y2, (CX)(AX*1)
 	ADDQ        $+32, AX
 	SUBQ        $+4, SI
-	JGE         l4
+	JGE         l6
 
-l5:
+l7:
 	ADDQ        $+4, SI
-	JEQ         l6
+	JEQ         l8
 	VMOVUPD     (R8), Y0
 	VMASKMOVPD  (DX)(AX*1), Y0, Y0
 	VMOVUPD     (R8), Y1
@@ -1093,7 +1396,7 @@ l5:
 	VMASKMOVPD  Y2, Y0, (CX)(AX*1)
 	ADDQ        $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1164,15 +1467,50 @@ l2:
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
+	SUBQ $+16, BX
+	JLT  l5
+
+l4:
+	VMOVUPD      (DX)(AX*1), Y0
+	VMOVUPD      32(DX)(AX*1), Y2
+	VMOVUPD      64(DX)(AX*1), Y3
+	VMOVUPD      96(DX)(AX*1), Y4
+	VBROADCASTSD c+48(FP), Y1
+	VSUBPD       Y1, Y0, Y0
+	VSUBPD       Y1, Y2, Y2
+	VSUBPD       Y1, Y3, Y3
+	VSUBPD       Y1, Y4, Y6
+	VMOVUPD      (CX)(AX*1), Y1
+	VMOVUPD      32(CX)(AX*1), Y4
+	VMOVUPD      64(CX)(AX*1), Y5
+	VMOVUPD      96(CX)(AX*1), Y7
+	VMOVAPD      Y1, Y1
+	VMOVAPD      Y4, Y4
+	VMOVAPD      Y5, Y5
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y0, Y0, Y1
+	VFMADD231PD  Y2, Y2, Y4
+	VFMADD231PD  Y3, Y3, Y5
+	VFMADD231PD  Y6, Y6, Y7
+	VMOVUPD      Y1, (CX)(AX*1)
+	VMOVUPD      Y4, 32(CX)(AX*1)
+	VMOVUPD      Y5, 64(CX)(AX*1)
+	VMOVUPD      Y7, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, BX
+	JGE          l4
+
+l5:
+	ADDQ $+16, BX
 	MOVQ BX, SI
 	ANDQ $+3, SI
 	LEAQ constants<>+32(SB), DI
 	SHLQ $0x03, SI
 	SUBQ SI, DI
 	SUBQ $+4, BX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (DX)(AX*1), Y0
 	VBROADCASTSD c+48(FP), Y1
 	VSUBPD       Y1, Y0, Y0
@@ -1182,11 +1520,11 @@ l4:
 	VMOVUPD      Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, BX
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (DI), Y0
 	VMASKMOVPD   (DX)(AX*1), Y0, Y0
 	VBROADCASTSD c+48(FP), Y1
@@ -1199,7 +1537,7 @@ l5:
 	VMASKMOVPD   Y1, Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1264,26 +1602,49 @@ l2:
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
+	SUBQ $+16, BX
+	JLT  l5
+
+l4:
+	VMOVUPD      (DX)(AX*1), Y0
+	VMOVUPD      32(DX)(AX*1), Y2
+	VMOVUPD      64(DX)(AX*1), Y3
+	VMOVUPD      96(DX)(AX*1), Y4
+	VBROADCASTSD constants<>+64(SB), Y1
+	VDIVPD       Y0, Y1, Y0
+	VDIVPD       Y2, Y1, Y2
+	VDIVPD       Y3, Y1, Y3
+	VDIVPD       Y4, Y1, Y1
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      Y2, 32(CX)(AX*1)
+	VMOVUPD      Y3, 64(CX)(AX*1)
+	VMOVUPD      Y1, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, BX
+	JGE          l4
+
+l5:
+	ADDQ $+16, BX
 	MOVQ BX, SI
 	ANDQ $+3, SI
 	LEAQ constants<>+32(SB), DI
 	SHLQ $0x03, SI
 	SUBQ SI, DI
 	SUBQ $+4, BX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (DX)(AX*1), Y0
 	VBROADCASTSD constants<>+64(SB), Y1
 	VDIVPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, BX
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (DI), Y0
 	VMASKMOVPD   (DX)(AX*1), Y0, Y0
 	VBROADCASTSD constants<>+64(SB), Y1
@@ -1292,7 +1653,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1357,26 +1718,49 @@ l2:
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
+	SUBQ $+16, BX
+	JLT  l5
+
+l4:
+	VMOVUPD      (DX)(AX*1), Y0
+	VMOVUPD      32(DX)(AX*1), Y2
+	VMOVUPD      64(DX)(AX*1), Y3
+	VMOVUPD      96(DX)(AX*1), Y4
+	VBROADCASTSD constants<>+72(SB), Y1
+	VANDPD       Y1, Y0, Y0
+	VANDPD       Y1, Y2, Y2
+	VANDPD       Y1, Y3, Y3
+	VANDPD       Y1, Y4, Y1
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      Y2, 32(CX)(AX*1)
+	VMOVUPD      Y3, 64(CX)(AX*1)
+	VMOVUPD      Y1, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, BX
+	JGE          l4
+
+l5:
+	ADDQ $+16, BX
 	MOVQ BX, SI
 	ANDQ $+3, SI
 	LEAQ constants<>+32(SB), DI
 	SHLQ $0x03, SI
 	SUBQ SI, DI
 	SUBQ $+4, BX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (DX)(AX*1), Y0
 	VBROADCASTSD constants<>+72(SB), Y1
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, BX
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (DI), Y0
 	VMASKMOVPD   (DX)(AX*1), Y0, Y0
 	VBROADCASTSD constants<>+72(SB), Y1
@@ -1385,7 +1769,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1449,25 +1833,47 @@ l2:
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
+	SUBQ $+16, BX
+	JLT  l5
+
+l4:
+	VMOVUPD (DX)(AX*1), Y0
+	VMOVUPD 32(DX)(AX*1), Y1
+	VMOVUPD 64(DX)(AX*1), Y2
+	VMOVUPD 96(DX)(AX*1), Y3
+	VSQRTPD Y0, Y0
+	VSQRTPD Y1, Y1
+	VSQRTPD Y2, Y2
+	VSQRTPD Y3, Y3
+	VMOVUPD Y0, (CX)(AX*1)
+	VMOVUPD Y1, 32(CX)(AX*1)
+	VMOVUPD Y2, 64(CX)(AX*1)
+	VMOVUPD Y3, 96(CX)(AX*1)
+	ADDQ    $+128, AX
+	SUBQ    $+16, BX
+	JGE     l4
+
+l5:
+	ADDQ $+16, BX
 	MOVQ BX, SI
 	ANDQ $+3, SI
 	LEAQ constants<>+32(SB), DI
 	SHLQ $0x03, SI
 	SUBQ SI, DI
 	SUBQ $+4, BX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD (DX)(AX*1), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (CX)(AX*1)
 	ADDQ    $+32, AX
 	SUBQ    $+4, BX
-	JGE     l4
+	JGE     l6
 
-l5:
+l7:
 	ADDQ       $+4, BX
-	JEQ        l6
+	JEQ        l8
 	VMOVUPD    (DI), Y0
 	VMASKMOVPD (DX)(AX*1), Y0, Y0
 	VSQRTPD    Y0, Y0
@@ -1475,7 +1881,7 @@ l5:
 	VMASKMOVPD Y0, Y1, (CX)(AX*1)
 	ADDQ       $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1543,15 +1949,43 @@ l2:
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
+	SUBQ $+16, BX
+	JLT  l5
+
+l4:
+	VMOVUPD      (DX)(AX*1), Y0
+	VMOVUPD      32(DX)(AX*1), Y2
+	VMOVUPD      64(DX)(AX*1), Y3
+	VMOVUPD      96(DX)(AX*1), Y4
+	VBROADCASTSD lo+48(FP), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMAXPD       Y2, Y1, Y2
+	VMAXPD       Y3, Y1, Y3
+	VMAXPD       Y4, Y1, Y4
+	VBROADCASTSD hi+56(FP), Y1
+	VMINPD       Y0, Y1, Y0
+	VMINPD       Y2, Y1, Y2
+	VMINPD       Y3, Y1, Y3
+	VMINPD       Y4, Y1, Y1
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      Y2, 32(CX)(AX*1)
+	VMOVUPD      Y3, 64(CX)(AX*1)
+	VMOVUPD      Y1, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, BX
+	JGE          l4
+
+l5:
+	ADDQ $+16, BX
 	MOVQ BX, SI
 	ANDQ $+3, SI
 	LEAQ constants<>+32(SB), DI
 	SHLQ $0x03, SI
 	SUBQ SI, DI
 	SUBQ $+4, BX
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (DX)(AX*1), Y0
 	VBROADCASTSD lo+48(FP), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -1560,11 +1994,11 @@ l4:
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, BX
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (DI), Y0
 	VMASKMOVPD   (DX)(AX*1), Y0, Y0
 	VBROADCASTSD lo+48(FP), Y1
@@ -1575,7 +2009,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:

@@ -888,15 +888,66 @@ l2:
 	MOVQ squares_base+24(FP), DX
 	MOVQ x_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
+	SUBQ $+16, SI
+	JLT  l5
+
+l4:
+	VBROADCASTSD scale+72(FP), Y0
+	VMOVUPD      (BX)(AX*1), Y1
+	VMOVUPD      32(BX)(AX*1), Y4
+	VMOVUPD      64(BX)(AX*1), Y6
+	VMOVUPD      96(BX)(AX*1), Y8
+	VBROADCASTSD shift+80(FP), Y2
+	VMOVAPD      Y2, Y3
+	VMOVAPD      Y2, Y5
+	VMOVAPD      Y2, Y7
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y0, Y1, Y3
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD231PD  Y0, Y8, Y2
+	VBROADCASTSD limit+88(FP), Y0
+	VMINPD       Y3, Y0, Y1
+	VMINPD       Y5, Y0, Y3
+	VMINPD       Y7, Y0, Y4
+	VMINPD       Y2, Y0, Y8
+	VBROADCASTSD limit+88(FP), Y0
+	VBROADCASTSD constants<>+384(SB), Y2
+	VXORPD       Y2, Y0, Y5
+	VXORPD       Y2, Y0, Y6
+	VXORPD       Y2, Y0, Y7
+	VXORPD       Y2, Y0, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y3, Y6, Y2
+	VMAXPD       Y4, Y7, Y3
+	VMAXPD       Y8, Y0, Y6
+	VMULPD       Y1, Y1, Y0
+	VMULPD       Y2, Y2, Y4
+	VMULPD       Y3, Y3, Y5
+	VMULPD       Y6, Y6, Y7
+	VMOVUPD      Y0, (DX)(AX*1)
+	VMOVUPD      Y4, 32(DX)(AX*1)
+	VMOVUPD      Y5, 64(DX)(AX*1)
+	VMOVUPD      Y7, 96(DX)(AX*1)
+	VMOVUPD      Y1, (CX)(AX*1)
+	VMOVUPD      Y2, 32(CX)(AX*1)
+	VMOVUPD      Y3, 64(CX)(AX*1)
+	VMOVUPD      Y6, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, SI
+	JGE          l4
+
+l5:
+	ADDQ $+16, SI
 	MOVQ SI, DI
 	ANDQ $+3, DI
 	LEAQ constants<>+32(SB), R8
 	SHLQ $0x03, DI
 	SUBQ DI, R8
 	SUBQ $+4, SI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VBROADCASTSD scale+72(FP), Y0
 	VMOVUPD      (BX)(AX*1), Y1
 	VBROADCASTSD shift+80(FP), Y2
@@ -913,11 +964,11 @@ l4:
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, SI
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, SI
-	JEQ          l6
+	JEQ          l8
 	VBROADCASTSD scale+72(FP), Y0
 	VMOVUPD      (R8), Y1
 	VMASKMOVPD   (BX)(AX*1), Y1, Y1
@@ -937,7 +988,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1035,15 +1086,88 @@ l2:
 	MOVQ a_base+96(FP), DI
 	MOVQ b_base+120(FP), R8
 	MOVQ p_len+8(FP), R9
+	SUBQ $+16, R9
+	JLT  l5
+
+l4:
+	VMOVUPD      (DI)(AX*1), Y0
+	VMOVUPD      32(DI)(AX*1), Y6
+	VMOVUPD      64(DI)(AX*1), Y9
+	VMOVUPD      96(DI)(AX*1), Y12
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD stretch+144(FP), Y2
+	VMOVUPD      (R8)(AX*1), Y3
+	VMOVUPD      32(R8)(AX*1), Y7
+	VMOVUPD      64(R8)(AX*1), Y10
+	VMOVUPD      96(R8)(AX*1), Y13
+	VBROADCASTSD constants<>+64(SB), Y4
+	VMOVAPD      Y4, Y5
+	VMOVAPD      Y4, Y8
+	VMOVAPD      Y4, Y11
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y3, Y5
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD231PD  Y2, Y10, Y11
+	VFMADD231PD  Y2, Y13, Y4
+	VDIVPD       Y5, Y1, Y2
+	VDIVPD       Y8, Y1, Y3
+	VDIVPD       Y11, Y1, Y5
+	VDIVPD       Y4, Y1, Y13
+	VMULPD       Y0, Y2, Y1
+	VMULPD       Y6, Y3, Y7
+	VMULPD       Y9, Y5, Y10
+	VMULPD       Y12, Y13, Y14
+	VMOVUPD      Y2, (CX)(AX*1)
+	VMOVUPD      Y3, 32(CX)(AX*1)
+	VMOVUPD      Y5, 64(CX)(AX*1)
+	VMOVUPD      Y13, 96(CX)(AX*1)
+	VMOVUPD      Y1, (DX)(AX*1)
+	VMOVUPD      Y7, 32(DX)(AX*1)
+	VMOVUPD      Y10, 64(DX)(AX*1)
+	VMOVUPD      Y14, 96(DX)(AX*1)
+	VMOVUPD      (BX)(AX*1), Y4
+	VMOVUPD      32(BX)(AX*1), Y8
+	VMOVUPD      64(BX)(AX*1), Y11
+	VMOVUPD      96(BX)(AX*1), Y15
+	VMULPD       Y2, Y4, Y2
+	VMULPD       Y3, Y8, Y3
+	VMULPD       Y5, Y11, Y4
+	VMULPD       Y13, Y15, Y5
+	VMOVUPD      Y2, (BX)(AX*1)
+	VMOVUPD      Y3, 32(BX)(AX*1)
+	VMOVUPD      Y4, 64(BX)(AX*1)
+	VMOVUPD      Y5, 96(BX)(AX*1)
+	VMOVUPD      (SI)(AX*1), Y2
+	VMOVUPD      32(SI)(AX*1), Y3
+	VMOVUPD      64(SI)(AX*1), Y4
+	VMOVUPD      96(SI)(AX*1), Y5
+	VMOVAPD      Y2, Y2
+	VMOVAPD      Y3, Y3
+	VMOVAPD      Y4, Y4
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y1, Y0, Y2
+	VFMADD231PD  Y7, Y6, Y3
+	VFMADD231PD  Y10, Y9, Y4
+	VFMADD231PD  Y14, Y12, Y5
+	VMOVUPD      Y2, (SI)(AX*1)
+	VMOVUPD      Y3, 32(SI)(AX*1)
+	VMOVUPD      Y4, 64(SI)(AX*1)
+	VMOVUPD      Y5, 96(SI)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, R9
+	JGE          l4
+
+l5:
+	ADDQ $+16, R9
 	MOVQ R9, R10
 	ANDQ $+3, R10
 	LEAQ constants<>+32(SB), R11
 	SHLQ $0x03, R10
 	SUBQ R10, R11
 	SUBQ $+4, R9
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (DI)(AX*1), Y0
 	VBROADCASTSD constants<>+64(SB), Y1
 	VBROADCASTSD stretch+144(FP), Y2
@@ -1064,11 +1188,11 @@ l4:
 	VMOVUPD      Y1, (SI)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, R9
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, R9
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (R11), Y0
 	VMASKMOVPD   (DI)(AX*1), Y0, Y0
 	VBROADCASTSD constants<>+64(SB), Y1
@@ -1097,7 +1221,7 @@ l5:
 	VMASKMOVPD   Y1, Y0, (SI)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1213,15 +1337,73 @@ l2:
 	MOVQ s1_base+120(FP), R8
 	MOVQ s2_base+144(FP), R9
 	MOVQ da_len+8(FP), R10
+	SUBQ $+8, R10
+	JLT  l5
+
+l4:
+	VMOVUPD      (BX)(AX*1), Y0
+	VMOVUPD      32(BX)(AX*1), Y4
+	VMOVUPD      (SI)(AX*1), Y1
+	VMOVUPD      32(SI)(AX*1), Y5
+	VMOVUPD      (DI)(AX*1), Y2
+	VMOVUPD      32(DI)(AX*1), Y6
+	VBROADCASTSD constants<>+256(SB), Y3
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      (R8)(AX*1), Y3
+	VMOVUPD      32(R8)(AX*1), Y7
+	VMOVAPD      Y3, Y3
+	VMOVAPD      Y7, Y9
+	VFNMADD231PD Y0, Y2, Y3
+	VFNMADD231PD Y4, Y6, Y9
+	VMOVAPD      Y3, Y7
+	VMOVAPD      Y9, Y10
+	VFNMADD231PD Y0, Y2, Y7
+	VFNMADD231PD Y4, Y6, Y10
+	VMOVUPD      (CX)(AX*1), Y8
+	VMOVUPD      32(CX)(AX*1), Y11
+	VMOVAPD      Y8, Y8
+	VMOVAPD      Y11, Y11
+	VFMADD231PD  Y1, Y7, Y8
+	VFMADD231PD  Y5, Y10, Y11
+	VMOVUPD      Y8, (CX)(AX*1)
+	VMOVUPD      Y11, 32(CX)(AX*1)
+	VBROADCASTSD stretch+168(FP), Y7
+	VMULPD       Y1, Y7, Y8
+	VMULPD       Y5, Y7, Y10
+	VMOVUPD      (R9)(AX*1), Y7
+	VMOVUPD      32(R9)(AX*1), Y11
+	VMOVAPD      Y7, Y7
+	VMOVAPD      Y11, Y11
+	VFMADD231PD  Y0, Y3, Y7
+	VFMADD231PD  Y4, Y9, Y11
+	VMOVAPD      Y2, Y0
+	VMOVAPD      Y6, Y2
+	VFMADD231PD  Y8, Y7, Y0
+	VFMADD231PD  Y10, Y11, Y2
+	VMOVUPD      (DX)(AX*1), Y3
+	VMOVUPD      32(DX)(AX*1), Y4
+	VMOVAPD      Y3, Y3
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y1, Y0, Y3
+	VFNMADD231PD Y5, Y2, Y4
+	VMOVUPD      Y3, (DX)(AX*1)
+	VMOVUPD      Y4, 32(DX)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+8, R10
+	JGE          l4
+
+l5:
+	ADDQ $+8, R10
 	MOVQ R10, R11
 	ANDQ $+3, R11
 	LEAQ constants<>+32(SB), R12
 	SHLQ $0x03, R11
 	SUBQ R11, R12
 	SUBQ $+4, R10
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (BX)(AX*1), Y0
 	VMOVUPD      (SI)(AX*1), Y1
 	VMOVUPD      (DI)(AX*1), Y2
@@ -1249,11 +1431,11 @@ l4:
 	VMOVUPD      Y2, (DX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, R10
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, R10
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (R12), Y0
 	VMASKMOVPD   (BX)(AX*1), Y0, Y0
 	VMOVUPD      (R12), Y1
@@ -1290,7 +1472,7 @@ l5:
 	VMASKMOVPD   Y2, Y0, (DX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:

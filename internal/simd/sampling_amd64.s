@@ -399,15 +399,94 @@ l2:
 	MOVQ offset_base+96(FP), DI
 	MOVQ width_base+120(FP), R8
 	MOVQ x_len+8(FP), R9
+	SUBQ $+8, R9
+	JLT  l5
+
+l4:
+	VMOVUPD      (SI)(AX*1), Y0
+	VMOVUPD      32(SI)(AX*1), Y3
+	VMOVUPD      (CX)(AX*1), Y1
+	VMOVUPD      32(CX)(AX*1), Y4
+	VMOVUPD      (DI)(AX*1), Y2
+	VMOVUPD      32(DI)(AX*1), Y5
+	VMOVAPD      Y2, Y2
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y0, Y1, Y2
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y2, Y2, Y1
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+64(SB), Y4
+	VADDPD       Y4, Y1, Y6
+	VADDPD       Y4, Y7, Y9
+	VBROADCASTSD constants<>+72(SB), Y4
+	VMOVAPD      Y4, Y8
+	VMOVAPD      Y4, Y10
+	VBROADCASTSD constants<>+80(SB), Y4
+	VFMADD213PD  Y4, Y1, Y8
+	VFMADD213PD  Y4, Y7, Y10
+	VBROADCASTSD constants<>+88(SB), Y4
+	VFMADD213PD  Y4, Y1, Y8
+	VFMADD213PD  Y4, Y7, Y10
+	VBROADCASTSD constants<>+96(SB), Y4
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y10, Y9, Y9
+	VDIVPD       Y6, Y4, Y6
+	VDIVPD       Y9, Y4, Y9
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y3, Y5, Y11
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y9, Y11, Y13
+	VBROADCASTSD constants<>+104(SB), Y11
+	VMOVAPD      Y11, Y12
+	VMOVAPD      Y11, Y14
+	VBROADCASTSD constants<>+112(SB), Y11
+	VFMADD213PD  Y11, Y1, Y12
+	VFMADD213PD  Y11, Y7, Y14
+	VMULPD       Y12, Y4, Y4
+	VMULPD       Y14, Y13, Y11
+	VMOVUPD      Y4, (BX)(AX*1)
+	VMOVUPD      Y11, 32(BX)(AX*1)
+	VMULPD       Y6, Y8, Y4
+	VMULPD       Y9, Y10, Y9
+	VMOVUPD      (R8)(AX*1), Y6
+	VMOVUPD      32(R8)(AX*1), Y11
+	VMULPD       Y6, Y4, Y6
+	VMULPD       Y11, Y9, Y11
+	VMULPD       Y0, Y6, Y0
+	VMULPD       Y3, Y11, Y3
+	VMULPD       Y4, Y8, Y4
+	VMULPD       Y9, Y10, Y8
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y8, Y3, Y3
+	VMOVUPD      Y0, (DX)(AX*1)
+	VMOVUPD      Y3, 32(DX)(AX*1)
+	VMULPD       Y6, Y2, Y0
+	VMULPD       Y11, Y5, Y4
+	VBROADCASTSD constants<>+72(SB), Y2
+	VMOVAPD      Y2, Y3
+	VMOVAPD      Y2, Y5
+	VBROADCASTSD constants<>+64(SB), Y2
+	VFMADD213PD  Y2, Y1, Y3
+	VFMADD213PD  Y2, Y7, Y5
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y5, Y4, Y1
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      Y1, 32(CX)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+8, R9
+	JGE          l4
+
+l5:
+	ADDQ $+8, R9
 	MOVQ R9, R10
 	ANDQ $+3, R10
 	LEAQ constants<>+32(SB), R11
 	SHLQ $0x03, R10
 	SUBQ R10, R11
 	SUBQ $+4, R9
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (SI)(AX*1), Y0
 	VMOVUPD      (CX)(AX*1), Y1
 	VMOVUPD      (DI)(AX*1), Y2
@@ -449,11 +528,11 @@ l4:
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, R9
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, R9
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (R11), Y0
 	VMASKMOVPD   (SI)(AX*1), Y0, Y0
 	VMOVUPD      (R11), Y1
@@ -502,7 +581,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -794,15 +873,244 @@ l2:
 	MOVQ y_base+48(FP), BX
 	MOVQ f_base+72(FP), SI
 	MOVQ value_len+8(FP), DI
+	SUBQ $+8, DI
+	JLT  l5
+
+l4:
+	VMOVUPD      (SI)(AX*1), Y0
+	VMOVUPD      32(SI)(AX*1), Y3
+	VBROADCASTSD constants<>+120(SB), Y1
+	VANDPD       Y1, Y0, Y2
+	VANDPD       Y1, Y3, Y4
+	VBROADCASTSD constants<>+128(SB), Y1
+	VXORPD       Y1, Y2, Y2
+	VXORPD       Y1, Y4, Y6
+	VBROADCASTSD constants<>+136(SB), Y1
+	VBROADCASTSD constants<>+144(SB), Y4
+	VMOVAPD      Y4, Y5
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y1, Y5
+	VFMADD231PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+144(SB), Y1
+	VSUBPD       Y1, Y5, Y7
+	VSUBPD       Y1, Y4, Y10
+	VBROADCASTSD constants<>+152(SB), Y1
+	VBROADCASTSD constants<>+160(SB), Y8
+	VMOVAPD      Y2, Y9
+	VMOVAPD      Y6, Y11
+	VFNMADD231PD Y7, Y8, Y9
+	VFNMADD231PD Y10, Y8, Y11
+	VMOVAPD      Y9, Y8
+	VMOVAPD      Y11, Y9
+	VFNMADD231PD Y7, Y1, Y8
+	VFNMADD231PD Y10, Y1, Y9
+	VBROADCASTSD constants<>+168(SB), Y1
+	VMOVAPD      Y1, Y7
+	VMOVAPD      Y1, Y10
+	VBROADCASTSD constants<>+176(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+184(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+192(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+200(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+208(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+216(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+224(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+232(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+240(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+96(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VBROADCASTSD constants<>+96(SB), Y1
+	VFMADD213PD  Y1, Y8, Y7
+	VFMADD213PD  Y1, Y9, Y10
+	VPSLLQ       $0x34, Y5, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VPADDQ       Y1, Y7, Y1
+	VPADDQ       Y4, Y10, Y7
+	VBROADCASTSD constants<>+248(SB), Y4
+	VCMPPD       $0x12, Y4, Y2, Y5
+	VCMPPD       $0x12, Y4, Y6, Y9
+	VBROADCASTSD constants<>+256(SB), Y4
+	VADDPD       Y4, Y2, Y8
+	VADDPD       Y4, Y6, Y4
+	VBLENDVPD    Y5, Y1, Y8, Y1
+	VBLENDVPD    Y9, Y7, Y4, Y5
+	VBROADCASTSD constants<>+264(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y2
+	VCMPPD       $0x11, Y4, Y6, Y6
+	VBROADCASTSD constants<>+32(SB), Y4
+	VBLENDVPD    Y2, Y4, Y1, Y1
+	VBLENDVPD    Y6, Y4, Y5, Y5
+	VBROADCASTSD constants<>+32(SB), Y2
+	VCMPPD       $0x11, Y2, Y0, Y4
+	VCMPPD       $0x11, Y2, Y3, Y7
+	VBROADCASTSD constants<>+96(SB), Y2
+	VADDPD       Y2, Y1, Y6
+	VADDPD       Y2, Y5, Y2
+	VDIVPD       Y6, Y1, Y6
+	VDIVPD       Y2, Y5, Y10
+	VMOVUPD      (BX)(AX*1), Y2
+	VMOVUPD      32(BX)(AX*1), Y11
+	VMOVUPD      (BX)(AX*1), Y8
+	VMOVUPD      32(BX)(AX*1), Y12
+	VBROADCASTSD constants<>+96(SB), Y9
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y9, Y12, Y9
+	VBLENDVPD    Y4, Y2, Y8, Y2
+	VBLENDVPD    Y7, Y11, Y9, Y11
+	VBROADCASTSD constants<>+128(SB), Y8
+	VXORPD       Y8, Y6, Y9
+	VXORPD       Y8, Y10, Y8
+	VBLENDVPD    Y4, Y9, Y6, Y4
+	VBLENDVPD    Y7, Y8, Y10, Y6
+	VADDPD       Y4, Y2, Y4
+	VADDPD       Y6, Y11, Y6
+	VMOVUPD      Y4, (DX)(AX*1)
+	VMOVUPD      Y6, 32(DX)(AX*1)
+	VMULPD       Y0, Y2, Y0
+	VMULPD       Y3, Y11, Y4
+	VBROADCASTSD constants<>+96(SB), Y2
+	VADDPD       Y2, Y1, Y3
+	VADDPD       Y2, Y5, Y7
+	VBROADCASTSD constants<>+272(SB), Y2
+	VPADDQ       Y2, Y3, Y6
+	VPADDQ       Y2, Y7, Y9
+	VPSRLQ       $0x34, Y6, Y2
+	VPSRLQ       $0x34, Y9, Y10
+	VBROADCASTSD constants<>+280(SB), Y8
+	VANDPD       Y8, Y6, Y6
+	VANDPD       Y8, Y9, Y9
+	VBROADCASTSD constants<>+288(SB), Y8
+	VPADDQ       Y8, Y6, Y6
+	VPADDQ       Y8, Y9, Y11
+	VBROADCASTSD constants<>+96(SB), Y8
+	VSUBPD       Y8, Y3, Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y1, Y1
+	VSUBPD       Y8, Y5, Y9
+	VBROADCASTSD constants<>+296(SB), Y5
+	VPSUBQ       Y2, Y5, Y8
+	VPSUBQ       Y10, Y5, Y5
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y5, Y9, Y8
+	VBROADCASTSD constants<>+96(SB), Y5
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y5, Y11, Y11
+	VBROADCASTSD constants<>+304(SB), Y5
+	VCMPPD       $0x11, Y5, Y3, Y9
+	VCMPPD       $0x11, Y5, Y7, Y12
+	VBROADCASTSD constants<>+32(SB), Y5
+	VBLENDVPD    Y9, Y1, Y5, Y1
+	VBLENDVPD    Y12, Y8, Y5, Y5
+	VADDPD       Y1, Y6, Y1
+	VADDPD       Y5, Y11, Y8
+	VBROADCASTSD constants<>+312(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y6
+	VXORPD       Y6, Y2, Y2
+	VXORPD       Y6, Y10, Y6
+	VSUBPD       Y5, Y2, Y2
+	VSUBPD       Y5, Y6, Y9
+	VBROADCASTSD constants<>+328(SB), Y5
+	VADDPD       Y5, Y1, Y6
+	VADDPD       Y5, Y8, Y5
+	VDIVPD       Y6, Y1, Y6
+	VDIVPD       Y5, Y8, Y12
+	VMULPD       Y6, Y6, Y5
+	VMULPD       Y12, Y12, Y13
+	VBROADCASTSD constants<>+336(SB), Y10
+	VMOVAPD      Y10, Y11
+	VMOVAPD      Y10, Y14
+	VBROADCASTSD constants<>+344(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y13, Y14
+	VBROADCASTSD constants<>+352(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y13, Y14
+	VBROADCASTSD constants<>+360(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y13, Y14
+	VBROADCASTSD constants<>+368(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y13, Y14
+	VBROADCASTSD constants<>+376(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y13, Y14
+	VBROADCASTSD constants<>+384(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y13, Y14
+	VMOVAPD      Y1, Y10
+	VMOVAPD      Y8, Y15
+	VFNMADD231PD Y5, Y11, Y10
+	VFNMADD231PD Y13, Y14, Y15
+	VBROADCASTSD constants<>+152(SB), Y5
+	VMULPD       Y5, Y2, Y11
+	VMULPD       Y5, Y9, Y5
+	VMOVAPD      Y11, Y11
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y6, Y10, Y11
+	VFNMADD231PD Y12, Y15, Y5
+	VBROADCASTSD constants<>+160(SB), Y6
+	VADDPD       Y11, Y1, Y1
+	VADDPD       Y5, Y8, Y5
+	VMOVAPD      Y1, Y1
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y2, Y6, Y1
+	VFMADD231PD  Y9, Y6, Y5
+	VBROADCASTSD constants<>+256(SB), Y2
+	VCMPPD       $0x11, Y2, Y3, Y6
+	VCMPPD       $0x11, Y2, Y7, Y2
+	VBLENDVPD    Y6, Y1, Y3, Y1
+	VBLENDVPD    Y2, Y5, Y7, Y6
+	VBROADCASTSD constants<>+32(SB), Y2
+	VCMPPD       $0x11, Y2, Y3, Y5
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VBROADCASTSD constants<>+392(SB), Y2
+	VBLENDVPD    Y5, Y2, Y1, Y1
+	VBLENDVPD    Y8, Y2, Y6, Y5
+	VBROADCASTSD constants<>+32(SB), Y2
+	VCMPPD       $0x00, Y2, Y3, Y3
+	VCMPPD       $0x00, Y2, Y7, Y6
+	VBROADCASTSD constants<>+400(SB), Y2
+	VBLENDVPD    Y3, Y2, Y1, Y1
+	VBLENDVPD    Y6, Y2, Y5, Y2
+	VSUBPD       Y1, Y0, Y0
+	VSUBPD       Y2, Y4, Y1
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      Y1, 32(CX)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+8, DI
+	JGE          l4
+
+l5:
+	ADDQ $+8, DI
 	MOVQ DI, R8
 	ANDQ $+3, R8
 	LEAQ constants<>+32(SB), R9
 	SHLQ $0x03, R8
 	SUBQ R8, R9
 	SUBQ $+4, DI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (SI)(AX*1), Y0
 	VBROADCASTSD constants<>+120(SB), Y1
 	VANDPD       Y1, Y0, Y1
@@ -941,11 +1249,11 @@ l4:
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, DI
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, DI
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (R9), Y0
 	VMASKMOVPD   (SI)(AX*1), Y0, Y0
 	VBROADCASTSD constants<>+120(SB), Y1
@@ -1089,7 +1397,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1235,15 +1543,115 @@ l2:
 	MOVQ y_base+24(FP), DX
 	MOVQ f_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
+	SUBQ $+8, SI
+	JLT  l5
+
+l4:
+	VMOVUPD      (DX)(AX*1), Y0
+	VMOVUPD      32(DX)(AX*1), Y4
+	VBROADCASTSD constants<>+96(SB), Y1
+	VMOVUPD      (BX)(AX*1), Y2
+	VMOVUPD      32(BX)(AX*1), Y5
+	VBROADCASTSD constants<>+128(SB), Y3
+	VXORPD       Y3, Y2, Y2
+	VXORPD       Y3, Y5, Y7
+	VBROADCASTSD constants<>+136(SB), Y3
+	VBROADCASTSD constants<>+144(SB), Y5
+	VMOVAPD      Y5, Y6
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y2, Y3, Y6
+	VFMADD231PD  Y7, Y3, Y5
+	VBROADCASTSD constants<>+144(SB), Y3
+	VSUBPD       Y3, Y6, Y8
+	VSUBPD       Y3, Y5, Y11
+	VBROADCASTSD constants<>+152(SB), Y3
+	VBROADCASTSD constants<>+160(SB), Y9
+	VMOVAPD      Y2, Y10
+	VMOVAPD      Y7, Y12
+	VFNMADD231PD Y8, Y9, Y10
+	VFNMADD231PD Y11, Y9, Y12
+	VMOVAPD      Y10, Y9
+	VMOVAPD      Y12, Y10
+	VFNMADD231PD Y8, Y3, Y9
+	VFNMADD231PD Y11, Y3, Y10
+	VBROADCASTSD constants<>+168(SB), Y3
+	VMOVAPD      Y3, Y8
+	VMOVAPD      Y3, Y11
+	VBROADCASTSD constants<>+176(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+184(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+192(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+200(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+208(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+216(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+224(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+232(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+240(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+96(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VBROADCASTSD constants<>+96(SB), Y3
+	VFMADD213PD  Y3, Y9, Y8
+	VFMADD213PD  Y3, Y10, Y11
+	VPSLLQ       $0x34, Y6, Y3
+	VPSLLQ       $0x34, Y5, Y5
+	VPADDQ       Y3, Y8, Y3
+	VPADDQ       Y5, Y11, Y8
+	VBROADCASTSD constants<>+248(SB), Y5
+	VCMPPD       $0x12, Y5, Y2, Y6
+	VCMPPD       $0x12, Y5, Y7, Y10
+	VBROADCASTSD constants<>+256(SB), Y5
+	VADDPD       Y5, Y2, Y9
+	VADDPD       Y5, Y7, Y5
+	VBLENDVPD    Y6, Y3, Y9, Y3
+	VBLENDVPD    Y10, Y8, Y5, Y6
+	VBROADCASTSD constants<>+264(SB), Y5
+	VCMPPD       $0x11, Y5, Y2, Y2
+	VCMPPD       $0x11, Y5, Y7, Y7
+	VBROADCASTSD constants<>+32(SB), Y5
+	VBLENDVPD    Y2, Y5, Y3, Y2
+	VBLENDVPD    Y7, Y5, Y6, Y5
+	VBROADCASTSD constants<>+96(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y3, Y5, Y3
+	VDIVPD       Y2, Y1, Y2
+	VDIVPD       Y3, Y1, Y1
+	VSUBPD       Y2, Y0, Y0
+	VSUBPD       Y1, Y4, Y1
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      Y1, 32(CX)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+8, SI
+	JGE          l4
+
+l5:
+	ADDQ $+8, SI
 	MOVQ SI, DI
 	ANDQ $+3, DI
 	LEAQ constants<>+32(SB), R8
 	SHLQ $0x03, DI
 	SUBQ DI, R8
 	SUBQ $+4, SI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (DX)(AX*1), Y0
 	VBROADCASTSD constants<>+96(SB), Y1
 	VMOVUPD      (BX)(AX*1), Y2
@@ -1303,11 +1711,11 @@ l4:
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, SI
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, SI
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (R8), Y0
 	VMASKMOVPD   (DX)(AX*1), Y0, Y0
 	VBROADCASTSD constants<>+96(SB), Y1
@@ -1370,7 +1778,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:
@@ -1448,15 +1856,59 @@ l2:
 	MOVQ y_base+24(FP), DX
 	MOVQ f_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
+	SUBQ $+16, SI
+	JLT  l5
+
+l4:
+	VMOVUPD      (DX)(AX*1), Y0
+	VMOVUPD      32(DX)(AX*1), Y2
+	VMOVUPD      64(DX)(AX*1), Y4
+	VMOVUPD      96(DX)(AX*1), Y6
+	VMOVUPD      (BX)(AX*1), Y1
+	VMOVUPD      32(BX)(AX*1), Y3
+	VMOVUPD      64(BX)(AX*1), Y5
+	VMOVUPD      96(BX)(AX*1), Y7
+	VSUBPD       Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y1
+	VSUBPD       Y5, Y4, Y2
+	VSUBPD       Y7, Y6, Y7
+	VBROADCASTSD power+72(FP), Y3
+	VMULPD       Y3, Y0, Y4
+	VMULPD       Y3, Y1, Y5
+	VMULPD       Y3, Y2, Y6
+	VMULPD       Y3, Y7, Y11
+	VBROADCASTSD square+80(FP), Y3
+	VMOVAPD      Y3, Y8
+	VMOVAPD      Y3, Y9
+	VMOVAPD      Y3, Y10
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y0, Y0, Y8
+	VFMADD231PD  Y1, Y1, Y9
+	VFMADD231PD  Y2, Y2, Y10
+	VFMADD231PD  Y7, Y7, Y3
+	VDIVPD       Y8, Y4, Y0
+	VDIVPD       Y9, Y5, Y1
+	VDIVPD       Y10, Y6, Y2
+	VDIVPD       Y3, Y11, Y3
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      Y1, 32(CX)(AX*1)
+	VMOVUPD      Y2, 64(CX)(AX*1)
+	VMOVUPD      Y3, 96(CX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+16, SI
+	JGE          l4
+
+l5:
+	ADDQ $+16, SI
 	MOVQ SI, DI
 	ANDQ $+3, DI
 	LEAQ constants<>+32(SB), R8
 	SHLQ $0x03, DI
 	SUBQ DI, R8
 	SUBQ $+4, SI
-	JLT  l5
+	JLT  l7
 
-l4:
+l6:
 	VMOVUPD      (DX)(AX*1), Y0
 	VMOVUPD      (BX)(AX*1), Y1
 	VSUBPD       Y1, Y0, Y0
@@ -1469,11 +1921,11 @@ l4:
 	VMOVUPD      Y0, (CX)(AX*1)
 	ADDQ         $+32, AX
 	SUBQ         $+4, SI
-	JGE          l4
+	JGE          l6
 
-l5:
+l7:
 	ADDQ         $+4, SI
-	JEQ          l6
+	JEQ          l8
 	VMOVUPD      (R8), Y0
 	VMASKMOVPD   (DX)(AX*1), Y0, Y0
 	VMOVUPD      (R8), Y1
@@ -1489,7 +1941,7 @@ l5:
 	VMASKMOVPD   Y0, Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
 
-l6:
+l8:
 	JMP l3
 
 l1:

@@ -103,7 +103,11 @@ func loop(s signature, body func(element)) {
 			sums[i] = append(sums[i], zero())
 		}
 	}
-	newSweep(length(s.slices[0])).run(func(m mask) {
+	left := length(s.slices[0])
+	if !wide() && s.results == 0 {
+		unroll(left, offset, places, body)
+	}
+	newSweep(left).run(func(m mask) {
 		pending := sums
 		body(element{places, m, &pending})
 		asm.ADDQ(imm(8*lanes), offset)
