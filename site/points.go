@@ -10,7 +10,7 @@ import (
 // only scratch.
 func AtPoints(s Site, b *Batch, out *Terms) { s.concrete().atPoints(b, out, true) }
 
-// SlopesAt is [AtPoints] where out.Value is only scratch too.
+// SlopesAt is [AtPoints] where out.Value is only scratch too, and about seven digits will do.
 func SlopesAt(s Site, b *Batch, out *Terms) { s.concrete().atPoints(b, out, false) }
 
 func (m *member) atPoints(b *Batch, out *Terms, wantsValue bool) {
@@ -120,3 +120,28 @@ func (t *student) atPoints(value, slope, y, f []float64) {
 }
 
 func (t *student) slopes(dst, y, f []float64) { simd.StudentSlope(dst, y, f, t.df+1, t.square) }
+
+func (g *gaussian) atPoints(value, slope, y, f []float64) {
+	simd.Sub(value, y, f)
+	simd.Scale(slope, g.precision, value)
+	simd.Mul(value, value, slope)
+	simd.Affine(value, -0.5, value, g.constant)
+}
+
+func (g *gaussian) slopes(dst, y, f []float64) {
+	simd.Sub(dst, y, f)
+	simd.Scale(dst, g.precision, dst)
+}
+
+func (k *kinked) atPoints(value, slope, y, f []float64) {
+	k.slopes(slope, y, f)
+	simd.Sub(value, y, f)
+	simd.Mul(value, value, slope)
+	simd.Affine(value, -1, value, k.constant)
+}
+
+func (k *kinked) slopes(dst, y, f []float64) {
+	simd.Sub(dst, y, f)
+	simd.Scale(dst, math.MaxFloat64, dst)
+	simd.Clamp(dst, dst, -k.below, k.above)
+}

@@ -31,7 +31,10 @@ type singleStrip struct {
 func Pack(b Matrix) *Packed {
 	lanes, _ := simd.TileSize()
 	p := &Packed{rows: b.Rows, cols: b.Cols}
-	eachStrip(b, lanes, func(s strip) { p.strips = append(p.strips, s) })
+	if b.ColStep != 1 {
+		b = b.Clone()
+	}
+	eachStrip(b, lanes, func(s strip) { p.strips = append(p.strips, strip{s.Clone(), s.row, s.col}) })
 	if lanes = simd.SingleLanes(); lanes > 0 {
 		eachStrip(b, lanes, func(s strip) {
 			step := ceilDiv(s.Cols, lanes) * lanes
@@ -45,14 +48,14 @@ func Pack(b Matrix) *Packed {
 	return p
 }
 
-// eachStrip copies b in strips of up to three vectors.
+// eachStrip views the row-major b in strips of up to three vectors.
 func eachStrip(b Matrix, lanes int, visit func(strip)) {
 	for col := 0; col < b.Cols; {
 		width := 3 * lanes
 		if ceilDiv(b.Cols-col, lanes) == 4 { // a last strip of one vector would wait on its own sums
 			width = 2 * lanes
 		}
-		own := b.View(0, col, b.Rows, min(width, b.Cols-col)).Clone()
+		own := b.View(0, col, b.Rows, min(width, b.Cols-col))
 		isZero := func(i int) bool { return !slices.ContainsFunc(own.Row(i), func(v float64) bool { return v != 0 }) }
 		lo, hi := 0, b.Rows
 		for hi-lo > 1 && isZero(lo) {

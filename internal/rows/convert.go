@@ -30,7 +30,15 @@ func (h *Sparse) Transposed() *Sparse {
 
 // Compress returns the non-zeros of m.
 func Compress(m dense.Matrix) *Sparse {
-	h := &Sparse{Cols: m.Cols, Starts: make([]int, 1, m.Rows+1)}
+	count := 0
+	for i := range m.Rows {
+		for j := range m.Cols {
+			if m.At(i, j) != 0 {
+				count++
+			}
+		}
+	}
+	h := &Sparse{Cols: m.Cols, Starts: make([]int, 1, m.Rows+1), Index: make([]int32, 0, count), Values: make([]float64, 0, count)}
 	for i := range m.Rows {
 		for j := range m.Cols {
 			if v := m.At(i, j); v != 0 {

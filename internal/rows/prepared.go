@@ -79,14 +79,14 @@ func (p *Prepared) AddMulT(ops dense.Ops, dst, a dense.Matrix, scratch *Scratch)
 	if p.columns != nil {
 		ops.MulPacked(chosen, a, p.backward)
 	}
-	for i := range a.Rows {
-		from, to := chosen.Row(i), dst.Row(i)
-		if len(from) == len(to) {
-			simd.Add(to, to, from)
-			continue
-		}
-		for k, j := range p.columns {
-			to[j] += from[k]
+	if chosen.Cols == dst.RowStep {
+		simd.Add(dst.Data[:len(chosen.Data)], dst.Data, chosen.Data)
+	} else {
+		for i := range a.Rows {
+			from, to := chosen.Row(i), dst.Row(i)
+			for k, j := range p.columns {
+				to[j] += from[k]
+			}
 		}
 	}
 	for k := 0; k < a.Rows && p.rest != nil; k += 4 {

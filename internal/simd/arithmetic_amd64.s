@@ -261,7 +261,6 @@ l5:
 	ADDQ        $+8, BX
 	JEQ         l6
 	VMOVUPD.Z   (DX)(AX*1), K1, Z1
-	VMOVAPD     Z2, Z2
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (CX)(AX*1)
 	ADDQ        $+64, AX
@@ -301,7 +300,6 @@ l4:
 	VMOVAPD      Y2, Y3
 	VMOVAPD      Y2, Y5
 	VMOVAPD      Y2, Y7
-	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y0, Y1, Y3
 	VFMADD231PD  Y0, Y4, Y5
 	VFMADD231PD  Y0, Y6, Y7
@@ -328,7 +326,6 @@ l6:
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VBROADCASTSD b+56(FP), Y2
-	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (CX)(AX*1)
 	ADDQ         $+32, AX
@@ -342,7 +339,6 @@ l7:
 	VMOVUPD      (DI), Y1
 	VMASKMOVPD   (DX)(AX*1), Y1, Y1
 	VBROADCASTSD b+56(FP), Y2
-	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      (DI), Y0
 	VMASKMOVPD   Y2, Y0, (CX)(AX*1)
@@ -379,7 +375,6 @@ l2:
 l4:
 	VMOVUPD     (DX)(AX*1), Z1
 	VMOVUPD     (CX)(AX*1), Z2
-	VMOVAPD     Z2, Z2
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, (CX)(AX*1)
 	ADDQ        $+64, AX
@@ -391,7 +386,6 @@ l5:
 	JEQ         l6
 	VMOVUPD.Z   (DX)(AX*1), K1, Z1
 	VMOVUPD.Z   (CX)(AX*1), K1, Z2
-	VMOVAPD     Z2, Z2
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (CX)(AX*1)
 	ADDQ        $+64, AX
@@ -430,10 +424,6 @@ l4:
 	VMOVUPD      32(CX)(AX*1), Y4
 	VMOVUPD      64(CX)(AX*1), Y6
 	VMOVUPD      96(CX)(AX*1), Y8
-	VMOVAPD      Y2, Y2
-	VMOVAPD      Y4, Y4
-	VMOVAPD      Y6, Y6
-	VMOVAPD      Y8, Y8
 	VFMADD231PD  Y0, Y1, Y2
 	VFMADD231PD  Y0, Y3, Y4
 	VFMADD231PD  Y0, Y5, Y6
@@ -460,7 +450,6 @@ l6:
 	VBROADCASTSD a+24(FP), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VMOVUPD      (CX)(AX*1), Y2
-	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (CX)(AX*1)
 	ADDQ         $+32, AX
@@ -475,7 +464,6 @@ l7:
 	VMASKMOVPD   (DX)(AX*1), Y1, Y1
 	VMOVUPD      (DI), Y2
 	VMASKMOVPD   (CX)(AX*1), Y2, Y2
-	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      (DI), Y0
 	VMASKMOVPD   Y2, Y0, (CX)(AX*1)
@@ -513,7 +501,6 @@ l4:
 	VMOVUPD     (CX)(AX*1), Z1
 	VMOVUPD     (DX)(AX*1), Z3
 	VMULPD      Z3, Z2, Z3
-	VMOVAPD     Z3, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPD     Z3, (CX)(AX*1)
 	ADDQ        $+64, AX
@@ -526,7 +513,6 @@ l5:
 	VMOVUPD.Z   (CX)(AX*1), K1, Z1
 	VMOVUPD.Z   (DX)(AX*1), K1, Z3
 	VMULPD      Z3, Z2, Z2
-	VMOVAPD     Z2, Z2
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (CX)(AX*1)
 	ADDQ        $+64, AX
@@ -571,10 +557,6 @@ l4:
 	VMULPD       Y5, Y2, Y5
 	VMULPD       Y7, Y2, Y7
 	VMULPD       Y9, Y2, Y2
-	VMOVAPD      Y3, Y3
-	VMOVAPD      Y5, Y5
-	VMOVAPD      Y7, Y7
-	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y0, Y1, Y3
 	VFMADD231PD  Y0, Y4, Y5
 	VFMADD231PD  Y0, Y6, Y7
@@ -603,7 +585,6 @@ l6:
 	VBROADCASTSD a+24(FP), Y2
 	VMOVUPD      (DX)(AX*1), Y3
 	VMULPD       Y3, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (CX)(AX*1)
 	ADDQ         $+32, AX
@@ -620,7 +601,6 @@ l7:
 	VMOVUPD      (DI), Y3
 	VMASKMOVPD   (DX)(AX*1), Y3, Y3
 	VMULPD       Y3, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      (DI), Y0
 	VMASKMOVPD   Y2, Y0, (CX)(AX*1)
@@ -1289,7 +1269,6 @@ l4:
 	VMOVUPD     (DX)(AX*1), Z0
 	VMOVUPD     (BX)(AX*1), Z1
 	VMOVUPD     (CX)(AX*1), Z2
-	VMOVAPD     Z2, Z2
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, (CX)(AX*1)
 	ADDQ        $+64, AX
@@ -1302,7 +1281,6 @@ l5:
 	VMOVUPD.Z   (DX)(AX*1), K1, Z0
 	VMOVUPD.Z   (BX)(AX*1), K1, Z1
 	VMOVUPD.Z   (CX)(AX*1), K1, Z2
-	VMOVAPD     Z2, Z2
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (CX)(AX*1)
 	ADDQ        $+64, AX
@@ -1344,10 +1322,6 @@ l4:
 	VMOVUPD     32(CX)(AX*1), Y5
 	VMOVUPD     64(CX)(AX*1), Y8
 	VMOVUPD     96(CX)(AX*1), Y11
-	VMOVAPD     Y2, Y2
-	VMOVAPD     Y5, Y5
-	VMOVAPD     Y8, Y8
-	VMOVAPD     Y11, Y11
 	VFMADD231PD Y0, Y1, Y2
 	VFMADD231PD Y3, Y4, Y5
 	VFMADD231PD Y6, Y7, Y8
@@ -1374,7 +1348,6 @@ l6:
 	VMOVUPD     (DX)(AX*1), Y0
 	VMOVUPD     (BX)(AX*1), Y1
 	VMOVUPD     (CX)(AX*1), Y2
-	VMOVAPD     Y2, Y2
 	VFMADD231PD Y0, Y1, Y2
 	VMOVUPD     Y2, (CX)(AX*1)
 	ADDQ        $+32, AX
@@ -1390,7 +1363,6 @@ l7:
 	VMASKMOVPD  (BX)(AX*1), Y1, Y1
 	VMOVUPD     (R8), Y2
 	VMASKMOVPD  (CX)(AX*1), Y2, Y2
-	VMOVAPD     Y2, Y2
 	VFMADD231PD Y0, Y1, Y2
 	VMOVUPD     (R8), Y0
 	VMASKMOVPD  Y2, Y0, (CX)(AX*1)
@@ -1428,7 +1400,6 @@ l4:
 	VMOVUPD     (DX)(AX*1), Z0
 	VSUBPD      Z1, Z0, Z0
 	VMOVUPD     (CX)(AX*1), Z2
-	VMOVAPD     Z2, Z2
 	VFMADD231PD Z0, Z0, Z2
 	VMOVUPD     Z2, (CX)(AX*1)
 	ADDQ        $+64, AX
@@ -1441,7 +1412,6 @@ l5:
 	VMOVUPD.Z   (DX)(AX*1), K1, Z0
 	VSUBPD      Z1, Z0, Z0
 	VMOVUPD.Z   (CX)(AX*1), K1, Z1
-	VMOVAPD     Z1, Z1
 	VFMADD231PD Z0, Z0, Z1
 	VMOVUPD     Z1, K1, (CX)(AX*1)
 	ADDQ        $+64, AX
@@ -1484,10 +1454,6 @@ l4:
 	VMOVUPD      32(CX)(AX*1), Y4
 	VMOVUPD      64(CX)(AX*1), Y5
 	VMOVUPD      96(CX)(AX*1), Y7
-	VMOVAPD      Y1, Y1
-	VMOVAPD      Y4, Y4
-	VMOVAPD      Y5, Y5
-	VMOVAPD      Y7, Y7
 	VFMADD231PD  Y0, Y0, Y1
 	VFMADD231PD  Y2, Y2, Y4
 	VFMADD231PD  Y3, Y3, Y5
@@ -1515,7 +1481,6 @@ l6:
 	VBROADCASTSD c+48(FP), Y1
 	VSUBPD       Y1, Y0, Y0
 	VMOVUPD      (CX)(AX*1), Y1
-	VMOVAPD      Y1, Y1
 	VFMADD231PD  Y0, Y0, Y1
 	VMOVUPD      Y1, (CX)(AX*1)
 	ADDQ         $+32, AX
@@ -1531,7 +1496,6 @@ l7:
 	VSUBPD       Y1, Y0, Y0
 	VMOVUPD      (DI), Y1
 	VMASKMOVPD   (CX)(AX*1), Y1, Y1
-	VMOVAPD      Y1, Y1
 	VFMADD231PD  Y0, Y0, Y1
 	VMOVUPD      (DI), Y0
 	VMASKMOVPD   Y1, Y0, (CX)(AX*1)
@@ -2091,15 +2055,31 @@ l2:
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	MOVQ   x_len+8(FP), DX
-	MOVQ   DX, BX
-	ANDQ   $+3, BX
-	LEAQ   constants<>+32(SB), SI
-	SHLQ   $0x03, BX
-	SUBQ   BX, SI
-	SUBQ   $+4, DX
+	SUBQ   $+12, DX
 	JLT    l5
 
 l4:
+	VMOVUPD (CX)(AX*1), Y3
+	VMOVUPD 32(CX)(AX*1), Y4
+	VMOVUPD 64(CX)(AX*1), Y5
+	VADDPD  Y3, Y0, Y0
+	VADDPD  Y4, Y1, Y1
+	VADDPD  Y5, Y2, Y2
+	ADDQ    $+96, AX
+	SUBQ    $+12, DX
+	JGE     l4
+
+l5:
+	ADDQ $+12, DX
+	MOVQ DX, BX
+	ANDQ $+3, BX
+	LEAQ constants<>+32(SB), SI
+	SHLQ $0x03, BX
+	SUBQ BX, SI
+	SUBQ $+4, DX
+	JLT  l7
+
+l6:
 	VMOVUPD (CX)(AX*1), Y3
 	VADDPD  Y3, Y0, Y3
 	VMOVAPD Y1, Y0
@@ -2107,11 +2087,11 @@ l4:
 	VMOVAPD Y3, Y2
 	ADDQ    $+32, AX
 	SUBQ    $+4, DX
-	JGE     l4
+	JGE     l6
 
-l5:
+l7:
 	ADDQ       $+4, DX
-	JEQ        l6
+	JEQ        l8
 	VMOVUPD    (SI), Y3
 	VMASKMOVPD (CX)(AX*1), Y3, Y3
 	VMOVUPD    (SI), Y4
@@ -2122,7 +2102,7 @@ l5:
 	VMOVAPD    Y3, Y2
 	ADDQ       $+32, AX
 
-l6:
+l8:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VHADDPD      Y0, Y0, Y0
@@ -2216,15 +2196,37 @@ l2:
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	MOVQ   x_len+8(FP), BX
-	MOVQ   BX, SI
-	ANDQ   $+3, SI
-	LEAQ   constants<>+32(SB), DI
-	SHLQ   $0x03, SI
-	SUBQ   SI, DI
-	SUBQ   $+4, BX
+	SUBQ   $+12, BX
 	JLT    l5
 
 l4:
+	VMOVUPD (CX)(AX*1), Y3
+	VMOVUPD 32(CX)(AX*1), Y5
+	VMOVUPD 64(CX)(AX*1), Y7
+	VMOVUPD (DX)(AX*1), Y4
+	VMOVUPD 32(DX)(AX*1), Y6
+	VMOVUPD 64(DX)(AX*1), Y8
+	VMULPD  Y4, Y3, Y3
+	VMULPD  Y6, Y5, Y4
+	VMULPD  Y8, Y7, Y5
+	VADDPD  Y3, Y0, Y0
+	VADDPD  Y4, Y1, Y1
+	VADDPD  Y5, Y2, Y2
+	ADDQ    $+96, AX
+	SUBQ    $+12, BX
+	JGE     l4
+
+l5:
+	ADDQ $+12, BX
+	MOVQ BX, SI
+	ANDQ $+3, SI
+	LEAQ constants<>+32(SB), DI
+	SHLQ $0x03, SI
+	SUBQ SI, DI
+	SUBQ $+4, BX
+	JLT  l7
+
+l6:
 	VMOVUPD (CX)(AX*1), Y3
 	VMOVUPD (DX)(AX*1), Y4
 	VMULPD  Y4, Y3, Y3
@@ -2234,11 +2236,11 @@ l4:
 	VMOVAPD Y3, Y2
 	ADDQ    $+32, AX
 	SUBQ    $+4, BX
-	JGE     l4
+	JGE     l6
 
-l5:
+l7:
 	ADDQ       $+4, BX
-	JEQ        l6
+	JEQ        l8
 	VMOVUPD    (DI), Y3
 	VMASKMOVPD (CX)(AX*1), Y3, Y3
 	VMOVUPD    (DI), Y4
@@ -2252,7 +2254,7 @@ l5:
 	VMOVAPD    Y3, Y2
 	ADDQ       $+32, AX
 
-l6:
+l8:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VHADDPD      Y0, Y0, Y0
@@ -2352,15 +2354,43 @@ l2:
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	MOVQ   x_len+8(FP), SI
-	MOVQ   SI, DI
-	ANDQ   $+3, DI
-	LEAQ   constants<>+32(SB), R8
-	SHLQ   $0x03, DI
-	SUBQ   DI, R8
-	SUBQ   $+4, SI
+	SUBQ   $+12, SI
 	JLT    l5
 
 l4:
+	VMOVUPD (CX)(AX*1), Y3
+	VMOVUPD 32(CX)(AX*1), Y5
+	VMOVUPD 64(CX)(AX*1), Y7
+	VMOVUPD (DX)(AX*1), Y4
+	VMOVUPD 32(DX)(AX*1), Y6
+	VMOVUPD 64(DX)(AX*1), Y8
+	VMULPD  Y4, Y3, Y3
+	VMULPD  Y6, Y5, Y4
+	VMULPD  Y8, Y7, Y7
+	VMOVUPD (BX)(AX*1), Y5
+	VMOVUPD 32(BX)(AX*1), Y6
+	VMOVUPD 64(BX)(AX*1), Y8
+	VMULPD  Y5, Y3, Y3
+	VMULPD  Y6, Y4, Y4
+	VMULPD  Y8, Y7, Y5
+	VADDPD  Y3, Y0, Y0
+	VADDPD  Y4, Y1, Y1
+	VADDPD  Y5, Y2, Y2
+	ADDQ    $+96, AX
+	SUBQ    $+12, SI
+	JGE     l4
+
+l5:
+	ADDQ $+12, SI
+	MOVQ SI, DI
+	ANDQ $+3, DI
+	LEAQ constants<>+32(SB), R8
+	SHLQ $0x03, DI
+	SUBQ DI, R8
+	SUBQ $+4, SI
+	JLT  l7
+
+l6:
 	VMOVUPD (CX)(AX*1), Y3
 	VMOVUPD (DX)(AX*1), Y4
 	VMULPD  Y4, Y3, Y3
@@ -2372,11 +2402,11 @@ l4:
 	VMOVAPD Y3, Y2
 	ADDQ    $+32, AX
 	SUBQ    $+4, SI
-	JGE     l4
+	JGE     l6
 
-l5:
+l7:
 	ADDQ       $+4, SI
-	JEQ        l6
+	JEQ        l8
 	VMOVUPD    (R8), Y3
 	VMASKMOVPD (CX)(AX*1), Y3, Y3
 	VMOVUPD    (R8), Y4
@@ -2393,7 +2423,7 @@ l5:
 	VMOVAPD    Y3, Y2
 	ADDQ       $+32, AX
 
-l6:
+l8:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VHADDPD      Y0, Y0, Y0

@@ -29,7 +29,6 @@ l3:
 	VMOVUPD     (CX)(DI*1), Z1
 	VMOVUPD     (AX)(DI*1), Z2
 	VSUBPD      Z1, Z0, Z1
-	VMOVAPD     Z2, Z2
 	VFMADD231PD Z1, Z1, Z2
 	VMOVUPD     Z2, (AX)(DI*1)
 	ADDQ        $+64, DI
@@ -70,7 +69,6 @@ l3:
 	VMOVUPD     (CX)(DI*1), Y1
 	VMOVUPD     (AX)(DI*1), Y2
 	VSUBPD      Y1, Y0, Y1
-	VMOVAPD     Y2, Y2
 	VFMADD231PD Y1, Y1, Y2
 	VMOVUPD     Y2, (AX)(DI*1)
 	ADDQ        $+64, DI
@@ -105,7 +103,6 @@ l7:
 	VMOVUPD     (CX)(DI*1), Y1
 	VMOVUPD     (AX)(DI*1), Y2
 	VSUBPD      Y1, Y0, Y1
-	VMOVAPD     Y2, Y2
 	VFMADD231PD Y1, Y1, Y2
 	VMOVUPD     Y2, (AX)(DI*1)
 	ADDQ        $+64, DI
@@ -145,7 +142,6 @@ l1:
 l3:
 	VMOVUPD     (CX)(DI*1), Z1
 	VMOVUPD     (AX)(DI*1), Z2
-	VMOVAPD     Z2, Z2
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, (AX)(DI*1)
 	ADDQ        $+64, DI
@@ -185,7 +181,6 @@ l1:
 l3:
 	VMOVUPD     (CX)(DI*1), Y1
 	VMOVUPD     (AX)(DI*1), Y2
-	VMOVAPD     Y2, Y2
 	VFMADD231PD Y0, Y1, Y2
 	VMOVUPD     Y2, (AX)(DI*1)
 	ADDQ        $+64, DI
@@ -219,7 +214,6 @@ l5:
 l7:
 	VMOVUPD     (CX)(DI*1), Y1
 	VMOVUPD     (AX)(DI*1), Y2
-	VMOVAPD     Y2, Y2
 	VFMADD231PD Y0, Y1, Y2
 	VMOVUPD     Y2, (AX)(DI*1)
 	ADDQ        $+64, DI
@@ -295,7 +289,6 @@ l6:
 	VMULPD       Z8, Z0, Z0
 	VMOVUPD      Z0, (AX)(R9*1)
 	VMOVUPD      (R10)(R9*1), Z8
-	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z0, Z8, Z1
 	VMOVUPD      64(R10)(R9*1), Z0
 	VMULPD       Z0, Z1, Z0
@@ -370,7 +363,6 @@ l8:
 	VMOVUPD      Z0, (AX)(DX*1)
 	VMOVUPD      Z1, (BX)(DX*1)
 	VBROADCASTSD constants<>+64(SB), Z0
-	VMOVAPD      Z2, Z2
 	VFNMADD231PD Z1, Z1, Z2
 	VSQRTPD      Z2, Z1
 	VDIVPD       Z1, Z0, Z0
@@ -421,7 +413,6 @@ l10:
 	VMOVUPD      Z0, (SI)(AX*1)
 	VMOVUPD      Z1, (DI)(AX*1)
 	VBROADCASTSD constants<>+64(SB), Z0
-	VMOVAPD      Z2, Z2
 	VFNMADD231PD Z1, Z1, Z2
 	VSQRTPD      Z2, Z1
 	VDIVPD       Z1, Z0, Z0
@@ -506,7 +497,6 @@ l6:
 	VMULPD       Y8, Y0, Y0
 	VMOVUPD      Y0, (AX)(R9*1)
 	VMOVUPD      (R10)(R9*1), Y8
-	VMOVAPD      Y1, Y1
 	VFNMADD231PD Y0, Y8, Y1
 	VMOVUPD      64(R10)(R9*1), Y0
 	VMULPD       Y0, Y1, Y0
@@ -581,7 +571,6 @@ l8:
 	VMOVUPD      Y0, (AX)(DX*1)
 	VMOVUPD      Y1, (BX)(DX*1)
 	VBROADCASTSD constants<>+64(SB), Y0
-	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VSQRTPD      Y2, Y1
 	VDIVPD       Y1, Y0, Y0
@@ -632,7 +621,6 @@ l10:
 	VMOVUPD      Y0, (SI)(AX*1)
 	VMOVUPD      Y1, (DI)(AX*1)
 	VBROADCASTSD constants<>+64(SB), Y0
-	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VSQRTPD      Y2, Y1
 	VDIVPD       Y1, Y0, Y0
@@ -699,7 +687,6 @@ l16:
 	VMULPD       Y8, Y0, Y0
 	VMOVUPD      Y0, (AX)(R9*1)
 	VMOVUPD      (R10)(R9*1), Y8
-	VMOVAPD      Y1, Y1
 	VFNMADD231PD Y0, Y8, Y1
 	VMOVUPD      64(R10)(R9*1), Y0
 	VMULPD       Y0, Y1, Y0
@@ -774,7 +761,6 @@ l18:
 	VMOVUPD      Y0, (AX)(DX*1)
 	VMOVUPD      Y1, (BX)(DX*1)
 	VBROADCASTSD constants<>+64(SB), Y0
-	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VSQRTPD      Y2, Y1
 	VDIVPD       Y1, Y0, Y0
@@ -825,7 +811,6 @@ l20:
 	VMOVUPD      Y0, (SI)(AX*1)
 	VMOVUPD      Y1, (DI)(AX*1)
 	VBROADCASTSD constants<>+64(SB), Y0
-	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y1, Y1, Y2
 	VSQRTPD      Y2, Y1
 	VDIVPD       Y1, Y0, Y0
@@ -990,7 +975,6 @@ l3:
 l5:
 	VMOVUPD      (CX)(BX*1), Z1
 	VMOVUPD      (AX)(BX*1), Z2
-	VMOVAPD      Z2, Z2
 	VFNMADD231PD Z0, Z1, Z2
 	VMOVUPD      Z2, (AX)(BX*1)
 	ADDQ         $+64, BX
@@ -1043,7 +1027,6 @@ l3:
 l5:
 	VMOVUPD      (CX)(BX*1), Y1
 	VMOVUPD      (AX)(BX*1), Y2
-	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y0, Y1, Y2
 	VMOVUPD      Y2, (AX)(BX*1)
 	ADDQ         $+64, BX
@@ -1090,7 +1073,6 @@ l9:
 l11:
 	VMOVUPD      (CX)(BX*1), Y1
 	VMOVUPD      (AX)(BX*1), Y2
-	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y0, Y1, Y2
 	VMOVUPD      Y2, (AX)(BX*1)
 	ADDQ         $+64, BX

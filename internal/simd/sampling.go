@@ -22,6 +22,18 @@ func bendGo(x, derivative, slope, rate, offset, width []float64) {
 	}
 }
 
+func mulAddGo(dst, x, y []float64) {
+	for i := range dst {
+		dst[i] = dst[i]*x[i] + y[i]
+	}
+}
+
+func normalSlopeGo(dst, x, precision []float64) {
+	for i := range dst {
+		dst[i] = -precision[i] * x[i]
+	}
+}
+
 func logisticAtGo(value, slope, y, f []float64) {
 	for i := range value {
 		x, own := f[i], y[i]
@@ -37,6 +49,15 @@ func logisticAtGo(value, slope, y, f []float64) {
 func logisticSlopeGo(dst, y, f []float64) {
 	for i := range dst {
 		dst[i] = y[i] - 1/(1+flushedExp(-f[i]))
+	}
+}
+
+func boxMullerGo(x, y []float64) {
+	for i := range x {
+		random := math.Float64bits(x[i])
+		radius := math.Sqrt(-2 * math.Log((float64(random>>32)+0.5)*0x1p-32))
+		sin, cos := math.Sincos(2 * math.Pi * ((float64(uint32(random))+0.5)*0x1p-32 - 0.5))
+		x[i], y[i] = radius*cos, radius*sin
 	}
 }
 

@@ -50,6 +50,46 @@ func bendAVX512(x, derivative, slope, rate, offset, width []float64)
 //go:noescape
 func bendAVX2(x, derivative, slope, rate, offset, width []float64)
 
+// MulAdd sets dst = dst·x + y.
+func MulAdd(dst, x, y []float64) {
+	_ = x[:len(dst):len(x)]
+	_ = y[:len(dst):len(y)]
+	switch active {
+	case avx512:
+		mulAddAVX512(dst, x, y)
+	case avx2:
+		mulAddAVX2(dst, x, y)
+	default:
+		mulAddGo(dst, x, y)
+	}
+}
+
+//go:noescape
+func mulAddAVX512(dst, x, y []float64)
+
+//go:noescape
+func mulAddAVX2(dst, x, y []float64)
+
+// NormalSlope sets dst = −precision·x.
+func NormalSlope(dst, x, precision []float64) {
+	_ = x[:len(dst):len(x)]
+	_ = precision[:len(dst):len(precision)]
+	switch active {
+	case avx512:
+		normalSlopeAVX512(dst, x, precision)
+	case avx2:
+		normalSlopeAVX2(dst, x, precision)
+	default:
+		normalSlopeGo(dst, x, precision)
+	}
+}
+
+//go:noescape
+func normalSlopeAVX512(dst, x, precision []float64)
+
+//go:noescape
+func normalSlopeAVX2(dst, x, precision []float64)
+
 // LogisticAt sets value = y·f − log(1 + eᶠ), and slope to its derivative.
 func LogisticAt(value, slope, y, f []float64) {
 	_ = slope[:len(value):len(slope)]
@@ -71,7 +111,7 @@ func logisticAtAVX512(value, slope, y, f []float64)
 //go:noescape
 func logisticAtAVX2(value, slope, y, f []float64)
 
-// LogisticSlope sets dst = y − σ(f).
+// LogisticSlope sets dst = y − σ(f), with σ to seven digits.
 func LogisticSlope(dst, y, f []float64) {
 	_ = y[:len(dst):len(y)]
 	_ = f[:len(dst):len(f)]
@@ -90,6 +130,25 @@ func logisticSlopeAVX512(dst, y, f []float64)
 
 //go:noescape
 func logisticSlopeAVX2(dst, y, f []float64)
+
+// BoxMuller turns the 64 random bits of each x into independent standard normal numbers x and y.
+func BoxMuller(x, y []float64) {
+	_ = y[:len(x):len(y)]
+	switch active {
+	case avx512:
+		boxMullerAVX512(x, y)
+	case avx2:
+		boxMullerAVX2(x, y)
+	default:
+		boxMullerGo(x, y)
+	}
+}
+
+//go:noescape
+func boxMullerAVX512(x, y []float64)
+
+//go:noescape
+func boxMullerAVX2(x, y []float64)
 
 // StudentSlope sets dst = power·r/(square + r²) for r = y − f.
 func StudentSlope(dst, y, f []float64, power, square float64) {

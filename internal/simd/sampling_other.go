@@ -24,6 +24,20 @@ func Bend(x, derivative, slope, rate, offset, width []float64) {
 	bendGo(x, derivative, slope, rate, offset, width)
 }
 
+// MulAdd sets dst = dst·x + y.
+func MulAdd(dst, x, y []float64) {
+	_ = x[:len(dst):len(x)]
+	_ = y[:len(dst):len(y)]
+	mulAddGo(dst, x, y)
+}
+
+// NormalSlope sets dst = −precision·x.
+func NormalSlope(dst, x, precision []float64) {
+	_ = x[:len(dst):len(x)]
+	_ = precision[:len(dst):len(precision)]
+	normalSlopeGo(dst, x, precision)
+}
+
 // LogisticAt sets value = y·f − log(1 + eᶠ), and slope to its derivative.
 func LogisticAt(value, slope, y, f []float64) {
 	_ = slope[:len(value):len(slope)]
@@ -32,11 +46,17 @@ func LogisticAt(value, slope, y, f []float64) {
 	logisticAtGo(value, slope, y, f)
 }
 
-// LogisticSlope sets dst = y − σ(f).
+// LogisticSlope sets dst = y − σ(f), with σ to seven digits.
 func LogisticSlope(dst, y, f []float64) {
 	_ = y[:len(dst):len(y)]
 	_ = f[:len(dst):len(f)]
 	logisticSlopeGo(dst, y, f)
+}
+
+// BoxMuller turns the 64 random bits of each x into independent standard normal numbers x and y.
+func BoxMuller(x, y []float64) {
+	_ = y[:len(x):len(y)]
+	boxMullerGo(x, y)
 }
 
 // StudentSlope sets dst = power·r/(square + r²) for r = y − f.

@@ -2,6 +2,7 @@ package simd
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -76,5 +77,50 @@ func TestSlopesAtPoints(t *testing.T) {
 		follows(t, "StudentSlope", slope, func(i int) float64 {
 			return slopeOf(func(f float64) float64 { return -2 * math.Log(0.7+(y[i]-f)*(y[i]-f)) }, f[i])
 		})
+	})
+}
+
+func TestLogisticSlopeIsAccurateFarIntoItsTail(t *testing.T) {
+	f := floats.Span(make([]float64, 1001), -600, 30)
+	eachImplementation(t, func(t *testing.T) {
+		got := make([]float64, len(f))
+		LogisticSlope(got, got, f)
+		for i, x := range f {
+			if ratio := -got[i] * (1 + math.Exp(-x)); !(math.Abs(ratio-1) < 1e-7) {
+				t.Fatalf("at %v it is %v times the true one", x, ratio)
+			}
+		}
+	})
+}
+
+func TestProductsOfSlopes(t *testing.T) {
+	at, x, y := evenly(-3, 5), evenly(2, -1), evenly(0.3, 2)
+	eachImplementation(t, func(t *testing.T) {
+		dst := slices.Clone(at)
+		MulAdd(dst, x, y)
+		follows(t, "MulAdd", dst, func(i int) float64 { return at[i]*x[i] + y[i] })
+		NormalSlope(dst, x, y)
+		follows(t, "NormalSlope", dst, func(i int) float64 { return -x[i] * y[i] })
+	})
+}
+
+// A pair of standard normal numbers has a uniform angle, and e^(−r²/2) is uniform too.
+func TestBoxMullerGivesBackItsUniforms(t *testing.T) {
+	random, source := []uint64{0, math.MaxUint64, 0x7ff0000000000001, 1 << 63}, rand.NewPCG(1, 2)
+	for range 999 {
+		random = append(random, source.Uint64())
+	}
+	eachImplementation(t, func(t *testing.T) {
+		x, y := make([]float64, len(random)), make([]float64, len(random))
+		for i, bits := range random {
+			x[i] = math.Float64frombits(bits)
+		}
+		BoxMuller(x, y)
+		for i, bits := range random {
+			radial, turn := math.Exp(-(x[i]*x[i]+y[i]*y[i])/2)*0x1p32, math.Atan2(y[i], x[i])/(2*math.Pi)+0.5
+			if !(math.Abs(radial/(float64(bits>>32)+0.5)-1) < 1e-9 && math.Abs(turn-float64(uint32(bits))*0x1p-32) < 1e-9) {
+				t.Fatalf("%#x gives %v and %v", bits, x[i], y[i])
+			}
+		}
 	})
 }

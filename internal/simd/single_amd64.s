@@ -152,6 +152,8 @@ l4:
 
 l5:
 	ADDQ          $+1, DI
+	CMPQ          AX, $+48
+	JEQ           l7
 	MOVQ          AX, CX
 	MOVQ          $+0, DX
 	MOVQ          $+8, BX
@@ -238,11 +240,83 @@ l5:
 	VCVTPS2PD     Y11, Z11
 	VMOVUPD       Z11, K2, 320(AX)
 	ADDQ          CX, AX
-	JMP           l2
+	JMP           l6
+
+l7:
+	MOVQ          c_base+0(FP), AX
+	MOVQ          cStep+24(FP), CX
+	SHLQ          $0x03, CX
+	VCVTPS2PD     Y0, Z12
+	VMOVUPD       Z12, (AX)
+	VEXTRACTF64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VMOVUPD       Z0, 64(AX)
+	VCVTPS2PD     Y1, Z0
+	VMOVUPD       Z0, 128(AX)
+	VEXTRACTF64X4 $0x01, Z1, Y1
+	VCVTPS2PD     Y1, Z1
+	VMOVUPD       Z1, 192(AX)
+	VCVTPS2PD     Y2, Z0
+	VMOVUPD       Z0, 256(AX)
+	VEXTRACTF64X4 $0x01, Z2, Y2
+	VCVTPS2PD     Y2, Z2
+	VMOVUPD       Z2, 320(AX)
+	ADDQ          CX, AX
+	VCVTPS2PD     Y3, Z0
+	VMOVUPD       Z0, (AX)
+	VEXTRACTF64X4 $0x01, Z3, Y3
+	VCVTPS2PD     Y3, Z3
+	VMOVUPD       Z3, 64(AX)
+	VCVTPS2PD     Y4, Z0
+	VMOVUPD       Z0, 128(AX)
+	VEXTRACTF64X4 $0x01, Z4, Y4
+	VCVTPS2PD     Y4, Z4
+	VMOVUPD       Z4, 192(AX)
+	VCVTPS2PD     Y5, Z0
+	VMOVUPD       Z0, 256(AX)
+	VEXTRACTF64X4 $0x01, Z5, Y5
+	VCVTPS2PD     Y5, Z5
+	VMOVUPD       Z5, 320(AX)
+	ADDQ          CX, AX
+	VCVTPS2PD     Y6, Z0
+	VMOVUPD       Z0, (AX)
+	VEXTRACTF64X4 $0x01, Z6, Y6
+	VCVTPS2PD     Y6, Z6
+	VMOVUPD       Z6, 64(AX)
+	VCVTPS2PD     Y7, Z0
+	VMOVUPD       Z0, 128(AX)
+	VEXTRACTF64X4 $0x01, Z7, Y7
+	VCVTPS2PD     Y7, Z7
+	VMOVUPD       Z7, 192(AX)
+	VCVTPS2PD     Y8, Z0
+	VMOVUPD       Z0, 256(AX)
+	VEXTRACTF64X4 $0x01, Z8, Y8
+	VCVTPS2PD     Y8, Z8
+	VMOVUPD       Z8, 320(AX)
+	ADDQ          CX, AX
+	VCVTPS2PD     Y9, Z0
+	VMOVUPD       Z0, (AX)
+	VEXTRACTF64X4 $0x01, Z9, Y9
+	VCVTPS2PD     Y9, Z9
+	VMOVUPD       Z9, 64(AX)
+	VCVTPS2PD     Y10, Z0
+	VMOVUPD       Z0, 128(AX)
+	VEXTRACTF64X4 $0x01, Z10, Y10
+	VCVTPS2PD     Y10, Z10
+	VMOVUPD       Z10, 192(AX)
+	VCVTPS2PD     Y11, Z0
+	VMOVUPD       Z0, 256(AX)
+	VEXTRACTF64X4 $0x01, Z11, Y11
+	VCVTPS2PD     Y11, Z11
+	VMOVUPD       Z11, 320(AX)
+	ADDQ          CX, AX
+
+l6:
+	JMP l2
 
 l3:
 	CMPQ    AX, $+16
-	JLE     l7
+	JLE     l9
 	VXORPD  X0, X0, X0
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
@@ -256,10 +330,10 @@ l3:
 	MOVQ    b_base+72(FP), SI
 	MOVQ    depth+96(FP), DI
 	SUBQ    $+1, DI
-	JLT     l9
+	JLT     l11
 	PCALIGN $+64
 
-l8:
+l10:
 	VMOVUPD      (SI), Z8
 	VMOVUPD      64(SI), Z9
 	VBROADCASTSS (BX), Z10
@@ -277,10 +351,12 @@ l8:
 	ADDQ         $+4, BX
 	ADDQ         $+128, SI
 	SUBQ         $+1, DI
-	JGE          l8
+	JGE          l10
 
-l9:
+l11:
 	ADDQ          $+1, DI
+	CMPQ          AX, $+32
+	JEQ           l13
 	MOVQ          AX, CX
 	MOVQ          $+0, DX
 	MOVQ          $+8, BX
@@ -347,9 +423,61 @@ l9:
 	VCVTPS2PD     Y7, Z7
 	VMOVUPD       Z7, K2, 192(AX)
 	ADDQ          CX, AX
-	JMP           l6
+	JMP           l12
 
-l7:
+l13:
+	MOVQ          c_base+0(FP), AX
+	MOVQ          cStep+24(FP), CX
+	SHLQ          $0x03, CX
+	VCVTPS2PD     Y0, Z8
+	VMOVUPD       Z8, (AX)
+	VEXTRACTF64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VMOVUPD       Z0, 64(AX)
+	VCVTPS2PD     Y1, Z0
+	VMOVUPD       Z0, 128(AX)
+	VEXTRACTF64X4 $0x01, Z1, Y1
+	VCVTPS2PD     Y1, Z1
+	VMOVUPD       Z1, 192(AX)
+	ADDQ          CX, AX
+	VCVTPS2PD     Y2, Z0
+	VMOVUPD       Z0, (AX)
+	VEXTRACTF64X4 $0x01, Z2, Y2
+	VCVTPS2PD     Y2, Z2
+	VMOVUPD       Z2, 64(AX)
+	VCVTPS2PD     Y3, Z0
+	VMOVUPD       Z0, 128(AX)
+	VEXTRACTF64X4 $0x01, Z3, Y3
+	VCVTPS2PD     Y3, Z3
+	VMOVUPD       Z3, 192(AX)
+	ADDQ          CX, AX
+	VCVTPS2PD     Y4, Z0
+	VMOVUPD       Z0, (AX)
+	VEXTRACTF64X4 $0x01, Z4, Y4
+	VCVTPS2PD     Y4, Z4
+	VMOVUPD       Z4, 64(AX)
+	VCVTPS2PD     Y5, Z0
+	VMOVUPD       Z0, 128(AX)
+	VEXTRACTF64X4 $0x01, Z5, Y5
+	VCVTPS2PD     Y5, Z5
+	VMOVUPD       Z5, 192(AX)
+	ADDQ          CX, AX
+	VCVTPS2PD     Y6, Z0
+	VMOVUPD       Z0, (AX)
+	VEXTRACTF64X4 $0x01, Z6, Y6
+	VCVTPS2PD     Y6, Z6
+	VMOVUPD       Z6, 64(AX)
+	VCVTPS2PD     Y7, Z0
+	VMOVUPD       Z0, 128(AX)
+	VEXTRACTF64X4 $0x01, Z7, Y7
+	VCVTPS2PD     Y7, Z7
+	VMOVUPD       Z7, 192(AX)
+	ADDQ          CX, AX
+
+l12:
+	JMP l8
+
+l9:
 	VXORPD  X0, X0, X0
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
@@ -359,10 +487,10 @@ l7:
 	MOVQ    b_base+72(FP), SI
 	MOVQ    depth+96(FP), DI
 	SUBQ    $+1, DI
-	JLT     l11
+	JLT     l15
 	PCALIGN $+64
 
-l10:
+l14:
 	VMOVUPD      (SI), Z4
 	VBROADCASTSS (BX), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -375,10 +503,12 @@ l10:
 	ADDQ         $+4, BX
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
-	JGE          l10
+	JGE          l14
 
-l11:
+l15:
 	ADDQ          $+1, DI
+	CMPQ          AX, $+16
+	JEQ           l17
 	MOVQ          AX, CX
 	MOVQ          $+0, DX
 	MOVQ          $+8, BX
@@ -425,14 +555,45 @@ l11:
 	VCVTPS2PD     Y3, Z3
 	VMOVUPD       Z3, K2, 64(AX)
 	ADDQ          CX, AX
+	JMP           l16
 
-l6:
+l17:
+	MOVQ          c_base+0(FP), AX
+	MOVQ          cStep+24(FP), CX
+	SHLQ          $0x03, CX
+	VCVTPS2PD     Y0, Z4
+	VMOVUPD       Z4, (AX)
+	VEXTRACTF64X4 $0x01, Z0, Y0
+	VCVTPS2PD     Y0, Z0
+	VMOVUPD       Z0, 64(AX)
+	ADDQ          CX, AX
+	VCVTPS2PD     Y1, Z0
+	VMOVUPD       Z0, (AX)
+	VEXTRACTF64X4 $0x01, Z1, Y1
+	VCVTPS2PD     Y1, Z1
+	VMOVUPD       Z1, 64(AX)
+	ADDQ          CX, AX
+	VCVTPS2PD     Y2, Z0
+	VMOVUPD       Z0, (AX)
+	VEXTRACTF64X4 $0x01, Z2, Y2
+	VCVTPS2PD     Y2, Z2
+	VMOVUPD       Z2, 64(AX)
+	ADDQ          CX, AX
+	VCVTPS2PD     Y3, Z0
+	VMOVUPD       Z0, (AX)
+	VEXTRACTF64X4 $0x01, Z3, Y3
+	VCVTPS2PD     Y3, Z3
+	VMOVUPD       Z3, 64(AX)
+	ADDQ          CX, AX
+
+l16:
+l8:
 l2:
 	CMPB     ·slowSubnormals+0(SB), $0x00
-	JEQ      l12
+	JEQ      l18
 	VLDMXCSR (SP)
 
-l12:
+l18:
 	VZEROUPPER
 	RET
 
@@ -500,6 +661,8 @@ l4:
 
 l5:
 	ADDQ         $+1, DI
+	CMPQ         AX, $+24
+	JEQ          l7
 	MOVQ         AX, CX
 	MOVQ         $+0, DX
 	MOVQ         $+4, BX
@@ -594,11 +757,83 @@ l5:
 	VMOVUPD      (CX), Y0
 	VMASKMOVPD   Y11, Y0, 160(AX)
 	ADDQ         BX, AX
-	JMP          l2
+	JMP          l6
+
+l7:
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cStep+24(FP), CX
+	SHLQ         $0x03, CX
+	VCVTPS2PD    X0, Y12
+	VMOVUPD      Y12, (AX)
+	VEXTRACTF128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, 32(AX)
+	VCVTPS2PD    X1, Y0
+	VMOVUPD      Y0, 64(AX)
+	VEXTRACTF128 $0x01, Y1, X1
+	VCVTPS2PD    X1, Y1
+	VMOVUPD      Y1, 96(AX)
+	VCVTPS2PD    X2, Y0
+	VMOVUPD      Y0, 128(AX)
+	VEXTRACTF128 $0x01, Y2, X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      Y2, 160(AX)
+	ADDQ         CX, AX
+	VCVTPS2PD    X3, Y0
+	VMOVUPD      Y0, (AX)
+	VEXTRACTF128 $0x01, Y3, X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      Y3, 32(AX)
+	VCVTPS2PD    X4, Y0
+	VMOVUPD      Y0, 64(AX)
+	VEXTRACTF128 $0x01, Y4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, 96(AX)
+	VCVTPS2PD    X5, Y0
+	VMOVUPD      Y0, 128(AX)
+	VEXTRACTF128 $0x01, Y5, X5
+	VCVTPS2PD    X5, Y5
+	VMOVUPD      Y5, 160(AX)
+	ADDQ         CX, AX
+	VCVTPS2PD    X6, Y0
+	VMOVUPD      Y0, (AX)
+	VEXTRACTF128 $0x01, Y6, X6
+	VCVTPS2PD    X6, Y6
+	VMOVUPD      Y6, 32(AX)
+	VCVTPS2PD    X7, Y0
+	VMOVUPD      Y0, 64(AX)
+	VEXTRACTF128 $0x01, Y7, X7
+	VCVTPS2PD    X7, Y7
+	VMOVUPD      Y7, 96(AX)
+	VCVTPS2PD    X8, Y0
+	VMOVUPD      Y0, 128(AX)
+	VEXTRACTF128 $0x01, Y8, X8
+	VCVTPS2PD    X8, Y8
+	VMOVUPD      Y8, 160(AX)
+	ADDQ         CX, AX
+	VCVTPS2PD    X9, Y0
+	VMOVUPD      Y0, (AX)
+	VEXTRACTF128 $0x01, Y9, X9
+	VCVTPS2PD    X9, Y9
+	VMOVUPD      Y9, 32(AX)
+	VCVTPS2PD    X10, Y0
+	VMOVUPD      Y0, 64(AX)
+	VEXTRACTF128 $0x01, Y10, X10
+	VCVTPS2PD    X10, Y10
+	VMOVUPD      Y10, 96(AX)
+	VCVTPS2PD    X11, Y0
+	VMOVUPD      Y0, 128(AX)
+	VEXTRACTF128 $0x01, Y11, X11
+	VCVTPS2PD    X11, Y11
+	VMOVUPD      Y11, 160(AX)
+	ADDQ         CX, AX
+
+l6:
+	JMP l2
 
 l3:
 	CMPQ    AX, $+8
-	JLE     l7
+	JLE     l9
 	VXORPD  X0, X0, X0
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
@@ -612,10 +847,10 @@ l3:
 	MOVQ    b_base+72(FP), SI
 	MOVQ    depth+96(FP), DI
 	SUBQ    $+1, DI
-	JLT     l9
+	JLT     l11
 	PCALIGN $+64
 
-l8:
+l10:
 	VMOVUPD      (SI), Y8
 	VMOVUPD      32(SI), Y9
 	VBROADCASTSS (BX), Y10
@@ -633,10 +868,12 @@ l8:
 	ADDQ         $+4, BX
 	ADDQ         $+64, SI
 	SUBQ         $+1, DI
-	JGE          l8
+	JGE          l10
 
-l9:
+l11:
 	ADDQ         $+1, DI
+	CMPQ         AX, $+16
+	JEQ          l13
 	MOVQ         AX, CX
 	MOVQ         $+0, DX
 	MOVQ         $+4, BX
@@ -711,9 +948,61 @@ l9:
 	VMOVUPD      (CX), Y0
 	VMASKMOVPD   Y7, Y0, 96(AX)
 	ADDQ         BX, AX
-	JMP          l6
+	JMP          l12
 
-l7:
+l13:
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cStep+24(FP), CX
+	SHLQ         $0x03, CX
+	VCVTPS2PD    X0, Y8
+	VMOVUPD      Y8, (AX)
+	VEXTRACTF128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, 32(AX)
+	VCVTPS2PD    X1, Y0
+	VMOVUPD      Y0, 64(AX)
+	VEXTRACTF128 $0x01, Y1, X1
+	VCVTPS2PD    X1, Y1
+	VMOVUPD      Y1, 96(AX)
+	ADDQ         CX, AX
+	VCVTPS2PD    X2, Y0
+	VMOVUPD      Y0, (AX)
+	VEXTRACTF128 $0x01, Y2, X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      Y2, 32(AX)
+	VCVTPS2PD    X3, Y0
+	VMOVUPD      Y0, 64(AX)
+	VEXTRACTF128 $0x01, Y3, X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      Y3, 96(AX)
+	ADDQ         CX, AX
+	VCVTPS2PD    X4, Y0
+	VMOVUPD      Y0, (AX)
+	VEXTRACTF128 $0x01, Y4, X4
+	VCVTPS2PD    X4, Y4
+	VMOVUPD      Y4, 32(AX)
+	VCVTPS2PD    X5, Y0
+	VMOVUPD      Y0, 64(AX)
+	VEXTRACTF128 $0x01, Y5, X5
+	VCVTPS2PD    X5, Y5
+	VMOVUPD      Y5, 96(AX)
+	ADDQ         CX, AX
+	VCVTPS2PD    X6, Y0
+	VMOVUPD      Y0, (AX)
+	VEXTRACTF128 $0x01, Y6, X6
+	VCVTPS2PD    X6, Y6
+	VMOVUPD      Y6, 32(AX)
+	VCVTPS2PD    X7, Y0
+	VMOVUPD      Y0, 64(AX)
+	VEXTRACTF128 $0x01, Y7, X7
+	VCVTPS2PD    X7, Y7
+	VMOVUPD      Y7, 96(AX)
+	ADDQ         CX, AX
+
+l12:
+	JMP l8
+
+l9:
 	VXORPD  X0, X0, X0
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
@@ -723,10 +1012,10 @@ l7:
 	MOVQ    b_base+72(FP), SI
 	MOVQ    depth+96(FP), DI
 	SUBQ    $+1, DI
-	JLT     l11
+	JLT     l15
 	PCALIGN $+64
 
-l10:
+l14:
 	VMOVUPD      (SI), Y4
 	VBROADCASTSS (BX), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -739,10 +1028,12 @@ l10:
 	ADDQ         $+4, BX
 	ADDQ         $+32, SI
 	SUBQ         $+1, DI
-	JGE          l10
+	JGE          l14
 
-l11:
+l15:
 	ADDQ         $+1, DI
+	CMPQ         AX, $+8
+	JEQ          l17
 	MOVQ         AX, CX
 	MOVQ         $+0, DX
 	MOVQ         $+4, BX
@@ -797,13 +1088,44 @@ l11:
 	VMOVUPD      (CX), Y0
 	VMASKMOVPD   Y3, Y0, 32(AX)
 	ADDQ         BX, AX
+	JMP          l16
 
-l6:
+l17:
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cStep+24(FP), CX
+	SHLQ         $0x03, CX
+	VCVTPS2PD    X0, Y4
+	VMOVUPD      Y4, (AX)
+	VEXTRACTF128 $0x01, Y0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         CX, AX
+	VCVTPS2PD    X1, Y0
+	VMOVUPD      Y0, (AX)
+	VEXTRACTF128 $0x01, Y1, X1
+	VCVTPS2PD    X1, Y1
+	VMOVUPD      Y1, 32(AX)
+	ADDQ         CX, AX
+	VCVTPS2PD    X2, Y0
+	VMOVUPD      Y0, (AX)
+	VEXTRACTF128 $0x01, Y2, X2
+	VCVTPS2PD    X2, Y2
+	VMOVUPD      Y2, 32(AX)
+	ADDQ         CX, AX
+	VCVTPS2PD    X3, Y0
+	VMOVUPD      Y0, (AX)
+	VEXTRACTF128 $0x01, Y3, X3
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      Y3, 32(AX)
+	ADDQ         CX, AX
+
+l16:
+l8:
 l2:
 	CMPB     ·slowSubnormals+0(SB), $0x00
-	JEQ      l12
+	JEQ      l18
 	VLDMXCSR (SP)
 
-l12:
+l18:
 	VZEROUPPER
 	RET

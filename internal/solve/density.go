@@ -43,7 +43,7 @@ func LogJoint(ctx context.Context, problem Problem, draws mat.Matrix) ([]float64
 // logDensities returns the priors' log density at each row of draws, a coefficient at a time.
 func (p *priors) logDensities(draws dense.Matrix) []float64 {
 	n := draws.Rows
-	density, line, none, terms := make([]float64, n), dense.New(1, n), make([]float64, n), site.NewTerms(n)
+	density, line, terms := make([]float64, n), dense.New(1, n), site.NewTerms(n)
 	for _, r := range p.runs {
 		for j := r.from; j < r.to; j++ {
 			s, stretch := &p.sets[r.set], 1.0
@@ -52,7 +52,7 @@ func (p *priors) logDensities(draws dense.Matrix) []float64 {
 			}
 			line.CopyFrom(draws.View(0, j, n, 1).T())
 			line.Scale(1 / stretch)
-			s.Site.Expect(site.Batch{Mean: line.Data, Variance: none}, terms)
+			site.AtPoints(s.Site, &site.Batch{Mean: line.Data}, &terms)
 			simd.Affine(terms.Value, 1, terms.Value, -math.Log(stretch))
 			simd.Add(density, density, terms.Value)
 		}
@@ -95,7 +95,11 @@ func (p *densityPass) Add(reply []float64, b *rows.Block, scratch *rows.Scratch)
 			}
 			clear(variance)
 			b.Shift(latent.Row(i), variance)
-			p.Site.Expect(observe(b, latent.Row(i), variance), terms)
+			if at := observe(b, latent.Row(i), variance); b.Extra == nil {
+				site.AtPoints(p.Site, &at, &terms)
+			} else {
+				p.Site.Expect(at, terms)
+			}
 			reply[first+i] += simd.Sum(terms.Value)
 		}
 	}

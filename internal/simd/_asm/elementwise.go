@@ -104,8 +104,8 @@ func loop(s signature, body func(element)) {
 		}
 	}
 	left := length(s.slices[0])
-	if !wide() && s.results == 0 {
-		unroll(left, offset, places, body)
+	if !wide() && s.results <= 1 {
+		unroll(left, offset, places, sums, body)
 	}
 	newSweep(left).run(func(m mask) {
 		pending := sums

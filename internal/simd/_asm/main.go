@@ -15,6 +15,7 @@
 // The first slice sets the length. A kernel may set several slices, and may return sums: declare float64 results and
 // call e.sum for each, in order. The arithmetic is in vector.go and special.go. AVX2 has 16 registers and nothing is
 // spilled, so the generator stops if too many values are alive at once: get an input again rather than keep it.
+// With registers to spare, it interleaves up to four vectors.
 // For loops of another shape, use routine, as block.go does.
 package main
 
@@ -28,10 +29,12 @@ import (
 	"log"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
 )
@@ -68,6 +71,9 @@ func assemble() []byte {
 	if err := pass.Compile.Execute(file); err != nil {
 		log.Fatal(err)
 	}
+	for _, f := range file.Functions() {
+		f.Nodes = slices.DeleteFunc(f.Nodes, isSelfMove)
+	}
 	text := must(printer.NewGoAsm(printer.Config{}).Print(file))
 	for function := range strings.SplitSeq(string(text), "\nTEXT ") {
 		if name, _, _ := strings.Cut(function, "("); strings.HasSuffix(name, "AVX2") && beyondAVX2Register.MatchString(function) {
@@ -75,6 +81,12 @@ func assemble() []byte {
 		}
 	}
 	return text[bytes.Index(text, []byte("#include")):]
+}
+
+// isSelfMove finds the copies that the allocation of registers has made idle.
+func isSelfMove(node ir.Node) bool {
+	i, ok := node.(*ir.Instruction)
+	return ok && i.Opcode == "VMOVAPD" && len(i.Operands) == 2 && i.Operands[0].Asm() == i.Operands[1].Asm()
 }
 
 func write(name, tags string, body []byte) {

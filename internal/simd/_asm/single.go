@@ -59,25 +59,32 @@ func multiplySingle() {
 			asm.ADDQ(imm(8*lanes*vectors), b)
 		})
 		// The last vector widens to two, either of which may be partly beyond the row.
-		masks := append(make(row, 2*vectors-2), lanesWithin(cols, 2*vectors-2), lanesWithin(cols, 2*vectors-1))
-		c, cStep := base("c"), inBytes(number("cStep"))
-		for _, sum := range sums {
-			for j, v := range sum {
-				wider := newVector()
-				asm.VCVTPS2PD(half(v), wider)
-				store(at(c).Offset(16*lanes*j), wider, masks[2*j])
-				if wide() {
-					asm.VEXTRACTF64X4(operand.U8(1), v, half(v))
-				} else {
-					asm.VEXTRACTF128(operand.U8(1), v, half(v))
-				}
-				asm.VCVTPS2PD(half(v), v)
-				store(at(c).Offset(16*lanes*j+8*lanes), v, masks[2*j+1])
-			}
-			asm.ADDQ(cStep, c)
-		}
+		asm.CMPQ(cols, imm(2*lanes*vectors))
+		either(asm.JEQ, func() { storeWidened(sums[:], make(row, 2*vectors)) }, func() {
+			storeWidened(sums[:], append(make(row, 2*vectors-2), lanesWithin(cols, 2*vectors-2), lanesWithin(cols, 2*vectors-1)))
+		})
 	})
 	whenSubnormalsAreSlow(func() { asm.VLDMXCSR(control) })
+}
+
+// storeWidened writes rows of single vectors to c in double precision, and overwrites them.
+func storeWidened(sums [][]vector, masks row) {
+	c, cStep := base("c"), inBytes(number("cStep"))
+	for _, sum := range sums {
+		for j, v := range sum {
+			wider := newVector()
+			asm.VCVTPS2PD(half(v), wider)
+			store(at(c).Offset(16*lanes*j), wider, masks[2*j])
+			if wide() {
+				asm.VEXTRACTF64X4(operand.U8(1), v, half(v))
+			} else {
+				asm.VEXTRACTF128(operand.U8(1), v, half(v))
+			}
+			asm.VCVTPS2PD(half(v), v)
+			store(at(c).Offset(16*lanes*j+8*lanes), v, masks[2*j+1])
+		}
+		asm.ADDQ(cStep, c)
+	}
 }
 
 // lanesWithin returns the mask of those lanes of a row's vector k that lie among its first n elements.

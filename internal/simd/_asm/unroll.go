@@ -9,18 +9,27 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// unroll applies an element-wise body to as many vectors at a time as AVX2 has registers for, and leaves the rest in n.
-func unroll(n, offset integer, places map[string]operand.Mem, body func(element)) {
-	const registers, mostCopies = 16, 4
-	for copies := mostCopies; copies > 1; copies-- {
+// unroll applies an element-wise body to as many vectors at a time as AVX2 has registers for, and leaves the rest in n. If
+// there is a sum, each copy adds to one of its partial sums.
+func unroll(n, offset integer, places map[string]operand.Mem, sums [][]vector, body func(element)) {
+	const registers = 16
+	choices := []int{4, 3, 2}
+	if len(sums) > 0 {
+		choices = choices[1:]
+	}
+	for _, copies := range choices {
 		code := alternate(copies, func(k int) {
 			own := maps.Clone(places)
 			for name, place := range places {
 				own[name] = place.Offset(8 * lanes * k)
 			}
-			body(element{slices: own})
+			var partial [][]vector
+			if len(sums) > 0 {
+				partial = [][]vector{sums[0][k : k+1]}
+			}
+			body(element{slices: own, sums: &partial})
 		})
-		if mostAlive(code) <= registers {
+		if mostAlive(code, slices.Concat(sums...)) <= registers {
 			repeat(n, copies*lanes, func() {
 				for _, instruction := range code {
 					asm.Instruction(instruction)
@@ -76,9 +85,12 @@ func record(body func()) (code []*ir.Instruction) {
 	return code
 }
 
-// mostAlive returns how many vector registers code without branches needs at once.
-func mostAlive(code []*ir.Instruction) (most int) {
+// mostAlive returns how many vector registers code without branches needs at once, if it must leave some results.
+func mostAlive(code []*ir.Instruction, results []vector) (most int) {
 	alive := map[reg.ID]bool{}
+	for _, r := range results {
+		alive[r.ID()] = true
+	}
 	for _, instruction := range slices.Backward(code) {
 		for _, r := range instruction.OutputRegisters() {
 			delete(alive, r.ID())
