@@ -7,9 +7,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/rows"
@@ -52,7 +54,7 @@ type Cholesky struct {
 
 	threads  int // for writing out S
 	once     sync.Once
-	explicit dense.Matrix
+	explicit atomic.Pointer[dense.Matrix]
 }
 
 // FromFactor returns the covariance whose precision has the given Cholesky factor, in its memory.
@@ -65,7 +67,9 @@ func FromFactor(ops dense.Ops, factor dense.Matrix) *Cholesky {
 // FromMatrix returns the covariance s, or false if that is not positive definite. W is the transposed Cholesky factor of s
 // in the reverse order of the coefficients.
 func FromMatrix(ops dense.Ops, s dense.Matrix) (*Cholesky, bool) {
-	factor := s.Clone()
+	factor := dense.ByRow(s.Rows, s.Cols, memory.Floats(s.Rows*s.Cols))
+	defer memory.Recycle(factor.Data)
+	factor.CopyFrom(s)
 	slices.Reverse(factor.Data)
 	if !ops.Cholesky(factor) {
 		return nil, false
@@ -93,11 +97,22 @@ func (s *Cholesky) Diagonal(dst []float64) {
 // Matrix returns S itself, which the caller must not change.
 func (s *Cholesky) Matrix() dense.Matrix {
 	s.once.Do(func() {
-		s.explicit = s.Root.Clone()
-		dense.On(parallel.WithThreads(context.Background(), max(1, s.threads))).GramLower(s.explicit)
-		s.explicit.MirrorLower()
+		whole := dense.New(s.Dim(), s.Dim())
+		s.FillLower(whole)
+		whole.MirrorLower()
+		s.explicit.Store(&whole)
 	})
-	return s.explicit
+	return *s.explicit.Load()
+}
+
+// FillLower sets the lower triangle of dst to that of S, and may overwrite the rest.
+func (s *Cholesky) FillLower(dst dense.Matrix) {
+	if whole := s.explicit.Load(); whole != nil {
+		dst.CopyFrom(*whole)
+		return
+	}
+	dst.CopyFrom(s.Root)
+	dense.On(parallel.WithThreads(context.Background(), max(1, s.threads))).GramLower(dst)
 }
 
 // Variances implements [Covariance].

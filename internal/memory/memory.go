@@ -1,4 +1,5 @@
 // Package memory says how much a fit may allocate, so that one that cannot succeed is refused before it starts.
+// It also recycles vectors.
 package memory
 
 import (

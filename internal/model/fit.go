@@ -10,6 +10,7 @@ import (
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/formula"
 	"github.com/vgauss/vgauss/internal/hyper"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
@@ -140,6 +141,7 @@ func (m *model) fit(ctx context.Context, source rows.Source, form covar.Form, o 
 	}
 	if draws := mixture.Draws; draws.Rows > 0 {
 		mode.skews = NewTable(p).measureSkews(ctx, draws, min(correction.EffectiveDraws, float64(draws.Rows)))
+		memory.Recycle(draws.Data)
 	}
 	return p, ctx.Err()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/simd"
 )
@@ -74,7 +75,7 @@ func (l *Local) Each(ctx context.Context, use func(first int, b *Block, scratch 
 func (l *Local) Sum(ctx context.Context, pass Pass) ([]float64, error) {
 	blocks := l.blocks()
 	stripes := min(blocks, max(16, blocks/32), 256)
-	sum := orderedSum{total: make([]float64, pass.Size()), waiting: make([][]float64, stripes), scratch: BorrowScratch()}
+	sum := orderedSum{total: memory.Zeros(pass.Size()), waiting: make([][]float64, stripes), scratch: BorrowScratch()}
 	defer sum.scratch.Release()
 	parallel.For(parallel.Threads(ctx), stripes, func(_, i int) {
 		reply := sum.take()

@@ -24,7 +24,7 @@ type stepper interface {
 	// point returns a copy of the accepted state, in a form that can be combined linearly. It is
 	// empty if the stepper cannot go back to it.
 	point() point
-	// tryFrom is try from a combination of points, whose position and residual it may overwrite.
+	// tryFrom is try from a combination of points, whose position and residual it may overwrite but not keep.
 	tryFrom(ctx context.Context, from point, step float64) (objective float64, err error)
 	// gradient returns that of the bound in the model's hyperparameters, at the accepted state.
 	gradient() []float64
@@ -123,7 +123,7 @@ func (it *iteration) begin(ctx context.Context, objective float64) (finite bool,
 	it.predictedGain, err = it.system.accept(ctx)
 	it.remaining = 10 * it.predictedGain
 	if err == nil && it.history != nil {
-		it.history.last = point{}
+		it.history.forgetLast()
 		it.remember()
 	}
 	return true, err
@@ -143,6 +143,10 @@ func (it *iteration) tryFrom(ctx context.Context, from point, step float64) (flo
 
 // solve iterates until less remains to gain than tolerance allows.
 func (it *iteration) solve(ctx context.Context, tolerance float64) error {
+	if r, ok := it.system.(recycler); ok {
+		r.setRunning(true)
+		defer r.setRunning(false)
+	}
 	limit := it.iterations + cmp.Or(it.control.MaxIterations, defaultIterations)
 	if it.unguided && it.control.MaxIterations == 0 {
 		limit = it.iterations + unguidedIterations
@@ -183,7 +187,9 @@ func (it *iteration) notify() {
 func (it *iteration) advance(ctx context.Context) (moved bool, err error) {
 	rounding := 1e-13 * (1 + math.Abs(it.objective))
 	if h := it.history; h != nil && h.gain > 0 {
-		objective, err := it.tryFrom(ctx, h.mix(), it.step)
+		mixed := h.mix()
+		objective, err := it.tryFrom(ctx, mixed, it.step)
+		mixed.release()
 		if err != nil {
 			return false, err
 		}
@@ -248,6 +254,15 @@ func (it *iteration) remember() {
 	if it.history.add(it.system.point(), it.predictedGain); it.history.gain > 0 {
 		it.remaining = margin * (it.history.gain + it.predictedGain) / it.step
 	}
+}
+
+// forget drops the history.
+func (it *iteration) forget() {
+	if h := it.history; h != nil {
+		h.keepSteps(0)
+		h.forgetLast()
+	}
+	it.history = nil
 }
 
 // report fills in what the iteration knows.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/sparse"
@@ -43,8 +44,8 @@ type layout interface {
 	invert(ops dense.Ops, a, b []float64, previous covar.Covariance) (s covar.Covariance, ok bool)
 	// isInverse reports whether that covariance is a⁻¹ itself.
 	isInverse() bool
-	// moments packs a covariance S so that its dot product with a packed matrix C is tr(C·S).
-	moments(s covar.Covariance) []float64
+	// moments packs a covariance S so that its dot product with a packed matrix C is tr(C·S). It may use the room, unless that is nil.
+	moments(room []float64, s covar.Covariance) []float64
 	// precisionOf packs the inverse of an earlier covariance, if it can.
 	precisionOf(ops dense.Ops, s covar.Covariance) (a []float64, ok bool)
 }
@@ -144,7 +145,8 @@ func (l *denseLayout) newRoot() root { return denseRoot{dense.New(l.width(), l.w
 func (l *denseLayout) invert(ops dense.Ops, a, b []float64, previous covar.Covariance) (covar.Covariance, bool) {
 	var blocks covar.Blocks
 	for first, width := 0, l.width(); first < len(b); first += width {
-		factor := l.view(a).View(first, 0, width, width).Clone()
+		factor := dense.ByRow(width, width, memory.Floats(width*width))
+		copy(factor.Data, a[first*width:])
 		if !ops.Cholesky(factor) {
 			return nil, false
 		}
@@ -171,18 +173,26 @@ func blocksOf(s covar.Covariance) covar.Blocks {
 	return blocks
 }
 
-func (l *denseLayout) moments(s covar.Covariance) []float64 {
-	packed, width := l.view(make([]float64, l.size())), l.width()
+func (l *denseLayout) moments(room []float64, s covar.Covariance) []float64 {
+	if room == nil {
+		room = make([]float64, l.size())
+	}
+	packed, width := l.view(room), l.width()
 	for first := 0; first < packed.Rows; first += width {
 		part := s
 		if l.Independent {
 			part = blocksOf(s)[first/width]
 		}
-		block := explicit(part)
+		block := packed.View(first, 0, width, width)
+		if full, isFull := part.(*covar.Cholesky); isFull {
+			full.FillLower(block)
+		} else {
+			block.CopyFrom(explicit(part))
+		}
 		for i := range width {
-			row := packed.Row(first + i)[:i+1]
-			simd.Scale(row, 2, block.Row(i))
-			row[i] /= 2
+			row := block.Row(i)
+			simd.Scale(row[:i], 2, row)
+			clear(row[i+1:])
 		}
 	}
 	return packed.Data
@@ -226,7 +236,9 @@ func (l *sparseLayout) index(i, j int) int                  { return l.Pattern.I
 func (l *sparseLayout) isInverse() bool                     { return true }
 func (l *sparseLayout) assemble(planes []float64) []float64 { return planes }
 
-func (l *sparseLayout) moments(s covar.Covariance) []float64 { return s.(*sparse.Inverse).Moments }
+func (l *sparseLayout) moments(_ []float64, s covar.Covariance) []float64 {
+	return s.(*sparse.Inverse).Moments
+}
 
 func (l *sparseLayout) locate(h rows.Matrix, scratch *rows.Scratch) locatedRows {
 	compressed := rows.AsSparse(h)

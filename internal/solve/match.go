@@ -11,6 +11,7 @@ import (
 	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/mcmc"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/posterior"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/sparse"
@@ -89,6 +90,7 @@ func (c *corrector) match(ctx context.Context, s *sample) error {
 		if !ok {
 			return posterior.ErrNotMixed
 		}
+		memory.Recycle(own.cross.Data)
 		node.Weight = totals[k]
 		nodes[k] = node
 	}

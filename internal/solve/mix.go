@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
@@ -12,10 +13,11 @@ import (
 // parameters. The residual is the way to their fixed point, and also the objective's gradient in the moments.
 type point struct{ position, residual, moments []float64 }
 
-func newPoint(n int) point {
-	all := dense.New(3, n)
-	return point{all.Row(0), all.Row(1), all.Row(2)}
-}
+// newPoint returns one of arbitrary numbers.
+func newPoint(n int) point { return point{memory.Floats(n), memory.Floats(n), memory.Floats(n)} }
+
+// release ends the use of a point.
+func (p point) release() { memory.Recycle(p.position, p.residual, p.moments) }
 
 // history holds the latest steps, newest first. The plain iteration ignores how the mean and the
 // covariance act on each other, and crawls where they do so strongly, as when classes are nearly
@@ -43,8 +45,23 @@ func (h *history) succeed() { h.cuts = max(0, h.cuts-0.3) }
 // they must be short, the way leads along a narrow, curved ridge, and the mixture went too far.
 func (h *history) fail(plainStep float64) {
 	if h.cuts++; plainStep > 0.3 || h.cuts > 9 {
+		h.keepSteps(0)
 		*h = history{last: h.last}
 	}
+}
+
+// keepSteps drops all but the newest n.
+func (h *history) keepSteps(n int) {
+	for _, step := range h.steps[n:] {
+		step.release()
+	}
+	h.steps, h.curvature = h.steps[:n], h.curvature[:n]
+}
+
+// forgetLast follows a change of hyperparameters.
+func (h *history) forgetLast() {
+	h.last.release()
+	h.last = point{}
 }
 
 // add records an accepted state.
@@ -62,13 +79,13 @@ func (h *history) addStep(step point) {
 	simd.Sub(step.position, p.position, step.position)
 	simd.Sub(step.residual, p.residual, step.residual)
 	simd.Sub(step.moments, p.moments, step.moments)
-	kept := min(len(h.steps), historySteps-1, max(1, historyFloats/(3*len(p.residual))))
-	h.steps = slices.Insert(h.steps[:kept], 0, step)
+	h.keepSteps(min(len(h.steps), historySteps-1, max(1, historyFloats/(3*len(p.residual)))))
+	h.steps = slices.Insert(h.steps, 0, step)
 	row := make([]float64, len(h.steps))
 	for j, other := range h.steps {
 		row[j] = -(simd.Dot(step.moments, other.residual) + simd.Dot(step.residual, other.moments)) / 2
 	}
-	h.curvature = slices.Insert(h.curvature[:kept], 0, row)
+	h.curvature = slices.Insert(h.curvature, 0, row)
 }
 
 // newton returns the weights of the steps that lead to the top of the quadratic model, and the
@@ -99,7 +116,10 @@ func (h *history) newton(predictedGain float64) (weights []float64, gain float64
 // mix returns the last point plus the weighted steps.
 func (h *history) mix() point {
 	share := math.Exp2(-h.cuts)
-	p := point{position: slices.Clone(h.last.position), residual: slices.Clone(h.last.residual)}
+	n := len(h.last.position)
+	p := point{position: memory.Floats(n), residual: memory.Floats(n)}
+	copy(p.position, h.last.position)
+	copy(p.residual, h.last.residual)
 	for i, step := range h.steps {
 		simd.Axpy(p.position, share*h.weights[i], step.position)
 		simd.Axpy(p.residual, share*h.weights[i], step.residual)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 )
@@ -15,12 +16,12 @@ type moments struct {
 }
 
 func newMoments(columns, listed int) moments {
-	return moments{make([]float64, columns), make([]float64, columns), dense.New(listed, columns)}
+	return moments{make([]float64, columns), make([]float64, columns), dense.ByRow(listed, columns, memory.Zeros(listed*columns))}
 }
 
 // chosen returns the listed columns.
 func chosen(m dense.Matrix, listed []int) dense.Matrix {
-	part := dense.New(m.Rows, len(listed))
+	part := dense.ByRow(m.Rows, len(listed), memory.Floats(m.Rows*len(listed)))
 	for i := range m.Rows {
 		from, to := m.Row(i), part.Row(i)
 		for a, j := range listed {
@@ -170,6 +171,7 @@ func steer(ops dense.Ops, parts []moments, weights []float64, listed []int, want
 		// The scores' covariances with the columns, with each other, and then with the columns once those are moved.
 		ops.SolveLeft(dense.Lower(root), m.cross)
 		among, moved := chosen(m.cross, listed), scratch.Matrix(m.cross.Rows, m.cross.Cols)
+		defer memory.Recycle(among.Data)
 		ops.SolveLeft(dense.Lower(root), among.T())
 		m.cross.T().ScaleRows(ratio)
 		moved.CopyFrom(m.cross)

@@ -57,7 +57,7 @@ func (s *solver) slopesUnder(ctx context.Context, q *Posterior, variance []float
 	if p, ok := s.system.(*primal); ok && p.couplingAt != nil {
 		m.priors.addCouplings(slope, q.Mean)
 		// Under collinear columns these nearly cancel the diagonal's part, so both must come from the very same covariance.
-		packed := p.moments(q.Covariance)
+		packed := p.moments(nil, q.Covariance)
 		for c, at := range p.couplingAt {
 			trace += packed[at] * m.priors.coupling[c]
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/site"
@@ -28,6 +29,9 @@ type primal struct {
 
 	accepted, tried *primalState
 	ahead           *primalState // a full step from the accepted state, not yet evaluated
+
+	isRunning bool
+	made      [][]float64 // see [primal.track]
 }
 
 // primalState is never changed once it is accepted.
@@ -49,7 +53,7 @@ type primalState struct {
 
 func (s *primalState) packedMoments(l layout) []float64 {
 	if s.moments == nil {
-		s.moments = l.moments(s.cov)
+		s.moments = l.moments(nil, s.cov)
 	}
 	return s.moments
 }
@@ -70,7 +74,7 @@ func newPrimal(ops dense.Ops, m *model, l layout) *primal {
 
 // priorPrecision packs that of the priors, given its diagonal.
 func (p *primal) priorPrecision(diagonal []float64) []float64 {
-	a := make([]float64, p.size())
+	a := p.track(memory.Zeros(p.size()))
 	for j, at := range p.diagonalAt {
 		a[at] = diagonal[j]
 	}
@@ -89,6 +93,7 @@ func (p *primal) state(ops dense.Ops, origin, precision, slope []float64, previo
 		return nil
 	}
 	s := &primalState{mean: mean, precision: precision, cov: cov, variance: make([]float64, len(slope))}
+	p.track(rootOf(cov))
 	simd.Add(mean, mean, origin)
 	cov.Diagonal(s.variance)
 	return s
@@ -104,7 +109,8 @@ func (p *primal) independentClasses() bool {
 func (p *primal) along(ops dense.Ops, from *primalState, step float64) *primalState {
 	precision, slope := from.target, slices.Clone(from.slope)
 	if step != 1 {
-		precision = slices.Clone(from.precision)
+		precision = p.track(memory.Floats(p.size()))
+		copy(precision, from.precision)
 		simd.Axpby(precision, step, from.target, 1-step)
 		simd.Scale(slope, step, slope)
 	}
@@ -216,12 +222,13 @@ func (p *primal) sum(ctx context.Context, i int, s *primalState) (sums, error) {
 	if err != nil {
 		return sums{}, err
 	}
-	return viewSums(reply, p.size(), len(s.mean)), nil
+	return viewSums(p.track(reply), p.size(), len(s.mean)), nil
 }
 
 func (p *primal) accept(ctx context.Context) (float64, error) {
 	s, before := p.tried, p.accepted
-	p.accepted = s
+	p.accepted, p.ahead = s, nil
+	p.recycle()
 	if p.growth.unbounded(&p.model.priors, s.variance) {
 		return 0, ErrImproper
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
@@ -18,18 +19,23 @@ func (p *primal) point() point {
 	copy(at.residual, s.slope)
 	simd.Sub(at.residual[d:], s.target, s.precision)
 	copy(at.moments, s.mean)
-	if !p.atMode() {
-		simd.Scale(at.moments[d:], -0.5, s.packedMoments(p.layout))
+	switch room := at.moments[d:]; {
+	case p.atMode():
+		clear(room)
+	case s.moments != nil:
+		simd.Scale(room, -0.5, s.moments)
+	default:
+		simd.Scale(room, -0.5, p.moments(room, s.cov))
 	}
 	return at
 }
 
 func (p *primal) tryFrom(ctx context.Context, at point, step float64) (float64, error) {
 	d := p.model.d
-	simd.Add(at.residual[d:], at.residual[d:], at.position[d:])
 	from := *p.accepted
 	from.mean, from.precision = at.position[:d], at.position[d:]
-	from.slope, from.target = at.residual[:d], at.residual[d:]
+	from.slope, from.target = at.residual[:d], p.track(memory.Floats(p.size()))
+	simd.Add(from.target, at.residual[d:], from.precision)
 	p.tried = p.along(dense.On(ctx), &from, step)
 	return p.evaluate(ctx, p.tried)
 }
