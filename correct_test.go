@@ -1,7 +1,6 @@
 package vgauss_test
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -138,14 +137,16 @@ func TestSeparatedClassesGetTheSameIntervalFromAnySeed(t *testing.T) {
 	data := simulate(8, 200)
 	set(data, "count", func(i int) float64 { return float64(i % 2) })
 	set(data, "a", func(i int) float64 { return float64(i%2) + column(data, "a").At(i)/50 })
-	var first vgauss.Coefficient
+	var deviations []float64
 	for seed := range uint64(6) {
 		m := must(vgauss.Fit(t.Context(), data, vgauss.Options{Formula: "count ~ b + c + a", Likelihood: "logistic", Seed: seed}))
 		c := coefficientOf(must(vgauss.Decode(fileOf(m))), "a")
-		first = cmp.Or(first, c)
-		if near(t, "sd", c.SD/first.SD, 1, 0.12); c.Lower < c.Mean/5 {
+		if deviations = append(deviations, c.SD); c.Lower < c.Mean/5 {
 			t.Errorf("the interval of %+v nears zero", c)
 		}
+	}
+	for _, sd := range deviations {
+		near(t, "sd", sd/stat.Mean(deviations, nil), 1, 0.09) // three Monte Carlo errors
 	}
 }
 

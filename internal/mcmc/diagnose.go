@@ -13,37 +13,32 @@ import (
 type Diagnostics struct {
 	RHat           float64
 	EffectiveDraws float64
-	SDError        float64 // the Monte Carlo error of a standard deviation, as a share of it
 }
 
-// diagnose returns the worst figures among the monitored values, and the root mean square of the coefficients' errors in
-// standard deviations, which the chains' disagreement shows.
-func (s *sampler) diagnose(ops dense.Ops) (worst Diagnostics, meanError float64) {
-	columns, n, width := s.watched, s.kept.Rows, s.sums.Cols
-	each, squares := make([]Diagnostics, len(columns)), make([]float64, len(columns))
+// diagnose returns the worst figures among some columns of the draws that are kept, and the columns that have not converged.
+func (s *sampler) diagnose(ops dense.Ops, columns []int) (_ Diagnostics, lagging []int) {
+	each, worst := make([]Diagnostics, len(columns)), Diagnostics{EffectiveDraws: math.Inf(1)}
+	eachColumn(ops, columns, []dense.Matrix{s.kept}, func(k int, series [][]float64) { each[k] = diagnose(series[0]) })
+	for k, own := range each {
+		worst = Diagnostics{max(worst.RHat, own.RHat), min(worst.EffectiveDraws, own.EffectiveDraws)}
+		if !(own.EffectiveDraws >= wantedDraws && own.RHat < rHatLimit) {
+			lagging = append(lagging, columns[k])
+		}
+	}
+	return worst, lagging
+}
+
+// errors returns the Monte Carlo errors of the monitored coefficients, in standard deviations: the root mean square of those of
+// their means, which the chains' disagreement shows, and the worst of those of the deviations themselves.
+func (s *sampler) errors(ops dense.Ops) (ofMean, ofDeviation float64) {
+	columns, n, width := s.Monitored, s.kept.Rows, s.sums.Cols
+	squares, deviations := make([]float64, len(columns)), make([]float64, len(columns)+1)
 	eachColumn(ops, columns, []dense.Matrix{s.kept.View(0, 0, n, width), s.kept.View(0, width, n, width)}, func(k int, series [][]float64) {
 		between := centre(s.sums.View(0, columns[k], chains, 1).Clone().Data) / math.Pow(float64(s.iterations), 2)
 		squares[k] = between / (chains - 1) / centre(series[0])
-		each[k] = Diagnose(series[0], series[1])
+		deviations[k] = deviationError(series[0], series[1])
 	})
-	worst.EffectiveDraws = math.Inf(1)
-	for k, own := range each {
-		if k >= len(s.Monitored) { // θ has no controls, and only needs to have mixed
-			own.SDError = 0
-		}
-		worst = Diagnostics{max(worst.RHat, own.RHat), min(worst.EffectiveDraws, own.EffectiveDraws), max(worst.SDError, own.SDError)}
-	}
-	return worst, math.Sqrt(simd.Sum(squares[:len(s.Monitored)]) / float64(len(s.Monitored)))
-}
-
-// effectiveDraws returns the fewest among some columns of the draws that are kept.
-func (s *sampler) effectiveDraws(ops dense.Ops, columns []int) float64 {
-	each := slices.Repeat([]float64{math.Inf(1)}, len(columns)+1)
-	eachColumn(ops, columns, []dense.Matrix{s.kept}, func(k int, series [][]float64) {
-		centre(series[0])
-		each[k] = mixing(series[0]).EffectiveDraws
-	})
-	return slices.Min(each)
+	return math.Sqrt(simd.Sum(squares) / float64(len(columns))), slices.Max(deviations)
 }
 
 // eachColumn shows visit a copy of each listed column of the row-major matrices, from several goroutines.
@@ -72,18 +67,26 @@ func eachColumn(ops dense.Ops, columns []int, matrices []dense.Matrix, visit fun
 	})
 }
 
-// Diagnose takes centred draws and the same with their controls, an iteration of all chains after another, and overwrites both.
-// It judges the plain values, and their distances from the mean (Vehtari, Gelman, Simpson, Carpenter and Bürkner 2021).
-func Diagnose(plain, controlled []float64) Diagnostics {
-	d := mixing(plain)
+// diagnose takes draws, an iteration of all chains after another, and overwrites them. R-hat judges both their values and their
+// distances from the mean (Vehtari, Gelman, Simpson, Carpenter and Bürkner 2021).
+func diagnose(x []float64) Diagnostics {
+	variance := centre(x)
+	d := Diagnostics{RHat: rHat(x, variance), EffectiveDraws: 1}
+	if d.RHat < stuck {
+		d.EffectiveDraws = effectiveDraws(x, variance)
+	}
+	simd.Abs(x, x)
+	d.RHat = max(d.RHat, rHat(x, centre(x)))
+	return d
+}
+
+// deviationError takes centred draws and the same with their controls, and overwrites both.
+func deviationError(plain, controlled []float64) float64 {
 	centre(controlled)
 	simd.Mul(controlled, controlled, plain)
 	noise := math.Sqrt(centre(controlled)) * float64(len(plain)) / simd.Dot(plain, plain)
 	simd.Abs(plain, plain)
-	centre(plain)
-	spread := mixing(plain)
-	d.RHat, d.SDError = max(d.RHat, spread.RHat), noise/math.Sqrt(spread.EffectiveDraws)/2
-	return d
+	return noise / math.Sqrt(effectiveDraws(plain, centre(plain))) / 2
 }
 
 // centre takes the mean from x, and returns the variance.
@@ -93,30 +96,40 @@ func centre(x []float64) float64 {
 	return simd.Dot(x, x) / n
 }
 
-// mixing returns the R-hat of centred draws, with each half of a chain as one, and their effective number by Geyer's initial
-// monotone sequence. Autocovariances are about the common mean, so chains that disagree have few.
-func mixing(x []float64) Diagnostics {
-	const halves, mostAntithetic = 2 * chains, 0.25
+const (
+	halves = 2 * chains
+	stuck  = math.MaxFloat64 // the R-hat of chains that do not move
+)
+
+// rHat returns that of centred draws, with each half of a chain as one.
+func rHat(x []float64, variance float64) float64 {
 	length := len(x) / halves
-	autocovariance := func(lag int) float64 { return simd.Dot(x[lag*chains:], x) / float64(len(x)-lag*chains) }
 	var means [halves]float64
 	for half := range 2 {
 		sumChains((*[chains]float64)(means[half*chains:]), x[half*length*chains:][:length*chains])
 	}
-	variance, n := autocovariance(0), float64(length)
+	n := float64(length)
 	between := simd.Dot(means[:], means[:]) / (n * n * halves)
 	within := variance - between
 	if !(within > 1e-9*variance) {
-		return Diagnostics{RHat: math.MaxFloat64, EffectiveDraws: 1}
+		return stuck
 	}
+	return math.Sqrt((1 + between*halves/(halves-1)/within) * (n - 1) / n)
+}
+
+// effectiveDraws returns the number of centred draws by Geyer's initial monotone sequence. Autocovariances are about the common
+// mean, so chains that disagree have few.
+func effectiveDraws(x []float64, variance float64) float64 {
+	const mostAntithetic = 0.25
+	correlation := func(lag int) float64 { return simd.Dot(x[lag*chains:], x) / float64(len(x)-lag*chains) / variance }
 	time, pair := -1.0, math.Inf(1)
-	for lag := 0; lag+1 < length; lag += 2 {
-		if pair = min(pair, (autocovariance(lag)+autocovariance(lag+1))/variance); pair <= 0 {
+	for lag := 0; lag+1 < len(x)/halves; lag += 2 {
+		if pair = min(pair, correlation(lag)+correlation(lag+1)); pair <= 0 {
 			break
 		}
 		time += 2 * pair
 	}
-	return Diagnostics{RHat: math.Sqrt((1 + between*halves/(halves-1)/within) * (n - 1) / n), EffectiveDraws: float64(len(x)) / max(time, mostAntithetic)}
+	return float64(len(x)) / max(time, mostAntithetic)
 }
 
 // sumChains adds each chain's draws to its sum, a few iterations at a time.

@@ -45,13 +45,15 @@ func (s *skewed) Evaluate(_ context.Context, logDensity []float64, z, w, gradien
 	}
 }
 
-func (*skewed) Control(_ context.Context, dst, _, gradient dense.Matrix) {
+func (*skewed) Accept(int) {}
+
+func (*skewed) Control(_ context.Context, dst, gradient dense.Matrix) {
 	simd.Scale(dst.Data, skewedScale, gradient.Data)
 }
 
 func skewedProblem(budget float64) *Problem {
 	return &Problem{
-		NewTarget: func() Target { return new(skewed) }, Dim: 3, Monitored: []int{0, 1, 2},
+		NewTarget: func(context.Context, int) Target { return new(skewed) }, Dim: 3, Monitored: []int{0, 1, 2},
 		Theta: []float64{-1}, Deviations: []float64{0.1}, GradientWork: 1, Budget: budget,
 	}
 }
@@ -110,19 +112,20 @@ func TestDiagnosticsOfAnAutoregression(t *testing.T) {
 		simd.Affine(m.Row(0), 1, m.Row(0), apart)
 		return m
 	}
-	diagnose := func(m dense.Matrix) Diagnostics {
+	judge := func(m dense.Matrix) (Diagnostics, float64) {
 		x := m.T().Clone().Data
 		centre(x)
-		return Diagnose(x, slices.Clone(x))
+		return diagnose(slices.Clone(x)), deviationError(x, slices.Clone(x))
 	}
 	for _, rho := range []float64{-0.3, 0, 0.8} {
-		d, want := diagnose(series(rho, 0)), chains*n*(1-rho)/(1+rho)
+		d, sdError := judge(series(rho, 0))
+		want := chains * n * (1 - rho) / (1 + rho)
 		wantError := math.Sqrt((1 + rho*rho) / (1 - rho*rho) / (2 * chains * n))
-		if math.Abs(d.EffectiveDraws/want-1) > 0.1 || math.Abs(d.SDError/wantError-1) > 0.1 || d.RHat > 1.002 {
-			t.Errorf("ρ = %v: %+v, want %.0f effective and an error of %.4f", rho, d, want, wantError)
+		if math.Abs(d.EffectiveDraws/want-1) > 0.1 || math.Abs(sdError/wantError-1) > 0.1 || d.RHat > 1.002 {
+			t.Errorf("ρ = %v: %+v and %.4f, want %.0f effective and an error of %.4f", rho, d, sdError, want, wantError)
 		}
 	}
-	if d := diagnose(series(0, 0.7)); d.RHat < rHatLimit || d.EffectiveDraws > wantedDraws {
+	if d, _ := judge(series(0, 0.7)); d.RHat < rHatLimit || d.EffectiveDraws > wantedDraws {
 		t.Errorf("with one chain astray: %+v", d)
 	}
 }

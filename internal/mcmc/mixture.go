@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 )
@@ -104,7 +105,8 @@ func refit(ops dense.Ops, shares, features dense.Matrix) {
 		simd.Clamp(row, row, -600, 600)
 		simd.ExpAffine(row, -0.5, row, math.Log(weight))
 	})
-	total := make([]float64, n)
+	total := memory.Zeros(n)
+	defer memory.Recycle(total)
 	for c := range shares.Rows {
 		simd.Add(total, total, shares.Row(c))
 	}

@@ -7,13 +7,14 @@ import (
 
 	"github.com/vgauss/vgauss/internal/cost"
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/parallel"
 	"github.com/vgauss/vgauss/internal/simd"
 )
 
 // Problem is a posterior to sample.
 type Problem struct {
-	NewTarget func() Target
+	NewTarget func(ctx context.Context, team int) Target // which teams call at once
 	Dim       int
 	Gap       float64 // the nats by which z is far from normal, if that is known; past one for each coordinate it means little
 
@@ -44,9 +45,11 @@ type Result struct {
 	Work      float64
 }
 
+// Teams is the number of teams.
+const Teams = 2
+
 const (
-	teams      = 2
-	chains     = teams * TeamSize
+	chains     = Teams * TeamSize
 	firstDraws = 160  // of each
 	usualDraws = 4000 // in all, for which there is room from the start
 
@@ -72,7 +75,7 @@ func (p *Problem) LeastWork() float64 {
 
 type sampler struct {
 	*Problem
-	teams      [teams]*team
+	teams      [Teams]*team
 	watched    []int // the monitored coefficients, and then θ
 	iterations int   // of each chain, in this round of warm-up or since the last
 
@@ -88,7 +91,7 @@ type sampler struct {
 func Sample(ctx context.Context, p *Problem) (r Result, _ error) {
 	width := p.Dim + len(p.Theta)
 	s := &sampler{Problem: p, thinning: 1, sums: dense.New(chains, width)}
-	s.kept = dense.ByRow(0, 2*width, make([]float64, usualDraws*2*width))
+	s.kept = dense.ByRow(0, 2*width, memory.Floats(usualDraws*2*width))
 	s.watched = slices.Clone(p.Monitored)
 	for i := range p.Theta {
 		s.watched = append(s.watched, p.Dim+i)
@@ -114,12 +117,13 @@ func (s *sampler) warmUp(ctx context.Context) bool {
 	const crossed, mostShare = 4 * chains, 0.15
 	rounds := []int{10, 15, 25}
 	if len(s.Theta) == 0 {
-		rounds = []int{8, 16}
+		rounds = []int{6, 10}
 	}
 	for k := 0; k < len(rounds) && ctx.Err() == nil; k++ {
 		s.thin(rounds[k])
 		s.run(ctx, rounds[k], true)
-		if k == len(rounds)-1 && s.effectiveDraws(dense.Serial, s.watched[len(s.Monitored):]) < crossed {
+		theta, _ := s.diagnose(dense.Serial, s.watched[len(s.Monitored):])
+		if k == len(rounds)-1 && theta.EffectiveDraws < crossed {
 			if !(2*s.work() <= mostShare*s.Budget) {
 				return false
 			}
@@ -136,6 +140,7 @@ func (s *sampler) warmUp(ctx context.Context) bool {
 
 // converge samples in rounds, each as long as the figures so far call for.
 func (s *sampler) converge(ctx context.Context) (r Result) {
+	var lagging []int
 	isRefining := false
 	for more := firstDraws; ; s.retune(false) {
 		s.thin(s.iterations + more)
@@ -143,13 +148,14 @@ func (s *sampler) converge(ctx context.Context) (r Result) {
 		if ctx.Err() != nil {
 			return Result{}
 		}
-		var meanError float64
-		if r.EffectiveDraws = s.effectiveDraws(dense.On(ctx), s.watched); r.EffectiveDraws >= wantedDraws {
-			r.Diagnostics, meanError = s.diagnose(dense.On(ctx))
+		// The rest are worth a look only once those that lagged have caught up.
+		if r.Diagnostics, lagging = s.diagnose(dense.On(ctx), lagging); lagging == nil {
+			r.Diagnostics, lagging = s.diagnose(dense.On(ctx), s.watched)
 		}
 		shortfall, done, total := wantedDraws/r.EffectiveDraws, float64(s.iterations), float64(s.total)
-		if r.Converged = shortfall <= 1 && r.RHat < rHatLimit; r.Converged {
-			shortfall = math.Pow(max(meanError/wantedMeanError, r.SDError/wantedSDError), 2)
+		if r.Converged = lagging == nil; r.Converged {
+			meanError, sdError := s.errors(dense.On(ctx))
+			shortfall = math.Pow(max(meanError/wantedMeanError, sdError/wantedSDError), 2)
 			affordable := total * (min(cheapGradients/float64(s.gradients()), min(cheapWork, s.Budget/10)/s.work()) - 1)
 			isRefining = isRefining || affordable >= done*min(shortfall/2-1, 3) // it would near those errors, or halve its own
 			if more = int(min(done*(1.1*shortfall-1), affordable)); !isRefining || !(shortfall > 1.2) || affordable < done/5 {
@@ -167,25 +173,29 @@ func (s *sampler) converge(ctx context.Context) (r Result) {
 
 func (s *sampler) start(ctx context.Context) bool {
 	first := s.firstTuning()
-	for k := range s.teams {
-		s.teams[k] = newTeam(s.Problem, first, uint64(k)+1)
-		if !s.teams[k].start(ctx) {
-			return false
-		}
-	}
-	return true
+	var started [Teams]bool
+	eachTeam(ctx, func(own context.Context, k int) {
+		s.teams[k] = newTeam(s.Problem, s.NewTarget(own, k), first, uint64(k)+1)
+		started[k] = s.teams[k].start(own)
+	})
+	return !slices.Contains(started[:], false)
+}
+
+// eachTeam shares the threads among the teams.
+func eachTeam(ctx context.Context, task func(own context.Context, k int)) {
+	threads := parallel.Threads(ctx)
+	own := parallel.WithThreads(ctx, max(1, threads/Teams))
+	parallel.For(threads, Teams, func(_, k int) { task(own, k) })
 }
 
 // run advances every chain, and keeps its draws.
 func (s *sampler) run(ctx context.Context, iterations int, isWarmUp bool) {
 	const betweenReports = 100
-	threads := parallel.Threads(ctx)
-	own := parallel.WithThreads(ctx, max(1, threads/teams))
 	held, rows := s.kept.Rows*s.kept.Cols, chains*((s.iterations+iterations-1)/s.thinning+1)
 	s.kept = dense.ByRow(rows, s.kept.Cols, slices.Grow(s.kept.Data[:held], rows*s.kept.Cols-held)[:rows*s.kept.Cols])
 	for from := 0; from < iterations && ctx.Err() == nil; from += betweenReports {
 		count := min(betweenReports, iterations-from)
-		parallel.For(threads, teams, func(_, k int) {
+		eachTeam(ctx, func(own context.Context, k int) {
 			for i := 0; i < count && ctx.Err() == nil; i++ {
 				s.advance(own, k, i, isWarmUp)
 			}
@@ -206,7 +216,7 @@ func (s *sampler) advance(ctx context.Context, k, i int, isWarmUp bool) {
 	}
 	t.iterate(ctx, gain)
 	if t.record(); !isWarmUp {
-		t.target.Control(ctx, t.work, t.at.z, t.at.gradient)
+		t.target.Control(ctx, t.work, t.at.gradient)
 	}
 	for c := range TeamSize {
 		if sum := s.sums.Row(k*TeamSize + c); !isWarmUp {

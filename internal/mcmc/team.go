@@ -20,8 +20,10 @@ type Target interface {
 	MoveBack(chain int)
 	// Evaluate fills w, log p(z, θ) up to a constant unless that is nil, and the gradient in z unless that is empty.
 	Evaluate(ctx context.Context, logDensity []float64, z, w, gradient dense.Matrix)
-	// Control sets dst = R·gradient. It is called once for each draw z after warm-up.
-	Control(ctx context.Context, dst, z, gradient dense.Matrix)
+	// Accept says that a chain is now where it was last evaluated.
+	Accept(chain int)
+	// Control sets dst = R·gradient. It is called once for each draw after warm-up.
+	Control(ctx context.Context, dst, gradient dense.Matrix)
 }
 
 // state is a point of each chain, with what is known of it.
@@ -51,7 +53,8 @@ type team struct {
 	problem *Problem
 	tuning
 	tally           tally
-	random          *rand.Rand
+	bits            *rand.PCG
+	random          *rand.Rand // from those bits
 	lengths         *rand.Rand // of trajectories: the same in every team, so that none waits for another
 	target          Target
 	at, trial       *state
@@ -59,20 +62,25 @@ type team struct {
 
 	// averaged holds w and then θ, averaged over the two ends of the last reflection.
 	averaged, velocity, work dense.Matrix
+	plan                     []leap
 	gradients, moves         int
 }
 
-func newTeam(p *Problem, first tuning, stream uint64) *team {
-	d, q := p.Dim, len(p.Theta)
+func newTeam(p *Problem, target Target, first tuning, stream uint64) *team {
+	d, q, bits := p.Dim, len(p.Theta), rand.NewPCG(p.Seed, stream)
 	return &team{
-		problem: p, tuning: first, tally: newTally(d), random: rand.New(rand.NewPCG(p.Seed, stream)), lengths: rand.New(rand.NewPCG(p.Seed, 0)), target: p.NewTarget(), at: newState(d), trial: newState(d),
+		problem: p, tuning: first, tally: newTally(d), bits: bits, random: rand.New(bits), lengths: rand.New(rand.NewPCG(p.Seed, 0)),
+		target: target, at: newState(d), trial: newState(d),
 		theta: dense.ByRow(TeamSize, q, slices.Repeat(p.Theta, TeamSize)), proposed: dense.New(TeamSize, q),
 		averaged: dense.New(TeamSize, d+q), velocity: dense.New(TeamSize, d), work: dense.New(TeamSize, d),
 	}
 }
 
-// The acceptance rates that warm-up aims for.
-const trajectoryRate, thetaRate = 0.8, 0.35
+// thetaRate is the rate of acceptance that warm-up aims for in θ.
+const thetaRate = 0.35
+
+// trajectoryRate is that for trajectories. A rejection also wastes the work between them, which counts where they have few steps.
+func trajectoryRate(step float64) float64 { return 0.8 + 0.1*min(step/0.3, 1) }
 
 // The limits of the logarithms of the steps.
 const shortestStep, longestStep, shortestStride = -5, 0.7, -5
@@ -86,7 +94,7 @@ func (t *team) start(ctx context.Context) bool {
 	}
 	t.fillNormal(t.at.z.Data)
 	for _, shrink := range []float64{0.3, 0, 0} {
-		t.at.evaluate(ctx, t.target)
+		t.refresh(ctx)
 		allFinite := true
 		for c := range TeamSize {
 			if !isFinite(t.at.logDensity[c] + simd.Sum(t.at.gradient.Row(c))) {
@@ -107,15 +115,24 @@ func (t *team) fillNormal(dst []float64) {
 	}
 }
 
+// drawVelocities fills them with standard normal numbers, two from each 64 random bits.
+func (t *team) drawVelocities() {
+	x, y := t.velocity.Data[:len(t.velocity.Data)/2], t.velocity.Data[len(t.velocity.Data)/2:]
+	for i := range x {
+		x[i] = math.Float64frombits(t.bits.Uint64())
+	}
+	simd.BoxMuller(x, y)
+}
+
 // iterate makes one iteration. A positive gain adapts the step sizes.
 func (t *team) iterate(ctx context.Context, gain float64) {
 	step := t.stepAt(t.theta.Row(0))
 	for c := 1; c < TeamSize; c++ {
 		step = min(step, t.stepAt(t.theta.Row(c)))
 	}
-	t.logStep = min(max(t.logStep+gain*(t.trajectory(ctx, step)-trajectoryRate), shortestStep), longestStep)
+	t.logStep = min(max(t.logStep+gain*(t.trajectory(ctx, step)-trajectoryRate(step)), shortestStep), longestStep)
 	if t.theta.Cols == 0 {
-		t.averaged.CopyFrom(t.at.w)
+		t.averaged = t.at.w
 		return
 	}
 	p := t.problem
@@ -124,8 +141,16 @@ func (t *team) iterate(ctx context.Context, gain float64) {
 		t.logStride = min(max(t.logStride+gain*(t.stepTheta(ctx)-thetaRate), shortestStride), 0)
 	}
 	t.reflectTheta(ctx)
-	t.at.evaluate(ctx, t.target)
+	t.refresh(ctx)
 	t.gradients += TeamSize
+}
+
+// refresh evaluates the chains where they are.
+func (t *team) refresh(ctx context.Context) {
+	t.at.evaluate(ctx, t.target)
+	for c := range TeamSize {
+		t.target.Accept(c)
+	}
 }
 
 // stepAt returns that of a trajectory, which may depend on θ since it leaves θ as it is.
@@ -141,43 +166,41 @@ func thetaMoves(parameters int) int { return min(2*parameters, 1+parameters, 12)
 // under a normal with the moments of z is a rotation, which is made exactly, so only the rest of the density limits the step
 // (Shahbaba, Lan, Johnson and Neal 2014).
 func (t *team) trajectory(ctx context.Context, step float64) (meanChance float64) {
-	angle := 1.1 + 1.3*t.lengths.Float64()
+	angle := 1.4 + 0.9*t.lengths.Float64()
 	if t.theta.Cols == 0 { // far from normal some directions are slower than the rest, though seldom as slow as a θ
 		angle *= 1 + 0.45*max(1-step, 0)
 	}
 	if t.lengths.Float64() < max(step, 0.4)/12 { // short steps lead out of a stiff tail, in which long ones stick
 		angle, step = angle/3, step/4
 	}
-	steps := int(math.Ceil(angle / step))
-	step = angle / float64(steps)
-	sin, cos := math.Sincos(step)
+	t.plan = planLeaps(t.plan[:0], angle, int(math.Ceil(angle/step)))
 
 	to := t.trial
-	t.fillNormal(t.velocity.Data)
+	t.drawVelocities()
 	var energy [TeamSize]float64
 	for c := range energy {
 		v := t.velocity.Row(c)
 		energy[c] = simd.Dot(v, v)/2 - t.at.logDensity[c]
 		simd.Mul(v, v, t.deviation)
-		to.take(c, t.at)
 	}
-	leap := func(kick, sin, cos float64) {
+	copy(to.z.Data, t.at.z.Data)
+	steps, gradient := len(t.plan)-1, t.at.gradient
+	for k, l := range t.plan {
+		if k == steps {
+			to.evaluate(ctx, t.target)
+		} else if k > 0 {
+			t.target.Evaluate(ctx, nil, to.z, to.w, to.gradient)
+		}
 		for c := range energy {
 			v := t.velocity.Row(c)
-			if !isFinite(simd.Leap(to.z.Row(c), v, to.gradient.Row(c), t.mean, t.variance, kick, sin, cos)) {
+			if !isFinite(simd.Leap(to.z.Row(c), v, gradient.Row(c), t.mean, t.variance, l.kick, l.sin, l.cos)) {
 				energy[c] = math.Inf(-1) // it is rejected, and only keeps the others company
 				to.take(c, t.at)
 				clear(v)
 			}
 		}
+		gradient = to.gradient
 	}
-	leap(step/2, sin, cos)
-	for range steps - 1 {
-		t.target.Evaluate(ctx, nil, to.z, to.w, to.gradient)
-		leap(step, sin, cos)
-	}
-	to.evaluate(ctx, t.target)
-	leap(step/2, 0, 1)
 	t.gradients += steps * TeamSize
 	for c, before := range energy {
 		v, chance := t.velocity.Row(c), 0.0
@@ -185,10 +208,13 @@ func (t *team) trajectory(ctx context.Context, step float64) (meanChance float64
 			chance = math.Exp(min(0, before-(simd.Dot(v, v)/2-to.logDensity[c])))
 		}
 		if t.random.Float64() < chance {
-			t.at.take(c, to)
+			t.target.Accept(c)
+		} else {
+			to.take(c, t.at)
 		}
 		meanChance += chance / TeamSize
 	}
+	t.at, t.trial = to, t.at
 	return meanChance
 }
 

@@ -72,7 +72,7 @@ func (s *sampler) retune(isWarmUp bool) {
 	next, sums := s.teams[0].tuning, newTally(s.Dim)
 	next.logStep, next.logStride = 0, 0
 	for _, t := range s.teams {
-		next.logStep, next.logStride = next.logStep+t.logStep/teams, next.logStride+t.logStride/teams
+		next.logStep, next.logStride = next.logStep+t.logStep/Teams, next.logStride+t.logStride/Teams
 		sums.draws, sums.squares = sums.draws+t.tally.draws, sums.squares+t.tally.squares
 		simd.Add(sums.plain, sums.plain, t.tally.plain)
 		simd.Add(sums.controlled, sums.controlled, t.tally.controlled)

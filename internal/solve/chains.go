@@ -44,13 +44,13 @@ func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error)
 		if a.Budget = min(a.Budget, left); a.LeastWork() > a.Budget {
 			continue
 		}
-		var targets []*target
+		var targets [mcmc.Teams]*target
 		if w.shared, w.leader = nil, a.leader; a.sharesRoot {
 			w.shared = share(w.atMode.root)
 		}
-		a.NewTarget = func() mcmc.Target {
-			targets = append(targets, w.newTarget(ctx))
-			return targets[len(targets)-1]
+		a.NewTarget = func(ctx context.Context, team int) mcmc.Target {
+			targets[team] = w.newTarget(ctx)
+			return targets[team]
 		}
 		r, err := mcmc.Sample(ctx, &a.Problem)
 		if err != nil {
@@ -58,7 +58,7 @@ func (c *corrector) byChains(ctx context.Context) (*posterior.Correction, error)
 		}
 		if gradients, left = gradients+r.Gradients, left-r.Work; r.Converged {
 			correction := &posterior.Correction{Method: "hmc", Draws: r.Draws.Rows, EffectiveDraws: r.EffectiveDraws, RHat: r.RHat, Gradients: gradients}
-			return correction, w.matchChains(ctx, r, w.controlMoments(dense.On(ctx), targets))
+			return correction, w.matchChains(ctx, r, w.controlMoments(dense.On(ctx), targets[:]))
 		}
 	}
 	return nil, posterior.ErrNotMixed

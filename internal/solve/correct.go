@@ -188,8 +188,22 @@ func (c *corrector) chooseLayout(ctx context.Context) (err error) {
 	return nil
 }
 
-// solveMode fits the mode again, on the layout.
+// suitsCorrector reports whether s is what [corrector.solveMode] would make on a dense layout.
+func (s *solver) suitsCorrector() bool {
+	p, isPrimal := s.system.(*primal)
+	if !isPrimal || !s.converged || s.options.Method != (Method{}) || p.risks != nil {
+		return false
+	}
+	l, isDense := p.layout.(*denseLayout)
+	return isDense && l.isInverse() && !l.Independent
+}
+
+// solveMode fits the mode again on the layout, unless the fit's own solver is still there.
 func (c *corrector) solveMode(ctx context.Context) (err error) {
+	if _, isDense := c.layout.(*denseLayout); isDense && c.mixture.solver != nil {
+		c.solver = c.mixture.solver
+		return nil
+	}
 	m := c.ownModel()
 	system := newPrimal(dense.On(ctx), m, c.layout)
 	if m.terms[0].Site.Traits().Hazard {

@@ -40,7 +40,8 @@ type Mixture struct {
 	// FurtherGap is the largest, for each of its coefficients, that a further predictor has by itself. Its few may hold the whole.
 	FurtherGap float64
 
-	theta []float64 // at the mode
+	theta  []float64 // at the mode
+	solver *solver   // the fit's own, if [Correct] is likely to want it
 }
 
 // Node is the fit at one setting of the hyperparameters.
@@ -89,6 +90,7 @@ func (m *model) fit(ctx context.Context, options Options, integrate bool) (*Mixt
 	if err != nil {
 		return nil, err
 	}
+	defer s.forget()
 	learns := len(s.parameters) > 0
 	tolerance, mode := cmp.Or(options.Tolerance, s.tolerance(learns)), hyper.Mode{Converged: true}
 	if learns {
@@ -105,6 +107,9 @@ func (m *model) fit(ctx context.Context, options Options, integrate bool) (*Mixt
 	}
 	p := mixture.Mode
 	p.Report.Converged = p.Report.Converged && mode.Converged
+	if !learns && mixture.isFar() && s.suitsCorrector() {
+		mixture.solver = s
+	}
 	if learns && integrate && p.Report.Converged {
 		err = s.integrate(ctx, mixture, mode)
 	}
@@ -125,7 +130,7 @@ func (s *solver) finishAndCheck(ctx context.Context, mode hyper.Mode, tolerance 
 			m.FurtherGap, err = s.furtherGap(ctx, m.Mode)
 		}
 	}
-	if err == nil && first > tolerance && m.Nats() <= GapTolerance*float64(s.model.d) {
+	if err == nil && first > tolerance && !m.isFar() {
 		m.Mode, err = s.posterior(ctx, tolerance)
 	}
 	return m, mode, err
@@ -210,7 +215,8 @@ func (s *solver) integrate(ctx context.Context, mixture *Mixture, mode hyper.Mod
 	if !slices.ContainsFunc(s.parameters, func(p hyper.Parameter) bool { return p.Role == hyper.Integrated }) {
 		return nil
 	}
-	s.control, s.history = hyper.Control{}, nil
+	s.control = hyper.Control{}
+	s.forget()
 	if err := s.expandAtMode(ctx, mode); err != nil {
 		return err
 	}

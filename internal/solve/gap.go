@@ -133,6 +133,9 @@ func (l *Latent) Gap(ctx context.Context) (g Gap, dimensions float64) {
 // Nats is the gap of the mode.
 func (m *Mixture) Nats() float64 { return m.Gap.Nats(float64(len(m.Mode.Mean))) }
 
+// isFar reports whether that is beyond the usual tolerance.
+func (m *Mixture) isFar() bool { return m.Nats() > GapTolerance*float64(len(m.Mode.Mean)) }
+
 // GapSpread returns the standard deviation of the gap over the nodes. The log evidence is the bound plus the gap, so by
 // about that many of their own deviations the bound misplaces the hyperparameters.
 func (m *Mixture) GapSpread() float64 {

@@ -124,8 +124,7 @@ func (p *priors) normalSlope(slope, w, diagonal []float64, scratch *rows.Scratch
 		x = scratch.Floats(len(w))
 		p.centred(x, w)
 	}
-	simd.Scale(slope, -1, x)
-	simd.Mul(slope, slope, diagonal)
+	simd.NormalSlope(slope, x, diagonal)
 	return x
 }
 

@@ -20,6 +20,7 @@ type target struct {
 	isRounded  bool // products that give no density are in single precision
 
 	derivatives, bending dense.Matrix // what [tails.bend] last filled
+	accepted             dense.Matrix // the derivatives where the chains are
 
 	// These are sums over the draws: of R·Rᵀ, or under a shared root of D·∂w/∂x.
 	draws     int
@@ -32,6 +33,7 @@ func (w *whitening) newTarget(ctx context.Context) *target {
 	t := &target{whitening: w, sums: moments{variance: make([]float64, d), cross: dense.New(len(w.whole), d)}, stretches: make([]float64, d)}
 	t.derivatives, t.bending = dense.New(len(t.at), d), dense.New(len(t.at), d)
 	simd.Fill(t.derivatives.Data, 1)
+	t.accepted = t.derivatives.Clone()
 	for c := range t.at {
 		if t.at[c] = w.atMode; w.sampled != nil {
 			t.at[c], t.before[c] = w.newFrame(), w.newFrame()
@@ -101,8 +103,7 @@ func (t *target) Evaluate(ctx context.Context, logDensity []float64, z, w, gradi
 	}
 	t.rows.add(ops, slopeOps, logDensity, slopes, w, sites[:], &t.scratch)
 	if t.bends() {
-		simd.Mul(slopes.Data, slopes.Data, t.derivatives.Data)
-		simd.Add(slopes.Data, slopes.Data, t.bending.Data)
+		simd.MulAdd(slopes.Data, t.derivatives.Data, t.bending.Data)
 	}
 	for c, f := range t.at {
 		if f.stretch != nil {
@@ -132,9 +133,10 @@ func (t *target) place(ops dense.Ops, w, z dense.Matrix) {
 	for c, f := range t.at {
 		own := w.Row(c)
 		if f.stretch != nil {
-			simd.Mul(own, own, f.stretch)
+			simd.MulAdd(own, f.stretch, f.location)
+		} else {
+			simd.Add(own, own, f.location)
 		}
-		simd.Add(own, own, f.location)
 		curves := f.curves
 		if t.sampled == nil {
 			curves = t.tails
@@ -180,13 +182,17 @@ func (t *target) colour(ops dense.Ops, dst, z dense.Matrix) {
 	}
 }
 
+// Accept implements [mcmc.Target].
+func (t *target) Accept(chain int) {
+	if t.bends() {
+		copy(t.accepted.Row(chain), t.derivatives.Row(chain))
+	}
+}
+
 // Control implements [mcmc.Target].
-func (t *target) Control(ctx context.Context, dst, z, gradient dense.Matrix) {
+func (t *target) Control(ctx context.Context, dst, gradient dense.Matrix) {
 	defer t.scratch.Reset()
 	ops := t.ops(ctx, true)
-	if t.bends() {
-		t.place(ops, dst, z)
-	}
 	t.colour(ops, dst, gradient)
 	t.draws += len(t.at)
 	for c, f := range t.at {
@@ -195,9 +201,9 @@ func (t *target) Control(ctx context.Context, dst, z, gradient dense.Matrix) {
 			continue
 		}
 		if f.stretch != nil {
-			simd.AddMul(t.stretches, f.stretch, t.derivatives.Row(c))
+			simd.AddMul(t.stretches, f.stretch, t.accepted.Row(c))
 		} else {
-			simd.Add(t.stretches, t.stretches, t.derivatives.Row(c))
+			simd.Add(t.stretches, t.stretches, t.accepted.Row(c))
 		}
 	}
 }
