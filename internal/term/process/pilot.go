@@ -26,7 +26,8 @@ type pilot struct {
 	domain   kernel.Domain
 	repeats  bool // enough rows repeat to mislead a learned scale; data has each once
 
-	long bool // data holds the latest rows: see long.go
+	long       bool // data holds the latest rows: see long.go
+	isNoSeries bool // as those have shown
 
 	time      axis
 	symmetric []warp.Input // the warps that would remove the inputs' skewness, or nil
