@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/vgauss/vgauss/internal/dense"
 	"github.com/vgauss/vgauss/internal/parallel"
 )
 
@@ -71,6 +72,29 @@ func TestSampleIgnoresTheOrderOfTheRows(t *testing.T) {
 	}
 	if slices.Equal(sample(y, 100, 2), want) || len(sample(y, 5000, 1)) != len(y) {
 		t.Error("the seed or the size is ignored")
+	}
+}
+
+// Among rows drawn at random, a row and the next in x have the same coin toss half of the time.
+func TestSampleDoesNotDrawNeighboursTogether(t *testing.T) {
+	const n, drawn = 100_000, 2000
+	x, y := normals(2 * n)[:n], normals(2 * n)[n:]
+	for i := range y {
+		y[i] = max(math.Copysign(1, y[i]), 0)
+	}
+	b, err := NewLocal(&Block{X: Dense{dense.ByRow(n, 1, x)}, Y: y}).Sample(t.Context(), drawn, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	order, same := make([]int, drawn), 0.0
+	floats.Argsort(AsDense(b.X).Clone().Data, order)
+	for k := 1; k < drawn; k++ {
+		if b.Y[order[k]] == b.Y[order[k-1]] {
+			same++
+		}
+	}
+	if math.Abs(same/drawn-0.5) > 0.04 {
+		t.Errorf("%v of %d neighbours agree", same, drawn)
 	}
 }
 

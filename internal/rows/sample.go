@@ -76,7 +76,7 @@ func (l *Local) gather(chosen []keyed) *Block {
 }
 
 // keysBelow gives each row a key in [0, 1) and returns those under limit. A key hashes the row's
-// magnitudes, coarsely rounded and added up, so that it does not depend on the order of the
+// magnitudes, rounded and added up, so that it does not depend on the order of the
 // columns or on the rounding that a change of units leaves in a scaled value.
 func keysBelow(limit float64, first int, b *Block, seed uint64, scratch *Scratch) []keyed {
 	hashes := scratch.Ints(b.Len())
@@ -85,19 +85,19 @@ func keysBelow(limit float64, first int, b *Block, seed uint64, scratch *Scratch
 		for i := range hashes {
 			index, values := sparse.Row(i)
 			for k, j := range index {
-				hashes[i] += int(mix(coarse(values[k]) + uint64(j)<<40))
+				hashes[i] += int(mix(mix(rounded(values[k])) + uint64(j)))
 			}
 		}
 	} else {
 		x := AsDense(b.X)
 		for j := range x.Cols {
 			for i := range hashes {
-				hashes[i] += int(mix(coarse(x.At(i, j))))
+				hashes[i] += int(mix(rounded(x.At(i, j))))
 			}
 		}
 	}
 	for i, y := range b.Y {
-		hashes[i] += int(mix(^coarse(y)))
+		hashes[i] += int(mix(^rounded(y)))
 	}
 	var found []keyed
 	for i, hash := range hashes {
@@ -108,8 +108,9 @@ func keysBelow(limit float64, first int, b *Block, seed uint64, scratch *Scratch
 	return found
 }
 
-// coarse rounds to a grid whose edges are at no simple fraction.
-func coarse(v float64) uint64 { return uint64(int64(math.Abs(v)*4096 + 1/math.Pi)) }
+// rounded rounds to a grid whose edges are at no simple fraction. Its cells far outnumber the rows: neighbours with the same target
+// would otherwise be drawn together, and look like fine detail.
+func rounded(v float64) uint64 { return math.Float64bits(math.Floor(math.Abs(v)*(1<<28) + 1/math.Pi)) }
 
 // mix is the finaliser of SplitMix64.
 func mix(z uint64) uint64 {
