@@ -20,6 +20,8 @@ type Node struct {
 type Plan struct {
 	Readouts  []Readout
 	MostNodes int // if solves take the ordinary effort
+	// AlwaysShifts allows [FewestNodes] where MostNodes does not, for the parameters that shift the means and no others.
+	AlwaysShifts bool
 	// MostSolves bounds the solves that explore the posterior. The least known parameters get them first, and
 	// the others a normal marginal.
 	MostSolves int
@@ -44,6 +46,7 @@ type explorer struct {
 	active     []int        // their places in θ
 	covariance dense.Matrix // in that order
 	shifts     []float64    // of the fit's means, in their deviations, for a unit step in each
+	onlyShifts bool         // get nodes
 	solvesLeft int          // of ordinary effort
 	solves     int          // made so far
 	last       Solution
@@ -77,6 +80,9 @@ func Integrate(ctx context.Context, o Objective, parameters []Parameter, mode Mo
 			marginals[j] = p.marginal()
 		}
 	}
+	if fewest := FewestNodes(parameters); plan.AlwaysShifts && plan.MostNodes < fewest && e.anyShifts(marginals) {
+		plan.MostNodes, e.onlyShifts = fewest, true
+	}
 	d, effects := e.distribution(marginals, plan.Readouts)
 	affordable := plan.MostNodes * (1 + e.solves) / (1 + plan.MostSolves - e.solvesLeft) // at the mean effort so far
 	nodes := e.nodes(d, effects, max(affordable, min(plan.MostNodes, FewestNodes(parameters))))
@@ -98,7 +104,20 @@ func (e *explorer) effect(j int, m marginal) effect {
 	if p.Role != Integrated {
 		return effect{}
 	}
+	if e.onlyShifts {
+		return effect{shift: e.shifts[j] * deviation}
+	}
 	return effect{width: cmp.Or(p.Influence, 1) * deviation, shift: e.shifts[j] * deviation}
+}
+
+// anyShifts reports whether a parameter needs nodes for its shift alone.
+func (e *explorer) anyShifts(marginals []marginal) bool {
+	for j, m := range marginals {
+		if (effect{shift: e.effect(j, m).shift}).size() > wellKnown {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *explorer) widestFirst(marginals []marginal) []int {

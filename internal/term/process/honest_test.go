@@ -2,6 +2,7 @@ package process
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/vgauss/vgauss/internal/hyper"
 	"github.com/vgauss/vgauss/internal/kernel"
 	"github.com/vgauss/vgauss/internal/rows"
+	"github.com/vgauss/vgauss/site"
 )
 
 // coverage is the share of the targets of b within their predictive intervals.
@@ -150,5 +152,23 @@ func TestATargetThatIsOftenZeroKeepsSomeNoise(t *testing.T) {
 		if noise := math.Sqrt(noiseVariance(fitted(t, b, Options{}).Site())); noise < 0.02 {
 			t.Errorf("seed %d: the noise is %v", seed, noise)
 		}
+	}
+}
+
+// With a rate λ and a share π of extra zeros, the counts above zero alone tell log λ, with an information of Var(y | y > 0) each.
+func TestTheLevelAllowsForUncertainExtraZeros(t *testing.T) {
+	const n, rate, extra = 12000, 0.7, 0.3
+	r, s := rand.New(rand.NewPCG(1, 2)), likelihood("zero_inflated_poisson")
+	b := simulate(1, n, 1, func([]float64, float64) float64 {
+		if r.Float64() < extra {
+			return 0
+		}
+		return site.Draw(r, site.Poisson(), 1, math.Log(rate))
+	})
+	mean := rate / -math.Expm1(-rate)
+	want := 1 / math.Sqrt(n*(1-extra)*-math.Expm1(-rate)*mean*(1+rate-mean))
+	_, variance := predict(fitted(t, b, Options{Site: s, Kernel: "matern52(lengthscale=1000)"}), b.X.Slice(0, 1))
+	if got := math.Sqrt(variance[0]); math.Abs(got/want-1) > 0.12 {
+		t.Errorf("the level's deviation is %v, want %v", got, want)
 	}
 }

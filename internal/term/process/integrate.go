@@ -83,6 +83,10 @@ func (s *search) integrate(best optimum, share float64) (*hyper.Distribution, []
 		if mode, err = hyper.Refresh(s.ctx, o, best.parameters, mode); err != nil {
 			return nil, nil, err
 		}
+		if o.before, err = o.keptMarginals(); err != nil {
+			return nil, nil, err
+		}
+		plan.AlwaysShifts = true
 	}
 	distribution, _, err := hyper.Integrate(s.ctx, o, best.parameters, mode, plan)
 	return distribution, components, err

@@ -22,6 +22,7 @@ type objective struct {
 
 	slopes []float64 // of the bound last solved for
 	prior  lengthscalePrior
+	before *marginals // from which shifts are measured, unless it is nil
 }
 
 // optimum is where a search ended.
@@ -63,7 +64,7 @@ func (o *objective) Solve(ctx context.Context, theta, slopes []float64, toleranc
 			slopes[k] += o.prior.slopes[a]
 		}
 	}
-	return hyper.Solution{Bound: o.last.bound + o.prior.logDensity}, nil
+	return hyper.Solution{Bound: o.last.bound + o.prior.logDensity, Shift: o.shift(ctx)}, nil
 }
 
 // Keep implements [hyper.Objective].

@@ -2,6 +2,7 @@ package process
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/solve"
+	"github.com/vgauss/vgauss/site"
 )
 
 // asMatrix adds nothing to a kernel, but leaves it without a state-space form.
@@ -120,6 +122,18 @@ func TestALongSmoothCurveKeepsTheSmoothestKernel(t *testing.T) {
 		t.Skip("it fits 1,000 rows as a matrix")
 	}
 	if p := fitted(t, simulate(1, 1000, 1, sine), Options{}); p.report.Kernel != "se" {
+		t.Errorf("the kernel is %s", p.report.Kernel)
+	}
+}
+
+// All rows prefer a smooth kernel here, and the part of them on which "se" is then tried would prefer a series.
+func TestFewerRowsDoNotBringBackASeries(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fits 1,100 rows as a matrix")
+	}
+	r := rand.New(rand.NewPCG(0, 2))
+	b := simulate(0, 1100, 1, func(x []float64, _ float64) float64 { return site.Draw(r, site.Logistic(), 1, math.Sin(x[0])) })
+	if p := fitted(t, b, Options{Site: site.Logistic()}); strings.Contains(p.report.Kernel, "+") {
 		t.Errorf("the kernel is %s", p.report.Kernel)
 	}
 }
