@@ -58,6 +58,10 @@ func testTriangularProducts(t *testing.T) {
 			wantNorms.SetVec(j, mat.Dot(product.ColView(j), product.ColView(j)))
 		}
 		expect(t, "SquaredRowNorms", column(norms), full, wantNorms, func() { Serial.SquaredRowNorms(norms, b.T(), tri.T()) })
+		if m > 0 {
+			one := b.T().View(0, 0, 1, n).Clone()
+			expect(t, "SquaredRowNorms of one", column(norms[:1]), full, wantNorms.SliceVec(0, 1), func() { Serial.SquaredRowNorms(norms[:1], one, tri.T()) })
+		}
 		expect(t, "MulLeft", b, full, product, func() { Serial.MulLeft(tri, b) })
 		expect(t, "SolveLeft", b, full, original, func() { Serial.SolveLeft(tri, b) })
 		want := combine(alpha, product, beta, c)

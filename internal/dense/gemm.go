@@ -52,9 +52,29 @@ func (o Ops) GemmRight(alpha float64, a Matrix, t Triangle, beta float64, c Matr
 func (o Ops) SquaredRowNorms(dst []float64, a Matrix, t Triangle) {
 	t.mustBe(a.Cols, a.Cols)
 	clear(dst)
-	if t.Rows > 0 {
-		t = t.T()
+	switch t = t.T(); {
+	case t.Rows == 0:
+	case a.Rows == 1 && a.ColStep == 1 && t.ColStep == 1 && t.shape == lower:
+		dst[0] = squaredNorm(t.Matrix, a.Row(0))
+	default:
 		sums := Matrix{Rows: t.Rows, Cols: len(dst), ColStep: 1, Data: dst}
 		o.multiply(&product{a: t.Matrix, aShape: t.shape, b: a.T(), c: sums, squares: true})
 	}
+}
+
+// squaredNorm returns that of L·x, for the lower triangle of a row-major l. Packing that would take longer than the product.
+func squaredNorm(l Matrix, x []float64) (sum float64) {
+	const together = 4
+	for from := 0; from < len(x); from += together {
+		var room [together]float64
+		y := room[:min(together, len(x)-from)]
+		simd.DotRows(y, 1, l.Data[from*l.RowStep:], l.RowStep, x[:from])
+		for i, v := range y {
+			for j, entry := range l.Data[(from+i)*l.RowStep+from:][:i+1] {
+				v += entry * x[from+j]
+			}
+			sum += v * v
+		}
+	}
+	return sum
 }
