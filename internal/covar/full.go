@@ -67,7 +67,7 @@ func FromFactor(ops dense.Ops, factor dense.Matrix) *Cholesky {
 // FromMatrix returns the covariance s, or false if that is not positive definite. W is the transposed Cholesky factor of s
 // in the reverse order of the coefficients.
 func FromMatrix(ops dense.Ops, s dense.Matrix) (*Cholesky, bool) {
-	factor := dense.ByRow(s.Rows, s.Cols, memory.Floats(s.Rows*s.Cols))
+	factor := dense.Recycled(s.Rows, s.Cols)
 	defer memory.Recycle(factor.Data)
 	factor.CopyFrom(s)
 	slices.Reverse(factor.Data)

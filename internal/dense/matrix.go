@@ -3,6 +3,8 @@ package dense
 import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/vgauss/vgauss/internal/memory"
 )
 
 // Matrix is a view of Rows × Cols numbers: element (i, j) is Data[i*RowStep+j*ColStep].
@@ -88,3 +90,6 @@ func (m Matrix) Clone() Matrix {
 	c.CopyFrom(m)
 	return c
 }
+
+// Recycled returns a row-major matrix of arbitrary numbers, whose data may be given back to [memory.Recycle].
+func Recycled(rows, cols int) Matrix { return ByRow(rows, cols, memory.Floats(rows*cols)) }

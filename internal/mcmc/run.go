@@ -122,8 +122,7 @@ func (s *sampler) warmUp(ctx context.Context) bool {
 	for k := 0; k < len(rounds) && ctx.Err() == nil; k++ {
 		s.thin(rounds[k])
 		s.run(ctx, rounds[k], true)
-		theta, _ := s.diagnose(dense.Serial, s.watched[len(s.Monitored):])
-		if k == len(rounds)-1 && theta.EffectiveDraws < crossed {
+		if k == len(rounds)-1 && s.thetaDraws() < crossed {
 			if !(2*s.work() <= mostShare*s.Budget) {
 				return false
 			}
@@ -136,6 +135,12 @@ func (s *sampler) warmUp(ctx context.Context) bool {
 		s.kept.Rows, s.iterations, s.thinning = 0, 0, 1
 	}
 	return true
+}
+
+// thetaDraws returns the fewest effective draws of any θ.
+func (s *sampler) thetaDraws() float64 {
+	worst, _ := s.diagnose(dense.Serial, s.watched[len(s.Monitored):])
+	return worst.EffectiveDraws
 }
 
 // converge samples in rounds, each as long as the figures so far call for.

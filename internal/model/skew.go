@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/vgauss/vgauss/internal/dense"
+	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/modelfile"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
@@ -26,19 +27,17 @@ const skewKnots, skewStep = 11, 0.5
 func knotScore(k int) float64 { return skewStep * float64(k-skewKnots/2) }
 
 // measureSkews compares the mixture with draws of the state, which may have any origin and are worth so many independent ones. The
-// cut points that are learned end each row. It overwrites the draws.
+// cut points that are learned end each row.
 func (t *Table) measureSkews(ctx context.Context, draws dense.Matrix, effective float64) (s skews) {
 	ops, d, n := dense.On(ctx), len(t.nodes[0].Mean), draws.Rows
-	values, width := draws, len(stateOf(t.nodes[0]))
-	if t.population > draws.Cols { // with the cut points that are fixed
-		values = dense.New(n, t.population)
-	}
+	values, width := dense.Recycled(n, t.population), len(stateOf(t.nodes[0]))
+	defer memory.Recycle(values.Data)
 	ops.Chunks(n, 4*width, func(lo, hi int) {
 		state := make([]float64, width)
 		for i := lo; i < hi; i++ {
 			copy(state, draws.Row(i)[:d])
 			copy(state[width-(draws.Cols-d):], draws.Row(i)[d:])
-			t.apply(values.Row(i)[:t.population], state, 0)
+			t.apply(values.Row(i), state, 0)
 		}
 	})
 	shifts, isSkewed := dense.New(t.population, skewKnots), make([]bool, t.population)

@@ -71,13 +71,15 @@ func (s *solver) approach(ctx context.Context, tolerance float64) error {
 	}
 	for round, miss := 0, math.Inf(1); err == nil && round < rounds && miss > enough; round++ {
 		kept, theta, score, control, highest, before := p.accepted, s.theta, s.score(), s.control, s.highest, s.predictedGain
-		p.expansion, s.control, s.history = &expansion{kept.terms[0], kept.mean}, hyper.Control{}, nil
+		p.expansion, s.control = &expansion{kept.terms[0], kept.mean}, hyper.Control{}
+		s.forget()
 		if _, err = s.learn(ctx, tolerance); err == nil {
 			err = s.solve(ctx, tolerance/1000)
 		}
 		again := *p.accepted
 		again.sites = nil // so that its sums are taken afresh
-		p.accepted, p.expansion, s.control, s.highest, s.history, s.restore = &again, nil, control, highest, nil, nil
+		p.accepted, p.expansion, s.control, s.highest, s.restore = &again, nil, control, highest, nil
+		s.forget()
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/vgauss/vgauss/internal/covar"
 	"github.com/vgauss/vgauss/internal/dense"
-	"github.com/vgauss/vgauss/internal/memory"
 	"github.com/vgauss/vgauss/internal/rows"
 	"github.com/vgauss/vgauss/internal/simd"
 	"github.com/vgauss/vgauss/internal/sparse"
@@ -145,7 +144,7 @@ func (l *denseLayout) newRoot() root { return denseRoot{dense.New(l.width(), l.w
 func (l *denseLayout) invert(ops dense.Ops, a, b []float64, previous covar.Covariance) (covar.Covariance, bool) {
 	var blocks covar.Blocks
 	for first, width := 0, l.width(); first < len(b); first += width {
-		factor := dense.ByRow(width, width, memory.Floats(width*width))
+		factor := dense.Recycled(width, width)
 		copy(factor.Data, a[first*width:])
 		if !ops.Cholesky(factor) {
 			return nil, false

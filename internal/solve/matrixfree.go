@@ -194,8 +194,6 @@ func (s *matrixFree) point() point {
 	simd.Sub(at.residual[n:], from.terms.Curvature, from.precision)
 	if copy(at.moments, from.mean); !s.atMode() {
 		simd.Scale(at.moments[n:], -0.5, from.variance)
-	} else {
-		clear(at.moments[n:])
 	}
 	return at
 }

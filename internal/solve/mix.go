@@ -13,8 +13,8 @@ import (
 // parameters. The residual is the way to their fixed point, and also the objective's gradient in the moments.
 type point struct{ position, residual, moments []float64 }
 
-// newPoint returns one of arbitrary numbers.
-func newPoint(n int) point { return point{memory.Floats(n), memory.Floats(n), memory.Floats(n)} }
+// newPoint returns one with moments of zero, whose position and residual are yet to be set.
+func newPoint(n int) point { return point{memory.Floats(n), memory.Floats(n), memory.Zeros(n)} }
 
 // release ends the use of a point.
 func (p point) release() { memory.Recycle(p.position, p.residual, p.moments) }

@@ -21,7 +21,7 @@ func newMoments(columns, listed int) moments {
 
 // chosen returns the listed columns.
 func chosen(m dense.Matrix, listed []int) dense.Matrix {
-	part := dense.ByRow(m.Rows, len(listed), memory.Floats(m.Rows*len(listed)))
+	part := dense.Recycled(m.Rows, len(listed))
 	for i := range m.Rows {
 		from, to := m.Row(i), part.Row(i)
 		for a, j := range listed {

@@ -19,13 +19,12 @@ func (p *primal) point() point {
 	copy(at.residual, s.slope)
 	simd.Sub(at.residual[d:], s.target, s.precision)
 	copy(at.moments, s.mean)
-	switch room := at.moments[d:]; {
-	case p.atMode():
-		clear(room)
-	case s.moments != nil:
-		simd.Scale(room, -0.5, s.moments)
-	default:
-		simd.Scale(room, -0.5, p.moments(room, s.cov))
+	if !p.atMode() {
+		packed := s.moments
+		if packed == nil {
+			packed = p.moments(at.moments[d:], s.cov)
+		}
+		simd.Scale(at.moments[d:], -0.5, packed)
 	}
 	return at
 }

@@ -125,8 +125,6 @@ func (w *sitewise) point() point {
 	copy(at.moments, s.mean)
 	if w.model.method.Method != site.LaplaceMethod {
 		copy(at.moments[n:], s.variance)
-	} else {
-		clear(at.moments[n:])
 	}
 	simd.AddMul(at.moments[n:], s.mean, s.mean)
 	simd.Scale(at.moments[n:], -0.5, at.moments[n:])

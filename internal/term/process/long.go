@@ -59,7 +59,7 @@ func (p pilot) findCandidates(k *kernel.Kernel) (pilot, []candidate, warp.Set, e
 		if err != nil || !p.resolvesSmooth(list[0]) {
 			return along, list, warps, err
 		}
-		p.isNoSeries = true // fewer rows do not overrule that
+		p.time = axis{column: -1} // they are no series, and fewer rows do not overrule that
 	}
 	plain, err := p.run(p.withPeriods(p.bare.withKernel(k)))
 	if err != nil {

@@ -26,8 +26,7 @@ type pilot struct {
 	domain   kernel.Domain
 	repeats  bool // enough rows repeat to mislead a learned scale; data has each once
 
-	long       bool // data holds the latest rows: see long.go
-	isNoSeries bool // as those have shown
+	long bool // data holds the latest rows: see long.go
 
 	time      axis
 	symmetric []warp.Input // the warps that would remove the inputs' skewness, or nil

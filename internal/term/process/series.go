@@ -28,7 +28,7 @@ func (s seriesFit) beats(other seriesFit) bool { return s.logPosterior() > other
 
 // withSeries adds the series kernel, with as many parts as raise its evidence.
 func (c *comparison) withSeries(list []candidate) ([]candidate, error) {
-	if c.time.column < 0 || c.isNoSeries {
+	if c.time.column < 0 {
 		return list, nil
 	}
 	// Far from the rows one "se" returns to its mean, whatever the series was doing, and the rows cannot show that
